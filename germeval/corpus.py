@@ -1,0 +1,107 @@
+"""Labelled documents, matched to a taxonomy and ready for training."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from germeval.documents import Document
+from germeval.errors import InputError
+from germeval.matrices import LabelSets, label_sets
+from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Corpus:
+    documents: Sequence[Document]
+    taxonomy: Taxonomy
+    catalogued: LabelSets
+    """The labels as they were given."""
+
+    @cached_property
+    def truth(self) -> LabelSets:
+        """The labels with their ancestors."""
+        return self.taxonomy.close(self.catalogued)
+
+    def __len__(self) -> int:
+        return len(self.documents)
+
+    def subset(self, rows: np.ndarray) -> Self:
+        return replace(self, documents=[self.documents[i] for i in rows], catalogued=self.catalogued[rows])
+
+
+def build_corpus(
+    documents: Iterable[Document], taxonomy: Taxonomy | None = None, *, skip_unknown: bool = False
+) -> Corpus:
+    """Merge repeated records, match the labels, and leave out what cannot be learned from."""
+    merged = merge_repeats(documents)
+    if taxonomy is None:
+        taxonomy = Taxonomy.from_paths(path for document in merged for path in document.labels)
+        if len(taxonomy) and taxonomy.is_flat:
+            log.warning("There is no hierarchy and no label is a path, so the labels are flat.")
+    corpus = Corpus(merged, taxonomy, match_labels(merged, taxonomy, skip_unknown=skip_unknown))
+    labelled = np.diff(corpus.catalogued.indptr) > 0
+    filled = np.array([bool(document.fields) for document in merged], bool)
+    if not (labelled & filled).any():
+        raise InputError("No document has both a text and a label. Train on a labelled file.")
+    for lacking, what in ((~labelled, "labels"), (labelled & ~filled, "text")):
+        if lacking.any():
+            log.warning("Left out %d training documents that have no %s.", lacking.sum(), what)
+    return corpus.subset(np.flatnonzero(labelled & filled))
+
+
+def merge_repeats(documents: Iterable[Document]) -> list[Document]:
+    """Unite the labels of records with the same id and text, as in a sheet with one row per code."""
+    by_id: dict[str, Document] = {}
+    for document in documents:
+        first = by_id.setdefault(document.id, document)
+        if first is document:
+            continue
+        if first.text != document.text:
+            raise InputError(
+                f"{document.place}: the id {document.id} also stands at {first.place}, with another text. "
+                "Give each document its own id."
+            )
+        by_id[document.id] = replace(first, labels=first.labels + document.labels)
+    return list(by_id.values())
+
+
+def match_labels(
+    documents: Sequence[Document], taxonomy: Taxonomy, *, skip_unknown: bool = False
+) -> LabelSets:
+    """Each document's labels as columns of the taxonomy, without adding ancestors."""
+    found: dict[LabelPath, list[int]] = {}
+    rows, skipped = [], 0
+    for document in documents:
+        row = []
+        for path in document.labels:
+            if path not in found:
+                found[path] = taxonomy.find(path)
+            if len(found[path]) > 1 or not (found[path] or skip_unknown):
+                raise InputError(f"{document.place or document.id}: {_mismatch(path, taxonomy)}")
+            skipped += not found[path]
+            row += found[path]
+        rows.append(row)
+    if skipped:
+        log.warning("Skipped %d labels that are not in the taxonomy.", skipped)
+    return label_sets(rows, len(taxonomy))
+
+
+def _mismatch(path: LabelPath, taxonomy: Taxonomy) -> str:
+    shown = PATH_SEPARATOR.join(path)
+    if meant := taxonomy.find(path):
+        ids = ", ".join(repr(taxonomy.labels[label]) for label in meant[:5])
+        return f"the label {shown!r} may mean {ids}. Give its id or its whole path."
+    unknown = next((step for step in path if not taxonomy.find((step,))), None)
+    if unknown is None:
+        problem = f"the path {shown!r} is not in the taxonomy, though each of its labels is."
+    else:
+        nearest = taxonomy.nearest(unknown)
+        problem = f"the label {unknown!r} is not in the taxonomy."
+        problem += f" The nearest is {nearest!r}." if nearest else ""
+    return f"{problem} Correct it, add it to the taxonomy, or pass --skip-unknown-labels."

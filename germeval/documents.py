@@ -1,0 +1,85 @@
+"""A document as the readers give it, and a prediction as the writers take it."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from germeval.errors import InputError
+from germeval.taxonomy import LabelPath
+
+MAX_TEXT = 5_000_000
+TEXT_FIELDS = ("title", "subtitle", "body")
+NAME_SEPARATOR = "; "
+
+
+@dataclass(slots=True)
+class Document:
+    """One text to be filed. Build it with `make_document`, which cleans the fields.
+
+    The usual fields are title, subtitle, body, authors, isbn, published and copyright; a recipe may
+    use any other. An empty field is left out.
+    """
+
+    id: str
+    fields: dict[str, str]
+    labels: tuple[LabelPath, ...] = ()
+    place: str = ""
+    """The file and the line or record, for messages."""
+    row: Mapping[str, object] | None = None
+    """The user's own columns, which a written table keeps."""
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.fields[name] for name in TEXT_FIELDS if name in self.fields)
+
+
+@dataclass(slots=True)
+class Prediction:
+    """The labels of one document, by id. `labels` includes ancestors, and each precedes its descendants."""
+
+    id: str
+    labels: list[str]
+    top_labels: list[str]
+    scores: dict[str, float]
+    """Probabilities, or margins where `calibrated` is false."""
+    calibrated: bool = True
+    main: str | None = None
+    """The one main subject: the most probable of the most specific labels."""
+    status: Literal["accepted", "review"] | None = None
+    priority: float | None = None
+
+
+def clean_text(text: str) -> str:
+    """One spelling for what reads the same: composed umlauts, no soft hyphens, no outer space."""
+    return unicodedata.normalize("NFC", text.replace("\xad", "")).strip()
+
+
+def make_document(
+    id: str,
+    fields: Mapping[str, str],
+    labels: Iterable[LabelPath] = (),
+    place: str = "",
+    row: Mapping[str, object] | None = None,
+) -> Document:
+    if sum(map(len, fields.values())) > MAX_TEXT:
+        raise InputError(f"{place or id}: the document is past the limit of 5 MB of text. Shorten it.")
+    cleaned = {name: text for name, value in fields.items() if (text := clean_text(value))}
+    return Document(id, cleaned, tuple(tuple(map(clean_text, path)) for path in labels), place, row)
+
+
+def split_names(names: str) -> list[str]:
+    """The people in a field. A comma parts them, except in "Surname, Given name"."""
+    people = []
+    for part in re.split(r"[;|\n]", names):
+        pieces = [piece.strip() for piece in part.split(",")]
+        is_inverted = len(pieces) == 2 and not all(" " in piece for piece in pieces)
+        people += [f"{pieces[1]} {pieces[0]}".strip()] if is_inverted else pieces
+    return [person for person in people if person]
+
+
+def publication_day(document: Document) -> int | None:
+    """The date of publication as the number YYYYMMDD. Readers write it year first; the rest may lack."""
+    match = re.match(r"([12]\d{3})(?:-?(\d\d)(?:-?(\d\d))?)?", document.fields.get("published", ""))
+    return int("".join(match.groups("00"))) if match else None

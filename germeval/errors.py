@@ -1,0 +1,5 @@
+"""Errors that are written for the user."""
+
+
+class InputError(ValueError):
+    """A mistake in a file, a flag or a setting. The message gives the place and the remedy."""

@@ -1,0 +1,53 @@
+"""The sparse documents × labels matrices that the stages hand to each other."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import TypeAlias
+
+import numpy as np
+from scipy.sparse import csr_array
+
+LabelSets: TypeAlias = csr_array
+"""Boolean. Every stored entry is true, and indices are sorted within a row."""
+
+Scores: TypeAlias = csr_array
+"""Margins or probabilities. A label that is not stored was not reached, and is never given."""
+
+Probabilities: TypeAlias = csr_array
+"""Scores that are marginal: P(label), never P(label | parent). A label that is not stored has 0."""
+
+
+def label_sets(rows: Sequence[Iterable[int]], n_labels: int) -> LabelSets:
+    """Build the matrix from each document's label indices."""
+    ordered = [sorted(set(row)) for row in rows]
+    indptr = np.cumsum([0, *map(len, ordered)])
+    indices = np.fromiter(chain.from_iterable(ordered), np.int32, indptr[-1])
+    return csr_array((np.ones(len(indices), bool), indices, indptr), shape=(len(ordered), n_labels))
+
+
+def entry_rows(matrix: csr_array) -> np.ndarray:
+    """The row of each stored entry."""
+    return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
+
+
+def with_values(matrix: csr_array, values: np.ndarray) -> csr_array:
+    """The same stored entries with other values."""
+    return csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def keep_entries(matrix: csr_array, keep: np.ndarray) -> csr_array:
+    """The stored entries for which `keep` is true."""
+    indptr = np.concatenate([[0], np.cumsum(keep)])[matrix.indptr].astype(matrix.indptr.dtype)
+    return csr_array((matrix.data[keep], matrix.indices[keep], indptr), shape=matrix.shape)
+
+
+def choose_entries(scores: Scores, chosen: np.ndarray) -> LabelSets:
+    """The label sets made of the stored entries for which `chosen` is true."""
+    return keep_entries(with_values(scores, chosen), chosen)
+
+
+def values_at(matrix: csr_array, pattern: csr_array) -> np.ndarray:
+    """The value of `matrix` at each stored entry of `pattern`."""
+    if pattern.nnz == 0:
+        return np.zeros(0, matrix.dtype)
+    return matrix[entry_rows(pattern), pattern.indices]
