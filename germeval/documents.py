@@ -56,6 +56,10 @@ def clean_text(text: str) -> str:
     return unicodedata.normalize("NFC", text.replace("\xad", "")).strip()
 
 
+def too_long(place: str) -> InputError:
+    return InputError(f"{place}: a document is past the limit of 5 MB of text. Shorten it.")
+
+
 def make_document(
     id: str,
     fields: Mapping[str, str],
@@ -64,7 +68,7 @@ def make_document(
     row: Mapping[str, object] | None = None,
 ) -> Document:
     if sum(map(len, fields.values())) > MAX_TEXT:
-        raise InputError(f"{place or id}: the document is past the limit of 5 MB of text. Shorten it.")
+        raise too_long(place or id)
     cleaned = {name: text for name, value in fields.items() if (text := clean_text(value))}
     return Document(id, cleaned, tuple(tuple(map(clean_text, path)) for path in labels), place, row)
 

@@ -1,0 +1,156 @@
+"""The GermEval 2019 blurb files: XML but for a missing root and bare ampersands."""
+
+import re
+from collections.abc import Iterator
+from html import escape
+from html.entities import html5
+from typing import BinaryIO
+
+from lxml import etree
+
+from germeval.documents import NAME_SEPARATOR, Document, make_document, too_long
+from germeval.errors import InputError
+from germeval.formats.files import MAX_RECORD_BYTES, read_blocks
+from germeval.formats.options import ReadOptions
+from germeval.formats.values import identify
+from germeval.taxonomy import LabelPath
+
+MAX_DEPTH = 200
+
+_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#[0-9]+|#x[0-9a-fA-F]+);)(\w+;)?")
+_LESS_THAN = re.compile(r"<(?![A-Za-z_/!?])")
+_CDATA = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))", re.DOTALL)
+_PROLOG = re.compile(r"<\?xml\s[^<>]*>|<!DOCTYPE[^<>\[]*>")
+_CONTROLS = bytes(32 if byte < 32 and byte not in b"\t\n\r" else byte for byte in range(256))
+_WRAPPER = "germeval-blurbs"
+
+
+def read_blurbs(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Document]:
+    # lxml's own `recover` mode would drop each bare ampersand, and so corrupt the labels.
+    parser = etree.XMLPullParser(
+        ("start", "end"),
+        tag=(_WRAPPER, "{*}book"),
+        resolve_entities=False,
+        no_network=True,
+        remove_comments=True,
+        remove_pis=True,
+    )
+    parser.feed(f"<{_WRAPPER}>".encode())
+    _, root = next(parser.read_events())
+    is_too_deep = etree.XPath(f"boolean({'/*' * (MAX_DEPTH + 2)})")
+    books = line = 0
+    try:
+        for text in _whole_books(stream, name):
+            parser.feed(_well_formed(text))
+            if is_too_deep(root):
+                raise _too_deep(name)
+            # libxml2 keeps the line of an element in 16 bits, so the lines are counted here.
+            lines = iter(_book_lines(text, line))
+            line += text.count("\n")
+            for event, book in parser.read_events():
+                if event == "end" and book is not root:
+                    books += 1
+                    yield _document(book, f"{name}, line {next(lines, line) + 1}")
+                    book.getparent().remove(book)
+    except etree.XMLSyntaxError as error:
+        raise _malformed(name, error) from None
+    try:
+        parser.feed(f"</{_WRAPPER}>".encode())
+        parser.close()
+    except etree.XMLSyntaxError:
+        raise InputError(
+            f"{name}, line {line + 1}: the file ends inside an element, after {books:,} whole books. "
+            "It may be truncated: get a whole copy, or close the last tag."
+        ) from None
+    if books and next(root.iter("{*}body", "{*}isbn"), None) is not None:
+        raise InputError(f"{name}: a body or an ISBN stands outside any <book>. Correct the tags.")
+    if not books and len(root):
+        raise InputError(f"{name}: this XML has no <book> and is not ONIX. Give a file of documents.")
+
+
+def _whole_books(stream: BinaryIO, name: str) -> Iterator[str]:
+    """The text in pieces that end with a book, so that none ends inside a CDATA section."""
+    rest = ""
+    for block in read_blocks(stream, name, ends=("\n", "\r", "</book>")):
+        books, end, tail = block.rpartition("</book>")
+        if end:
+            yield rest + books + end
+            rest = ""
+        if len(rest := rest + tail) > MAX_RECORD_BYTES:
+            raise too_long(name)
+    yield rest
+
+
+def _book_lines(text: str, line: int) -> Iterator[int]:
+    start = 0
+    for tag in re.finditer(r"<book[\s>/]", text):
+        line += text.count("\n", start, tag.start())
+        start = tag.start()
+        yield line
+
+
+def _well_formed(text: str) -> bytes:
+    pieces = _CDATA.split(text)
+    for i in range(0, len(pieces), 2):
+        piece = _PROLOG.sub(lambda match: "\n" * match[0].count("\n"), pieces[i])
+        pieces[i] = _LESS_THAN.sub("&lt;", _AMPERSAND.sub(_entity, piece))
+    return "".join(pieces).encode().translate(_CONTROLS)
+
+
+def _entity(match: re.Match[str]) -> str:
+    return escape(html5.get(match[1], match[0]))
+
+
+def _document(book: etree._Element, place: str) -> Document:
+    fields: dict[str, str] = {}
+    paths: list[LabelPath] = []
+    for child in book:
+        tag = child.tag.rpartition("}")[2].lower()
+        if tag in ("categories", "category"):
+            paths += _paths(child)
+        elif tag == "book" or (tag in fields and tag in ("title", "isbn")):
+            raise InputError(
+                f"{place}: this book runs into the next one. Add the missing </book> and <book>."
+            )
+        elif tag != "url":
+            text = child.text or ""
+            if len(child):
+                pieces = filter(None, map(str.strip, child.itertext()))
+                text = (NAME_SEPARATOR if tag == "authors" else " ").join(pieces)
+            fields[tag] = f"{fields[tag]}\n{text}" if tag in fields else text
+    return make_document(identify(fields.pop("id", "").strip(), fields, place), fields, paths, place)
+
+
+def _paths(categories: etree._Element) -> Iterator[LabelPath]:
+    """Each topic names its level in `d`, and follows its parent."""
+    for category in categories.iter("{*}category"):
+        topics = [(topic.get("d", "").strip(), (topic.text or "").strip()) for topic in category]
+        if len(dict(topics)) == len(topics):
+            topics.sort(key=lambda topic: topic[0].zfill(3))
+        path: list[str] = []
+        for depth, label in topics:
+            if depth.isdecimal() and int(depth[:3]) < len(path):
+                yield tuple(path)
+                del path[int(depth[:3]) :]
+            if label:
+                path.append(label)
+        if path:
+            yield tuple(path)
+        elif text := (category.text or "").strip():
+            yield (text,)
+
+
+def _too_deep(name: str) -> InputError:
+    return InputError(f"{name}: the XML is past the limit of {MAX_DEPTH} nested elements. Flatten it.")
+
+
+def _malformed(name: str, error: etree.XMLSyntaxError) -> InputError:
+    if "Excessive depth" in error.msg:
+        return _too_deep(name)
+    if "XML_PARSE_HUGE" in error.msg or "huge text" in error.msg:
+        return too_long(f"{name}, line {error.lineno}")
+    problem = re.sub(r",? line \d+(, column \d+)?$", "", error.msg).replace(_WRAPPER, "the file")
+    return InputError(
+        f"{name}, line {error.lineno}: this is not a well-formed blurb file ({problem}). "
+        "Correct the tags there; in a text, write < as &lt;."
+    )

@@ -1,0 +1,175 @@
+"""Opening inputs within the limits, and writing outputs whole or not at all."""
+
+import codecs
+import gzip
+import io
+import os
+import secrets
+import sys
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any, BinaryIO
+
+from germeval.documents import MAX_TEXT, too_long
+from germeval.errors import InputError
+
+STANDARD_INPUT = "-"
+MAX_GROWTH = 200
+FREE_GROWTH = 100_000_000
+MAX_RECORD_BYTES = 6 * MAX_TEXT + 100_000  # An escape such as \u00e4 takes six bytes.
+BLOCK = 1 << 18
+
+_UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+
+
+def input_name(path: Path | str) -> str:
+    return "standard input" if str(path) == STANDARD_INPUT else str(path)
+
+
+def format_suffix(path: Path | str) -> str:
+    """The extension in lower case, apart from `.gz`."""
+    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+
+
+def check_growth(name: str, packed: int, unpacked: int) -> None:
+    if unpacked > max(FREE_GROWTH, MAX_GROWTH * packed):
+        raise InputError(
+            f"{name}: it is past the limit for compressed input, as it grows more than {MAX_GROWTH}-fold "
+            "past 100 MB. Unpack it yourself if it is genuine."
+        )
+
+
+class _Counted(io.RawIOBase):
+    """Counts the bytes read. It fills each buffer, so that `peek` sees a whole block even of a pipe."""
+
+    def __init__(self, stream: Any, name: str, packed: "_Counted | None" = None) -> None:
+        self.stream, self.name, self.packed, self.count = stream, name, packed, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            size = self.stream.readinto(buffer)
+        except (OSError, EOFError, zlib.error) as error:
+            raise InputError(f"{self.name}: the file is damaged ({error}). Get a whole copy.") from None
+        self.count += size
+        if self.packed:
+            check_growth(self.name, self.packed.count, self.count)
+        return size
+
+
+def _unpacked(file: BinaryIO, name: str) -> io.BufferedReader:
+    counted = _Counted(file, name)
+    stream = io.BufferedReader(counted, BLOCK)
+    if stream.peek().startswith(b"\x1f\x8b"):
+        return io.BufferedReader(_Counted(gzip.GzipFile(fileobj=stream), name, counted), BLOCK)
+    return stream
+
+
+# Standard input cannot be rewound, so whoever opens it again must get the bytes that were peeked at.
+_unpacked_once = cache(_unpacked)
+
+
+@contextmanager
+def open_input(path: Path | str) -> Iterator[io.BufferedReader]:
+    """The bytes of a file, or of standard input for "-", unpacked if gzipped. It can peek but not seek."""
+    if str(path) == STANDARD_INPUT:
+        yield _unpacked_once(sys.stdin.buffer, input_name(path))
+        return
+    try:
+        file = Path(path).open("rb")  # noqa: SIM115 (the caller's own errors must not be caught here)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
+    with file:
+        yield _unpacked(file, str(path))
+
+
+def is_zip(stream: io.BufferedReader) -> bool:
+    return stream.peek().startswith(b"PK\x03\x04")
+
+
+def open_zip(stream: BinaryIO, name: str) -> zipfile.ZipFile:
+    """A submission or a workbook, once its sizes are within the limit. `zipfile` holds it to those."""
+    data = stream.read()
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+        raise InputError(f"{name}: the file is damaged ({error}). Get a whole copy.") from None
+    check_growth(name, len(data), sum(member.file_size for member in archive.infolist()))
+    return archive
+
+
+def decode(data: bytes) -> str:
+    """The text of a table or a plain file, saved as UTF-8, UTF-16 or Windows-1252."""
+    try:
+        return data.decode("utf-8-sig")  # Spares most runs the import of Beautiful Soup.
+    except UnicodeDecodeError:
+        from bs4 import UnicodeDammit
+
+        return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+
+
+def peek_text(stream: io.BufferedReader) -> str:
+    """The start of a file, to tell its format by."""
+    return decode(stream.peek()[:8192]).removeprefix("ï»¿").lstrip()
+
+
+def read_blocks(stream: IO[bytes], name: str, ends: tuple[str, ...] = ("\n", "\r")) -> Iterator[str]:
+    """The text in pieces, cut after one of `ends`, so that memory stays bounded."""
+    block, rest = stream.read(BLOCK), b""
+    mark = block[:2] if block[:2] in _UTF_16 else b""
+    block = block.removeprefix(mark)
+    encoded = [end.encode(_UTF_16.get(mark, "ascii")) for end in ends]
+    while block:
+        following, cut = stream.read(BLOCK), len(block)
+        if following:
+            found = (block.rfind(end) + len(end) for end in encoded if end in block)
+            cut = next((end for end in found if not (mark and (len(rest) + end) % 2)), 0)
+        if cut:
+            text, rest = decode(mark + rest + block[:cut]), block[cut:]
+            if "\0" in text:
+                raise InputError(f"{name}: this is not a text file in a known encoding. Save it as UTF-8.")
+            yield text
+        elif len(rest := rest + block) > MAX_RECORD_BYTES:
+            raise too_long(name)
+        block = following
+
+
+def read_lines(stream: IO[bytes], name: str) -> Iterator[str]:
+    """Each line with its ending, which is LF, CRLF or CR."""
+    return chain.from_iterable(io.StringIO(block, newline="") for block in read_blocks(stream, name))
+
+
+@contextmanager
+def atomic_write(path: Path | str) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once the block has ended well. Makes missing folders."""
+    target = Path(path).resolve()
+    partial = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        file = partial.open("xb", BLOCK)
+    except OSError as error:
+        raise _unwritable(path, error) from None
+    try:
+        with file:
+            if target.is_file():
+                partial.chmod(target.stat().st_mode)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        try:
+            partial.replace(target)
+        except OSError as error:
+            raise _unwritable(path, error) from None
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _unwritable(path: Path | str, error: OSError) -> InputError:
+    return InputError(f"{path}: cannot be written ({error.strerror}). Close it, or choose another path.")

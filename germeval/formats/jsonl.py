@@ -1,0 +1,100 @@
+"""JSON Lines: one object a line, for documents and for predictions."""
+
+import json
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import Any, BinaryIO
+
+import orjson
+
+from germeval.documents import Document, Prediction
+from germeval.errors import InputError
+from germeval.formats.columns import report_columns
+from germeval.formats.files import read_lines
+from germeval.formats.labels import LabelReader
+from germeval.formats.layout import Layout
+from germeval.formats.options import ReadOptions
+from germeval.taxonomy import PATH_SEPARATOR
+
+_WRITING = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
+
+
+def read_jsonl(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Document]:
+    """A document's `row` is its whole record, so that of a prediction holds `top_labels` and `scores`."""
+    labels = LabelReader(options.taxonomy)
+    reported = False
+
+    @lru_cache(maxsize=1000)
+    def layout_of(keys: tuple[str, ...]) -> tuple[Layout, list[int]]:
+        layout = Layout(keys, options, labels)
+        return layout, [*layout.own_labels, *layout.used.get("id", [])]
+
+    for number, line in enumerate(read_lines(stream, name), 1):
+        place = f"{name}, line {number}"
+        try:
+            record = orjson.loads(line)
+        except orjson.JSONDecodeError:
+            if line.isspace():
+                continue
+            record = _parse_literally(line, place)
+        if type(record) is not dict:
+            raise InputError(f"{place}: this is not a JSON object. Write one {{...}} on each line.")
+        layout, codes = layout_of(tuple(record))
+        cells = list(record.values())
+        for i in codes:
+            if type(cells[i]) is not str and _holds_float(cells[i]):
+                key = list(record)[i]
+                record[key] = cells[i] = _parse_literally(line, place)[key]
+        if type(metadata := record.get("metadata")) is dict:  # Annif keeps further fields there.
+            del record["metadata"]
+            record = metadata | record
+            layout, cells = layout_of(tuple(record))[0], list(record.values())
+        if not reported:
+            report_columns(name, list(record), layout.used, options.columns, [cells])
+            reported = True
+        try:
+            yield layout.document(cells, place, record)
+        except RecursionError:
+            raise InputError(f"{place}: the record is nested too deeply. Flatten it.") from None
+
+
+def _holds_float(value: object) -> bool:
+    if type(value) is not list:
+        return type(value) is float
+    kinds = set(map(type, value))
+    return float in kinds or (list in kinds and any(float in map(type, v) for v in value if type(v) is list))
+
+
+def _parse_literally(line: str, place: str) -> Any:
+    """Slower than orjson, but 86.20 stays "86.20", and the NaN that Python writes is an empty value."""
+    try:
+        record = json.loads(
+            line.lstrip("\ufeff"), parse_float=str, parse_constant=lambda _: None, strict=False
+        )
+        orjson.dumps(record)  # Refuses half a surrogate pair, which no output could hold.
+    except (ValueError, RecursionError, TypeError) as error:
+        problem = f"{error.msg}, column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
+        raise InputError(
+            f"{place}: this is not valid JSON ({problem}). Write one whole {{...}} on each line."
+        ) from None
+    return record
+
+
+def write_jsonl(output: BinaryIO, labelled: Iterable[tuple[Document, Prediction]]) -> None:
+    """Records for review also carry the document, so that `train` can read them once they are corrected."""
+    for document, prediction in labelled:
+        record: dict[str, object] = {
+            "id": prediction.id,
+            "labels": prediction.labels,
+            "top_labels": prediction.top_labels,
+            "scores" if prediction.calibrated else "margins": prediction.scores,
+        }
+        if prediction.main is not None:
+            record["main"] = prediction.main
+        if prediction.status is not None:
+            record |= {"status": prediction.status, "priority": prediction.priority}
+            own: dict[str, object] = dict(document.fields)
+            if document.labels:
+                own["labels"] = [PATH_SEPARATOR.join(path) for path in document.labels]
+            record |= {f"original_{key}" if key in record else key: value for key, value in own.items()}
+        output.write(orjson.dumps(record, option=_WRITING))

@@ -1,0 +1,71 @@
+"""Labels as people write them in a cell: lists, paths, URIs, and names with their ids."""
+
+import re
+from functools import lru_cache
+
+from germeval.corpus import find_label
+from germeval.documents import clean_text
+from germeval.taxonomy import LabelPath, Taxonomy
+
+LABEL_SEPARATOR = " | "
+
+_STEP = re.compile(r"\s>\s|(?<=\S)>(?=\S)")
+_URIS = re.compile(r"(?:(?:<[^\s<>]+>|https?://[^\s<>]+)(?:,?\s+|,|$))+")
+_NAME_AND_ID = re.compile(r"([^\[\]]*) \[([^\[\]]+)\]")
+_REMEMBERED = 1 << 14
+
+
+def name_with_id(name: str, id: str) -> str:
+    """A label for an editor to read and for `LabelReader` to read back, as names need not be unique."""
+    return id if id == name or id.endswith(f" > {name}") or "[" in name + id else f"{name} [{id}]"
+
+
+class LabelReader:
+    """Reads `cell`s that may hold several labels, and single `label`s. Cells repeat, so it remembers them."""
+
+    def __init__(self, taxonomy: Taxonomy | None, *, with_ids: bool = False) -> None:
+        self.taxonomy, self.with_ids = taxonomy, with_ids
+        self.cell = lru_cache(_REMEMBERED)(self._cell)
+        self.label = lru_cache(_REMEMBERED)(self._label)
+
+    def _cell(self, text: str) -> tuple[LabelPath, ...]:
+        return tuple(map(self._label, self._split(clean_text(text), (r"[|\r\n]", ";"))))
+
+    def _split(self, text: str, separators: tuple[str, ...]) -> list[str]:
+        if not text:
+            return []
+        if self._knows(text):
+            return [text]
+        if separators:
+            if separators == (";",) and self.with_ids and not self.taxonomy and _NAME_AND_ID.fullmatch(text):
+                return [text]
+            pieces = re.split(separators[0], text)
+            return [label for piece in pieces for label in self._split(piece.strip(), separators[1:])]
+        if _URIS.fullmatch(text):
+            return [uri.rstrip(",") for uri in re.findall(r"<[^>]+>|https?://\S+", text)]
+        for pieces in (text.split(","), text.split(), text.replace(",", " ").split()):
+            labels = [piece.strip() for piece in pieces if piece.strip()]
+            if labels and all(map(self._knows, labels)):
+                return labels
+        return [text]
+
+    def _knows(self, text: str) -> bool:
+        return self.taxonomy is not None and bool(find_label(self._label(text), self.taxonomy))
+
+    def _label(self, text: str) -> LabelPath:
+        text, taxonomy = clean_text(text), self.taxonomy
+        if taxonomy is not None and taxonomy.find((text,)):
+            return (text,)
+        if text.startswith("<") and text.endswith(">") and text.count(">") == 1:
+            return (text[1:-1],)
+        if self.with_ids and (named := _NAME_AND_ID.fullmatch(text)):
+            name, id = named.groups()
+            # An editor who changed the name alone gets an unknown label, and not the old one.
+            if taxonomy is None or not self._names_another(name, id, taxonomy):
+                return (id,)
+        return tuple(step for piece in _STEP.split(text) if (step := piece.strip())) or (text,)
+
+    @staticmethod
+    def _names_another(name: str, id: str, taxonomy: Taxonomy) -> bool:
+        label = taxonomy.index.get(id)
+        return label is not None and taxonomy.names[label] != id and label not in taxonomy.find((name,))

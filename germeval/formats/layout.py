@@ -1,0 +1,118 @@
+"""From the cells of a row to a document, with the work on the header done once."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from germeval.documents import NAME_SEPARATOR, Document, make_document
+from germeval.errors import InputError
+from germeval.formats.columns import (
+    LISTS,
+    PREDICTED_IDS,
+    PREDICTED_LABELS,
+    REVIEWED_LABELS,
+    field_name,
+    find_columns,
+    written_columns,
+)
+from germeval.formats.labels import LabelReader
+from germeval.formats.options import ReadOptions
+from germeval.formats.values import identify
+from germeval.taxonomy import LabelPath
+
+_NO_FIELDS = ("", "id", "labels", "url", "top_labels", "scores", "margins")
+
+
+def as_text(value: object) -> str:
+    """A JSON value as text. A list is a list of names, which may be objects with a `name`."""
+    if isinstance(value, list):
+        return NAME_SEPARATOR.join(filter(None, [as_text(item).strip() for item in value]))
+    if isinstance(value, dict):
+        return as_text(value.get("name"))
+    return "" if value is None else str(value)
+
+
+class Layout:
+    """Reads the rows under one header. A cell is text, or any JSON value."""
+
+    def __init__(self, header: Sequence[str], options: ReadOptions, labels: LabelReader) -> None:
+        self.labels = labels
+        self.written = {name: header.index(name) for name in written_columns(header)}
+        found = find_columns(header, options.columns)
+        for field in LISTS:
+            # Two kinds of label column are two schemes, unless we wrote inputs of two kinds in one table.
+            if field in found and not self.written:
+                del found[field][1:]
+        self.used = {field: [i for columns in found[field] for i in columns] for field in found}
+        self.own_labels = self.used.get("labels", [])
+        self._choose_labels(options)
+        fields = {field: columns for field, columns in self.used.items() if field != "labels"}
+        # Of several columns for a field, the first that is filled counts. Names are joined.
+        self.spares = [(field, i) for field, columns in fields.items() for i in columns[1:]]
+        self.fields = [(field, columns[0]) for field, columns in fields.items()]
+        taken = {i for _, i in self.fields} | {*self.own_labels, *self.written.values()}
+        for i, column in enumerate(header):
+            name = field_name(column)
+            if i not in taken and name not in (*_NO_FIELDS, *options.columns, *dict(self.fields)):
+                self.fields.append((name, i))
+
+    def _choose_labels(self, options: ReadOptions) -> None:
+        """Decide between the user's labels, an editor's and the model's, in a table that we wrote."""
+        written = self.written
+        self.predicted = written.get(PREDICTED_IDS, written.get(PREDICTED_LABELS))
+        self.reviewed = None
+        if self.predicted is not None and options.predictions:
+            self.used["labels"] = self.own_labels = [self.predicted]
+        elif REVIEWED_LABELS in written:
+            self.reviewed = written[REVIEWED_LABELS]
+            self.reviewed_labels = LabelReader(options.taxonomy, with_ids=True)
+            self.own_labels = [i for i in self.own_labels if i != self.reviewed]
+            self.used["labels"] = [self.reviewed, *self.own_labels]
+
+    def document(self, cells: Sequence[Any], place: str, row: Mapping[str, object]) -> Document:
+        fields = {
+            field: cell if type(cell) is str else as_text(cell)
+            for field, i in self.fields
+            if (cell := cells[i]) != ""
+        }
+        for field, i in self.spares:
+            if not fields.get(field, "").strip():
+                fields[field] = as_text(cells[i])
+            elif field in LISTS:
+                fields[field] = as_text([fields[field], cells[i]])
+        id = identify(fields.pop("id", "").strip(), fields, place)
+        document = make_document(id, fields, (), place, row)
+        for i in self.own_labels:
+            cell = cells[i]
+            document.labels += self.labels.cell(cell) if type(cell) is str else self._paths(cell, place)
+        if self.reviewed is not None:
+            document.labels = self._after_review(cells, self.reviewed, document.labels)
+        return document
+
+    def _after_review(
+        self, cells: Sequence[Any], column: int, own: tuple[LabelPath, ...]
+    ) -> tuple[LabelPath, ...]:
+        """The editor's labels. A suggestion that was left untouched does not displace the user's own."""
+        reviewed = self.reviewed_labels.cell(as_text(cells[column]))
+        if (
+            own
+            and self.predicted is not None
+            and reviewed == self.labels.cell(as_text(cells[self.predicted]))
+        ):
+            return own
+        return reviewed
+
+    def _paths(self, value: object, place: str) -> tuple[LabelPath, ...]:
+        """JSON labels. Each is text, a number, a path as a list, or one of Annif's subjects."""
+        paths = []
+        for label in value if isinstance(value, list) else [value]:
+            if isinstance(label, dict):
+                known = next((label[key] for key in ("uri", "id", "label", "name") if label.get(key)), None)
+                if known is None:
+                    raise InputError(f"{place}: the label {label} has no uri, id or name. Give it as text.")
+                label = known
+            if isinstance(label, list):
+                if path := tuple(step for item in label if (step := as_text(item).strip())):
+                    paths.append(tuple(part for step in path for part in self.labels.label(step)))
+            elif label is not None and (text := str(label).strip()):
+                paths.append(self.labels.label(text))
+        return tuple(paths)

@@ -1,0 +1,19 @@
+"""What a user can tell the readers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from germeval.taxonomy import Taxonomy
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """The column or key of a field, where it has no usual name. An empty name says that there is none."""
+    scheme: str | None = None
+    """The ONIX subject scheme."""
+    taxonomy: Taxonomy | None = None
+    """Tells a label that holds a comma from a list of labels."""
+    language: str | None = None
+    predictions: bool = False
+    """In a table that `write_predictions` wrote, read the model's labels and not the user's."""
