@@ -1,21 +1,26 @@
 """The labels and their hierarchy: a tree, a forest or a DAG."""
 
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from functools import cached_property
-from itertools import pairwise
-from typing import Any, Self, TypeAlias
+from itertools import chain, zip_longest
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 
 from germeval.errors import InputError
 from germeval.matrices import LabelSets, label_sets
 
+if TYPE_CHECKING:
+    import networkx as nx
+
 MAX_LABELS = 1_000_000
 MAX_LEVELS = 64
 PATH_SEPARATOR = " > "
+NEIGHBOURS = 10_000
 
 LabelPath: TypeAlias = tuple[str, ...]
 """A label as a file gives it: one id or name, or the names from the top level down to it."""
@@ -31,6 +36,10 @@ class Taxonomy:
     labels: tuple[str, ...]
     names: tuple[str, ...]
     parents: tuple[tuple[int, ...], ...]
+    notations: tuple[str, ...] = ()
+    """Each label's class number ("86.2"), or "". Empty if no label has one."""
+    aliases: tuple[tuple[str, int], ...] = ()
+    """(spelling, label): names in other languages, and the ids of the concepts that a label replaced."""
 
     @classmethod
     def from_edges(
@@ -38,34 +47,44 @@ class Taxonomy:
         edges: Iterable[tuple[str, str]],
         labels: Iterable[str] = (),
         names: Mapping[str, str] | None = None,
+        notations: Mapping[str, str] | None = None,
+        aliases: Iterable[tuple[str, str]] = (),
     ) -> Self:
         """Build from (parent, child) pairs, and `labels` that may stand in no pair."""
         import networkx as nx  # Slow to import, and a loaded model does not need it.
 
+        edges = list(edges)
+        nodes = set(labels).union(chain.from_iterable(edges))
+        check_size(len(nodes))
         graph = nx.DiGraph()
-        graph.add_nodes_from(labels)
+        graph.add_nodes_from(nodes)
         graph.add_edges_from(edges)
-        if len(graph) > MAX_LABELS:
-            raise InputError(f"The taxonomy has {len(graph):,} labels; the limit is {MAX_LABELS:,}.")
         try:
             levels = [sorted(level) for level in nx.topological_generations(graph)]
         except nx.NetworkXUnfeasible:
-            cycle = [parent for parent, _ in nx.find_cycle(graph)]
-            shown = PATH_SEPARATOR.join([*cycle, cycle[0]])
-            raise InputError(f"The taxonomy has a cycle: {shown}. Remove one of these links.") from None
-        if len(levels) > MAX_LEVELS:
-            raise InputError(f"The taxonomy has {len(levels)} levels; the limit is {MAX_LEVELS}.")
+            raise InputError(
+                f"The taxonomy has a cycle: {_cycle(graph)}. Remove one of these links."
+            ) from None
+        _check_depth(len(levels))
         index = {label: i for i, label in enumerate(label for level in levels for label in level)}
         return cls(
             labels=tuple(index),
             names=tuple((names or {}).get(label, label) for label in index),
             parents=tuple(tuple(sorted(index[p] for p in graph.predecessors(label))) for label in index),
+            notations=tuple(notations.get(label, "") for label in index) if notations else (),
+            aliases=tuple(sorted({(spelling, index[label]) for spelling, label in aliases})),
         )
 
     @classmethod
     def from_paths(cls, paths: Iterable[LabelPath]) -> Self:
         """Build from whole paths. A name under two parents is two labels, whose ids are their paths."""
-        nodes = {path[:end] for path in set(paths) for end in range(1, len(path) + 1)}
+        nodes: set[LabelPath] = set()
+        for path in paths:
+            _check_depth(len(path))
+            while path and path not in nodes:
+                nodes.add(path)
+                path = path[:-1]
+            check_size(len(nodes))
         uses = Counter(node[-1] for node in nodes)
         ids = {node: node[-1] if uses[node[-1]] == 1 else PATH_SEPARATOR.join(node) for node in nodes}
         edges = [(ids[node[:-1]], ids[node]) for node in nodes if len(node) > 1]
@@ -121,30 +140,67 @@ class Taxonomy:
         return [*self.path(self.parents[label][0]), label] if self.parents[label] else [label]
 
     @cached_property
-    def _by_name(self) -> dict[str, list[int]]:
-        found: dict[str, list[int]] = {}
-        for label, spellings in enumerate(zip(self.labels, self.names, strict=True)):
-            for spelling in {s.casefold() for s in spellings}:
-                found.setdefault(spelling, []).append(label)
-        return found
+    def _by_spelling(self) -> dict[str, list[int]]:
+        """Ids, notations and names in lower case; an alias counts only where it is none of these."""
+        own: dict[str, list[int]] = {}
+        for label, spellings in enumerate(zip_longest(self.labels, self.names, self.notations)):
+            for spelling in {s.casefold() for s in spellings if s}:
+                own.setdefault(spelling, []).append(label)
+        other: dict[str, list[int]] = {}
+        for spelling, label in sorted({(s.casefold(), label) for s, label in self.aliases}):
+            other.setdefault(spelling, []).append(label)
+        return other | own
 
     def find(self, path: LabelPath) -> list[int]:
         """The labels that a file may mean by `path`: none, one, or several if it is ambiguous."""
-        if len(path) == 1 and path[0] in self.index:
-            return [self.index[path[0]]]
-        steps = [self._by_name.get(step.casefold(), []) for step in path]
-        found = steps[0]
-        for _, below in pairwise(steps):
-            found = [label for label in below if not set(found).isdisjoint(self.parents[label])]
+        if (whole := PATH_SEPARATOR.join(path)) in self.index:
+            return [self.index[whole]]
+        found, *steps = (self._by_spelling.get(step.casefold(), []) for step in path)
+        for below in steps:
+            above = set(found)
+            found = [label for label in below if not above.isdisjoint(self.parents[label])]
         return found
 
     def nearest(self, text: str) -> str | None:
         """The id or name that is spelled most like `text`."""
-        return next(iter(get_close_matches(text, {*self.labels, *self.names}, n=1, cutoff=0.4)), None)
+        spellings = sorted({*self.labels, *self.names, *self.notations})
+        # difflib needs up to a millisecond for a pair, so it sees only the neighbours in a large taxonomy.
+        place = bisect(spellings, text)
+        neighbours = spellings[max(0, place - NEIGHBOURS) : place + NEIGHBOURS]
+        return next(iter(get_close_matches(text, neighbours, n=1, cutoff=0.4)), None)
 
     def to_json(self) -> dict[str, Any]:
-        return {"labels": self.labels, "names": self.names, "parents": self.parents}
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Sequence[Any]]) -> Self:
-        return cls(tuple(stored["labels"]), tuple(stored["names"]), tuple(map(tuple, stored["parents"])))
+        return cls(
+            labels=tuple(stored["labels"]),
+            names=tuple(stored["names"]),
+            parents=tuple(map(tuple, stored["parents"])),
+            notations=tuple(stored.get("notations", ())),
+            aliases=tuple((spelling, label) for spelling, label in stored.get("aliases", ())),
+        )
+
+
+def check_size(n_labels: int) -> None:
+    """Readers call this as they go, so that a file past the limit is not read to its end."""
+    if n_labels > MAX_LABELS:
+        raise InputError(f"The taxonomy is past the limit of {MAX_LABELS:,} labels. Use a part of it.")
+
+
+def _check_depth(n_levels: int) -> None:
+    if n_levels > MAX_LEVELS:
+        raise InputError(f"The taxonomy has {n_levels:,} levels; the limit is {MAX_LEVELS}. Merge some.")
+
+
+def _cycle(graph: "nx.DiGraph") -> str:
+    """One cycle, the same in every run. `find_cycle` alone is quadratic when it starts outside one."""
+    import networkx as nx
+
+    knots = (min(knot) for knot in nx.strongly_connected_components(graph) if len(knot) > 1)
+    start = min(chain(knots, nx.nodes_with_selfloops(graph)))
+    routes = nx.single_source_shortest_path_length(graph, start)
+    last = min((routes[parent], parent) for parent in graph.predecessors(start) if parent in routes)[1]
+    cycle = [*nx.shortest_path(graph, start, last), start]
+    return PATH_SEPARATOR.join(cycle if len(cycle) <= MAX_LEVELS else [*cycle[:8], "…", *cycle[-8:]])

@@ -1,0 +1,93 @@
+"""The rows of a taxonomy that was typed, or saved from a spreadsheet."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import Literal, NamedTuple
+
+from germeval.documents import clean_text
+from germeval.errors import InputError
+
+SEPARATORS = "\t;,|"
+HEAD = 50
+"""Rows in which the header is sought."""
+
+_SAMPLE = 2_000
+_SEPARATOR_HINT = re.compile(r'"?sep=(.)"?\s*?[\r\n]')
+_PATH_STEP = re.compile(r"\s>\s|(?<=\w)>(?=\w)")
+
+
+class LineError(InputError):
+    """A mistake on one line. `read_taxonomy` puts the file's name before it."""
+
+    def __init__(self, line: int, problem: str) -> None:
+        super().__init__(f"line {line}: {problem}")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+    """Cleaned, and without the empty ones at the end."""
+
+
+def split_path(text: str) -> tuple[str, ...]:
+    return tuple(step for piece in _PATH_STEP.split(text) if (step := piece.strip()))
+
+
+def filled_rows(rows: Iterable[tuple[int, Iterable[str]]]) -> Iterator[Row]:
+    """Leave out empty rows, and comments such as "# Genres"."""
+    for line, raw in rows:
+        cells = [clean_text(cell.replace("\xa0", " ").replace("\ufeff", "")) for cell in raw]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells and not cells[0].startswith("# "):
+            yield Row(line, cells)
+
+
+def text_rows(text: str, is_header: Callable[[list[str]], bool]) -> Iterator[Row]:
+    if "\0" in text:
+        raise InputError("This is not a text file in a known encoding. Save it as UTF-8.")
+    if hint := _SEPARATOR_HINT.match(text):
+        return _split(text[hint.end() - 1 :], hint[1])
+    return _split(text, _separator(text, is_header))
+
+
+def _separator(text: str, is_header: Callable[[list[str]], bool]) -> str:
+    """Labels hold commas and semicolons too, so only the one that parts most rows is a separator."""
+    if re.search(r"\S *\t", text):
+        return "\t"
+    samples = {sign: [row.cells for row in islice(_split(text, sign), _SAMPLE)] for sign in SEPARATORS}
+    for sign, rows in samples.items():
+        if any(len(cells) > 1 and is_header(cells) for cells in rows[:HEAD]):
+            return sign
+    lines = [line for line in islice(io.StringIO(text, newline=None), _SAMPLE) if line.strip()]
+    for sign in SEPARATORS:
+        if all(line.rstrip().endswith(sign) for line in lines):
+            return sign
+    paths = sum(len(split_path(line)) > 1 for line in lines)
+    for sign, rows in samples.items():
+        if sum(len(cells) > 1 for cells in rows) > max(len(rows) / 2, paths):
+            return sign
+    return "\t"
+
+
+def _split(text: str, separator: str) -> Iterator[Row]:
+    """Quotes are a spreadsheet's where the whole file keeps to its rules, and else part of the labels."""
+    try:
+        for _ in _parse(text, separator, csv.QUOTE_MINIMAL) if '"' in text else ():
+            pass
+    except InputError:
+        return filled_rows(_parse(text, separator, csv.QUOTE_NONE))
+    return filled_rows(_parse(text, separator, csv.QUOTE_MINIMAL))
+
+
+def _parse(text: str, separator: str, quoting: Literal[0, 3]) -> Iterator[tuple[int, list[str]]]:
+    lines = io.StringIO(text, newline=None)
+    reader = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
+    try:
+        for cells in reader:
+            yield reader.line_num, cells
+    except csv.Error as error:
+        raise LineError(reader.line_num, f"this is no row of a taxonomy ({error}). Correct it.") from None
