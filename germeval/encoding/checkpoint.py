@@ -1,0 +1,110 @@
+"""The shape, weights and tokenizer of a BERT or RoBERTa network, read from its files."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Literal
+
+import ml_dtypes  # noqa: F401  (teaches numpy bfloat16, in which many weights are saved)
+import numpy as np
+import orjson
+from pydantic import BaseModel, PositiveInt, ValidationError
+from safetensors import safe_open
+from tokenizers import BertWordPieceTokenizer, Tokenizer
+
+from germeval.encoding.source import CONFIG, POOLING, TOKENIZER, WEIGHTS, WORD_LIST, WORD_LIST_CONFIG, Source
+from germeval.errors import InputError
+
+WORD_VECTORS = "embeddings.word_embeddings.weight"
+
+
+class Shape(BaseModel, protected_namespaces=()):
+    """The part of config.json that decides the computation. The defaults are BERT's."""
+
+    model_type: Literal["bert", "roberta", "xlm-roberta", "camembert"] = "bert"
+    hidden_act: Literal["gelu"] = "gelu"
+    position_embedding_type: Literal["absolute"] = "absolute"
+    hidden_size: PositiveInt
+    num_hidden_layers: PositiveInt
+    num_attention_heads: PositiveInt
+    max_position_embeddings: PositiveInt
+    layer_norm_eps: float = 1e-12
+    pad_token_id: int = 1
+
+    @property
+    def first_position(self) -> int:
+        return 0 if self.model_type == "bert" else self.pad_token_id + 1
+
+    @property
+    def max_tokens(self) -> int:
+        return self.max_position_embeddings - self.first_position
+
+
+class Checkpoint:
+    """An encoder's files. The weights stay on disk until they are asked for."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        try:
+            self.shape = Shape.model_validate(self._settings(CONFIG))
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise InputError(
+                f"{source.name}: {CONFIG} is not that of a BERT or RoBERTa network "
+                f"({'.'.join(map(str, fault['loc']))}: {fault['msg']}). Choose another encoder."
+            ) from error
+        with self._reading(WEIGHTS):
+            self._weights = safe_open(source.folder / WEIGHTS, "np")
+        # A network that was saved with a task's head has its weights under "bert." or the like.
+        names = [name for name in self._weights.keys() if name.endswith(WORD_VECTORS)]  # noqa: SIM118
+        self._stem = names[0].removesuffix(WORD_VECTORS) if names else ""
+
+    def weight(self, name: str) -> np.ndarray:
+        with self._reading(WEIGHTS):
+            return self._weights.get_tensor(self._stem + name).astype(np.float32, copy=False)
+
+    def word_vectors(self, tokens: list[int]) -> np.ndarray:
+        """Read row by row: the table is most of a multilingual network, and a corpus needs little of it."""
+        with self._reading(WEIGHTS):
+            table = self._weights.get_slice(self._stem + WORD_VECTORS)
+            return np.concatenate([table[token : token + 1] for token in tokens]).astype(np.float32)
+
+    def position_vectors(self) -> np.ndarray:
+        positions = self.weight("embeddings.position_embeddings.weight")[self.shape.first_position :]
+        return positions + self.weight("embeddings.token_type_embeddings.weight")[0]
+
+    def tokenizer(self, max_tokens: int) -> Tokenizer:
+        folder = self.source.folder
+        if (folder / TOKENIZER).is_file():
+            with self._reading(TOKENIZER):
+                tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+        else:
+            settings = self._settings(WORD_LIST_CONFIG)
+            with self._reading(WORD_LIST):
+                tokenizer = BertWordPieceTokenizer(
+                    str(folder / WORD_LIST),
+                    lowercase=settings.get("do_lower_case", True),
+                    strip_accents=settings.get("strip_accents"),
+                )
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(max_tokens)
+        return tokenizer
+
+    def pools_first_token(self) -> bool:
+        """Whether the network was trained to sum a text up in its first token."""
+        has_pooling = (self.source.folder / POOLING).is_file()
+        settings = self._settings(POOLING) if has_pooling else {}
+        return bool(settings.get("pooling_mode_cls_token")) or settings.get("pooling_mode") == "cls"
+
+    def _settings(self, name: str) -> dict[str, Any]:
+        with self._reading(name):
+            return dict(orjson.loads((self.source.folder / name).read_bytes()))
+
+    @contextmanager
+    def _reading(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        # The tokenizers library raises a bare Exception.
+        except Exception as error:
+            raise InputError(
+                f"{self.source.folder / name} cannot be read ({error}). Download the encoder again."
+            ) from error
