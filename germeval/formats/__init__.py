@@ -107,7 +107,7 @@ def _is_onix_file(path: Path) -> bool:
 
 def _read(path: Path, options: ReadOptions) -> Iterator[Document]:
     if path.is_dir():
-        yield from _load("annif.read_folder")(path)
+        yield from _load("annif.read_folder")(path, options)
         return
     with open_input(path) as stream:
         kind = _recognise(stream, path)

@@ -67,6 +67,8 @@ class Layout:
             self.reviewed_labels = LabelReader(options.taxonomy, with_ids=True)
             self.own_labels = [i for i in self.own_labels if i != self.reviewed]
             self.used["labels"] = [self.reviewed, *self.own_labels]
+        elif self.predicted is not None and not self.own_labels and PREDICTED_IDS not in written:
+            self.used["labels"] = self.own_labels = [self.predicted]
 
     def document(self, cells: Sequence[Any], place: str, row: Mapping[str, object]) -> Document:
         fields = {

@@ -1,0 +1,121 @@
+"""CSV and TSV, as Excel and scripts write them."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from typing import BinaryIO
+
+from germeval.documents import MAX_TEXT, Document, Prediction, too_long
+from germeval.errors import InputError
+from germeval.formats import annif
+from germeval.formats.files import format_suffix, open_input, read_lines
+from germeval.formats.options import ReadOptions
+from germeval.formats.sheets import Sheet, cell_text
+from germeval.formats.tables import FORMULA_STARTS, HEADER_ROWS, Row, find_header, needs_guard, read_table
+from germeval.taxonomy import Taxonomy
+
+_DELIMITERS = ",;\t|"
+_SAMPLE_LINES = 1000
+_GUARDED_STARTS = frozenset((*FORMULA_STARTS, "'"))
+
+
+def read_delimited(stream: io.BufferedReader, name: str, options: ReadOptions) -> Iterator[Document]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_TEXT))
+    lines = read_lines(stream, name)
+    head = _head(lines)
+    if annif.is_short_text_corpus(head):
+        return annif.read_short_texts(chain(head, lines), name, options)
+    delimiter = _find_delimiter(head, options)
+    # Excel quotes the cells of a TSV, while scripts write a quotation mark as it comes.
+    quoted = delimiter != "\t" or not _has_bare_quotes(head)
+    return read_table(_rows(chain(head, lines), name, delimiter, quoted), name, options, delimited=True)
+
+
+def _head(lines: Iterator[str]) -> list[str]:
+    head, size = [], 0
+    for line in islice(lines, _SAMPLE_LINES):
+        head.append(line)
+        if (size := size + len(line)) > MAX_TEXT:
+            break
+    return head
+
+
+def _find_delimiter(head: list[str], options: ReadOptions) -> str:
+    """The delimiter under which the header names the most fields, and then has the most columns."""
+
+    def fit(delimiter: str) -> tuple[int, int]:
+        lines = (line[:10_000] for line in head if line.strip(f"{_DELIMITERS} \r\n"))
+        rows = list(csv.reader(islice(lines, HEADER_ROWS), delimiter=delimiter, skipinitialspace=True))
+        header = find_header(rows, options.columns)
+        return header.score, len(rows[header.position]) if rows else 0
+
+    best = max(_DELIMITERS, key=fit)
+    # A table of one column has no delimiter, and Excel leaves the other country's one unquoted.
+    return best if fit(best)[1] > 1 else "\t"
+
+
+def _has_bare_quotes(head: list[str]) -> bool:
+    reader = csv.reader(head, delimiter="\t", strict=True)
+    try:
+        for _ in reader:
+            pass
+    except csv.Error as error:
+        return "end of data" not in str(error) or len(head) < _SAMPLE_LINES
+    return False
+
+
+def _rows(lines: Iterable[str], name: str, delimiter: str, quoted: bool) -> Iterator[Row]:
+    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            if any(map(str.strip, cells)):
+                yield f"{name}, line {line}", cells, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        if "field limit" in str(error):
+            raise too_long(f"{name}, line {line}") from None
+        raise InputError(
+            f"{name}, line {line}: a quotation mark is not closed, or text follows it ({error}). If the file "
+            'is whole, put the cell in double quotes, and write each " inside it as "".'
+        ) from None
+
+
+def delimiter_for(sources: Sequence[Path], options: ReadOptions) -> str:
+    """The comma for those whose own CSV has it; else the semicolon, which German Excel needs."""
+    for source in sources:
+        if format_suffix(source) == ".csv" and Path(source).is_file():
+            with open_input(source) as stream:
+                return "," if _find_delimiter(_head(read_lines(stream, str(source))), options) == "," else ";"
+    return ";"
+
+
+def write_delimited(
+    output: BinaryIO, labelled: Iterable[tuple[Document, Prediction]], taxonomy: Taxonomy, delimiter: str
+) -> None:
+    """UTF-8 with the byte-order mark by which Excel knows it."""
+    decimal_mark = "," if delimiter == ";" else "."
+
+    # `csv.writer` goes character by character, and takes longer than all the rest of reading and writing.
+    def line(cells: Iterable[object]) -> bytes:
+        written = []
+        for cell in cells:
+            text = cell if type(cell) is str else cell_text(cell, decimal_mark)
+            if text[:1] in _GUARDED_STARTS and needs_guard(text):
+                text = f"'{text}"
+            if '"' in text:
+                text = text.replace('"', '""')
+            elif not (delimiter in text or "\n" in text or "\r" in text or text[:1] == " "):
+                written.append(text)
+                continue
+            written.append(f'"{text}"')
+        return delimiter.join(written).encode(errors="replace")
+
+    with Sheet(labelled, taxonomy, decimal_mark, pack=line) as sheet:
+        output.write("\ufeff".encode() + line(sheet.header) + b"\r\n")
+        between = delimiter.encode()
+        for own, missing, added in sheet.rows():
+            output.write(b"".join((own, between * (missing + 1), added, b"\r\n")))
