@@ -113,9 +113,8 @@ def identify(id: str, fields: dict[str, str], place: str) -> str:
         isbn = bare_isbn(fields["isbn"].strip(), place)
         fields["isbn"] = isbn13(isbn)
         # A stand-in such as "n/a" would give many documents the same id.
-        id = id or (
-            isbn if isbn.strip("0-?. ") and not isbn.replace("/", "").replace(".", "").isalpha() else ""
-        )
+        if not id and (isbn[:2] == "97" or re.search("[1-9]", isbn)):
+            id = isbn
     if not fields.get("isbn") and is_isbn13(id):
         fields["isbn"] = id
     if "published" in fields:
