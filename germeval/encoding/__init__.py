@@ -1,7 +1,7 @@
 """Frozen text encoders. The libraries of the `encoder` extra are imported only when one is loaded."""
 
+import functools
 import threading
-from functools import cache
 from importlib.util import find_spec
 
 from germeval.encoding.encoder import Device, Encoder, Settings
@@ -37,4 +37,4 @@ def load_encoder(
         return _shared_encoder(find_source(model, revision), Settings(max_tokens, prefix, layers), device)
 
 
-_shared_encoder = cache(Encoder)
+_shared_encoder = functools.cache(Encoder)

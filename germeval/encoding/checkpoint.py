@@ -1,13 +1,13 @@
 """The shape, weights and tokenizer of a BERT or RoBERTa network, read from its files."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Literal
+from dataclasses import dataclass, fields
+from typing import Any
 
 import ml_dtypes  # noqa: F401  (teaches numpy bfloat16, in which many weights are saved)
 import numpy as np
-import orjson
-from pydantic import BaseModel, PositiveInt, ValidationError
 from safetensors import safe_open
 from tokenizers import BertWordPieceTokenizer, Tokenizer
 
@@ -15,18 +15,22 @@ from germeval.encoding.source import CONFIG, POOLING, TOKENIZER, WEIGHTS, WORD_L
 from germeval.errors import InputError
 
 WORD_VECTORS = "embeddings.word_embeddings.weight"
+SUPPORTED = {
+    "model_type": ("bert", "roberta", "xlm-roberta", "camembert"),
+    "hidden_act": ("gelu",),
+    "position_embedding_type": ("absolute",),
+}
 
 
-class Shape(BaseModel, protected_namespaces=()):
-    """The part of config.json that decides the computation. The defaults are BERT's."""
+@dataclass(frozen=True)
+class Shape:
+    """The part of config.json that decides the computation. Old files leave out what has a default."""
 
-    model_type: Literal["bert", "roberta", "xlm-roberta", "camembert"] = "bert"
-    hidden_act: Literal["gelu"] = "gelu"
-    position_embedding_type: Literal["absolute"] = "absolute"
-    hidden_size: PositiveInt
-    num_hidden_layers: PositiveInt
-    num_attention_heads: PositiveInt
-    max_position_embeddings: PositiveInt
+    hidden_size: int
+    num_hidden_layers: int
+    num_attention_heads: int
+    max_position_embeddings: int
+    model_type: str = "bert"
     layer_norm_eps: float = 1e-12
     pad_token_id: int = 1
 
@@ -44,14 +48,15 @@ class Checkpoint:
 
     def __init__(self, source: Source) -> None:
         self.source = source
-        try:
-            self.shape = Shape.model_validate(self._settings(CONFIG))
-        except ValidationError as error:
-            fault = error.errors()[0]
-            raise InputError(
-                f"{source.name}: {CONFIG} is not that of a BERT or RoBERTa network "
-                f"({'.'.join(map(str, fault['loc']))}: {fault['msg']}). Choose another encoder."
-            ) from error
+        config = self._settings(CONFIG)
+        for key, values in SUPPORTED.items():
+            if config.get(key, values[0]) not in values:
+                raise InputError(
+                    f"The encoder {source.name} has the {key} {config[key]!r}. "
+                    f"Choose one with {' or '.join(values)}."
+                )
+        with self._reading(CONFIG):
+            self.shape = Shape(**{key.name: config[key.name] for key in fields(Shape) if key.name in config})
         with self._reading(WEIGHTS):
             self._weights = safe_open(source.folder / WEIGHTS, "np")
         # A network that was saved with a task's head has its weights under "bert." or the like.
@@ -97,7 +102,7 @@ class Checkpoint:
 
     def _settings(self, name: str) -> dict[str, Any]:
         with self._reading(name):
-            return dict(orjson.loads((self.source.folder / name).read_bytes()))
+            return dict(json.loads((self.source.folder / name).read_bytes()))
 
     @contextmanager
     def _reading(self, name: str) -> Iterator[None]:
