@@ -41,18 +41,37 @@ def build_corpus(
     """Merge repeated records, match the labels, and leave out what cannot be learned from."""
     merged = merge_repeats(documents)
     if taxonomy is None:
-        taxonomy = Taxonomy.from_paths(path for document in merged for path in document.labels)
-        if len(taxonomy) and taxonomy.is_flat:
-            log.warning("There is no hierarchy and no label is a path, so the labels are flat.")
+        taxonomy = infer_taxonomy(merged)
     corpus = Corpus(merged, taxonomy, match_labels(merged, taxonomy, skip_unknown=skip_unknown))
     labelled = np.diff(corpus.catalogued.indptr) > 0
-    filled = np.array([bool(document.fields) for document in merged], bool)
+    filled = np.array([not document.is_empty for document in merged], bool)
     if not (labelled & filled).any():
         raise InputError("No document has both a text and a label. Train on a labelled file.")
     for lacking, what in ((~labelled, "labels"), (labelled & ~filled, "text")):
         if lacking.any():
             log.warning("Left out %d training documents that have no %s.", lacking.sum(), what)
     return corpus.subset(np.flatnonzero(labelled & filled))
+
+
+def infer_taxonomy(documents: Iterable[Document]) -> Taxonomy:
+    """The taxonomy that the documents' own label paths spell out."""
+    by_file: dict[str, set[LabelPath]] = {}
+    for document in documents:
+        by_file.setdefault(document.place.rpartition(", ")[0], set()).update(document.labels)
+    # A file without any path, such as a review queue, may name labels that another file places.
+    paths = {path for labels in by_file.values() if any(len(path) > 1 for path in labels) for path in labels}
+    placed = {step for path in paths for step in path}
+    paths |= {path for labels in by_file.values() for path in labels if path[0] not in placed}
+    taxonomy = Taxonomy.from_paths(paths)
+    if len(taxonomy) and taxonomy.is_flat:
+        log.warning("There is no hierarchy and no label is a path, so the labels are flat.")
+    for name in taxonomy.names:
+        if "," in name and all(taxonomy.find((piece.strip(),)) for piece in name.split(",")):
+            log.warning(
+                "%r is read as one label. If it is several, part them with | or pass --hierarchy.", name
+            )
+            break
+    return taxonomy
 
 
 def merge_repeats(documents: Iterable[Document]) -> list[Document]:

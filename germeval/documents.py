@@ -34,6 +34,11 @@ class Document:
     def text(self) -> str:
         return "\n".join(self.fields[name] for name in TEXT_FIELDS if name in self.fields)
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether no field holds text. An ISBN and a date are none."""
+        return self.fields.keys() <= {"isbn", "published"}
+
 
 @dataclass(slots=True)
 class Prediction:
@@ -53,7 +58,7 @@ class Prediction:
 
 def clean_text(text: str) -> str:
     """One spelling for what reads the same: composed umlauts, no soft hyphens, no outer space."""
-    return unicodedata.normalize("NFC", text.replace("\xad", "")).strip()
+    return unicodedata.normalize("NFC", text.replace("\xad", "") if "\xad" in text else text).strip()
 
 
 def too_long(place: str) -> InputError:
@@ -69,8 +74,16 @@ def make_document(
 ) -> Document:
     if sum(map(len, fields.values())) > MAX_TEXT:
         raise too_long(place or id)
-    cleaned = {name: text for name, value in fields.items() if (text := clean_text(value))}
-    return Document(id, cleaned, tuple(tuple(map(clean_text, path)) for path in labels), place, row)
+    cleaned = {
+        name: text
+        for name, value in fields.items()
+        if (text := value.strip() if value.isascii() else clean_text(value))
+    }
+    for name, text in cleaned.items():
+        if "\r" in text:
+            cleaned[name] = text.replace("\r\n", "\n").replace("\r", "\n")
+    paths = tuple([tuple(map(clean_text, path)) for path in labels]) if labels else ()
+    return Document(id, cleaned, paths, place, row)
 
 
 def split_names(names: str) -> list[str]:

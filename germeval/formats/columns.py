@@ -62,9 +62,11 @@ def find_columns(header: Sequence[str], named: Mapping[str, str]) -> dict[str, l
     found = {field: [matching(field, name_key(column))] for field, column in named.items()}
     found = {field: columns for field, columns in found.items() if columns[0] or not named[field]}
     taken = {i for columns in found.values() for i in columns[0]}
+    present = {*keys, *stems}
     for field, names in USUAL_NAMES.items():
         if field not in found:
-            found[field] = [[i for i in matching(field, name) if i not in taken] for name in names]
+            candidates = (matching(field, name) for name in names if name in present)
+            found[field] = [[i for i in columns if i not in taken] for columns in candidates]
     return {field: kept for field, columns in found.items() if (kept := list(filter(None, columns)))}
 
 

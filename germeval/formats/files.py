@@ -132,10 +132,10 @@ def read_blocks(stream: IO[bytes], name: str, ends: tuple[str, ...] = ("\n", "\r
             found = (block.rfind(end) + len(end) for end in encoded if end in block)
             cut = next((end for end in found if not (mark and (len(rest) + end) % 2)), 0)
         if cut:
-            text, rest = decode(mark + rest + block[:cut]), block[cut:]
-            if "\0" in text:
+            if not mark and b"\0" in block:
                 raise InputError(f"{name}: this is not a text file in a known encoding. Save it as UTF-8.")
-            yield text
+            yield decode(mark + rest + block[:cut])
+            rest = block[cut:]
         elif len(rest := rest + block) > MAX_RECORD_BYTES:
             raise too_long(name)
         block = following

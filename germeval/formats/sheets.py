@@ -59,19 +59,16 @@ class Sheet:
         labelled: Iterable[tuple[Document, Prediction]],
         taxonomy: Taxonomy,
         decimal_mark: str = ".",
-        pack: Callable[[list[Any]], Any] = list,
+        pack: Callable[[Iterable[Any]], Any] = list,
     ) -> None:
-        self.labelled, self.taxonomy, self.decimal_mark, self.pack = (
-            iter(labelled),
-            taxonomy,
-            decimal_mark,
-            pack,
-        )
+        self.labelled, self.taxonomy = iter(labelled), taxonomy
+        self.decimal_mark, self.pack = decimal_mark, pack
+        self.names = dict(zip(taxonomy.labels, taxonomy.names, strict=True))
         self.has_names = taxonomy.labels != taxonomy.names
         self.own: list[str] = []
         self.added = [PREDICTED_LABELS]
         self.n_rows = 0
-        self._known_keys: set[tuple[str, ...]] = set()
+        self._keys: tuple[str, ...] = ()
         self._label_cells = lru_cache(1 << 14)(self._most_specific)
 
     def __enter__(self) -> Self:
@@ -102,41 +99,37 @@ class Sheet:
 
     def _row(self, document: Document, prediction: Prediction) -> tuple[Any, int, Any]:
         row = document.row or _as_row(document)
-        added = self._added_cells(prediction, row)
         if not self.n_rows:
-            self.added = list(added)
-        if (keys := tuple(row)) not in self._known_keys:
-            self._add_columns(keys)
+            self.added = self._added_columns(prediction)
         self.n_rows += 1
-        return self.pack(list(map(row.get, self.own))), len(self.own), self.pack(list(added.values()))
+        if (keys := tuple(row)) != self._keys:
+            self._take_columns(keys)
+        own = self.pack(map(row.get, self.own))
+        return own, len(self.own), self.pack(self._added_cells(prediction, row))
 
-    def _add_columns(self, keys: tuple[str, ...]) -> None:
-        # The columns of an earlier run make way for ours, but for an editor's work.
+    def _take_columns(self, keys: tuple[str, ...]) -> None:
+        # The columns of an earlier run make way for the new ones, but for an editor's work.
         stale = [key for key in written_columns(keys) if key != REVIEWED_LABELS or key in self.added]
         left_out = {*self.own, *stale}
         self.own += [key for key in keys if key not in left_out]
-        if len(self._known_keys) < 1000:
-            self._known_keys.add(keys)
+        self._keys = keys
 
-    def _added_cells(self, prediction: Prediction, row: Mapping[str, object]) -> dict[str, object]:
-        ids, names, joined_ids, editable = self._label_cells(tuple(prediction.labels))
-        cells: dict[str, object] = {}
-        if prediction.status is None:
-            cells[PREDICTED_LABELS] = names
-        else:
-            cells[REVIEWED_LABELS] = row.get(REVIEWED_LABELS, editable)
-        if prediction.status is not None or self.has_names:
-            cells[PREDICTED_IDS] = joined_ids
-        scores = [round(float(prediction.scores[id]), 3) for id in ids if id in prediction.scores]
-        shown = LABEL_SEPARATOR.join(map(str, scores)).replace(".", self.decimal_mark)
-        cells["probabilities" if prediction.calibrated else "margins"] = (
-            scores[0] if len(scores) == 1 else shown
-        )
-        main = prediction.main
-        cells["main_subject"] = "" if main is None else self.taxonomy.names[self.taxonomy.index[main]]
+    def _added_columns(self, prediction: Prediction) -> list[str]:
+        details = ["probabilities" if prediction.calibrated else "margins", "main_subject"]
         if prediction.status is not None:
-            cells |= {"status": prediction.status, "priority": prediction.priority}
-        return cells
+            return [REVIEWED_LABELS, PREDICTED_IDS, *details, "status", "priority"]
+        return [PREDICTED_LABELS, *[PREDICTED_IDS] * self.has_names, *details]
+
+    def _added_cells(self, prediction: Prediction, row: Mapping[str, object]) -> tuple[object, ...]:
+        ids, names, joined_ids, editable = self._label_cells(tuple(prediction.labels))
+        scores = prediction.scores
+        shown = LABEL_SEPARATOR.join([f"{scores[id]:.3f}" for id in ids if id in scores])
+        probabilities = shown.replace(".", self.decimal_mark)
+        main = self.names.get(prediction.main or "", "")
+        if prediction.status is not None:
+            reviewed = row.get(REVIEWED_LABELS, editable)
+            return reviewed, joined_ids, probabilities, main, prediction.status, prediction.priority
+        return (names, joined_ids, probabilities, main) if self.has_names else (names, probabilities, main)
 
     def _most_specific(self, labels: tuple[str, ...]) -> tuple[list[str], str, str, str]:
         """The ids of the labels that no other implies, and cells of their names, their ids, and both."""
