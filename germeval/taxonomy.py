@@ -135,6 +135,11 @@ class Taxonomy:
         """Drop each label that another label of the document implies."""
         return (sets > self.close(sets @ self.parent_matrix)).sorted_indices()
 
+    def ancestors(self, label: int) -> set[int]:
+        """For one label at a time; `close` does the same for many documents at once."""
+        start, end = self.lineage.indptr[label : label + 2]
+        return set(self.lineage.indices[start:end].tolist()) - {label}
+
     def path(self, label: int) -> list[int]:
         """The labels from the top level down to this one, by first parents in a DAG."""
         return [*self.path(self.parents[label][0]), label] if self.parents[label] else [label]

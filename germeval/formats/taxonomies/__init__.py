@@ -11,9 +11,9 @@ from pathlib import Path
 import orjson
 
 from germeval.errors import InputError
-from germeval.formats.files import decode, format_suffix, input_name, open_input
+from germeval.formats.files import decode, format_suffix, input_name, is_zip, open_input, peek_text
 from germeval.formats.taxonomies.graphs import from_children, from_graph
-from germeval.formats.taxonomies.rows import LineError, Row, text_rows
+from germeval.formats.taxonomies.rows import LineError, Row, text_rows, workbook_rows
 from germeval.formats.taxonomies.tables import from_rows, is_header, read_names
 from germeval.formats.taxonomies.thema import from_thema
 from germeval.taxonomy import Taxonomy
@@ -22,9 +22,11 @@ __all__ = ["as_taxonomy", "read_taxonomy"]
 
 log = logging.getLogger(__name__)
 
+RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+
 _XML = re.compile(r"\s*<(\?xml|!--|!DOCTYPE|[\w:.-]+\s+xml)")
 _TURTLE = re.compile(
-    r"^\s*(@prefix\s|@base\s|(?i:prefix)\s+\S*:\s*<|(?i:base)\s*<)|<http://www\.w3\.org/2004/02/skos/core#",
+    r"^[ \t]*(@prefix\s|@base\s|(?i:prefix)\s+\S*:\s*<|(?i:base)\s*<)|<http://www\.w3\.org/2004/02/skos/core#",
     re.MULTILINE,
 )
 _JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{"])')
@@ -35,14 +37,16 @@ def read_taxonomy(
     path: Path | str, *, names: Path | str | None = None, language: str | None = None
 ) -> Taxonomy:
     """`names` is a file of `code<TAB>name` lines. `language` chooses among a vocabulary's own names."""
-    with _contents(path) as data:
-        taxonomy = _parse(data, format_suffix(path), language)
+    contents = _contents(path)
+    with _blamed(path):
+        taxonomy = _parse(contents, format_suffix(path), language)
         if not len(taxonomy):
             raise InputError("The file holds no labels. Give one line of parent<TAB>child for each link.")
     if names is None:
         return taxonomy
-    with _contents(names) as data:
-        return _renamed(taxonomy, read_names(_rows(data)))
+    contents = _contents(names)
+    with _blamed(names):
+        return _renamed(taxonomy, read_names(_rows(contents)))
 
 
 def as_taxonomy(value: object) -> Taxonomy:
@@ -63,36 +67,60 @@ def as_taxonomy(value: object) -> Taxonomy:
     )
 
 
-@contextmanager
-def _contents(path: Path | str) -> Iterator[bytes]:
-    """The file's bytes. An error about them gains the file's name."""
+def _contents(path: Path | str) -> str | list[Row]:
+    """A workbook's rows, or any other file's text."""
+    name = input_name(path)
     with open_input(path) as stream:
-        data = stream.read()
+        if is_zip(stream):
+            return workbook_rows(stream, name)
+        if _XML.match(peek_text(stream)):
+            return _plain_xml(stream.read(), name)
+        return decode(stream.read())
+
+
+def _plain_xml(data: bytes, name: str) -> str:
+    """RDF/XML often names its namespaces by entities. libxml2 expands those within limits, and no others."""
+    from lxml import etree
+
+    from germeval.formats.xml_limits import check_depth, malformed
+
     try:
-        yield data
+        root = etree.fromstring(data.lstrip(), etree.XMLParser(resolve_entities="internal", no_network=True))
+    except etree.XMLSyntaxError as error:
+        raise malformed(name, error) from None
+    check_depth(root, name)
+    if RDF not in root.nsmap.values():
+        raise InputError(f"{name}: this XML is not RDF. Give SKOS, or for Thema the JSON edition.")
+    return '<?xml version="1.0"?>' + etree.tostring(root, encoding="unicode")
+
+
+@contextmanager
+def _blamed(path: Path | str) -> Iterator[None]:
+    """Put the file's name before an error about its contents."""
+    try:
+        yield
     except InputError as error:
-        raise InputError(
-            f"{input_name(path)}{',' if isinstance(error, LineError) else ':'} {error}"
-        ) from None
+        sign = "," if isinstance(error, LineError) else ":"
+        raise InputError(f"{input_name(path)}{sign} {error}") from None
 
 
-def _parse(data: bytes, suffix: str, language: str | None) -> Taxonomy:
-    text = decode(data)
-    if _XML.match(text):
-        from germeval.formats.taxonomies.skos import from_rdf_xml
+def _parse(contents: str | list[Row], suffix: str, language: str | None) -> Taxonomy:
+    if isinstance(contents, str):
+        if _XML.match(contents):
+            from germeval.formats.taxonomies.skos import from_rdf_xml
 
-        return from_rdf_xml(text, language)
-    if suffix == ".json" or _JSON.match(text):
-        return _from_json(text)
-    if suffix in (".ttl", ".nt", ".n3") or _TURTLE.search(text[:_START]):
-        from germeval.formats.taxonomies.skos import from_turtle
+            return from_rdf_xml(contents, language)
+        if suffix == ".json" or _JSON.match(contents):
+            return _from_json(contents)
+        if suffix in (".ttl", ".nt", ".n3") or _TURTLE.search(contents[:_START]):
+            from germeval.formats.taxonomies.skos import from_turtle
 
-        return from_turtle(text, language)
-    return from_rows(text_rows(text, is_header), language)
+            return from_turtle(contents, language)
+    return from_rows(_rows(contents), language)
 
 
-def _rows(data: bytes) -> Iterator[Row]:
-    return text_rows(decode(data), is_header)
+def _rows(contents: str | list[Row]) -> Iterator[Row]:
+    return text_rows(contents, is_header) if isinstance(contents, str) else iter(contents)
 
 
 def _from_json(text: str) -> Taxonomy:
@@ -113,7 +141,7 @@ def _renamed(taxonomy: Taxonomy, names: Mapping[str, str]) -> Taxonomy:
     found = [names.get(label) or names.get(notation) for label, notation in codes]
     if not any(found):
         raise InputError(
-            f"It names no label of the taxonomy, such as {taxonomy.labels[-1]!r}. Give lines of code<TAB>name."
+            f"It names none of the labels, such as {taxonomy.labels[-1]!r}. Give lines of code<TAB>name."
         )
     if not all(found):
         log.warning(

@@ -2,13 +2,16 @@
 
 import csv
 import io
+import logging
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import Literal, NamedTuple
+from typing import BinaryIO, Literal, NamedTuple
 
 from germeval.documents import clean_text
 from germeval.errors import InputError
+
+log = logging.getLogger(__name__)
 
 SEPARATORS = "\t;,|"
 HEAD = 50
@@ -16,6 +19,7 @@ HEAD = 50
 
 _SAMPLE = 2_000
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?\s*?[\r\n]')
+_INDENT = re.compile(r"^ {2,}(?=\S)", re.MULTILINE)
 _PATH_STEP = re.compile(r"\s>\s|(?<=\w)>(?=\w)")
 
 
@@ -46,12 +50,32 @@ def filled_rows(rows: Iterable[tuple[int, Iterable[str]]]) -> Iterator[Row]:
             yield Row(line, cells)
 
 
+def workbook_rows(stream: BinaryIO, name: str) -> list[Row]:
+    """The rows of the first visible sheet that has any."""
+    from germeval.formats.xlsx import _open_workbook, _rows
+
+    sheets = [sheet for sheet in _open_workbook(stream, name).worksheets if sheet.sheet_state == "visible"]
+    for sheet in sheets:
+        sheet.reset_dimensions()
+        cells = ((int(place.rpartition(" ")[2]), texts) for place, texts, _ in _rows(sheet, name, {}))
+        if rows := list(filled_rows(cells)):
+            if len(sheets) > 1:
+                log.info("%s: only the sheet %r is read.", name, sheet.title)
+            return rows
+    return []
+
+
 def text_rows(text: str, is_header: Callable[[list[str]], bool]) -> Iterator[Row]:
     if "\0" in text:
         raise InputError("This is not a text file in a known encoding. Save it as UTF-8.")
     if hint := _SEPARATOR_HINT.match(text):
         return _split(text[hint.end() - 1 :], hint[1])
-    return _split(text, _separator(text, is_header))
+    separator = _separator(text, is_header)
+    if separator == "\t" and "\t" not in text:
+        # An outline that is indented by spaces becomes one that is indented by tabs.
+        widths = sorted({len(indent) for indent in _INDENT.findall(text)})
+        text = _INDENT.sub(lambda indent: "\t" * (1 + widths.index(len(indent[0]))), text)
+    return _split(text, separator)
 
 
 def _separator(text: str, is_header: Callable[[list[str]], bool]) -> str:

@@ -112,7 +112,9 @@ def _from_columns(roles: Sequence[str | None], rows: Iterable[Row]) -> Taxonomy:
     parent, name = _column(roles, "parent"), _column(roles, "name", "class")
     child = _column(roles, "child", "id", "notation", "class", "name")
     if parent is None and "child" in roles:  # Genre, Subgenre
-        parent, name = _column(roles, "class", "name"), None
+        parent, name = _column(roles, "class", "name", "id"), None
+    if name == child:
+        name = None
     links, names = [], {}
     for row in _within_limit(rows):
         if len(row.cells) > len(roles):
@@ -130,7 +132,7 @@ def _level_paths(columns: Sequence[int], rows: Iterable[Row]) -> Iterator[tuple[
     """One column for each level. Empty cells on the left repeat the row above, as in an outline."""
     path: list[str] = []
     for row in rows:
-        steps = [_cell(row, column) for column in columns]
+        steps = [_cell(row, column) for column in columns[: len(row.cells)]]
         filled = [level for level, step in enumerate(steps) if step]
         if not filled:
             continue
@@ -153,10 +155,13 @@ def _from_vocabulary(header: Sequence[str], rows: Iterable[Row], language: str |
 
 
 def _from_bare_rows(rows: list[Row], language: str | None) -> Taxonomy:
-    """With no header, the shape tells: one column of paths, URIs with their names, or parent and child."""
+    """With no header, the shape tells: an outline, paths, URIs with their names, or parent and child."""
     margin = min((next(i for i, cell in enumerate(row.cells) if cell) for row in rows), default=0)
     if margin:
         rows = [Row(row.line, row.cells[margin:]) for row in rows]
+    if any(len(row.cells) > 1 for row in rows) and not any(any(row.cells[:-1]) for row in rows):
+        return Taxonomy.from_paths(_level_paths(range(max(len(row.cells) for row in rows)), rows))
+    rows = [Row(r.line, [r.cells[0], *filter(None, r.cells[1:])]) if "" in r.cells else r for r in rows]
     wide = [row for row in rows if len(row.cells) > 1]
     if not wide and _are_spaced_pairs(rows):
         rows = wide = [Row(row.line, row.cells[0].split()) for row in rows]
@@ -167,8 +172,8 @@ def _from_bare_rows(rows: list[Row], language: str | None) -> Taxonomy:
     if long := next((row for row in wide if len(row.cells) > 2), None):
         raise LineError(
             long.line,
-            f"the row has {len(long.cells)} cells, but an edge list has a parent and a child. Part these by one "
-            "tab, or add a header such as 'id, parent, name' or 'level 1, level 2, level 3'.",
+            f"the row has {len(long.cells)} cells, but an edge list has a parent and a child. Part these "
+            "by one tab, or add a header such as 'id, parent, name' or 'level 1, level 2, level 3'.",
         )
     _check_direction(wide)
     return from_links((_bare(row.cells[0]) or ROOT, _bare(_cell(row, 1)) or ROOT) for row in rows)

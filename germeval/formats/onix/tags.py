@@ -1,0 +1,101 @@
+"""Elements by their reference names, in either tag style and any namespace, and their text."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from html import unescape
+from html.entities import html5
+from typing import TypeAlias
+
+from lxml import etree
+
+from germeval.errors import InputError
+
+Element: TypeAlias = etree._Element
+
+# A composite's short tag is its name in lower case. These are the other elements that we need.
+_SHORT = dict(
+    pair.split("=")
+    for pair in """
+    RecordReference=a001 NotificationType=a002 ProductIDType=b221 IDValue=b244 ISBN=b004 EAN13=b005
+    TitleType=b202 TitleElementLevel=x409 TitleText=b203 TitlePrefix=b030 TitleWithoutPrefix=b031
+    Subtitle=b029 DistinctiveTitle=b028 TitleOfSeries=b018 SequenceNumber=b034 ContributorRole=b035
+    PersonName=b036 PersonNameInverted=b037 NamesBeforeKey=b039 PrefixToKey=b247 KeyNames=b040
+    NamesAfterKey=b041 CorporateName=b047 TextType=x426 TextTypeCode=d102 Text=d104 Annotation=d100
+    MainDescription=d101 PublishingDateRole=x448 Date=b306 DateFormat=j260 PublicationDate=b003
+    ImprintName=b079 PublisherName=b081 BASICMainSubject=b064 BASICVersion=b200 BICMainSubject=b065
+    BICVersion=b066 MainSubject=x425 MainSubjectSchemeIdentifier=b191 SubjectSchemeIdentifier=b067
+    SubjectSchemeName=b171 SubjectCode=b069 SubjectHeadingText=b070 CorporateBodyAsSubject=b071
+    PlaceAsSubject=b072 AudienceCode=b073 USSchoolGrade=b189 InterestAge=b190 AudienceDescription=b207
+    ReviewQuote=e110 CoverImageFormatCode=f111 PrizesDescription=g124 CityOfPublication=b209
+    CountryOfPublication=b083 CopublisherName=b084 SponsorName=b085 OriginalPublisher=b240
+    PublishingStatus=b394 AnnouncementDate=b086 TradeAnnouncementDate=b362 CopyrightYear=b087
+    YearFirstPublished=b088 Height=c096 Weight=c099 Dimensions=c258 ReplacedByISBN=h130
+    ReplacedByEAN13=h131 AlternativeFormatISBN=h132 AlternativeFormatEAN13=h133
+    AlternativeProductISBN=h163 AlternativeProductEAN13=h164 OutOfPrintDate=h134 PromotionCampaign=k165
+    PromotionContact=k166 InitialPrintRun=k167 ReprintDetail=k309 CopiesSold=k168 BookClubAdoption=k169
+    """.split()  # noqa: SIM905 (a table)
+)
+_BLOCKS = "p|br|div|ul|ol|li|dl|dt|dd|h[1-6]|hr|blockquote|pre|table|tr|td|th"
+_BLOCK = re.compile(_BLOCKS)
+_HTML_TAG = re.compile(rf"(?i)</?({_BLOCKS}|[abiu]|em|strong|span|font|su[bp]|cite|img)(\s[^<>]*)?/?>")
+_HTML_ENTITY = re.compile(r"&#?\w{1,32};")
+
+
+def short_tag(name: str) -> str:
+    return _SHORT.get(name, name.lower())
+
+
+@cache
+def _spellings(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple({f"{{*}}{tag}" for name in names for tag in (name, name.lower(), short_tag(name))})
+
+
+def children(parent: Element | None, *names: str) -> Iterator[Element]:
+    """Only direct children, so that nothing is taken from a series or a related product."""
+    return iter(()) if parent is None else parent.iterchildren(*_spellings(names))
+
+
+def child(parent: Element | None, *names: str) -> Element | None:
+    return next(children(parent, *names), None)
+
+
+def value(parent: Element | None, *names: str) -> str:
+    """The text of the first such child, on one line."""
+    element = child(parent, *names)
+    return "" if element is None else " ".join(_text(element).split())
+
+
+def local_name(element: Element) -> str:
+    return element.tag.rpartition("}")[2]
+
+
+def prose(element: Element) -> str:
+    """A description without its markup, which may be XHTML, or HTML that is escaped or in CDATA."""
+    text = _text(element)
+    if not _HTML_TAG.search(text):
+        text = _HTML_ENTITY.sub(lambda entity: unescape(entity[0]), text)
+    if _HTML_TAG.search(text):
+        # Wrapped, so that a text of only a comment or a declaration still gives an element.
+        text = _text(etree.HTML(f"<body>{text}</body>"))
+    return "\n".join(filter(None, map(str.strip, text.split("\n"))))
+
+
+def _text(element: Element) -> str:
+    if not len(element):
+        return element.text or ""
+    pieces = [element.text or ""]
+    for inner in element:
+        if inner.tag is etree.Entity:
+            pieces.append(_entity(inner.name))
+        elif isinstance(inner.tag, str) and (name := local_name(inner).lower()) not in ("script", "style"):
+            pieces.append(f"\n{_text(inner)}\n" if _BLOCK.fullmatch(name) else _text(inner))
+        pieces.append(inner.tail or "")
+    return "".join(pieces)
+
+
+def _entity(name: str) -> str:
+    """The named entities of ONIX 2.1 are HTML's, so its DTD need not be fetched."""
+    if f"{name};" not in html5:
+        raise InputError(f"the entity &{name}; is not one of HTML's, and no other is expanded. Write it out.")
+    return html5[f"{name};"]

@@ -1,0 +1,193 @@
+import csv
+import gzip
+import io
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from openpyxl import Workbook
+
+from germeval.errors import InputError
+from germeval.formats.taxonomies import read_taxonomy
+from germeval.taxonomy import Taxonomy
+
+EDGES = [
+    ("Küche & Garten", "Kochen, Backen"),
+    ("Küche & Garten", '"Grüne" Ecke'),
+    ("Kochen, Backen", "01.10"),
+    ("Reise", "Städte; Länder"),
+    ("Reise", "01.10"),
+]
+EXPECTED = Taxonomy.from_edges(EDGES)
+TYPED = "".join(f"{parent}\t{child}\n" for parent, child in EDGES)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        path = tmp_path / "hierarchy.txt"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_taxonomy(path, **options)
+
+    return read
+
+
+def saved(rows, delimiter, **style):
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter, **style).writerows(rows)
+    return text.getvalue()
+
+
+def workbook(rows):
+    book, data = Workbook(), io.BytesIO()
+    for row in rows:
+        book.active.append(row)
+    book.save(data)
+    return data.getvalue()
+
+
+SAVED = {
+    "typed": TYPED,
+    "gzip": gzip.compress(TYPED.encode()),
+    "byte-order mark": TYPED.encode("utf-8-sig"),
+    "UTF-16": TYPED.encode("utf-16"),
+    "NFD": unicodedata.normalize("NFD", TYPED),
+    "CR": TYPED.replace("\n", "\r"),
+    "empty rows and spaces": "\n\t\n" + TYPED.replace("\t", " \t ").replace("\n", "\t\n\n"),
+    "comment and repeats": f"# Genres\n{TYPED}{TYPED}",
+    "aligned by tabs": TYPED.replace("Reise\t", "Reise\t\t"),
+    "German Excel": saved([("Oberbegriff", "Unterbegriff"), *EDGES], ";").encode("cp1252"),
+    "commas": saved(EDGES, ","),
+    "all quoted": saved(EDGES, ";", quoting=csv.QUOTE_ALL),
+    "bars": saved(EDGES, "|"),
+    "separator hint": "sep=;\r\n" + saved(EDGES, ";"),
+    "title above the header": saved([("Genres 2024", ""), (), ("Parent", "Child"), *EDGES], ","),
+    "child first": saved([("child", "parent"), *((b, a) for a, b in EDGES)], "\t"),
+    "genre and subgenre": saved([("Genre", "Subgenre"), *EDGES], ";"),
+    "empty first column": saved([("", *edge) for edge in EDGES], ";"),
+    "pandas index": saved([("", "parent", "child"), *((i, *edge) for i, edge in enumerate(EDGES))], ","),
+    "running number": saved([("id", "parent", "child"), *((i, *edge) for i, edge in enumerate(EDGES))], ","),
+    "workbook": workbook([("Genres",), ("parent", "child"), *EDGES]),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_an_edge_list_reads_the_same_however_it_was_saved(read, way):
+    assert read(SAVED[way]) == EXPECTED
+
+
+labels = st.text('abÄß&,;"/.0 ', min_size=1, max_size=6).map(lambda text: f"x{text}x")
+
+
+@given(st.sets(labels, min_size=2, max_size=8), st.sampled_from("\t;,|"), st.data())
+def test_any_labels_survive_a_spreadsheet(tmp_path_factory, names, delimiter, data):
+    names = sorted(names)
+    edges = [(data.draw(st.sampled_from(names[:i])), names[i]) for i in range(1, len(names))]
+    path = tmp_path_factory.mktemp("edges") / "edges.csv"
+    path.write_bytes(saved([("parent", "child"), *edges], delimiter).encode())
+    assert read_taxonomy(path) == Taxonomy.from_edges(edges)
+
+
+def test_a_label_alone_on_its_line_is_at_the_top(read):
+    assert read("A\tB\nC\n\tD\n") == Taxonomy.from_edges([("A", "B")], "CD")
+
+
+def test_codes_may_be_parted_by_a_space(read):
+    assert read("1 10\n1 11\n") == Taxonomy.from_edges([("1", "10"), ("1", "11")])
+
+
+def test_a_flat_list_keeps_its_spaces_and_commas(read):
+    assert read("Neue Romane\nNeue Krimis\n").labels == ("Neue Krimis", "Neue Romane")
+    assert read("Kochen, Backen\nReise\nKunst\n").labels == ("Kochen, Backen", "Kunst", "Reise")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Kind > Krimi, Horror\nRoman > Krimi, Horror\nRoman>Liebe\nLyrik\n",
+        "Pfad\nKind > Krimi, Horror\nRoman > Krimi, Horror\nRoman > Liebe\nLyrik\n",
+        "Kind > Krimi, Horror;\nRoman > Krimi, Horror;\nRoman > Liebe;\nLyrik;\n",
+        "Kind\n\tKrimi, Horror\nRoman\n\tKrimi, Horror\n\tLiebe\nLyrik\n",
+        "Kind\n  Krimi, Horror\nRoman\n  Krimi, Horror\n  Liebe\nLyrik\n",
+        "Ebene 1;Ebene 2\nKind;Krimi, Horror\nRoman;Krimi, Horror\n;Liebe\nLyrik\n",
+    ],
+)
+def test_paths_make_two_labels_of_a_name_under_two_parents(read, text):
+    paths = [("Kind", "Krimi, Horror"), ("Roman", "Krimi, Horror"), ("Roman", "Liebe"), ("Lyrik",)]
+    assert read(text) == Taxonomy.from_paths(paths)
+
+
+@pytest.mark.parametrize("header", ["id,name,parent_id", "CodeValue,CodeDescription,CodeParent"])
+def test_a_table_of_ids_gives_names_and_parents(read, header):
+    names = {"F": "Roman", "FF": "Krimi"}
+    assert read(f"{header}\nF,Roman,\nFF,Krimi,F\n") == Taxonomy.from_edges([("F", "FF")], (), names)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<http://x/1>\tKunst\t70\n<http://x/2>\tMusik\n",
+        "uri,notation,label_en,label_de\nhttp://x/1,70,Art,Kunst\nhttp://x/2,,Music,Musik\n",
+    ],
+)
+def test_an_annif_vocabulary_is_flat(read, text):
+    taxonomy = read(text)
+    assert taxonomy.is_flat
+    assert taxonomy.labels == ("http://x/1", "http://x/2")
+    assert (taxonomy.names, taxonomy.notations) == (("Kunst", "Musik"), ("70", ""))
+
+
+def test_an_edge_list_of_uris_is_no_vocabulary(read):
+    assert read("<http://x/1>\t<http://x/2>\n") == Taxonomy.from_edges([("http://x/1", "http://x/2")])
+
+
+@pytest.mark.parametrize("text", ["1\tKüche\n1.1\tBrot, Kuchen\n", "Name;Code\nKüche;1\nBrot, Kuchen;1.1\n"])
+def test_names_are_given_to_codes(read, tmp_path, text):
+    (tmp_path / "names").write_bytes(text.encode("cp1252"))
+    assert read("1\t1.1\n1\t1.10\n", names=tmp_path / "names").names == ("Küche", "Brot, Kuchen", "1.10")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("x\tKüche\n", "names: It names none"),
+        ("1\ta\n1\tb\n", "names, line 2: '1' has another name on line 1"),
+    ],
+)
+def test_a_wrong_file_of_names_is_refused(read, tmp_path, text, message):
+    (tmp_path / "names").write_bytes(text.encode())
+    with pytest.raises(InputError, match=message):
+        read("1\t2\n", names=tmp_path / "names")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", ": The file holds no labels"),
+        ("parent,child\n", ": The file holds no labels"),
+        ("A\tB\n\nB\tC\tD\n", ", line 3: the row has 3 cells"),
+        ("parent,child\nA,B, C\n", ", line 2: the row has more cells than the header"),
+        ("A\tB\nB\tC\nC\tA\n", ": The taxonomy has a cycle: A > B > C > A"),
+        ("Level 1,Level 2,Level 3\nA,,C\n", ", line 2: a level is empty"),
+        ("".join(f"{i}\tName {i}\n" for i in range(20)), ": No label in the first column stands there twice"),
+        (
+            "".join(f"{i}\tTop {i % 2}\n" for i in range(20)),
+            ": No label in the first column stands there twice",
+        ),
+        ("".join(f"{i}\t{i + 1}\n" for i in range(70)), ": The taxonomy has 71 levels"),
+        ("A\tB\0\0", ": This is not a text file"),
+    ],
+)
+def test_a_doubtful_file_is_refused_with_its_place(read, text, message):
+    with pytest.raises(InputError, match=f"hierarchy.txt{message}"):
+        read(text)
+
+
+def test_the_published_edge_lists_have_their_stated_sizes(shared_data):
+    books = read_taxonomy(shared_data / "germeval2019/hierarchy.txt")
+    assert [(books.depths == level).sum() for level in range(3)] == [8, 93, 242]
+    folder = shared_data / "tib-bk-de"
+    library = read_taxonomy(folder / "hierarchy.txt", names=folder / "names.tsv")
+    assert (len(library), library.depths.max() + 1) == (2093, 6)
+    assert library.names[library.index["01.10"]] == "Bibliographie: Allgemeines"
