@@ -1,0 +1,53 @@
+"""The `germeval` command. Its modules import the library inside their functions, so that --help is quick."""
+
+import signal
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from germeval.cli import fit, label, run, score
+from germeval.cli.groups import expand_groups
+from germeval.cli.terminal import standard_streams
+from germeval.errors import InputError
+
+COMMANDS = [
+    run.run,
+    fit.train,
+    label.predict,
+    score.evaluate,
+    fit.cv,
+    score.sweep,
+]
+
+app = typer.Typer(
+    help="Files texts under a taxonomy. To see it work: germeval run --example",
+    no_args_is_help=True,
+    add_completion=False,
+    # Rich would double the time that --help takes.
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for command in COMMANDS:
+    app.command()(expand_groups(command))
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run one command and exit: with status 2 and a short message after a user's mistake."""
+    # An exception in place of sudden death lets unfinished outputs be removed.
+    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        with standard_streams():
+            app(arguments, prog_name="germeval")
+    except (InputError, OSError) as error:
+        print(f"Error: {_describe(error)}", file=sys.stderr)
+        sys.exit(2)
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}. Check the path and its permissions."
+    return str(error)

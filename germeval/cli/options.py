@@ -1,0 +1,190 @@
+"""The arguments and options that commands share.
+
+A command takes a whole group by annotating a parameter with its dataclass, as in `running: Running`.
+"""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from germeval.cli.terminal import progress_bars
+from germeval.errors import InputError
+
+if TYPE_CHECKING:
+    from germeval.corpus import Corpus
+    from germeval.decision import Decision
+    from germeval.documents import Document
+    from germeval.formats import ReadOptions
+    from germeval.recipe import Recipe
+    from germeval.tasks import Runner
+    from germeval.taxonomy import Taxonomy
+
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model that train or run wrote.")]
+DocumentFiles = Annotated[
+    list[Path], Argument(metavar="FILE", help="Documents, in any mix of formats. - is standard input.")
+]
+AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+AllScores = Annotated[bool, Option("--all-scores", help="Write every label's probability.")]
+SkipUnknown = Annotated[
+    bool, Option("--skip-unknown-labels", help="Skip and count labels that are not in the taxonomy.")
+]
+
+THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "RAYON")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How documents are read."""
+
+    column: Annotated[
+        list[str] | None,
+        Option(metavar="FIELD=NAME", help="The column that holds a field, as in body=Inhalt. May repeat."),
+    ] = None
+    scheme: Annotated[
+        str | None, Option(metavar="CODE", help="The ONIX subject scheme, such as 93 for Thema.")
+    ] = None
+    language: Annotated[
+        str | None, Option(metavar="CODE", help="The language of label names, stemming and stop words.")
+    ] = None
+
+    def options(self, taxonomy: "Taxonomy | None" = None) -> "ReadOptions":
+        from germeval.formats import ReadOptions
+
+        named = _assignments("--column", self.column, "body=Inhalt")
+        columns = {field.lower(): column for field, column in named.items()}
+        return ReadOptions(columns=columns, scheme=self.scheme, taxonomy=taxonomy, language=self.language)
+
+    def documents(self, files: Sequence[Path], taxonomy: "Taxonomy | None" = None) -> "Iterator[Document]":
+        from germeval.formats import read_documents
+
+        return read_documents(files, self.options(taxonomy))
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Where the taxonomy comes from."""
+
+    hierarchy: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="The taxonomy. Not needed where documents carry whole label paths."),
+    ] = None
+    names: Annotated[
+        Path | None, Option(metavar="FILE", help="code<TAB>name lines, for a taxonomy of codes.")
+    ] = None
+    skip_unknown: SkipUnknown = False
+
+    @property
+    def files(self) -> list[Path]:
+        return [path for path in (self.hierarchy, self.names) if path]
+
+    def taxonomy(self, reading: Reading) -> "Taxonomy | None":
+        if self.hierarchy is None:
+            if self.names:
+                raise InputError("--names gives names to the codes of a taxonomy. Add --hierarchy.")
+            return None
+        from germeval.formats.taxonomies import read_taxonomy
+
+        return read_taxonomy(self.hierarchy, names=self.names, language=reading.language)
+
+    def corpus(self, files: Sequence[Path], reading: Reading) -> "Corpus":
+        from germeval.corpus import build_corpus
+
+        taxonomy = self.taxonomy(reading)
+        return build_corpus(reading.documents(files, taxonomy), taxonomy, skip_unknown=self.skip_unknown)
+
+
+@dataclass(frozen=True)
+class Training:
+    """What is trained."""
+
+    recipe: Annotated[
+        str, Option(metavar="NAME|FILE", help="default, fast, twistbytes, platt, encoder, or a TOML file.")
+    ] = "default"
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="Override a setting, as in learner.c=2. May repeat."),
+    ] = None
+    seed: Annotated[int | None, Option(metavar="N", help="Override the recipe's seed.")] = None
+
+    @property
+    def files(self) -> list[Path]:
+        from germeval.recipe import shipped_recipes
+
+        return (
+            [] if self.recipe in shipped_recipes() or not Path(self.recipe).exists() else [Path(self.recipe)]
+        )
+
+    def load(self, reading: Reading) -> "Recipe":
+        from germeval.recipe import load_recipe
+
+        flags = {"seed": self.seed, "language": reading.language}
+        given = {key: value for key, value in flags.items() if value is not None}
+        return load_recipe(self.recipe, _assignments("--set", self.settings, "learner.c=2") | given)
+
+
+@dataclass(frozen=True)
+class Deciding:
+    """How probabilities become labels."""
+
+    rule: Annotated[
+        str,
+        Option(
+            "--decision", metavar="RULE", help="threshold, pt-f1, pt-accuracy, pt-hamming, meta or best-path."
+        ),
+    ] = "threshold"
+    threshold: Annotated[
+        float | None, Option(metavar="T", help="Override the tuned thresholds of both subtasks.")
+    ] = None
+    max_labels: Annotated[
+        int | None, Option(metavar="N", help="Give at most N most specific labels to a document.")
+    ] = None
+    at_least_one: Annotated[bool, Option("--at-least-one", help="Give each document a label.")] = False
+    allow_empty: Annotated[
+        bool, Option("--allow-empty", help="Let the pt rules give no label where that is best.")
+    ] = False
+    beta: Annotated[float, Option(metavar="B", help="For pt-f1: above 1, recall counts for more.")] = 1.0
+
+    def decision(self) -> "Decision":
+        from germeval.decision import Decision
+
+        return Decision(**asdict(self))
+
+    def decision_for(self, recipe: "Recipe") -> "Decision":
+        """Refuses before training what the recipe's model would refuse after it."""
+        from germeval.decision import Tuning
+
+        decision = self.decision()
+        decision.check(Tuning(0, 0, calibrated=recipe.calibration.kind != "none"))
+        return decision
+
+
+@dataclass(frozen=True)
+class Running:
+    """Where the work is done."""
+
+    jobs: Annotated[int | None, Option(metavar="N", help="Cores to use.  [default: all]")] = None
+
+    def __post_init__(self) -> None:
+        # Libraries size their thread pools when they are imported, which comes after this.
+        if self.jobs and self.jobs > 0:
+            os.environ.update({f"{library}_NUM_THREADS": str(self.jobs) for library in THREAD_VARIABLES})
+
+    def runner(self) -> "Runner":
+        """The only place where the commands make a Runner."""
+        from germeval.tasks import Runner
+
+        return Runner(self.jobs, progress_bars())
+
+
+def _assignments(flag: str, given: Iterable[str] | None, example: str) -> dict[str, str]:
+    found = {}
+    for assignment in given or ():
+        key, is_assignment, value = assignment.partition("=")
+        if not (is_assignment and key.strip()):
+            raise InputError(f"{flag} {assignment}: give a name and a value, as in {flag} {example}.")
+        found[key.strip()] = value.strip()
+    return found

@@ -1,0 +1,63 @@
+"""Finding mistakes in a command's paths before it starts on its work."""
+
+import os
+from collections.abc import Iterable
+from io import BytesIO
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from germeval.errors import InputError
+
+if TYPE_CHECKING:
+    from germeval.documents import Document
+
+STANDARD_INPUT = Path("-")
+
+
+def check_paths(inputs: Iterable[Path | None], *outputs: Path | None) -> None:
+    """Refuse an input that cannot be read, and an output that cannot be written or is also an input."""
+    given = [path for path in inputs if path]
+    if given.count(STANDARD_INPUT) > 1:
+        raise InputError("Standard input (-) is given twice, and can be read only once. Name a file.")
+    sources = [path for path in given if path != STANDARD_INPUT]
+    for source in sources:
+        if not source.exists():
+            raise InputError(f"{source}: there is no such file. Check the path.")
+        if not os.access(source, os.R_OK):
+            raise InputError(f"{source}: the file cannot be read. Check its permissions.")
+    for output in (path for path in outputs if path and path != STANDARD_INPUT):
+        _check_writable(output)
+        if _is_input(output, sources):
+            raise InputError(f"{output}: the output would overwrite an input. Choose another -o.")
+
+
+def check_answer_ids(output: Path, documents: "Iterable[Document]") -> None:
+    """An answer file takes each id once. A trial without labels finds that out before training."""
+    from germeval.documents import Prediction
+    from germeval.formats.answers import write_answers
+
+    if output.suffix.lower() in (".txt", ".zip"):
+        write_answers(BytesIO(), ((document, Prediction(document.id, [], [], {})) for document in documents))
+
+
+def nearest_folder(path: Path) -> Path:
+    """The deepest part of the way to `path` that exists already."""
+    return next(parent for parent in path.absolute().parents if parent.exists())
+
+
+def _check_writable(output: Path) -> None:
+    folder = nearest_folder(output)
+    if output.is_dir():
+        raise InputError(f"{output}: this is a folder. Give -o the name of a file.")
+    if not folder.is_dir():
+        raise InputError(f"{output}: {folder} is a file, not a folder. Choose another -o.")
+    if not os.access(output if output.exists() else folder, os.W_OK) or not os.access(folder, os.W_OK):
+        raise InputError(f"{output}: there is no permission to write this. Choose another -o.")
+
+
+def _is_input(output: Path, sources: list[Path]) -> bool:
+    if not output.exists():
+        return False
+    # A folder is a corpus of its text files and their label files.
+    holder = [output.parent] if output.suffix in (".txt", ".tsv", ".key") else []
+    return any(path.samefile(source) for source in sources for path in (output, *holder))

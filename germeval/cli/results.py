@@ -1,0 +1,91 @@
+"""Results as people read them."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from germeval.cli.terminal import print_json, print_table
+
+if TYPE_CHECKING:
+    from germeval.corpus import Corpus
+    from germeval.model import Model
+    from germeval.validation.curve import Curve
+
+AllLabels = Annotated[bool, Option("--all-labels", help="List every label, not just the most frequent.")]
+
+SHOWN_LABELS = 15
+SUBTASKS = {"subtask_a": "Subtask A (top level)", "subtask_b": "Subtask B (all levels)"}
+SCORES = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
+SET_SCORES = {"subset_accuracy": "Subset acc.", "macro_f1": "Macro-F1", "example_f1": "Example F1"}
+COUNTS = {"gold": "Gold", "predicted": "Predicted"}
+BOOTSTRAP = {
+    "f1": "F1",
+    "other_f1": "Other F1",
+    "difference": "Difference",
+    "low": "95% from",
+    "high": "to",
+    "p_value": "p",
+}
+
+
+def print_evaluation(result: Mapping[str, Any], as_json: bool, all_labels: bool) -> None:
+    """The details come first, so that the main scores are what stays on the screen."""
+    if as_json:
+        print_json(result)
+        return
+    labels = result["by_label"] if all_labels else result["by_label"][:SHOWN_LABELS]
+    rest = len(result["by_label"]) - len(labels)
+    note = f"--all-labels lists {rest:,} more." if rest else ""
+    _print("Label", [(row["name"], row) for row in labels], {"level": "Level"} | COUNTS | SCORES, note)
+    if len(result["by_level"]) > 1:
+        levels = [(str(row["level"] or "unknown"), row) for row in result["by_level"]]
+        _print("Level", levels, COUNTS | SCORES)
+    if catalogued := result.get("as_catalogued"):
+        _print_as_catalogued(catalogued)
+    rows = [(name, result[key]) for key, name in (SUBTASKS | {"hierarchical": "Hierarchical"}).items()]
+    error = result.get("calibration_error")
+    note = "" if error is None else f"Expected calibration error: {error:.4f}"
+    _print(f"{result['documents']:,} documents", rows, SCORES | SET_SCORES, note)
+    if against := result.get("against"):
+        _print("Paired bootstrap", [(name, against[key]) for key, name in SUBTASKS.items()], BOOTSTRAP)
+
+
+def _print_as_catalogued(scores: Mapping[str, float]) -> None:
+    rows, columns = [("Most specific labels given", {key: scores[key] for key in SCORES})], SCORES
+    if "ndcg" in scores:
+        ranked = {key.removesuffix("_at_10"): scores[key] for key in scores if key not in SCORES}
+        rows.append((f"Suggestions ({scores['suggestions']:.1f} a document)", ranked))
+        columns = SCORES | {"f1_at_5": "F1@5", "ndcg": "nDCG"}
+    _print("As catalogued, mean of documents", rows, columns)
+
+
+def _print(title: str, rows: list[tuple[str, Any]], columns: Mapping[str, str], note: str = "") -> None:
+    print_table([title, *columns.values()], ([name, *map(row.get, columns)] for name, row in rows), note)
+
+
+def training_summary(model: "Model", corpus: "Corpus") -> dict[str, Any]:
+    return {
+        "recipe": model.recipe.name,
+        "training_documents": len(corpus),
+        "labels": len(model.taxonomy),
+        "threshold": model.tuning.threshold,
+        "top_threshold": model.tuning.top_threshold,
+    }
+
+
+def describe_training(model: "Model", corpus: "Corpus") -> str:
+    return (
+        "Trained the {recipe} recipe on {training_documents:,} documents and {labels:,} labels. "
+        "The threshold is {threshold:.3g} ({top_threshold:.3g} for the top level)."
+    ).format_map(training_summary(model, corpus))
+
+
+def print_curve(curve: "Curve", as_json: bool) -> None:
+    if as_json:
+        summary = {key: value for key, value in vars(curve).items() if key != "sweep"}
+        print_json(summary | vars(curve.sweep))
+        return
+    rows = [(f"Chosen threshold ({curve.threshold:.3g})", curve.at_threshold)]
+    rows += [("PT_F1", curve.pt_f1)] if curve.pt_f1 else []
+    _print(f"{curve.documents:,} documents{', out of fold' * curve.out_of_fold}", rows, SCORES)

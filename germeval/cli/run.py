@@ -1,0 +1,128 @@
+"""The whole job in one command: train, predict, write a submission, and score it."""
+
+import logging
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+from typer import Option
+
+from germeval.cli.options import AsJson, Deciding, Labels, Reading, Running, Training
+from germeval.cli.paths import check_answer_ids, check_paths, nearest_folder
+from germeval.cli.results import AllLabels, describe_training, print_evaluation, training_summary
+from germeval.cli.terminal import print_json
+from germeval.errors import InputError
+
+log = logging.getLogger(__name__)
+
+OUTPUTS = MODEL, ANSWER, SUBMISSION, PLOT = "model.germeval", "answer.txt", "submission.zip", "sweep.png"
+EXAMPLE_FOLDER = Path("submissions/example")
+
+
+def run(
+    *,
+    train_files: Annotated[
+        list[Path] | None, Option("--train", metavar="FILE", help="Labelled documents. May repeat.")
+    ] = None,
+    test_file: Annotated[
+        Path | None,
+        Option("--test", metavar="FILE", help="The documents to label, and to score if labelled."),
+    ] = None,
+    folder: Annotated[
+        Path | None, Option("-o", "--output", metavar="DIR", help=f"The folder for {', '.join(OUTPUTS)}.")
+    ] = None,
+    example: Annotated[
+        bool, Option("--example", help=f"Use the shipped example. -o defaults to {EXAMPLE_FOLDER}.")
+    ] = False,
+    labels: Labels,
+    training: Training,
+    deciding: Deciding,
+    reading: Reading,
+    running: Running,
+    all_labels: AllLabels = False,
+    as_json: AsJson = False,
+) -> None:
+    """Train, predict, and write a submission."""
+    if example:
+        if train_files or test_file or labels.hierarchy:
+            raise InputError("--example brings its own files. Leave out --train, --test and --hierarchy.")
+        from importlib.resources import files
+
+        shipped = Path(str(files("germeval_example") / "data"))
+        train_files, test_file = [shipped / "train.jsonl"], shipped / "test.jsonl"
+        labels = replace(labels, hierarchy=shipped.parent / "hierarchy" / "example.txt")
+        folder = folder or EXAMPLE_FOLDER
+    if not (train_files and test_file and folder):
+        raise InputError("Give --train FILE, --test FILE and -o DIR, or try germeval run --example.")
+    check_paths(
+        [*train_files, test_file, *labels.files, *training.files], *(folder / name for name in OUTPUTS)
+    )
+
+    from germeval.formats import write_predictions
+    from germeval.report.plots import plot_sweep
+    from germeval.store import save_model
+    from germeval.training import train
+    from germeval.validation.comparison import score_predictions
+    from germeval.validation.curve import threshold_curve
+    from germeval.validation.matching import gold_corpus
+
+    recipe, runner = training.load(reading), running.runner()
+    decision = deciding.decision_for(recipe)
+    corpus = labels.corpus(train_files, reading)
+    test = list(reading.documents([test_file], corpus.taxonomy))
+    check_answer_ids(folder / ANSWER, test)
+    gold = None
+    if any(document.labels for document in test):
+        gold = gold_corpus(
+            test,
+            corpus.taxonomy,
+            admit="none" if labels.hierarchy else "all",
+            skip_unknown=labels.skip_unknown,
+        )
+
+    model = train(corpus, recipe, runner)
+    labelled = list(model.label(test, decision, runner))
+    scores = score_predictions(gold, (prediction for _, prediction in labelled)) if gold else {}
+    with _all_or_nothing(folder) as staging:
+        save_model(model, staging / MODEL)
+        for name in (ANSWER, SUBMISSION):
+            write_predictions(staging / name, labelled, model.taxonomy)
+        if gold or model.tuning.held_out is not None:
+            plot_sweep(threshold_curve(model, gold, runner, threshold=decision.threshold), staging / PLOT)
+        else:
+            log.warning("There is no %s: the recipe %s needs a labelled test file for it.", PLOT, recipe.name)
+
+    written = [name for name in OUTPUTS if (folder / name).exists()]
+    if as_json:
+        print_json(training_summary(model, corpus) | {"files": [str(folder / n) for n in written]} | scores)
+        return
+    if scores:
+        print_evaluation(scores, as_json, all_labels)
+    print(describe_training(model, corpus))
+    print(f"Labelled {len(test):,} documents, and wrote {', '.join(written)} in {folder}")
+
+
+@contextmanager
+def _all_or_nothing(folder: Path) -> Iterator[Path]:
+    """A folder whose files replace those of an earlier run, once the block has ended well."""
+    with TemporaryDirectory(prefix=".germeval-", dir=nearest_folder(folder / MODEL)) as name:
+        staging = Path(name)
+        yield staging
+        # Too late to stop: that would leave one run's model beside another's answer.
+        handlers = {
+            number: signal.signal(number, signal.SIG_IGN) for number in (signal.SIGINT, signal.SIGTERM)
+        }
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            for output in OUTPUTS:
+                if (staging / output).exists():
+                    (staging / output).replace(folder / output)
+                else:
+                    (folder / output).unlink(missing_ok=True)
+        finally:
+            for number, handler in handlers.items():
+                signal.signal(number, handler)

@@ -1,0 +1,109 @@
+"""What the commands show: results on standard output, notices and progress on standard error."""
+
+import io
+import logging
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import rich.progress
+
+    from germeval.tasks import Progress
+
+CONTROL_CHARACTERS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " ")
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # sys.stderr is looked up each time, as a progress bar stands in for it while it shows.
+        print("Warning: " * (record.levelno >= logging.WARNING) + record.getMessage(), file=sys.stderr)
+
+
+@contextmanager
+def standard_streams() -> Iterator[None]:
+    """Print the library's notices, survive a locale without umlauts, and end quietly on a closed pipe."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    log, notices = logging.getLogger("germeval"), _Notices()
+    log.setLevel(logging.INFO)
+    log.addHandler(notices)
+    try:
+        yield
+    finally:
+        log.removeHandler(notices)
+        if _display.cache_info().currsize:
+            _display().stop()
+        try:
+            sys.stdout.flush()
+        except BrokenPipeError:
+            # Python flushes once more as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def print_json(result: object) -> None:
+    import orjson
+
+    sys.stdout.flush()
+    sys.stdout.buffer.write(
+        orjson.dumps(result, option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY) + b"\n"
+    )
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], note: str = "") -> None:
+    """Print aligned columns and an empty line. Text stands on the left and numbers on the right."""
+    from rich.cells import cell_len
+
+    body = [list(row) for row in rows]
+    is_text = [all(isinstance(row[i], str) for row in body) or i == 0 for i in range(len(header))]
+    cells = [list(header), *([_cell(value) for value in row] for row in body)]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["-" * width for width in widths])
+    for row in cells:
+        gaps = (" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
+        parts = (
+            cell + gap if left else gap + cell for cell, gap, left in zip(row, gaps, is_text, strict=True)
+        )
+        print("  ".join(parts).rstrip())
+    print(f"{note}\n" if note else "")
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.4f}"
+    if isinstance(value, int):
+        return f"{value:,}"
+    return "" if value is None else str(value).translate(CONTROL_CHARACTERS)
+
+
+def progress_bars() -> "Progress | None":
+    """Progress for a Runner, if there is a terminal to show it on."""
+    return _track if sys.stderr.isatty() else None
+
+
+def _track(results: Iterable[Any], description: str, total: int | None) -> Iterator[Any]:
+    display = _display()
+    task = display.add_task(description, total=total)
+    display.start()
+    try:
+        for result in results:
+            yield result
+            display.advance(task)
+    finally:
+        display.remove_task(task)
+        if not display.tasks:
+            display.stop()
+
+
+@cache
+def _display() -> "rich.progress.Progress":
+    """One display for all bars, as a fold's bars show below that of the folds."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
+    console = Console(stderr=True, markup=False, emoji=False, highlight=False)
+    return Progress(*columns, TimeElapsedColumn(), console=console, transient=True, redirect_stdout=False)

@@ -1,0 +1,1 @@
+"""The scikit-learn face of training, the model and the decision rules."""

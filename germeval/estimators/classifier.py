@@ -1,0 +1,196 @@
+"""Training, prediction and decision behind scikit-learn's estimator API."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from germeval.corpus import Corpus, build_corpus
+from germeval.decision import Decision
+from germeval.documents import Document, Prediction
+from germeval.errors import InputError
+from germeval.estimators.inputs import as_documents, indicator_columns
+from germeval.formats import ReadOptions, check_output, write_predictions
+from germeval.formats.taxonomies import as_taxonomy, read_taxonomy
+from germeval.matrices import label_sets
+from germeval.model import Model
+from germeval.recipe import Recipe, load_recipe
+from germeval.store import load_model, save_model
+from germeval.tasks import Runner
+from germeval.taxonomy import Taxonomy
+from germeval.training import train
+from germeval.validation.comparison import score_predictions
+from germeval.validation.curve import Curve, score_documents, threshold_curve
+from germeval.validation.matching import as_path, gold_corpus
+
+
+class TaxonomyClassifier(BaseEstimator):
+    """Files documents under a taxonomy. The parameters are the flags of the command.
+
+    X is a list of texts, dictionaries or Documents, or a data frame. y holds a list of labels for each
+    document, or is a matrix of 0 and 1; leave it out if X has the labels. `hierarchy` is a file, a
+    Taxonomy, a networkx graph or a parent-to-children dictionary. `settings` overrides parts of the
+    recipe, as in {"learner.c": 2}. From `decision` to `beta`, a parameter may be changed after fitting.
+
+    It is not tagged as a classifier, since scikit-learn would then refuse to split lists of labels.
+    """
+
+    def __init__(
+        self,
+        hierarchy: object = None,
+        *,
+        recipe: str | Path | Recipe = "default",
+        settings: Mapping[str, object] | None = None,
+        language: str | None = None,
+        random_state: int | None = None,
+        columns: Mapping[str, str] | None = None,
+        skip_unknown_labels: bool = False,
+        decision: str = "threshold",
+        threshold: float | None = None,
+        max_labels: int | None = None,
+        at_least_one: bool = False,
+        allow_empty: bool = False,
+        beta: float = 1.0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.hierarchy = hierarchy
+        self.recipe = recipe
+        self.settings = settings
+        self.language = language
+        self.random_state = random_state
+        self.columns = columns
+        self.skip_unknown_labels = skip_unknown_labels
+        self.decision = decision
+        self.threshold = threshold
+        self.max_labels = max_labels
+        self.at_least_one = at_least_one
+        self.allow_empty = allow_empty
+        self.beta = beta
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self._decision()
+        recipe, taxonomy = self._recipe(), self._given_taxonomy()
+        columns = indicator_columns(y)
+        if columns and taxonomy is None:
+            taxonomy = Taxonomy.from_paths(map(as_path, columns))
+        elif columns and not hasattr(y, "columns"):
+            raise InputError("The columns of y have no names. Give lists of labels, or a data frame.")
+        documents = as_documents(X, y, self._options(taxonomy))
+        corpus = build_corpus(documents, taxonomy, skip_unknown=self.skip_unknown_labels)
+        return self._adopt(train(corpus, recipe, Runner(self.n_jobs)), columns)
+
+    def predict(self, X: Any) -> Any:
+        """Each document's label ids, with ancestors; or a matrix of 0 and 1, if `fit` was given one."""
+        given = [prediction.labels for _, prediction in self.label(X)]
+        if not self.predicts_matrix_:
+            return given
+        index = self.taxonomy_.index
+        return self._by_class(label_sets([[index[id] for id in ids] for ids in given], len(index))).astype(
+            int
+        )
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """documents × `classes_`: P(label), which is never above that of a parent."""
+        check_is_fitted(self)
+        if not self.model_.tuning.calibrated:
+            raise InputError(f"The recipe {self.model_.recipe.name} gives no probabilities. Use the default.")
+        return self._by_class(score_documents(self.model_, self._documents(X), Runner(self.n_jobs)))
+
+    def label(self, X: Any) -> list[tuple[Document, Prediction]]:
+        """Each document with all that is known of it: labels, top labels, scores and main subject."""
+        documents = self._documents(X)
+        return list(self.model_.label(documents, self._decision(), Runner(self.n_jobs)))
+
+    def write(self, X: Any, path: Path | str) -> None:
+        """Label the documents, and write them in the format of the path's extension."""
+        check_output(path)
+        write_predictions(path, self.label(X), self.taxonomy_)
+
+    def evaluate(self, X: Any, y: Any = None) -> dict[str, Any]:
+        """The measures of `germeval evaluate --json`."""
+        gold = self._gold(X, y)
+        return score_predictions(gold, (prediction for _, prediction in self.label(gold.documents)))
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Micro-F1 over all levels, which is the measure of subtask B."""
+        return self.evaluate(X, y)["subtask_b"]["f1"]
+
+    def sweep(self, X: Any = None, y: Any = None) -> Curve:
+        """The scores at each threshold: on labelled documents, or else out of fold."""
+        check_is_fitted(self)
+        gold = None if X is None else self._gold(X, y)
+        return threshold_curve(self.model_, gold, Runner(self.n_jobs), threshold=self.threshold)
+
+    def save(self, path: Path | str) -> None:
+        """Write the model file that the command reads. The decision parameters are no part of it."""
+        check_is_fitted(self)
+        save_model(self.model_, Path(path))
+
+    @classmethod
+    def load(cls, path: Path | str, **parameters: Any) -> Self:
+        """A fitted classifier from a model file. A clone of it trains with the same recipe and taxonomy."""
+        model = load_model(Path(path))
+        return cls(model.taxonomy, recipe=model.recipe, **parameters)._adopt(model)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.dict = True
+        tags.input_tags.two_d_array = False
+        tags.target_tags.multi_output = True
+        return tags
+
+    def _adopt(self, model: Model, columns: list[str] | None = None) -> Self:
+        self.model_, self.taxonomy_ = model, model.taxonomy
+        self.predicts_matrix_ = columns is not None
+        self.classes_ = np.array(columns or model.taxonomy.labels, object)
+        return self
+
+    def _by_class(self, matrix: csr_array) -> np.ndarray:
+        """From the taxonomy's columns to those of `classes_`. A class that was skipped as unknown has 0."""
+        columns = [self.taxonomy_.find(as_path(label)) for label in self.classes_]
+        return (matrix @ label_sets(columns, len(self.taxonomy_)).T).toarray()
+
+    def _recipe(self) -> Recipe:
+        flags = {"seed": self.random_state, "language": self.language}
+        overrides = {**(self.settings or {}), **{key: v for key, v in flags.items() if v is not None}}
+        if isinstance(self.recipe, Recipe):
+            if overrides:
+                raise InputError("The recipe of a loaded model is fixed. Give `recipe` a name or a file.")
+            return self.recipe
+        return load_recipe(self.recipe, overrides)
+
+    def _given_taxonomy(self) -> Taxonomy | None:
+        if isinstance(self.hierarchy, str | Path):
+            return read_taxonomy(self.hierarchy, language=self.language)
+        return None if self.hierarchy is None else as_taxonomy(self.hierarchy)
+
+    def _decision(self) -> Decision:
+        return Decision(
+            rule=self.decision,
+            threshold=self.threshold,
+            max_labels=self.max_labels,
+            at_least_one=self.at_least_one,
+            allow_empty=self.allow_empty,
+            beta=self.beta,
+        )
+
+    def _options(self, taxonomy: Taxonomy | None) -> ReadOptions:
+        return ReadOptions(columns=self.columns or {}, taxonomy=taxonomy, language=self.language)
+
+    def _documents(self, X: Any, y: Any = None) -> list[Document]:
+        check_is_fitted(self)
+        return as_documents(X, y, self._options(self.taxonomy_))
+
+    def _gold(self, X: Any, y: Any) -> Corpus:
+        return gold_corpus(
+            self._documents(X, y),
+            self.taxonomy_,
+            admit="all" if self.hierarchy is None else "paths",
+            skip_unknown=self.skip_unknown_labels,
+        )

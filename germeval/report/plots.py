@@ -1,0 +1,63 @@
+"""Figures. They are drawn without pyplot, so they need no display and share no state."""
+
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from germeval.errors import InputError
+from germeval.formats.files import atomic_write
+from germeval.validation.curve import Curve
+
+PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+# From Okabe and Ito's palette, which colour-blind readers can tell apart.
+BLUE, ORANGE, GREEN, BLACK = "#0072B2", "#D55E00", "#009E73", "#222222"
+
+
+def sweep_figure(curve: Curve) -> Figure:
+    """Precision, recall and F1 against the threshold, with the chosen threshold and PT_F1's score."""
+    figure = Figure(figsize=(8, 5.2), layout="constrained")
+    axes, sweep = figure.subplots(), curve.sweep
+    gives_right_labels = sweep.recall > 0
+    axes.plot(
+        sweep.thresholds[gives_right_labels], sweep.precision[gives_right_labels], BLUE, label="Precision"
+    )
+    axes.plot(sweep.thresholds, sweep.recall, ORANGE, label="Recall")
+    axes.plot(sweep.thresholds, sweep.f1, BLACK, linewidth=2.5, label="F1")
+    f1 = curve.at_threshold["f1"]
+    axes.axvline(curve.threshold, color=BLACK, linestyle=":", linewidth=1)
+    axes.plot(
+        curve.threshold, f1, "o", color=BLACK, label=f"Chosen threshold {curve.threshold:.3g}: F1 {f1:.3f}"
+    )
+    if curve.pt_f1:
+        label = f"PT_F1, with no threshold: F1 {curve.pt_f1['f1']:.3f}"
+        axes.axhline(curve.pt_f1["f1"], color=GREEN, linestyle="--", label=label)
+    source = "training documents, out of fold" if curve.out_of_fold else "labelled documents"
+    axes.set(
+        title=f"All levels (subtask B), on {curve.documents:,} {source}",
+        xlabel=f"Threshold on the {'probability' if curve.pt_f1 else 'margin'}",
+        ylabel="Micro-averaged score",
+        xlim=(0, 1)
+        if curve.pt_f1
+        else (min(-1.25, curve.threshold - 0.25), max(1.25, curve.threshold + 0.25)),
+        ylim=(0, 1.02),
+    )
+    axes.grid(alpha=0.25)
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    return figure
+
+
+def check_plot_path(path: Path | str) -> None:
+    if Path(path).suffix.lower() not in PLOT_SUFFIXES:
+        raise InputError(f"{path}: name a file that ends in one of {', '.join(PLOT_SUFFIXES)}.")
+
+
+def save_figure(figure: Figure, path: Path | str) -> None:
+    """Write the figure in the format of the path's extension."""
+    check_plot_path(path)
+    with atomic_write(path) as output:
+        figure.savefig(output, format=Path(path).suffix[1:].lower(), dpi=130)
+
+
+def plot_sweep(curve: Curve, path: Path | str) -> None:
+    save_figure(sweep_figure(curve), path)

@@ -1,0 +1,1 @@
+"""Scoring predictions against gold labels: from files, by cross-validation, and across thresholds."""
