@@ -108,7 +108,7 @@ def match_labels(
             if path not in found:
                 found[path] = find_label(path, taxonomy)
             if len(found[path]) > 1 or not (found[path] or skip_unknown):
-                raise InputError(f"{document.place or document.id}: {_mismatch(path, taxonomy)}")
+                raise InputError(f"{document.place or document.id}: {describe_mismatch(path, taxonomy)}")
             skipped += not found[path]
             row += found[path]
         rows.append(row)
@@ -117,7 +117,8 @@ def match_labels(
     return label_sets(rows, len(taxonomy))
 
 
-def _mismatch(path: LabelPath, taxonomy: Taxonomy) -> str:
+def describe_mismatch(path: LabelPath, taxonomy: Taxonomy) -> str:
+    """Why a label is not one label of the taxonomy, and the remedy."""
     shown = PATH_SEPARATOR.join(path)
     if meant := taxonomy.find(path):
         ids = ", ".join(repr(taxonomy.labels[label]) for label in meant[:5])

@@ -57,8 +57,15 @@ class Prediction:
 
 
 def clean_text(text: str) -> str:
-    """One spelling for what reads the same: composed umlauts, no soft hyphens, no outer space."""
-    return unicodedata.normalize("NFC", text.replace("\xad", "") if "\xad" in text else text).strip()
+    """One spelling for what reads the same: composed umlauts, no soft hyphens, plain spaces."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if text.isascii():
+        return text.strip()
+    # Looking is several times quicker than replacing.
+    if "\xad" in text or "\xa0" in text:
+        text = text.replace("\xad", "").replace("\xa0", " ")
+    return unicodedata.normalize("NFC", text).strip()
 
 
 def too_long(place: str) -> InputError:
@@ -74,21 +81,14 @@ def make_document(
 ) -> Document:
     if sum(map(len, fields.values())) > MAX_TEXT:
         raise too_long(place or id)
-    cleaned = {
-        name: text
-        for name, value in fields.items()
-        if (text := value.strip() if value.isascii() else clean_text(value))
-    }
-    for name, text in cleaned.items():
-        if "\r" in text:
-            cleaned[name] = text.replace("\r\n", "\n").replace("\r", "\n")
+    cleaned = {name: text for name, value in fields.items() if (text := clean_text(value))}
     paths = tuple([tuple(map(clean_text, path)) for path in labels]) if labels else ()
     return Document(id, cleaned, paths, place, row)
 
 
 def split_names(names: str) -> list[str]:
     """The people in a field. A comma parts them, except in "Surname, Given name"."""
-    people = []
+    people: list[str] = []
     for part in re.split(r"[;|\n]", names):
         pieces = [piece.strip() for piece in part.split(",")]
         is_inverted = len(pieces) == 2 and not all(" " in piece for piece in pieces)

@@ -1,6 +1,7 @@
 """Documents in and predictions out, in every format. A format's module is imported when it is needed."""
 
 import io
+import logging
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -25,6 +26,8 @@ from germeval.taxonomy import Taxonomy
 
 __all__ = ["ReadOptions", "check_output", "read_documents", "write_predictions"]
 
+log = logging.getLogger(__name__)
+
 OUTPUT_SUFFIXES = (".jsonl", ".csv", ".tsv", ".xlsx", ".txt", ".zip", ".xml")
 _DEFAULTS = ReadOptions()
 _READERS = {
@@ -42,6 +45,7 @@ def read_documents(
     """Stream the documents of files in any mix of formats. One with no id gets its position, from 1."""
     position = 0
     for path in [paths] if isinstance(paths, str | Path) else paths:
+        before = position
         for document in _read(Path(path), options):
             position += 1
             if not document.id:
@@ -49,6 +53,8 @@ def read_documents(
                 if document.row is not None:
                     document.row = {"id": None, **document.row} | {"id": document.id}
             yield document
+        if position == before:
+            log.warning("%s: it holds no documents.", input_name(path))
 
 
 def write_predictions(
@@ -127,9 +133,9 @@ def _recognise(stream: io.BufferedReader, path: Path) -> str:
     if is_zip(stream):
         return "xlsx"
     start = peek_text(stream)
-    if start.startswith("{") or suffix in (".jsonl", ".ndjson", ".json") or not start:
+    if re.match(r"\{|\[\s*\{", start) or suffix in (".jsonl", ".ndjson", ".json") or not start:
         return "jsonl"
-    if start.startswith("<") and suffix not in (".csv", ".tsv"):
+    if re.search(r"\A<|<book[\s>]|</book>", start) and suffix not in (".csv", ".tsv"):
         if re.search(r"(?i)<([\w.-]+:)?(ONIX|product\b)", start):
             return "onix"
         return "blurbs"

@@ -11,7 +11,8 @@ from germeval.formats.labels import LabelReader
 from germeval.formats.options import ReadOptions
 from germeval.taxonomy import LabelPath
 
-_SUBJECTS = re.compile(r'[\s"]*(?:(?:<[^\s<>]+>|https?://\S+)(?:[\s"]+|$))*')
+_QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
+_SUBJECTS = re.compile(r'[\s"]*+(?:(?:<[^\s<>]+>|https?://\S++)[\s"]*+)*+')
 
 
 def is_short_text_corpus(head: list[str]) -> bool:
@@ -35,6 +36,8 @@ def read_short_texts(lines: Iterable[str], name: str, options: ReadOptions) -> I
             raise InputError(
                 f"{place}: an Annif corpus has a text, a tab and <uri>s on each line. Correct it."
             )
+        if _QUOTED.fullmatch(text):  # A spreadsheet has saved the file.
+            text = text[1:-1].replace('""', '"')
         subjects = " ".join(subjects.replace('"', " ").split())
         yield make_document(
             "", {"body": text}, labels.cell(subjects), place, {"text": text, "subject_uris": subjects}

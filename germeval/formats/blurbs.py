@@ -13,16 +13,15 @@ from germeval.errors import InputError
 from germeval.formats.files import MAX_RECORD_BYTES, read_blocks
 from germeval.formats.options import ReadOptions
 from germeval.formats.values import identify
+from germeval.formats.xml_limits import check_depth, malformed
 from germeval.taxonomy import LabelPath
-
-MAX_DEPTH = 200
 
 _AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#[0-9]+|#x[0-9a-fA-F]+);)(\w+;)?")
 _LESS_THAN = re.compile(r"<(?![A-Za-z_/!?])")
 _CDATA = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))", re.DOTALL)
 _PROLOG = re.compile(r"<\?xml\s[^<>]*>|<!DOCTYPE[^<>\[]*>")
 _CONTROLS = bytes(32 if byte < 32 and byte not in b"\t\n\r" else byte for byte in range(256))
-_WRAPPER = "germeval-blurbs"
+_WRAPPER = "whole-file"
 
 
 def read_blurbs(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Document]:
@@ -37,13 +36,11 @@ def read_blurbs(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[D
     )
     parser.feed(f"<{_WRAPPER}>".encode())
     _, root = next(parser.read_events())
-    is_too_deep = etree.XPath(f"boolean({'/*' * (MAX_DEPTH + 2)})")
     books = line = 0
     try:
         for text in _whole_books(stream, name):
             parser.feed(_well_formed(text))
-            if is_too_deep(root):
-                raise _too_deep(name)
+            check_depth(root, name)
             # libxml2 keeps the line of an element in 16 bits, so the lines are counted here.
             lines = iter(_book_lines(text, line))
             line += text.count("\n")
@@ -53,7 +50,7 @@ def read_blurbs(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[D
                     yield _document(book, f"{name}, line {next(lines, line) + 1}")
                     book.getparent().remove(book)
     except etree.XMLSyntaxError as error:
-        raise _malformed(name, error) from None
+        raise malformed(name, error) from None
     try:
         parser.feed(f"</{_WRAPPER}>".encode())
         parser.close()
@@ -138,19 +135,3 @@ def _paths(categories: etree._Element) -> Iterator[LabelPath]:
             yield tuple(path)
         elif text := (category.text or "").strip():
             yield (text,)
-
-
-def _too_deep(name: str) -> InputError:
-    return InputError(f"{name}: the XML is past the limit of {MAX_DEPTH} nested elements. Flatten it.")
-
-
-def _malformed(name: str, error: etree.XMLSyntaxError) -> InputError:
-    if "Excessive depth" in error.msg:
-        return _too_deep(name)
-    if "XML_PARSE_HUGE" in error.msg or "huge text" in error.msg:
-        return too_long(f"{name}, line {error.lineno}")
-    problem = re.sub(r",? line \d+(, column \d+)?$", "", error.msg).replace(_WRAPPER, "the file")
-    return InputError(
-        f"{name}, line {error.lineno}: this is not a well-formed blurb file ({problem}). "
-        "Correct the tags there; in a text, write < as &lt;."
-    )

@@ -2,12 +2,16 @@
 
 import logging
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import TypeVar
 
-from germeval.documents import clean_text
+from germeval.documents import MAX_TEXT, clean_text
 from germeval.errors import InputError
+from germeval.formats.options import ReadOptions
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 # Where several columns fit a field, the earlier name wins.
 _USUAL_NAMES = {
@@ -25,12 +29,14 @@ _USUAL_NAMES = {
     "themacodes themacode subjects subject warengruppe",
 }
 USUAL_NAMES = {field: names.split() for field, names in _USUAL_NAMES.items()}
+_FIELD_OF = {name: field for field, names in USUAL_NAMES.items() for name in names}
 LISTS = ("authors", "labels")
 """The fields that may fill numbered columns."""
 
 PREDICTED_LABELS, PREDICTED_IDS, REVIEWED_LABELS = "predicted_labels", "predicted_ids", "reviewed_labels"
 WRITTEN_LABELS = (PREDICTED_LABELS, PREDICTED_IDS, REVIEWED_LABELS)
 WRITTEN_DETAILS = ("probabilities", "margins", "main_subject", "status", "priority")
+NO_FIELDS = ("", "id", "labels", "url", "top_labels", "scores", "margins", "main", "original_labels")
 CLASH_PREFIX = "germeval_"
 LONG_TEXT = 100
 
@@ -51,6 +57,11 @@ def written_columns(header: Sequence[str]) -> list[str]:
     return [name for name in header[start:] if name.removeprefix(CLASH_PREFIX) in ours]
 
 
+def _named(columns: Mapping[str, str]) -> dict[str, str]:
+    """The user's choices, where a field may go by any of its usual names, as in text=Inhalt."""
+    return {_FIELD_OF.get(name_key(field), field_name(field)): column for field, column in columns.items()}
+
+
 def find_columns(header: Sequence[str], named: Mapping[str, str]) -> dict[str, list[list[int]]]:
     """For each field, its candidates from best to worst. A candidate is a column, or numbered columns."""
     keys = [name_key(name) for name in header]
@@ -59,6 +70,7 @@ def find_columns(header: Sequence[str], named: Mapping[str, str]) -> dict[str, l
     def matching(field: str, key: str) -> list[int]:
         return [i for i in range(len(keys)) if key and key in (keys[i], field in LISTS and stems[i])]
 
+    named = _named(named)
     found = {field: [matching(field, name_key(column))] for field, column in named.items()}
     found = {field: columns for field, columns in found.items() if columns[0] or not named[field]}
     taken = {i for columns in found.values() for i in columns[0]}
@@ -76,15 +88,25 @@ def header_score(row: Sequence[str], named: Mapping[str, str]) -> int:
     return len(find_columns(names, named)) + bool(written_columns(names))
 
 
+def take_sample(items: Iterator[T], size: Callable[[T], int], count: int = 200) -> list[T]:
+    """The first items, to judge a file by; fewer where they are very large."""
+    sample, total = [], 0
+    for item in islice(items, count):
+        sample.append(item)
+        if (total := total + size(item)) > MAX_TEXT:
+            break
+    return sample
+
+
 def report_columns(
     name: str,
     header: Sequence[str],
     used: Mapping[str, Sequence[int]],
-    named: Mapping[str, str],
+    options: ReadOptions,
     sample: Iterable[Sequence[object]],
 ) -> None:
     """Print what is read from where, and stop if the text or a column that was asked for would be missed."""
-    listed = ", ".join(map(repr, header))
+    named, listed = _named(options.columns), ", ".join(map(repr, header))
     for field, column in named.items():
         if column and not any(name_key(header[i]).startswith(name_key(column)) for i in used.get(field, [])):
             problem = f"{name}: there is no column {column!r} for the {field}. The columns are {listed}."
@@ -93,10 +115,9 @@ def report_columns(
                 raise InputError(f"{problem} Name one of them.")
             log.warning("%s", problem)
     taken = {i for columns in used.values() for i in columns}
-    unused = [
-        i for i, column in enumerate(header) if i not in taken and column not in written_columns(header)
-    ]
-    if "body" not in used and "body" not in named:
+    ours = {*written_columns(header), *NO_FIELDS}
+    unused = [i for i, column in enumerate(header) if i not in taken and column not in ours]
+    if "body" not in used and "body" not in named and not options.predictions:
         for cells in sample:
             for i in unused:
                 if isinstance(text := cells[i], str) and len(text) >= LONG_TEXT and text.count(" ") > 5:
@@ -104,7 +125,10 @@ def report_columns(
                         f"{name}: no column is known to hold the body, while {header[i]!r} holds long text. "
                         f"Pass --column 'body={header[i]}', or --column body= to do without a body."
                     )
-    mapping = [f"{field} from {', '.join(repr(header[i]) for i in used[field])}" for field in used]
+    sources = {field: [header[i] for i in columns] for field, columns in used.items()}
+    if options.on_columns:
+        options.on_columns(name, sources)
+    mapping = [f"{field} from {', '.join(map(repr, columns))}" for field, columns in sources.items()]
     if unused:
         mapping.append(f"also kept {', '.join(repr(header[i]) for i in unused)}")
     log.info("%s: %s.", name, "; ".join(mapping))

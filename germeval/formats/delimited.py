@@ -10,6 +10,7 @@ from typing import BinaryIO
 from germeval.documents import MAX_TEXT, Document, Prediction, too_long
 from germeval.errors import InputError
 from germeval.formats import annif
+from germeval.formats.columns import take_sample
 from germeval.formats.files import format_suffix, open_input, read_lines
 from germeval.formats.options import ReadOptions
 from germeval.formats.sheets import Sheet, cell_text
@@ -34,12 +35,7 @@ def read_delimited(stream: io.BufferedReader, name: str, options: ReadOptions) -
 
 
 def _head(lines: Iterator[str]) -> list[str]:
-    head, size = [], 0
-    for line in islice(lines, _SAMPLE_LINES):
-        head.append(line)
-        if (size := size + len(line)) > MAX_TEXT:
-            break
-    return head
+    return take_sample(lines, len, _SAMPLE_LINES)
 
 
 def _find_delimiter(head: list[str], options: ReadOptions) -> str:
@@ -67,8 +63,8 @@ def _has_bare_quotes(head: list[str]) -> bool:
 
 
 def _rows(lines: Iterable[str], name: str, delimiter: str, quoted: bool) -> Iterator[Row]:
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True)
+    quote = '"' if quoted else None
+    reader = csv.reader(lines, delimiter=delimiter, quotechar=quote, skipinitialspace=True, strict=True)
     line = 1
     try:
         for cells in reader:

@@ -66,7 +66,7 @@ class _Counted(io.RawIOBase):
 
 def _unpacked(file: BinaryIO, name: str) -> io.BufferedReader:
     counted = _Counted(file, name)
-    stream = io.BufferedReader(counted, BLOCK)
+    stream: io.BufferedReader = io.BufferedReader(counted, BLOCK)
     if stream.peek().startswith(b"\x1f\x8b"):
         return io.BufferedReader(_Counted(gzip.GzipFile(fileobj=stream), name, counted), BLOCK)
     return stream
@@ -116,8 +116,9 @@ def decode(data: bytes) -> str:
 
 
 def peek_text(stream: io.BufferedReader) -> str:
-    """The start of a file, to tell its format by."""
-    return decode(stream.peek()[:8192]).removeprefix("ï»¿").lstrip()
+    """The start of a file, good enough to tell its format by."""
+    start = stream.peek()[:8192]
+    return start.decode("utf-16" if start[:2] in _UTF_16 else "utf-8-sig", "ignore").lstrip()
 
 
 def read_blocks(stream: IO[bytes], name: str, ends: tuple[str, ...] = ("\n", "\r")) -> Iterator[str]:
@@ -133,7 +134,9 @@ def read_blocks(stream: IO[bytes], name: str, ends: tuple[str, ...] = ("\n", "\r
             cut = next((end for end in found if not (mark and (len(rest) + end) % 2)), 0)
         if cut:
             if not mark and b"\0" in block:
-                raise InputError(f"{name}: this is not a text file in a known encoding. Save it as UTF-8.")
+                raise InputError(
+                    f"{name}: it holds NUL bytes, so it is damaged or no text. Save it as UTF-8."
+                )
             yield decode(mark + rest + block[:cut])
             rest = block[cut:]
         elif len(rest := rest + block) > MAX_RECORD_BYTES:

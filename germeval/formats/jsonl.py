@@ -3,13 +3,14 @@
 import json
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import chain
 from typing import Any, BinaryIO
 
 import orjson
 
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
-from germeval.formats.columns import report_columns
+from germeval.formats.columns import report_columns, take_sample
 from germeval.formats.files import read_lines
 from germeval.formats.labels import LabelReader
 from germeval.formats.layout import Layout
@@ -22,13 +23,27 @@ _WRITING = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
 def read_jsonl(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Document]:
     """A document's `row` is its whole record, so that of a prediction holds `top_labels` and `scores`."""
     labels = LabelReader(options.taxonomy)
-    reported = False
 
     @lru_cache(maxsize=1000)
     def layout_of(keys: tuple[str, ...]) -> tuple[Layout, list[int]]:
         layout = Layout(keys, options, labels)
         return layout, [*layout.own_labels, *layout.used.get("id", [])]
 
+    records = _records(stream, name)
+    if head := take_sample(records, lambda entry: len(entry[1])):
+        keys = tuple(dict.fromkeys(key for *_, record in head for key in record))
+        sample = (list(map(record.get, keys)) for *_, record in head)
+        report_columns(name, keys, layout_of(keys)[0].used, options, sample)
+    for place, line, record in chain(head, records):
+        layout, codes = layout_of(keys := tuple(record))
+        cells = list(record.values())
+        for i in codes:
+            if type(cells[i]) is not str and _holds_float(cells[i]):
+                record[keys[i]] = cells[i] = _parse_literally(line, place).get(keys[i], cells[i])
+        yield layout.document(cells, place, record)
+
+
+def _records(stream: BinaryIO, name: str) -> Iterator[tuple[str, str, dict[str, Any]]]:
     for number, line in enumerate(read_lines(stream, name), 1):
         place = f"{name}, line {number}"
         try:
@@ -38,24 +53,16 @@ def read_jsonl(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Do
                 continue
             record = _parse_literally(line, place)
         if type(record) is not dict:
-            raise InputError(f"{place}: this is not a JSON object. Write one {{...}} on each line.")
-        layout, codes = layout_of(tuple(record))
-        cells = list(record.values())
-        for i in codes:
-            if type(cells[i]) is not str and _holds_float(cells[i]):
-                key = list(record)[i]
-                record[key] = cells[i] = _parse_literally(line, place)[key]
-        if type(metadata := record.get("metadata")) is dict:  # Annif keeps further fields there.
-            del record["metadata"]
-            record = metadata | record
-            layout, cells = layout_of(tuple(record))[0], list(record.values())
-        if not reported:
-            report_columns(name, list(record), layout.used, options.columns, [cells])
-            reported = True
-        try:
-            yield layout.document(cells, place, record)
-        except RecursionError:
-            raise InputError(f"{place}: the record is nested too deeply. Flatten it.") from None
+            raise InputError(f"{place}: this is not a JSON object. {_remedy(line)}")
+        if "metadata" in record and type(record["metadata"]) is dict:  # Annif keeps further fields there.
+            record = record.pop("metadata") | record
+        yield place, line, record
+
+
+def _remedy(line: str) -> str:
+    if line.lstrip().startswith("["):
+        return "The file is one JSON array; `jq -c '.[]'` turns that into JSON Lines."
+    return "Write one whole {...} on each line."
 
 
 def _holds_float(value: object) -> bool:
@@ -74,9 +81,7 @@ def _parse_literally(line: str, place: str) -> Any:
         orjson.dumps(record)  # Refuses half a surrogate pair, which no output could hold.
     except (ValueError, RecursionError, TypeError) as error:
         problem = f"{error.msg}, column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
-        raise InputError(
-            f"{place}: this is not valid JSON ({problem}). Write one whole {{...}} on each line."
-        ) from None
+        raise InputError(f"{place}: this is not valid JSON ({problem}). {_remedy(line)}") from None
     return record
 
 

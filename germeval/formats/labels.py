@@ -10,7 +10,7 @@ from germeval.taxonomy import LabelPath, Taxonomy
 LABEL_SEPARATOR = " | "
 
 _STEP = re.compile(r"\s>\s|(?<=\S)>(?=\S)")
-_URIS = re.compile(r"(?:(?:<[^\s<>]+>|https?://[^\s<>]+)(?:,?\s+|,|$))+")
+_URIS = re.compile(r"(?:(?:<[^\s<>]+>|https?://[^\s<>]++)[,\s]*+)++")
 _NAME_AND_ID = re.compile(r"([^\[\]]*) \[([^\[\]]+)\]")
 _REMEMBERED = 1 << 14
 

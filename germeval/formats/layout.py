@@ -7,6 +7,7 @@ from germeval.documents import NAME_SEPARATOR, Document, make_document
 from germeval.errors import InputError
 from germeval.formats.columns import (
     LISTS,
+    NO_FIELDS,
     PREDICTED_IDS,
     PREDICTED_LABELS,
     REVIEWED_LABELS,
@@ -19,16 +20,18 @@ from germeval.formats.options import ReadOptions
 from germeval.formats.values import identify
 from germeval.taxonomy import LabelPath
 
-_NO_FIELDS = ("", "id", "labels", "url", "top_labels", "scores", "margins")
-
 
 def as_text(value: object) -> str:
     """A JSON value as text. A list is a list of names, which may be objects with a `name`."""
     if isinstance(value, list):
-        return NAME_SEPARATOR.join(filter(None, [as_text(item).strip() for item in value]))
+        return NAME_SEPARATOR.join(filter(None, map(_scalar_text, value)))
+    return _scalar_text(value)
+
+
+def _scalar_text(value: object) -> str:
     if isinstance(value, dict):
-        return as_text(value.get("name"))
-    return "" if value is None else str(value)
+        value = value.get("name")
+    return str(value).strip() if isinstance(value, str | int | float) else ""
 
 
 class Layout:
@@ -49,11 +52,17 @@ class Layout:
         # Of several columns for a field, the first that is filled counts. Names are joined.
         self.spares = [(field, i) for field, columns in fields.items() for i in columns[1:]]
         self.fields = [(field, columns[0]) for field, columns in fields.items()]
-        taken = {i for _, i in self.fields} | {*self.own_labels, *self.written.values()}
+        taken = {i for _, i in self.fields} | {
+            *self.own_labels,
+            *self.written.values(),
+            *fields.get("authors", []),
+        }
+        present = set(fields)
         for i, column in enumerate(header):
             name = field_name(column)
-            if i not in taken and name not in (*_NO_FIELDS, *options.columns, *dict(self.fields)):
+            if i not in taken and name not in (*NO_FIELDS, *options.columns) and name not in present:
                 self.fields.append((name, i))
+                present.add(name)
 
     def _choose_labels(self, options: ReadOptions) -> None:
         """Decide between the user's labels, an editor's and the model's, in a table that we wrote."""
@@ -71,13 +80,12 @@ class Layout:
             self.used["labels"] = self.own_labels = [self.predicted]
 
     def document(self, cells: Sequence[Any], place: str, row: Mapping[str, object]) -> Document:
-        fields = {
-            field: cell if type(cell) is str else as_text(cell)
-            for field, i in self.fields
-            if (cell := cells[i]) != ""
-        }
+        fields = {}
+        for field, i in self.fields:
+            cell = cells[i]
+            fields[field] = cell if type(cell) is str else as_text(cell)
         for field, i in self.spares:
-            if not fields.get(field, "").strip():
+            if not fields[field].strip():
                 fields[field] = as_text(cells[i])
             elif field in LISTS:
                 fields[field] = as_text([fields[field], cells[i]])
@@ -110,11 +118,11 @@ class Layout:
             if isinstance(label, dict):
                 known = next((label[key] for key in ("uri", "id", "label", "name") if label.get(key)), None)
                 if known is None:
-                    raise InputError(f"{place}: the label {label} has no uri, id or name. Give it as text.")
+                    raise InputError(f"{place}: a label has no uri, id or name. Give it as text.")
                 label = known
             if isinstance(label, list):
                 if path := tuple(step for item in label if (step := as_text(item).strip())):
                     paths.append(tuple(part for step in path for part in self.labels.label(step)))
-            elif label is not None and (text := str(label).strip()):
+            elif text := _scalar_text(label):
                 paths.append(self.labels.label(text))
         return tuple(paths)

@@ -1,6 +1,6 @@
 """What a user can tell the readers."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from germeval.taxonomy import Taxonomy
@@ -17,3 +17,5 @@ class ReadOptions:
     language: str | None = None
     predictions: bool = False
     """In a table that `write_predictions` wrote, read the model's labels and not the user's."""
+    on_columns: Callable[[str, dict[str, list[str]]], None] | None = None
+    """Is told the name of each table or JSON Lines file, and the columns that each field is read from."""

@@ -3,12 +3,12 @@
 import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, islice
+from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 from germeval.documents import Document, clean_text
 from germeval.errors import InputError
-from germeval.formats.columns import header_score, report_columns
+from germeval.formats.columns import header_score, report_columns, take_sample
 from germeval.formats.labels import LabelReader
 from germeval.formats.layout import Layout
 from germeval.formats.options import ReadOptions
@@ -18,7 +18,6 @@ log = logging.getLogger(__name__)
 HEADER_ROWS = 30
 """How far down the header may stand."""
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_SAMPLE_ROWS = 200
 
 Row: TypeAlias = tuple[str, list[str], list[Any]]
 """Its place, its cells as text, and its cells as they were stored. Text files give one list as both."""
@@ -39,7 +38,7 @@ def read_table(
     rows: Iterator[Row], name: str, options: ReadOptions, *, delimited: bool = False
 ) -> Iterator[Document]:
     """In a `delimited` file a stray delimiter shifts the cells, and an apostrophe guards a formula."""
-    head = list(islice(rows, _SAMPLE_ROWS))
+    head = take_sample(rows, lambda row: sum(map(len, row[1])))
     if not head:
         return
     found = find_header([texts for _, texts, _ in head], options.columns)
@@ -53,8 +52,9 @@ def read_table(
     header = _column_names(names, [texts for _, texts, _ in sample] if not delimited else [])
     width = len(header)
     layout = Layout(header, options, LabelReader(options.taxonomy))
-    report_columns(name, header, layout.used, options.columns, [_fit(texts, width) for _, texts, _ in sample])
-    guarded, short = delimited and bool(layout.written), []
+    report_columns(name, header, layout.used, options, [_fit(texts, width) for _, texts, _ in sample])
+    guarded = delimited and bool(layout.written)
+    first_short, n_short = "", 0
     for place, texts, values in chain(sample, rows):
         if texts == names:
             continue
@@ -64,18 +64,18 @@ def read_table(
                     f"{place}: the row has {len(texts)} cells, and the header {width}. Name every column"
                     + (", and put a text that holds the delimiter in double quotes." if delimited else ".")
                 )
-            if delimited and len(texts) < len(_trimmed(names)):
-                short.append(place if not short else "")
+            if delimited and len(texts) < width:
+                first_short, n_short = first_short or place, n_short + 1
             texts, values = _fit(texts, width), _fit(values, width)
         if guarded:
             texts = values = [cell[1:] if cell[:1] == "'" and needs_guard(cell) else cell for cell in texts]
         yield layout.document(texts, place, dict(zip(header, values, strict=True)))
-    if short:
+    if n_short:
         log.warning(
             "%s: %d rows, from this one on, have fewer cells than the header. If a line break split a "
             "text, put that text in double quotes.",
-            short[0],
-            len(short),
+            first_short,
+            n_short,
         )
 
 

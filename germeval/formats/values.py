@@ -1,11 +1,14 @@
 """One spelling for ISBNs and dates, however they were typed or stored."""
 
+import logging
 import re
+import unicodedata
 from datetime import date, timedelta
 from functools import lru_cache
 
-from germeval.documents import clean_text
 from germeval.errors import InputError
+
+log = logging.getLogger(__name__)
 
 _ISBN = re.compile(r"""(?i)(?:ISBN(?:-1[03])?:?\s*|="|')?(\d[\d\s‐‑–.,'-]*?X?)(?:[.,]0{1,2})?"?""")
 _EXPONENT = re.compile(r"(\d)[.,](\d+)[Ee]\+(0?9|1[0-4])")
@@ -42,6 +45,7 @@ def is_isbn13(text: str) -> bool:
 
 def bare_isbn(text: str, place: str) -> str:
     """The digits of an ISBN, without hyphens. Text that is no ISBN stays as it is."""
+    text = unicodedata.normalize("NFKC", text)
     if text.isdigit():
         return text
     if mangled := _EXPONENT.fullmatch(text):
@@ -76,7 +80,7 @@ def read_id(text: str, place: str) -> str:
 @lru_cache(maxsize=1 << 15)
 def iso_date(text: str) -> str:
     """A date as YYYY-MM-DD, or as much of that as is certain: 01/02/2019 gives only its year."""
-    text = clean_text(text)[:60].lower()
+    text = unicodedata.normalize("NFKC", text).strip()[:60].lower()
     if re.fullmatch(r"[0-9]{5}([.,][0-9]+)?", text):
         return (_EXCEL_EPOCH + timedelta(int(text[:5]))).isoformat()
     text = re.sub(r"[t ]\s*\d\d?:\d\d.*|(?<=\d{8})t.*|(?<=^\d{4})[.,]0+$", "", text)
@@ -109,14 +113,25 @@ def identify(id: str, fields: dict[str, str], place: str) -> str:
     """Give the `isbn` and `published` fields their one spelling, and return the id, or else the ISBN."""
     if id:
         id = read_id(id, place)
-    if "isbn" in fields:
-        isbn = bare_isbn(fields["isbn"].strip(), place)
-        fields["isbn"] = isbn13(isbn)
-        # A stand-in such as "n/a" would give many documents the same id.
-        if not id and (isbn[:2] == "97" or re.search("[1-9]", isbn)):
-            id = isbn
-    if not fields.get("isbn") and is_isbn13(id):
+    if isbn := fields.get("isbn"):
+        isbn = bare_isbn(isbn.strip(), place)
+        # A stand-in such as "n/a" or "0" would give many documents the same id.
+        if not isbn.startswith("97") and not re.search("[1-9]", isbn):
+            isbn = ""
+        id, fields["isbn"] = id or isbn, isbn13(isbn)
+    if not isbn and is_isbn13(id):
         fields["isbn"] = id
-    if "published" in fields:
-        fields["published"] = iso_date(fields["published"])
+    if published := fields.get("published"):
+        fields["published"] = day = iso_date(published)
+        if len(day) <= 4 and sum(map(str.isdigit, published.removesuffix(".0"))) > len(day):
+            _warn_of_dates(place.rpartition(", ")[0])
     return id
+
+
+@lru_cache(maxsize=1)
+def _warn_of_dates(name: str) -> None:
+    log.warning(
+        "%s: some dates are unclear, as 01/02/2019 is, so only their year is used, if that is plain. "
+        "Write them as 2019-02-01 or 01.02.2019.",
+        name,
+    )

@@ -1,0 +1,67 @@
+import zipfile
+
+import pytest
+
+from germeval.documents import Document, Prediction
+from germeval.errors import InputError
+from germeval.formats import write_predictions
+from germeval.formats.answers import is_answer_file, read_answers
+from germeval.taxonomy import Taxonomy
+
+TAXONOMY = Taxonomy.from_edges([("A & Ö", "B")])
+
+
+def labelled(*ids):
+    return [
+        (Document(id, {}, place=f"line {i}"), Prediction(id, ["A & Ö", "B"], [], {}))
+        for i, id in enumerate(ids, 1)
+    ]
+
+
+def test_a_submission_holds_both_sections_as_the_task_specifies(tmp_path):
+    write_predictions(tmp_path / "a.zip", labelled("1", "2"), TAXONOMY)
+    text = zipfile.ZipFile(tmp_path / "a.zip").read("answer.txt").decode()
+    assert text == "subtask_a\n1\n2\nsubtask_b\n1\tA & Ö\tB\n2\tA & Ö\tB\n"
+
+
+def test_sections_may_come_in_any_order_or_be_absent(tmp_path):
+    (tmp_path / "a.txt").write_text("subtask_b\t\r\n1\tB\t\r\n\r\nsubtask_a\r\n1\tA\r\n2\r\n", "utf-8-sig")
+    answers = read_answers(tmp_path / "a.txt")
+    assert (answers.subtask_a, answers.subtask_b) == ({"1": ["A"], "2": []}, {"1": ["B"]})
+    (tmp_path / "a.txt").write_text("subtask_a\n1\tA\n")
+    assert read_answers(tmp_path / "a.txt").subtask_b is None
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("subtask_a\n1\tA\n2\n1\tB\n", "line 4: the id 1 also stands on line 2"),
+        ("1\tA\n", "line 1: .*subtask_a"),
+        ("subtask_a\n9783579074030 Roman\n", "line 2: .*a tab"),
+        ("", "empty"),
+    ],
+)
+def test_a_bad_answer_is_refused_with_its_place(tmp_path, text, message):
+    (tmp_path / "a.txt").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_answers(tmp_path / "a.txt")
+
+
+@pytest.mark.parametrize(
+    ("ids", "message"), [(["1", "2", "1"], "line 3: the id 1 also stands at line 1"), (["a\tb"], "tab")]
+)
+@pytest.mark.parametrize("name", ["a.txt", "a.zip"])
+def test_an_answer_that_the_scorer_would_refuse_is_not_written(tmp_path, name, ids, message):
+    with pytest.raises(InputError, match=message):
+        write_predictions(tmp_path / name, labelled(*ids), TAXONOMY)
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_organisers_files_are_told_apart_by_content(shared_data):
+    names = ["sample_submission.zip", "dev_gold.txt", "blurbs_sample.txt", "hierarchy.txt"]
+    assert [is_answer_file(shared_data / "germeval2019" / name) for name in names] == [
+        True,
+        True,
+        False,
+        False,
+    ]

@@ -1,0 +1,102 @@
+import gzip
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from germeval.errors import InputError
+from germeval.formats import read_documents
+from germeval.formats.files import atomic_write
+
+CAPPED = """
+import resource, sys
+from germeval.documents import Prediction
+from germeval.errors import InputError
+from germeval.formats import blurbs, delimited, jsonl, read_documents, write_predictions, xlsx
+from germeval.taxonomy import Taxonomy
+
+taxonomy = Taxonomy.from_edges([], ["A"])
+with open("/proc/self/statm") as pages:
+    memory = int(pages.read().split()[0]) * resource.getpagesize() + int(sys.argv[1]) * 1_000_000
+resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
+resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+for source, output in zip(sys.argv[2::2], sys.argv[3::2]):
+    try:
+        labelled = ((d, Prediction(d.id, ["A"], ["A"], {"A": 1.0})) for d in read_documents(source))
+        write_predictions(output, labelled, taxonomy)
+        print("written")
+    except InputError as error:
+        print(error)
+"""
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="the caps need Linux")
+
+
+def run_capped(megabytes, *paths):
+    done = subprocess.run(
+        [sys.executable, "-c", CAPPED, str(megabytes), *paths], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout.splitlines()
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    (tmp_path / "a").write_text("old")
+    with pytest.raises(KeyboardInterrupt), atomic_write(tmp_path / "a") as file:
+        file.write(b"new")
+        raise KeyboardInterrupt
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_replaced_file_keeps_its_permissions(tmp_path):
+    (tmp_path / "a").touch(0o600)
+    with atomic_write(tmp_path / "a") as file:
+        file.write(b"new")
+    assert ((tmp_path / "a").read_text(), (tmp_path / "a").stat().st_mode & 0o777) == ("new", 0o600)
+
+
+def test_a_missing_file_is_an_error_and_an_empty_one_a_warning(tmp_path, caplog):
+    with pytest.raises(InputError, match="cannot be read"):
+        list(read_documents(tmp_path / "a.csv"))
+    (tmp_path / "a.csv").touch()
+    assert list(read_documents(tmp_path / "a.csv")) == []
+    assert "holds no documents" in caplog.text
+
+
+@on_linux
+def test_each_limit_is_refused_by_name_within_a_cap_on_memory_and_time(tmp_path):
+    cases = {}
+    for size, outcome in ((4_900_000, "written"), (5_100_000, "5 MB"), (32_000_000, "5 MB")):
+        forms = {
+            "jsonl": '{"body": "%s"}',
+            "csv": "id,body\n1,%s",
+            "tsv": "%s\t<http://e.org/1>",
+            "txt": "<book><body>%s</body></book>",
+        }
+        for suffix, form in forms.items():
+            cases[f"{size}.{suffix}"] = (form % ("a " * (size // 2))).encode(), outcome
+    for depth, outcome in ((150, "written"), (201, "200 nested"), (1_000_000, "200 nested")):
+        cases[f"{depth}.xml"] = b"<book>" + b"<a>" * depth + b"</a>" * depth + b"</book>", outcome
+    cases["quote.csv"] = b'id,body\n1,"' + b"a\n" * 3_000_000, "5 MB"
+    cases["bomb.jsonl.gz"] = gzip.compress(b" " * 99_999 + b"\n") * 10_000, "200-fold"
+    for name, (data, _) in cases.items():
+        (tmp_path / name).write_bytes(data)
+    for name in ("bomb.xlsx", "bomb.zip"):
+        with zipfile.ZipFile(tmp_path / name, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("answer.txt", b" " * 101_000_000)
+        cases[name] = b"", "200-fold"
+    messages = run_capped(
+        200, *(path for name in cases for path in (tmp_path / name, tmp_path / "out.jsonl"))
+    )
+    for (name, (_, outcome)), message in zip(cases.items(), messages, strict=True):
+        assert outcome in message, name
+
+
+@on_linux
+def test_files_larger_than_the_cap_on_memory_stream_through(tmp_path):
+    body = "Wort " * 1000
+    forms = {"a.jsonl": '{"body": "%s"}\n', "a.csv": "%s\n", "a.txt": "<book><body>%s</body></book>"}
+    for name, form in forms.items():
+        (tmp_path / name).write_text("body\n" * (name == "a.csv") + form % body * 12_000)
+    pairs = ["a.jsonl", "out.csv", "a.csv", "out.zip", "a.txt", "out.jsonl"]
+    assert run_capped(40, *(tmp_path / name for name in pairs)) == ["written"] * 3

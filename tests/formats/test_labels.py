@@ -1,0 +1,45 @@
+import pytest
+
+from germeval.formats.labels import LabelReader
+from germeval.taxonomy import Taxonomy
+
+TAXONOMY = Taxonomy.from_edges(
+    [("F", "FF"), ("F", "FH"), ("F", "Krimi, Thriller")],
+    ["Krimi", "Thriller", "Alter>10"],
+    {"F": "Belletristik", "FF": "Mord; Totschlag", "FH": "Spannung"},
+)
+
+
+@pytest.mark.parametrize(
+    ("cell", "labels"),
+    [
+        ("FF|FH", ["FF", "FH"]),
+        (" FF ; FH;", ["FF", "FH"]),
+        ("FF\r\nFH", ["FF", "FH"]),
+        ("FF, FH", ["FF", "FH"]),
+        ("FF FH", ["FF", "FH"]),
+        ("Krimi, Thriller", ["Krimi, Thriller"]),
+        ("FF, XY", ["FF, XY"]),
+        ("Mord; Totschlag | FH", ["Mord; Totschlag", "FH"]),
+        ("Alter>10", ["Alter>10"]),
+        ("<http://e.org/a,b> <http://e.org/2>", ["http://e.org/a,b", "http://e.org/2"]),
+        ("http://e.org/1 http://e.org/2", ["http://e.org/1", "http://e.org/2"]),
+        (" ", []),
+    ],
+)
+def test_a_cell_is_parted_unless_it_is_a_label_itself(cell, labels):
+    assert LabelReader(TAXONOMY).cell(cell) == tuple((label,) for label in labels)
+
+
+def test_commas_part_nothing_without_a_taxonomy():
+    assert LabelReader(None).cell("A, B; C > D>E") == (("A, B",), ("C", "D", "E"))
+
+
+@pytest.mark.parametrize("taxonomy", [TAXONOMY, None])
+def test_a_name_with_its_id_is_that_id(taxonomy):
+    cell = "Mord; Totschlag [FF] | Spannung [FH] | Krimi"
+    assert LabelReader(taxonomy, with_ids=True).cell(cell) == (("FF",), ("FH",), ("Krimi",))
+
+
+def test_a_changed_name_beside_the_old_id_is_not_the_old_label():
+    assert LabelReader(TAXONOMY, with_ids=True).cell("Spannung [FF]") == (("Spannung [FF]",),)

@@ -1,0 +1,166 @@
+import gzip
+import logging
+import unicodedata
+from datetime import date
+
+import openpyxl
+import pytest
+
+from germeval.errors import InputError
+from germeval.formats import ReadOptions, read_documents
+from germeval.taxonomy import Taxonomy
+
+CLEAN = 'isbn,title,body,labels\n9783579074030,Größe,"Süß, „leise“\nund ""laut""",Roman > Krimi | Sachbuch\n'
+GERMAN = (
+    "Herbstprogramm;;;;\r\n;;;;\r\n EAN ;TITEL;Klappentext;Thema 1;Thema 2\r\n"
+    '978-3-579-07403-0;Größe;"Süß, „leise“\r\nund ""laut""";Roman > Krimi;Sachbuch\r\n;;;;\r\n'
+)
+LONG = "Ein langer Text über vieles. " * 5
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="books.csv", **options):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return list(read_documents(path, ReadOptions(**options)))
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CLEAN.encode(),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        b"\xfe\xff" + CLEAN.encode("utf-16-be"),
+        CLEAN.replace("\n", "\r").encode(),
+        CLEAN.replace("Größe", "Grö\xadße\xa0").encode(),
+        unicodedata.normalize("NFD", CLEAN).encode(),
+        gzip.compress(CLEAN.encode()),
+        GERMAN.encode("windows-1252"),
+        f"sep=;\r\n{GERMAN}".encode(),
+        GERMAN.replace(";", "\t").encode("utf-16"),
+        GERMAN.replace("Thema 1", "Thema").replace("Thema 2", "Thema").encode(),
+    ],
+    ids=range(12),
+)
+def test_a_table_is_the_same_however_it_was_saved(read, saved):
+    (document,) = read(saved)
+    assert document.id == "9783579074030"
+    assert document.fields == {"isbn": document.id, "title": "Größe", "body": 'Süß, „leise“\nund "laut"'}
+    assert document.labels == (("Roman", "Krimi"), ("Sachbuch",))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "windows-1252"])
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
+def test_a_long_file_keeps_its_umlauts_even_when_they_come_late(read, encoding, newline):
+    titles = ["plain " * 40] * 1500 + ["Größe " * 40] * 1500
+    documents = read(newline.join(["title", *titles]).encode(encoding))
+    assert [document.fields["title"] for document in documents] == [title.strip() for title in titles]
+
+
+def test_the_mapping_is_printed_and_other_columns_become_fields(read, caplog):
+    caplog.set_level(logging.INFO)
+    (document,) = read(
+        "Titel;Autor 1;Autor 2;Erscheinungsjahr;Reihe;URL\nA;Bo Ek;Li Wu;2019;Tatort;http://e.org"
+    )
+    assert document.fields == {
+        "title": "A",
+        "authors": "Bo Ek; Li Wu",
+        "published": "2019",
+        "reihe": "Tatort",
+    }
+    assert "title from 'Titel'; authors from 'Autor 1', 'Autor 2'" in caplog.text
+
+
+def test_a_short_description_stands_in_for_a_missing_long_one(read):
+    documents = read("Kurztext,Beschreibung\nkurz,lang\nkurz,\n")
+    assert [document.fields["body"] for document in documents] == ["lang", "kurz"]
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [(f"title,Inhalt\nA,\nB,{LONG}\n", "a.csv"), (f'{{"title": "A"}}\n{{"Inhalt": "{LONG}"}}', "a.jsonl")],
+)
+def test_unused_long_text_stops_the_run_until_a_flag_settles_it(read, content, name):
+    with pytest.raises(InputError, match="--column 'body=Inhalt'"):
+        read(content, name)
+    for field in ("body", "text"):
+        assert read(content, name, columns={field: "inhalt"})[1].fields["body"] == LONG.strip()
+    assert "body" not in read(content, name, columns={"body": ""})[1].fields
+
+
+def test_a_named_label_column_may_be_absent_from_a_file_to_be_labelled(read, caplog):
+    assert read("title\nA\n", columns={"labels": "Sparte"})[0].labels == ()
+    assert "no column 'Sparte'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("content", "columns", "message"),
+    [
+        ("x,y\n1,2\n", {}, "found no header"),
+        ("title,y\n1,2\n", {"body": "z"}, "no column 'z' for the body"),
+        ("id,title\n1,A\n2,Ja, nein\n", {}, "line 3: the row has 3 cells"),
+        ('id,title\n1,"A\n2,B\n', {}, "line 2: a quotation mark is not closed"),
+        ("isbn;title\n9,78E+12;A\n", {}, "line 2: a spreadsheet has shortened"),
+        (b"\xd0\xcf\x11\xe0", {}, "old .xls"),
+        (CLEAN.encode("utf-16-le"), {}, "NUL bytes"),
+        (gzip.compress(CLEAN.encode())[:-9], {}, "damaged"),
+        (b"PK\x03\x04[Content_Types].xml", {}, "damaged"),
+    ],
+)
+def test_a_bad_table_is_refused_with_its_cause(read, content, columns, message):
+    with pytest.raises(InputError, match=message):
+        read(content, columns=columns)
+
+
+def test_short_rows_are_kept_and_counted(read, caplog):
+    assert len(read("id,title,labels\n1,A\n2,B,X\n")) == 2
+    assert "line 2: 1 rows" in caplog.text
+
+
+def test_a_tsv_from_a_script_keeps_its_quotation_marks(read):
+    documents = read('id\ttitle\n1\t"Ja" sagte er\n2\t"Nein\n', "a.tsv")
+    assert [document.fields["title"] for document in documents] == ['"Ja" sagte er', '"Nein']
+
+
+def test_labels_that_look_like_numbers_stay_text(read):
+    assert read("title;labels\nA;01.10|86.20\n")[0].labels == (("01.10",), ("86.20",))
+
+
+def save_workbook(path, **sheets):
+    workbook = openpyxl.Workbook()
+    for title, rows in sheets.items():
+        sheet = workbook.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    workbook.save(path)
+    return workbook
+
+
+def test_a_workbook_gives_numbers_and_dates_as_they_were_meant(tmp_path):
+    path = tmp_path / "a.xlsx"
+    header = ["ISBN", "Titel", "Erscheinungsdatum", "Thema 1", "Thema 2", "Thema 3"]
+    workbook = save_workbook(
+        path, Liste=[["Herbst"], [], header, [9783579074030, 1984, date(2019, 12, 24), 1.1, 18.1, 70]]
+    )
+    workbook["Liste"]["D4"].number_format = "00.00"
+    workbook.save(path)
+    (document,) = read_documents(path)
+    assert document.fields == {"isbn": "9783579074030", "title": "1984", "published": "2019-12-24"}
+    assert (document.labels, document.place) == ((("01.10",), ("18.1",), ("70",)), f"{path}, row 4")
+    (document,) = read_documents(
+        path, ReadOptions(taxonomy=Taxonomy.from_edges([], ["01.10", "18.10", "70"]))
+    )
+    assert document.labels == (("01.10",), ("18.10",), ("70",))
+
+
+def test_sheets_with_the_same_header_are_read_and_others_named(tmp_path, caplog):
+    header = ["id", "title"]
+    save_workbook(
+        tmp_path / "a.xlsx", Notes=[["Hallo"]], Spring=[header, [1, "A"]], Autumn=[header, [2, "B"]]
+    )
+    assert [document.text for document in read_documents(tmp_path / "a.xlsx")] == ["A", "B"]
+    assert "sheet 'Notes': not read" in caplog.text

@@ -1,0 +1,65 @@
+import pytest
+
+from germeval.corpus import build_corpus
+from germeval.documents import make_document
+from germeval.errors import InputError
+from germeval.taxonomy import Taxonomy
+
+TAXONOMY = Taxonomy.from_edges([("Roman", "Krimi"), ("Roman", "Fantasy")])
+
+
+def documents(*records, file="a.csv"):
+    return [
+        make_document(
+            id, {"title": text}, [tuple(label.split("/")) for label in labels], f"{file}, line {line}"
+        )
+        for line, (id, text, *labels) in enumerate(records, 2)
+    ]
+
+
+def truth(corpus):
+    return [{corpus.taxonomy.labels[i] for i in row.nonzero()[0]} for row in corpus.truth.toarray()]
+
+
+def test_rows_with_one_id_and_text_unite_their_labels():
+    corpus = build_corpus(
+        documents(("1", "A", "Krimi"), ("2", "B", "Roman"), ("1", "A", "Fantasy")), TAXONOMY
+    )
+    assert truth(corpus) == [{"Roman", "Krimi", "Fantasy"}, {"Roman"}]
+
+
+def test_one_id_with_two_texts_is_an_error_that_names_both_places():
+    with pytest.raises(InputError, match=r"line 3: the id 1 also stands at a\.csv, line 2"):
+        build_corpus(documents(("1", "A", "Krimi"), ("1", "B", "Krimi")), TAXONOMY)
+
+
+def test_an_unknown_label_is_an_error_with_the_nearest_match_unless_skipped(caplog):
+    given = documents(("1", "A", "Krimmi", "Fantasy"))
+    with pytest.raises(InputError, match=r"line 2: the label 'Krimmi'.*nearest is 'Krimi'"):
+        build_corpus(given, TAXONOMY)
+    assert truth(build_corpus(given, TAXONOMY, skip_unknown=True)) == [{"Roman", "Fantasy"}]
+    assert "Skipped 1 labels" in caplog.text
+
+
+def test_documents_without_labels_or_text_are_left_out_and_counted(caplog):
+    given = documents(("1", "A", "Krimi"), ("2", "B"), ("3", " ", "Krimi"))
+    given[2].fields["isbn"] = "9783579074030"
+    assert [document.id for document in build_corpus(given, TAXONOMY).documents] == ["1"]
+    assert "1 training documents that have no labels" in caplog.text
+    assert "1 training documents that have no text" in caplog.text
+
+
+def test_one_name_under_two_parents_is_two_labels():
+    corpus = build_corpus(documents(("1", "A", "X/Y"), ("2", "B", "Z/X/Y"), ("3", "C", "Y")))
+    assert truth(corpus) == [{"X", "X > Y"}, {"Z", "Z > X", "Z > X > Y"}, {"Y"}]
+
+
+def test_a_file_of_bare_names_takes_its_places_from_a_file_of_paths():
+    given = documents(("1", "A", "Roman/Krimi")) + documents(("2", "B", "Krimi", "Neu"), file="queue.csv")
+    assert truth(build_corpus(given)) == [{"Roman", "Krimi"}, {"Roman", "Krimi", "Neu"}]
+
+
+def test_flat_labels_and_likely_lists_are_pointed_out(caplog):
+    build_corpus(documents(("1", "A", "X"), ("2", "B", "Y"), ("3", "C", "X, Y")))
+    assert "the labels are flat" in caplog.text
+    assert "'X, Y' is read as one label" in caplog.text
