@@ -1,5 +1,8 @@
+import json
 import os
 from pathlib import Path
+from types import SimpleNamespace
+from typing import NamedTuple
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -19,3 +22,63 @@ def shared_data():
     if not path.is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("../shared/data is missing")
     return path
+
+
+@pytest.fixture(scope="session")
+def example():
+    """The paths of the shipped example."""
+    data = ROOT / "data" / "example"
+    return SimpleNamespace(
+        train=data / "train.jsonl", test=data / "test.jsonl", hierarchy=ROOT / "hierarchy" / "example.txt"
+    )
+
+
+@pytest.fixture(scope="session")
+def example_model(example, tmp_path_factory):
+    """The path of a model of the fast recipe, trained on the example."""
+    from germeval import TaxonomyClassifier, read_documents
+
+    path = tmp_path_factory.mktemp("model") / "example.germeval"
+    TaxonomyClassifier(example.hierarchy, recipe="fast").fit(read_documents(example.train)).save(path)
+    return path
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """Runs the command in this process, as in `cli("evaluate", gold, predictions, "--json").json`."""
+    from germeval.cli import main
+    from germeval.cli.options import THREAD_VARIABLES
+
+    for variable in THREAD_VARIABLES:  # --jobs sets them.
+        monkeypatch.setenv(variable, os.environ.get(variable, "1"))
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stopped:
+            main([str(argument) for argument in arguments])
+        return Outcome(stopped.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def jsonl(tmp_path):
+    """Writes records to a JSON Lines file in a temporary folder, and gives its path."""
+
+    def write(name, records):
+        path = tmp_path / name
+        path.write_text("".join(json.dumps(record) + "\n" for record in records), "utf-8")
+        return path
+
+    return write

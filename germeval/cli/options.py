@@ -33,7 +33,7 @@ SkipUnknown = Annotated[
     bool, Option("--skip-unknown-labels", help="Skip and count labels that are not in the taxonomy.")
 ]
 
-THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "RAYON")
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS")
 
 
 @dataclass(frozen=True)
@@ -171,7 +171,7 @@ class Running:
     def __post_init__(self) -> None:
         # Libraries size their thread pools when they are imported, which comes after this.
         if self.jobs and self.jobs > 0:
-            os.environ.update({f"{library}_NUM_THREADS": str(self.jobs) for library in THREAD_VARIABLES})
+            os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(self.jobs)))
 
     def runner(self) -> "Runner":
         """The only place where the commands make a Runner."""
