@@ -36,7 +36,7 @@ def read_blurbs(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[D
     )
     parser.feed(f"<{_WRAPPER}>".encode())
     _, root = next(parser.read_events())
-    books = line = 0
+    books, line, previous = 0, 0, None
     try:
         for text in _whole_books(stream, name):
             parser.feed(_well_formed(text))
@@ -48,7 +48,10 @@ def read_blurbs(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[D
                 if event == "end" and book is not root:
                     books += 1
                     yield _document(book, f"{name}, line {next(lines, line) + 1}")
-                    book.getparent().remove(book)
+                    # The parser may still be writing behind the newest book, so that one stays.
+                    if previous is not None:
+                        previous.getparent().remove(previous)
+                    previous = book
     except etree.XMLSyntaxError as error:
         raise malformed(name, error) from None
     try:
@@ -59,7 +62,7 @@ def read_blurbs(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[D
             f"{name}, line {line + 1}: the file ends inside an element, after {books:,} whole books. "
             "It may be truncated: get a whole copy, or close the last tag."
         ) from None
-    if books and next(root.iter("{*}body", "{*}isbn"), None) is not None:
+    if books and root.xpath("(//body | //isbn)[not(ancestor::book)]"):
         raise InputError(f"{name}: a body or an ISBN stands outside any <book>. Correct the tags.")
     if not books and len(root):
         raise InputError(f"{name}: this XML has no <book> and is not ONIX. Give a file of documents.")
@@ -99,13 +102,13 @@ def _entity(match: re.Match[str]) -> str:
 
 
 def _document(book: etree._Element, place: str) -> Document:
-    fields: dict[str, str] = {}
+    texts: dict[str, list[str]] = {}
     paths: list[LabelPath] = []
     for child in book:
         tag = child.tag.rpartition("}")[2].lower()
         if tag in ("categories", "category"):
             paths += _paths(child)
-        elif tag == "book" or (tag in fields and tag in ("title", "isbn")):
+        elif tag == "book" or (tag in texts and tag in ("title", "isbn")):
             raise InputError(
                 f"{place}: this book runs into the next one. Add the missing </book> and <book>."
             )
@@ -114,7 +117,8 @@ def _document(book: etree._Element, place: str) -> Document:
             if len(child):
                 pieces = filter(None, map(str.strip, child.itertext()))
                 text = (NAME_SEPARATOR if tag == "authors" else " ").join(pieces)
-            fields[tag] = f"{fields[tag]}\n{text}" if tag in fields else text
+            texts.setdefault(tag, []).append(text)
+    fields = {tag: "\n".join(parts) for tag, parts in texts.items()}
     return make_document(identify(fields.pop("id", "").strip(), fields, place), fields, paths, place)
 
 

@@ -132,3 +132,5 @@ def report_columns(
     if unused:
         mapping.append(f"also kept {', '.join(repr(header[i]) for i in unused)}")
     log.info("%s: %s.", name, "; ".join(mapping))
+    if not options.predictions and (suggested := set(sources.get("labels", ())) & set(WRITTEN_LABELS)):
+        log.info("%s: suggestions in %r count as labels, whether corrected or not.", name, min(suggested))
