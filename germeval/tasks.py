@@ -79,3 +79,19 @@ class Runner:
 
 
 SERIAL = Runner(jobs=1)
+
+
+def batches(
+    items: Iterable[Item], size_of: Callable[[Item], int], most: int = 1000, budget: int = 500_000
+) -> Iterator[list[Item]]:
+    """Lists of at most `most` items, cut short when their sizes reach `budget`, to bound memory."""
+    batch: list[Item] = []
+    size = 0
+    for item in items:
+        batch.append(item)
+        size += size_of(item)
+        if len(batch) >= most or size >= budget:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

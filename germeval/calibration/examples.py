@@ -1,0 +1,19 @@
+"""What a calibrator learns from: the out-of-fold candidates of the held-out documents."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Examples:
+    inputs: np.ndarray
+    """(candidates, inputs)"""
+    targets: np.ndarray
+    """Whether the document has the label."""
+    parent_targets: np.ndarray
+    """Whether it has the parent through which the label was reached."""
+    labels: np.ndarray
+    reach: np.ndarray
+    masks: np.ndarray
+    """(draws, inputs) of 0 and 1. Most keep all; the rest blank the channels that a document may lack."""

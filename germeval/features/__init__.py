@@ -1,0 +1,1 @@
+"""Views of a document: from its fields to sparse vectors."""

@@ -1,0 +1,172 @@
+"""Sublinear TF-IDF over hashed terms: the compiled views."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from germeval.documents import split_names
+from germeval.features.language import stemmer, stop_list
+from germeval.features.terms import NGRAMS, PREFIXES, TAG_MASK, WORDS, hash_terms, word_spans
+from germeval.kernels import kernel
+from germeval.recipe import ViewSettings
+from germeval.tasks import Runner, batches
+
+_MODES = {"words": WORDS, "characters": NGRAMS, "names": WORDS, "prefixes": PREFIXES}
+_PUNCTUATION = re.compile(r"[^\w\n]|_")
+_SLOT_SHIFT = np.uint64(36)
+
+
+@dataclass(frozen=True)
+class TermView:
+    """Columns are in falling order of document frequency, so that the busy ones share cache lines."""
+
+    settings: ViewSettings
+    language: str
+    hashes: np.ndarray
+    idf: np.ndarray
+    unknown_idf: float
+    """A term with no column still counts in a vector's length. Otherwise a training document, whose
+    rare terms are all known, would look different from a new one, and calibration would suffer."""
+
+    @classmethod
+    def fit(cls, texts: Sequence[str], settings: ViewSettings, language: str, runner: Runner) -> Self:
+        counted = list(runner.map(_count_documents, (settings, language), batches(texts, len)))
+        hashes, frequency = _sum_counts(np.concatenate(counted))
+        usable = np.flatnonzero(frequency >= min(settings.min_df, len(texts)))
+        order = usable[np.argsort(-frequency[usable], kind="stable")[: settings.max_features]]
+        idf = np.log((1 + len(texts)) / (1 + frequency[order])) + 1
+        if settings.max_df < 1:
+            idf[frequency[order] > max(50, settings.max_df * len(texts))] = 0
+        return cls(
+            settings, language, hashes[order], idf.astype(np.float32), np.log((1 + len(texts)) / 2) + 1
+        )
+
+    @property
+    def n_features(self) -> int:
+        return len(self.hashes)
+
+    @cached_property
+    def _table(self) -> np.ndarray:
+        table = np.zeros(1 << (3 * self.n_features).bit_length(), np.uint64)
+        _fill_table(table, self.hashes)
+        return table
+
+    def transform(self, texts: Sequence[str]) -> csr_array:
+        hashes, starts = _terms(texts, self.settings, self.language)
+        indptr = np.zeros(len(texts) + 1, np.int32)
+        columns, values = np.empty(len(hashes) + 1, np.uint32), np.empty(len(hashes) + 1, np.float32)
+        counts = np.zeros(self.n_features, np.uint16)
+        length = self.settings.weight**0.5
+        _weigh(
+            hashes, starts, self._table, self.idf, self.unknown_idf, length, counts, indptr, columns, values
+        )
+        stored = values[: indptr[-1]], columns[: indptr[-1]].view(np.int32), indptr
+        return csr_array(stored, shape=(len(texts), self.n_features))
+
+    def pieces(self, text: str) -> list[str]:
+        """The parts of a text that a person would recognise, and whose terms make up its vector."""
+        if self.settings.kind == "names":
+            return split_names(text)
+        if self.settings.kind == "prefixes":
+            return text.splitlines()
+        return [text[start:end] for start, end in word_spans(text)]
+
+
+def _terms(texts: Sequence[str], settings: ViewSettings, language: str) -> tuple[np.ndarray, np.ndarray]:
+    if settings.kind == "names":
+        texts = [_whole_names(text) for text in texts]
+    elif settings.kind == "prefixes":
+        texts = [text if text.isalnum() else _PUNCTUATION.sub("", text) for text in texts]
+    elif settings.stem or settings.stop_words:
+        stem = stemmer(language) if settings.stem else str
+        stopped = stop_list(language) if settings.stop_words else frozenset()
+        words = ([text[start:end].lower() for start, end in word_spans(text)] for text in texts)
+        texts = [" ".join(stem(word) for word in text if word not in stopped) for text in words]
+    return hash_terms(texts, _MODES[settings.kind], settings.lengths)
+
+
+@lru_cache(maxsize=0)
+def _whole_names(names: str) -> str:
+    return _PUNCTUATION.sub("", "\n".join(split_names(names)))
+
+
+def _count_documents(shared: tuple[ViewSettings, str], texts: Sequence[str]) -> np.ndarray:
+    """Each distinct term of the texts, tagged with the number of texts that hold it."""
+    hashes, starts = _terms(texts, *shared)
+    pairs = hashes | np.repeat(np.arange(len(texts), dtype=np.uint64), np.diff(starts))
+    pairs.sort()
+    terms = pairs[_run_starts(pairs)] & ~TAG_MASK
+    first = _run_starts(terms)
+    return terms[first] | np.diff(first, append=len(terms)).astype(np.uint64)
+
+
+def _sum_counts(tagged: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    tagged.sort()
+    terms = tagged & ~TAG_MASK
+    first = _run_starts(terms)
+    return terms[first], np.add.reduceat((tagged & TAG_MASK).view(np.int64), first)
+
+
+def _run_starts(ordered: np.ndarray) -> np.ndarray:
+    is_new = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_new[1:])
+    return np.flatnonzero(is_new)
+
+
+@kernel
+def _fill_table(table: np.ndarray, hashes: np.ndarray) -> None:
+    """Open addressing. A slot holds a hash tagged with its column + 1, or 0."""
+    last = np.uint64(len(table) - 1)
+    for column in range(len(hashes)):
+        slot = (hashes[column] >> _SLOT_SHIFT) & last
+        while table[slot] != 0:
+            slot = (slot + np.uint64(1)) & last
+        table[slot] = hashes[column] | np.uint64(column + 1)
+
+
+@kernel
+def _weigh(
+    hashes: np.ndarray,
+    starts: np.ndarray,
+    table: np.ndarray,
+    idf: np.ndarray,
+    unknown_idf: float,
+    length: float,
+    counts: np.ndarray,
+    indptr: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+) -> None:
+    last = np.uint64(len(table) - 1)
+    end = 0
+    for text in range(len(starts) - 1):
+        begin, squares = end, 0.0
+        for at in range(starts[text], starts[text + 1]):
+            term = hashes[np.uint64(at)]
+            slot = (term >> _SLOT_SHIFT) & last
+            while table[slot] != 0 and table[slot] & ~TAG_MASK != term:
+                slot = (slot + np.uint64(1)) & last
+            if table[slot] == 0:
+                squares += unknown_idf * unknown_idf
+                continue
+            column = (table[slot] & TAG_MASK) - np.uint64(1)
+            columns[np.uint64(end)] = column
+            end += (counts[column] == 0) & (idf[column] > 0)
+            counts[column] += counts[column] < 65535
+        for at in range(begin, end):
+            known = columns[np.uint64(at)]
+            value = idf[known]
+            if counts[known] > 1:
+                value *= np.float32(1) + np.log(np.float32(counts[known]))
+            counts[known] = 0
+            values[np.uint64(at)] = value
+            squares += value * value
+        scale = np.float32(length / np.sqrt(squares))
+        for at in range(begin, end):
+            values[np.uint64(at)] *= scale
+        indptr[text + 1] = end

@@ -1,0 +1,83 @@
+"""Sixteen floats that a kernel keeps in vector registers, and a bit count.
+
+numba vectorises only long loops. The node learner's inner loops are 16 wide and run a billion times,
+so they name the vector themselves. LLVM lowers it to whatever the processor has.
+
+numba's cache does not notice a change here: delete the `.nbi` files after one.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, models, register_model
+
+LANES = 16
+
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+
+
+class _Lanes(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name="Lanes")
+
+
+_lanes = _Lanes()
+
+
+@register_model(_Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _VECTOR)
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, start: Any) -> Any:
+    data = context.make_array(array_type)(context, builder, array).data
+    vector = ir.VectorType(context.get_data_type(array_type.dtype), LANES)
+    return builder.bitcast(builder.gep(data, [start]), vector.as_pointer())
+
+
+@intrinsic
+def zeros(typing: Any) -> Any:
+    return _lanes(), lambda *_: ir.Constant(_VECTOR, [0.0] * LANES)
+
+
+@intrinsic
+def load(typing: Any, array: Any, start: Any) -> Any:
+    """Sixteen elements of a contiguous float32 or int8 array, from a flat position. Unchecked."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        loaded = builder.load(_address(context, builder, array, *arguments), align=1)
+        return loaded if array.dtype == types.float32 else builder.sitofp(loaded, _VECTOR)
+
+    return _lanes(array, types.int64), generate
+
+
+@intrinsic
+def store(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
+    """Write to a contiguous float32 array, from a flat position. Unchecked."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store(arguments[2], _address(context, builder, array, *arguments[:2]), align=1)
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64, _lanes), generate
+
+
+@intrinsic
+def add_scaled(typing: Any, total: Any, factor: Any, lanes: Any) -> Any:
+    """total + factor × lanes."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        blank = ir.Constant(_VECTOR, ir.Undefined)
+        first = builder.insert_element(blank, arguments[1], ir.IntType(32)(0))
+        spread = builder.shuffle_vector(first, blank, ir.VectorType(ir.IntType(32), LANES)([0] * LANES))
+        product = builder.fmul(spread, arguments[2], flags=["contract"])
+        return builder.fadd(arguments[0], product, flags=["contract"])
+
+    return _lanes(_lanes, types.float32, _lanes), generate
+
+
+@intrinsic
+def count_bits(typing: Any, bits: Any) -> Any:
+    return types.uint32(types.uint32), lambda _, builder, __, arguments: builder.ctpop(arguments[0])

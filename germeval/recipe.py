@@ -1,0 +1,181 @@
+"""A recipe: every setting that training depends on, read from TOML."""
+
+import tomllib
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from germeval.documents import TEXT_FIELDS
+from germeval.errors import InputError
+
+SHIPPED = files("germeval") / "recipes"
+TEXT_CHANNEL = "text"
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
+
+
+class Block(Settings):
+    """One of scikit-learn's TfidfVectorizers, under its own names for the settings."""
+
+    analyzer: Literal["word", "char", "char_wb"] = "word"
+    ngram_range: tuple[PositiveInt, PositiveInt] = (1, 1)
+    lowercase: bool = True
+    stop_words: bool = False
+    max_features: PositiveInt | None = None
+
+
+class ViewSettings(Settings):
+    """One way of turning some fields of a document into a unit vector."""
+
+    kind: Literal["words", "characters", "names", "prefixes", "sklearn", "encoder"]
+    fields: tuple[str, ...] = Field(TEXT_FIELDS, min_length=1)
+    weight: float = Field(1.0, ge=0)
+    """The view's share of the squared length of a document's vector. 0 turns the view off."""
+    channel: str | None = None
+    votes: int = Field(0, ge=0, le=200)
+    """How many of the nearest training documents vote for their labels."""
+    lengths: tuple[PositiveInt, PositiveInt] = (4, 5)
+    min_df: PositiveInt = 1
+    max_df: float = Field(1.0, gt=0, le=1)
+    max_features: int = Field(500_000, ge=1, le=4_000_000)
+    stem: bool = False
+    stop_words: bool = False
+    blocks: tuple[Block, ...] = (Block(),)
+    model: str = ""
+    prefix: str = ""
+    max_tokens: PositiveInt = 128
+
+    @field_validator("fields")
+    @classmethod
+    def _lower_case(cls, fields: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(field.lower() for field in fields)
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        for shortest, longest in (self.lengths, *(block.ngram_range for block in self.blocks)):
+            if not shortest <= longest <= 32:
+                raise ValueError("give lengths as [shortest, longest], up to 32")
+        if self.kind == "encoder" and not self.model:
+            raise ValueError("an encoder view needs a model")
+        return self
+
+    @property
+    def reads_text(self) -> bool:
+        return not set(self.fields).isdisjoint(TEXT_FIELDS)
+
+
+class LearnerSettings(Settings):
+    kind: Literal["compiled", "linear-svc", "logistic"] = "compiled"
+    policy: Literal["siblings", "inclusive", "flat"] = "siblings"
+    c: float = Field(1.0, gt=0)
+    bias: float = Field(0.3, ge=0)
+    epochs: PositiveInt = 6
+    prune: float = Field(0.0, ge=0)
+    """A feature is dropped at a parent if none of its weights there reaches this size."""
+
+
+class CalibrationSettings(Settings):
+    kind: Literal["context", "platt", "none"] = "context"
+    """With "none" it is TwistBytes' scheme: margins only, from views that are fitted anew at each parent."""
+    folds: int = Field(5, ge=2, le=20)
+    held_out: int = Field(8000, ge=100)
+    """Folds are left out in turn until about this many documents have been."""
+    newest: float = Field(0.2, ge=0, le=0.5)
+    """The share of the newest documents that one more model leaves out, for review cut-offs."""
+    floor: float = Field(0.005, ge=0, lt=1)
+    """The walk leaves a path when a rough estimate of its probability falls below this."""
+    min_documents: int = Field(400, ge=0)
+    """A smaller corpus gets the Platt sigmoid in place of the context calibrator."""
+    names: int = Field(10, ge=0, le=200)
+    """How many of the labels whose names are most like the text count as evidence."""
+    members: int = Field(3, ge=2, le=10)
+    """Calibrators that are averaged. Each leaves a part of the documents out, on which it is measured."""
+    hidden: int = Field(32, ge=16, le=512, multiple_of=16)
+    epochs: PositiveInt = 10
+
+
+class Recipe(Settings):
+    name: str = "custom"
+    seed: int = Field(0, ge=0, lt=2**31)
+    language: str = "de"
+    views: dict[str, ViewSettings]
+    top_views: dict[str, ViewSettings] = {}
+    """Views for a flat model of its own on the top level."""
+    learner: LearnerSettings = LearnerSettings()
+    calibration: CalibrationSettings = CalibrationSettings()
+    threshold: float | None = None
+    """A fixed threshold in place of the tuned ones."""
+    keep_titles: bool = True
+    """Store the training titles, so that explanations can name similar documents."""
+
+    @model_validator(mode="after")
+    def _parts_fit(self) -> Self:
+        if self.top_views and self.calibration.kind != "none":
+            raise ValueError('top_views need calibration.kind = "none"')
+        return self
+
+
+def shipped_recipes() -> list[str]:
+    return sorted(entry.name.removesuffix(".toml") for entry in SHIPPED.iterdir())
+
+
+def load_recipe(source: str | Path = "default", overrides: Mapping[str, object] | None = None) -> Recipe:
+    """Read a shipped recipe or a TOML file. `overrides` has dotted keys, such as "learner.c"."""
+    settings = _read(source)
+    for key, value in (overrides or {}).items():
+        change = _as_toml(value)
+        for part in reversed(key.split(".")):
+            change = {part: change}
+        settings = _merged(settings, change)
+    try:
+        return Recipe.model_validate(settings)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(map(str, first["loc"]))
+        problem = "there is no such setting" if first["type"] == "extra_forbidden" else first["msg"]
+        raise InputError(f"Recipe {source}: {key}: {problem}. The settings are in docs/recipes.md.") from None
+
+
+def _read(source: str | Path) -> dict[str, Any]:
+    """A user's recipe builds on the one that it `extends`, which is `default` unless it says otherwise."""
+    is_shipped = str(source) in shipped_recipes()
+    if not is_shipped and not Path(source).is_file():
+        raise InputError(
+            f"There is no recipe {source}. Give a TOML file or one of: {', '.join(shipped_recipes())}."
+        )
+    path = SHIPPED / f"{source}.toml" if is_shipped else Path(source)
+    try:
+        settings = {"name": Path(source).stem} | tomllib.loads(path.read_text("utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{source}: {error}. A recipe is TOML, saved as UTF-8.") from None
+    base = settings.pop("extends", "" if is_shipped else "default")
+    if base and base not in shipped_recipes():
+        raise InputError(f'{source}: `extends` takes one of {", ".join(shipped_recipes())}, or "" for none.')
+    return _merged(_read(base), settings) if base else settings
+
+
+def _as_toml(value: object) -> Any:
+    """Text from the command line is read as TOML, where a bare word stands for itself."""
+    try:
+        return tomllib.loads(f"value = {value}")["value"] if isinstance(value, str) else value
+    except tomllib.TOMLDecodeError:
+        return value
+
+
+def _merged(base: Any, change: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(change, dict)):
+        return change
+    return base | {key: _merged(base.get(key), value) for key, value in change.items()}
