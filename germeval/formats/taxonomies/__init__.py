@@ -13,8 +13,9 @@ import orjson
 from germeval.errors import InputError
 from germeval.formats.files import decode, format_suffix, input_name, is_zip, open_input, peek_text
 from germeval.formats.taxonomies.graphs import from_children, from_graph
+from germeval.formats.taxonomies.headings import is_header
 from germeval.formats.taxonomies.rows import LineError, Row, text_rows, workbook_rows
-from germeval.formats.taxonomies.tables import from_rows, is_header, read_names
+from germeval.formats.taxonomies.tables import from_rows, read_names
 from germeval.formats.taxonomies.thema import from_thema
 from germeval.taxonomy import Taxonomy
 

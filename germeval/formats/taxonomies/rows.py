@@ -41,12 +41,12 @@ def split_path(text: str) -> tuple[str, ...]:
 
 
 def filled_rows(rows: Iterable[tuple[int, Iterable[str]]]) -> Iterator[Row]:
-    """Leave out empty rows, and comments such as "# Genres"."""
+    """Leave out empty rows, comments such as "# Genres", and the fences of Markdown."""
     for line, raw in rows:
         cells = [clean_text(cell.replace("\xa0", " ").replace("\ufeff", "")) for cell in raw]
         while cells and not cells[-1]:
             cells.pop()
-        if cells and not cells[0].startswith("# "):
+        if cells and not cells[0].startswith(("# ", "```")):
             yield Row(line, cells)
 
 
@@ -80,13 +80,14 @@ def text_rows(text: str, is_header: Callable[[list[str]], bool]) -> Iterator[Row
 
 def _separator(text: str, is_header: Callable[[list[str]], bool]) -> str:
     """Labels hold commas and semicolons too, so only the one that parts most rows is a separator."""
-    if re.search(r"\S *\t", text):
-        return "\t"
     samples = {sign: [row.cells for row in islice(_split(text, sign), _SAMPLE)] for sign in SEPARATORS}
     for sign, rows in samples.items():
         if any(len(cells) > 1 and is_header(cells) for cells in rows[:HEAD]):
             return sign
     lines = [line for line in islice(io.StringIO(text, newline=None), _SAMPLE) if line.strip()]
+    # No label holds a tab, but one in a single row is a stray.
+    if 10 * sum(len(cells) > 1 for cells in samples["\t"]) > len(lines):
+        return "\t"
     for sign in SEPARATORS:
         if all(line.rstrip().endswith(sign) for line in lines):
             return sign

@@ -1,35 +1,26 @@
 """Taxonomies in rows: edge lists, paths, tables of ids with their parents, and Annif's vocabularies."""
 
+import logging
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from unicodedata import normalize
 
 from germeval.errors import InputError
 from germeval.formats.taxonomies.concepts import Concept, from_concepts
 from germeval.formats.taxonomies.graphs import ROOT, from_links
-from germeval.formats.taxonomies.rows import HEAD, LineError, Row, split_path
+from germeval.formats.taxonomies.headings import column_of, role_of, take_header
+from germeval.formats.taxonomies.rows import LineError, Row, split_path
 from germeval.taxonomy import Taxonomy, check_size
 
-# Matched against a heading's letters and digits in lower case.
-_SUFFIX = "(id|code|codevalue|label|node|name|category|kategorie|genre|begriff|knoten|gruppe|klasse)?"
-_ROLES = {
-    "parent": f"(code)?(parent|broader|source|from|eltern|ober|haupt|übergeordnete?[rs]?|vater){_SUFFIX}",
-    "child": f"(child|narrower|target|to|kind|unter|sub|untergeordnete?[rs]?){_SUFFIX}",
-    "id": "(label|node|category|thema)?(id|code)|codevalue|uri|kürzel|nummer|nr",
-    "notation": "notation",
-    "level": r"(level|ebene|stufe|tier|category|kategorie|genre|l)\d+",
-    "path": "paths?|pfade?",
-    "name": "names?|labels?|(code)?description|heading|title|titel|bezeichnung|benennung|beschreibung",
-    "class": "category|kategorie|genre|node",
-}
-_ANNIF_NAME = re.compile(r"label_([\w-]+)")
+log = logging.getLogger(__name__)
+
 _URI = re.compile(r"<(\w+:[^<>]*)>|(\w+://\S+|urn:\S+)")
 _FEW = 10
 
 
 def from_rows(rows: Iterator[Row], language: str | None) -> Taxonomy:
     header, rows = take_header(rows)
-    roles = [_role(cell) for cell in header]
+    roles = [role_of(cell) for cell in header]
     if "uri" in map(str.lower, header) and "parent" not in roles:
         return _from_vocabulary(header, rows, language)
     if "level" in roles:
@@ -41,30 +32,11 @@ def from_rows(rows: Iterator[Row], language: str | None) -> Taxonomy:
     return _from_bare_rows(list(_within_limit(rows)), language)
 
 
-def is_header(cells: list[str]) -> bool:
-    roles = [role for cell in cells if (role := _role(cell))]
-    if len(cells) == 1:
-        return roles in (["path"], ["name"], ["id"])
-    # "Level 1" above "Level 2" are labels in an edge list, but more likely headings.
-    return roles.count("level") > 1 or len(set(roles)) > 1
-
-
-def take_header(rows: Iterator[Row]) -> tuple[list[str], Iterator[Row]]:
-    """The headings, if there are any, and the rows below them. Only titles may stand above them."""
-    head = list(islice(rows, HEAD))
-    wide = [i for i, row in enumerate(head) if sum(map(bool, row.cells)) > 1]
-    for i in [*wide[:3], 0] if head else []:
-        header = head[i].cells
-        if is_header(header) and (i in wide or not wide):
-            return header, (row for row in chain(head[i + 1 :], rows) if row.cells != header)
-    return [], chain(head, rows)
-
-
 def read_names(rows: Iterator[Row]) -> dict[str, str]:
     """`code<TAB>name` rows."""
     header, rows = take_header(rows)
-    roles = [_role(cell) for cell in header]
-    code, name = _column(roles, "id", "notation", "child", "class"), _column(roles, "name", "class")
+    roles = [role_of(cell) for cell in header]
+    code, name = column_of(roles, "id", "notation", "child", "class"), column_of(roles, "name", "class")
     if code is None or name is None or code == name:
         code, name = 0, 1
     names: dict[str, Row] = {}
@@ -76,17 +48,6 @@ def read_names(rows: Iterator[Row]) -> dict[str, str]:
                     row.line, f"{row.cells[code]!r} has another name on line {first.line}. Keep one."
                 )
     return {label: row.cells[name] for label, row in names.items()}
-
-
-def _role(heading: str) -> str | None:
-    if _ANNIF_NAME.fullmatch(heading) and heading not in ("label_id", "label_code"):
-        return "name"
-    letters = re.sub(r"[\W_]", "", heading[:40].lower())
-    return next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, letters)), None)
-
-
-def _column(roles: Sequence[str | None], *wanted: str) -> int | None:
-    return next((roles.index(role) for role in wanted if role in roles), None)
 
 
 def _cell(row: Row, column: int | None) -> str:
@@ -109,10 +70,10 @@ def _within_limit(rows: Iterable[Row]) -> Iterator[Row]:
 
 
 def _from_columns(roles: Sequence[str | None], rows: Iterable[Row]) -> Taxonomy:
-    parent, name = _column(roles, "parent"), _column(roles, "name", "class")
-    child = _column(roles, "child", "id", "notation", "class", "name")
+    parent, name = column_of(roles, "parent"), column_of(roles, "name", "class")
+    child = column_of(roles, "child", "id", "notation", "class", "name")
     if parent is None and "child" in roles:  # Genre, Subgenre
-        parent, name = _column(roles, "class", "name", "id"), None
+        parent, name = column_of(roles, "class", "name", "id"), None
     if name == child:
         name = None
     links, names = [], {}
@@ -125,7 +86,7 @@ def _from_columns(roles: Sequence[str | None], rows: Iterable[Row]) -> Taxonomy:
         links.append((above or ROOT, label or ROOT))
         if label and _cell(row, name):
             names[label] = _cell(row, name)
-    return from_links(links, names)
+    return _from_typed_links(links, names)
 
 
 def _level_paths(columns: Sequence[int], rows: Iterable[Row]) -> Iterator[tuple[str, ...]]:
@@ -143,13 +104,13 @@ def _level_paths(columns: Sequence[int], rows: Iterable[Row]) -> Iterator[tuple[
 
 
 def _from_vocabulary(header: Sequence[str], rows: Iterable[Row], language: str | None) -> Taxonomy:
-    roles, uri = [_role(cell) for cell in header], [cell.lower() for cell in header].index("uri")
+    roles, uri = [role_of(cell) for cell in header], [cell.lower() for cell in header].index("uri")
     languages = {i: header[i].lower().partition("_")[2] for i, role in enumerate(roles) if role == "name"}
     concepts = {}
     for row in rows:
         if _cell(row, uri):
             names = {code: _cell(row, i) for i, code in languages.items() if _cell(row, i)}
-            concepts[_bare(row.cells[uri])] = Concept(names, _cell(row, _column(roles, "notation")))
+            concepts[_bare(row.cells[uri])] = Concept(names, _cell(row, column_of(roles, "notation")))
             check_size(len(concepts))
     return from_concepts(concepts, (), language)
 
@@ -176,7 +137,22 @@ def _from_bare_rows(rows: list[Row], language: str | None) -> Taxonomy:
             "by one tab, or add a header such as 'id, parent, name' or 'level 1, level 2, level 3'.",
         )
     _check_direction(wide)
-    return from_links((_bare(row.cells[0]) or ROOT, _bare(_cell(row, 1)) or ROOT) for row in rows)
+    linked = {cell for row in wide for cell in row.cells}
+    if len(rows[0].cells) == 1 and rows[0].cells[0] not in linked:
+        log.warning("%r is read as a label. If it is a title, start its line with '# '.", rows[0].cells[0])
+    return _from_typed_links([(_bare(row.cells[0]) or ROOT, _bare(_cell(row, 1)) or ROOT) for row in rows])
+
+
+def _from_typed_links(links: Iterable[tuple[str, str]], names: Mapping[str, str] | None = None) -> Taxonomy:
+    """A parent that was typed in two ways splits its branch. Codes may differ by case, so none are merged."""
+    taxonomy = from_links(links, names)
+    spellings: dict[str, str] = {}
+    for label in taxonomy.labels:
+        first = spellings.setdefault(normalize("NFKC", label).casefold().rstrip("."), label)
+        if first != label and taxonomy.index[first] < taxonomy.n_top:
+            log.warning("%r and %r are two labels. If they are one, spell them alike.", first, label)
+            break
+    return taxonomy
 
 
 def _are_spaced_pairs(rows: Sequence[Row]) -> bool:

@@ -56,6 +56,7 @@ SAVED = {
     "CR": TYPED.replace("\n", "\r"),
     "empty rows and spaces": "\n\t\n" + TYPED.replace("\t", " \t ").replace("\n", "\t\n\n"),
     "comment and repeats": f"# Genres\n{TYPED}{TYPED}",
+    "fenced": f"```tsv\n{TYPED}```\n",
     "aligned by tabs": TYPED.replace("Reise\t", "Reise\t\t"),
     "German Excel": saved([("Oberbegriff", "Unterbegriff"), *EDGES], ";").encode("cp1252"),
     "commas": saved(EDGES, ","),
@@ -91,6 +92,24 @@ def test_any_labels_survive_a_spreadsheet(tmp_path_factory, names, delimiter, da
 
 def test_a_label_alone_on_its_line_is_at_the_top(read):
     assert read("A\tB\nC\n\tD\n") == Taxonomy.from_edges([("A", "B")], "CD")
+
+
+def test_a_tab_in_one_name_is_no_separator(read):
+    assert read("id,name,parent\nF,Ro\tman,\nFF,Krimi,F\n").labels == ("F", "FF")
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [("Genres\nA\tB\n", "'Genres' is read as a label"), ("Reise\tA\nreise\tB\n", "are two labels")],
+)
+def test_what_looks_like_a_slip_is_pointed_out(read, caplog, text, warning):
+    read(text)
+    assert warning in caplog.text
+
+
+def test_a_label_that_looks_like_a_heading_is_kept(read):
+    edges = [("Buch", "Genre"), ("Genre", "Name"), ("Buch", "Kind")]
+    assert read(saved(edges, "\t")) == Taxonomy.from_edges(edges)
 
 
 def test_codes_may_be_parted_by_a_space(read):
