@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from pathlib import Path
 from types import SimpleNamespace
 from typing import NamedTuple
@@ -82,3 +83,25 @@ def jsonl(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Headless Chromium. Playwright runs an event loop in this thread, so it lives for one module only."""
+    from playwright.sync_api import sync_playwright
+
+    executable = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not executable:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=executable, args=["--disable-gpu", "--disable-quic"])
+
+
+@pytest.fixture
+def page(browser):
+    """A Playwright page with storage of its own. An uncaught error in a script fails the test."""
+    errors = []
+    with browser.new_context() as context:
+        context.on("weberror", lambda event: errors.append(event.error))
+        yield context.new_page()
+    assert not errors
