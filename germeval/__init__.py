@@ -16,6 +16,7 @@ _HOMES = {
     "Runner": "tasks",
     "Taxonomy": "taxonomy",
     "TaxonomyClassifier": "estimators.classifier",
+    "ThresholdedClassifier": "estimators.thresholding",
     "evaluate": "validation.comparison",
     "load_model": "store",
     "plot_sweep": "report.plots",

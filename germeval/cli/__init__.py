@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import typer
 
-from germeval.cli import fit, label, run, score, study
+from germeval.cli import check, fit, label, run, score, study
 from germeval.cli.groups import expand_groups
 from germeval.cli.terminal import standard_streams
 from germeval.errors import InputError
@@ -18,6 +18,7 @@ COMMANDS = [
     score.evaluate,
     fit.cv,
     score.sweep,
+    check.check,
     study.study,
 ]
 

@@ -1,7 +1,6 @@
 """The command that labels documents."""
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -31,16 +30,18 @@ def predict(
     running: Running,
 ) -> None:
     """Label documents with a trained model."""
+    output = None if str(output) == "-" else output
     check_paths([model_file, *files], output)
     from germeval.formats import check_output, write_predictions
     from germeval.store import load_model
 
     check_output(output, files)
     decision, runner = deciding.decision(), running.runner()
-    if output is None and sys.stdout.isatty():
-        runner = replace(runner, progress=None)  # A bar would be drawn over the results.
     model = load_model(model_file)
     labelled = model.label(reading.documents(files, model.taxonomy), decision, runner, all_scores=all_scores)
+    # A bar would be drawn over results that go to the terminal.
+    if runner.progress and (output or not sys.stdout.isatty()):
+        labelled = iter(runner.progress(labelled, "Labelling", None))
     write_predictions(
         output, labelled, model.taxonomy, sources=files, options=reading.options(model.taxonomy)
     )

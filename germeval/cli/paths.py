@@ -15,7 +15,7 @@ STANDARD_INPUT = Path("-")
 
 
 def check_paths(inputs: Iterable[Path | None], *outputs: Path | None) -> None:
-    """Refuse an input that cannot be read, and an output that cannot be written or is also an input."""
+    """Refuse an input that is missing, and an output that cannot be written or is also an input."""
     given = [path for path in inputs if path]
     if given.count(STANDARD_INPUT) > 1:
         raise InputError("Standard input (-) is given twice, and can be read only once. Name a file.")
@@ -23,9 +23,7 @@ def check_paths(inputs: Iterable[Path | None], *outputs: Path | None) -> None:
     for source in sources:
         if not source.exists():
             raise InputError(f"{source}: there is no such file. Check the path.")
-        if not os.access(source, os.R_OK):
-            raise InputError(f"{source}: the file cannot be read. Check its permissions.")
-    for output in (path for path in outputs if path and path != STANDARD_INPUT):
+    for output in filter(None, outputs):
         _check_writable(output)
         if _is_input(output, sources):
             raise InputError(f"{output}: the output would overwrite an input. Choose another -o.")
@@ -47,6 +45,8 @@ def nearest_folder(path: Path) -> Path:
 
 def _check_writable(output: Path) -> None:
     folder = nearest_folder(output)
+    if output == STANDARD_INPUT:
+        raise InputError("This cannot go to standard output. Give -o the name of a file.")
     if output.is_dir():
         raise InputError(f"{output}: this is a folder. Give -o the name of a file.")
     if not folder.is_dir():

@@ -85,7 +85,8 @@ def run(
         )
 
     model = train(corpus, recipe, runner)
-    labelled = list(model.label(test, decision, runner))
+    labelling = model.label(test, decision, runner)
+    labelled = list(runner.progress(labelling, "Labelling", len(test)) if runner.progress else labelling)
     scores = score_predictions(gold, (prediction for _, prediction in labelled)) if gold else {}
     with _all_or_nothing(folder) as staging:
         save_model(model, staging / MODEL)

@@ -104,6 +104,7 @@ def _display() -> "rich.progress.Progress":
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
+    done = TaskProgressColumn(text_format_no_percentage="{task.completed:,}")
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), done
     console = Console(stderr=True, markup=False, emoji=False, highlight=False)
     return Progress(*columns, TimeElapsedColumn(), console=console, transient=True, redirect_stdout=False)

@@ -15,7 +15,7 @@ from germeval.decision import Decision
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.estimators.inputs import as_documents, indicator_columns
-from germeval.formats import ReadOptions, check_output, write_predictions
+from germeval.formats import ReadOptions, read_documents, write_predictions
 from germeval.formats.taxonomies import as_taxonomy, read_taxonomy
 from germeval.matrices import label_sets
 from germeval.model import Model
@@ -107,10 +107,12 @@ class TaxonomyClassifier(BaseEstimator):
         documents = self._documents(X)
         return list(self.model_.label(documents, self._decision(), Runner(self.n_jobs)))
 
-    def write(self, X: Any, path: Path | str) -> None:
-        """Label the documents, and write them in the format of the path's extension."""
-        check_output(path)
-        write_predictions(path, self.label(X), self.taxonomy_)
+    def predict_file(self, source: Path | str, output: Path | str) -> None:
+        """Label a file of any size, as `germeval predict` does. The extension picks the output's format."""
+        check_is_fitted(self)
+        options = self._options(self.taxonomy_)
+        labelled = self.model_.label(read_documents(source, options), self._decision(), Runner(self.n_jobs))
+        write_predictions(output, labelled, self.taxonomy_, sources=[Path(source)], options=options)
 
     def evaluate(self, X: Any, y: Any = None) -> dict[str, Any]:
         """The measures of `germeval evaluate --json`."""

@@ -86,7 +86,7 @@ def _check_columns(sample: list[Mapping[Any, Any]], options: ReadOptions, labels
     keys = list(dict.fromkeys(key for record in sample for key in record))
     if header := list(map(str, keys)):
         cells = ([record.get(key) for key in keys] for record in sample)
-        report_columns("X", header, Layout(header, options, labels).used, options.columns, cells)
+        report_columns("X", header, Layout(header, options, labels).used, options, cells)
 
 
 def _plain(value: Any) -> Any:

@@ -1,9 +1,8 @@
 """Scoring a file of predictions against a file of gold labels."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from germeval.errors import InputError
 from germeval.formats import ReadOptions
 from germeval.formats.taxonomies import as_taxonomy
 from germeval.metrics import Evaluation, Labelling, PairedBootstrap
-from germeval.tasks import Progress
+from germeval.tasks import Progress, batches
 from germeval.taxonomy import Taxonomy
 from germeval.validation.matching import NO_LABELS, Matcher, own_taxonomy
 from germeval.validation.records import LabelFile
@@ -70,7 +69,7 @@ def compare(
     evaluation = Evaluation(taxonomy, unplaced)
     tests = {"subtask_a": PairedBootstrap(), "subtask_b": PairedBootstrap()}
     unlabelled = 0
-    for ids in batches(gold.offsets):
+    for ids in batches(gold.offsets, len, BATCH, 1_000_000):
         records = [gold[id] for id in ids]
         unlabelled += sum(not (record.labels or record.top_labels) for record in records)
         truth = matchers[0].labelling(records, is_gold=True)
@@ -96,11 +95,6 @@ def score_predictions(corpus: Corpus, predictions: Iterable[Prediction]) -> dict
     given = Matcher(predicted, corpus.taxonomy).labelling([predicted[id] for id in predicted.offsets])
     gold = Labelling.from_catalogued(corpus.catalogued, corpus.taxonomy)
     return Evaluation(corpus.taxonomy).add(gold, given).result()
-
-
-def batches(items: Iterable[Any]) -> Iterator[list[Any]]:
-    remaining = iter(items)
-    return iter(lambda: list(islice(remaining, BATCH)), [])
 
 
 def _check_ids(gold: LabelFile, system: LabelFile) -> None:

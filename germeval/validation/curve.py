@@ -16,7 +16,6 @@ from germeval.metrics import micro_scores
 from germeval.model import Model
 from germeval.tasks import SERIAL, Runner
 from germeval.taxonomy import Taxonomy
-from germeval.validation.comparison import batches
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ def threshold_curve(
 
 def score_documents(model: Model, documents: Sequence[Document], runner: Runner = SERIAL) -> Scores:
     """documents × all labels."""
-    scored = runner.map(_score, model, list(batches(documents)), "Scoring")
+    scored = runner.map(_score, model, list(model.batches(documents)), "Scoring")
     return vstack([csr_array((0, len(model.taxonomy)), dtype=np.float32), *scored], format="csr")
 
 

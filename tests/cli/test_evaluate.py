@@ -1,0 +1,165 @@
+import io
+import sys
+import zipfile
+
+import pytest
+
+ORGANISERS = {
+    1: [(0.8345, 0.8227, 0.8286, 0.7297), (0.5636, 0.6922, 0.6213, 0.2092)],
+    2: [(0.8291, 0.8247, 0.8269, 0.7268), (0.5602, 0.6930, 0.6196, 0.2165)],
+    3: [(0.7202, 0.8479, 0.7789, 0.6883), (0, 0, 0, 0)],
+    4: [(0.8350, 0.8224, 0.8287, 0.7297), (0, 0, 0, 0)],
+}
+GOLD = [{"id": "1", "labels": ["A > a1 > x"]}, {"id": "2", "labels": ["B > b1", "A > a2"]}]
+
+
+@pytest.fixture
+def text(tmp_path):
+    def write(name, content):
+        (tmp_path / name).write_text(content, "utf-8")
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def hierarchy(text):
+    return ["--hierarchy", text("tree.txt", "A\ta1\nA\ta2\na1\tx\na1\ty\nB\tb1\n")]
+
+
+@pytest.fixture
+def gold(jsonl):
+    return jsonl("gold.jsonl", GOLD)
+
+
+def pair(scores):
+    return scores["precision"], scores["recall"]
+
+
+@pytest.mark.parametrize("run", ORGANISERS)
+@pytest.mark.parametrize(
+    ("gold", "with_hierarchy"), [("dev_gold.txt", 0), ("dev_gold.txt", 1), ("blurbs_dev.txt", 0)]
+)
+def test_the_four_runs_get_the_organisers_values(cli, shared_data, run, gold, with_hierarchy):
+    data = shared_data / "germeval2019"
+    flags = ["--hierarchy", data / "hierarchy.txt"] * with_hierarchy
+    result = cli("evaluate", data / gold, data / "answers" / f"dev_run_{run}.txt", "--json", *flags).json
+    measures = ("recall", "precision", "f1", "subset_accuracy")
+    found = [tuple(round(result[task][m], 4) for m in measures) for task in ("subtask_a", "subtask_b")]
+    assert found == ORGANISERS[run]
+
+
+def test_an_answer_gets_no_ancestors_but_the_hierarchical_measures_do(cli, gold, text, hierarchy):
+    answer = text("answer.txt", "subtask_b\n1\tx\n2\tb1\nsubtask_a\n1\tB\n2\tB\n")
+    result = cli("evaluate", gold, answer, *hierarchy, "--json").json
+    assert pair(result["subtask_a"]) == (1 / 2, 1 / 3)
+    assert pair(result["subtask_b"]) == (1, 2 / 7)
+    assert pair(result["hierarchical"]) == (1, 5 / 7)
+
+
+@pytest.mark.parametrize("with_hierarchy", [False, True])
+def test_other_formats_are_closed_under_ancestors_in_any_order(cli, gold, jsonl, hierarchy, with_hierarchy):
+    given = jsonl("given.jsonl", [{"id": "2", "labels": ["b1"]}, {"id": "1", "labels": ["a1"]}])
+    result = cli("evaluate", gold, given, *hierarchy * with_hierarchy, "--json").json
+    assert pair(result["subtask_a"]) == (1, 2 / 3)
+    assert pair(result["subtask_b"]) == (1, 4 / 7)
+    assert pair(result["as_catalogued"]) == (1 / 2, 1 / 4)
+    assert [(row["level"], row["gold"], row["predicted"]) for row in result["by_level"]] == [
+        (1, 3, 2),
+        (2, 3, 2),
+        (3, 1, 0),
+    ]
+
+
+def test_a_label_in_no_gold_path_is_wrong_and_not_on_the_top_level(cli, gold, jsonl):
+    given = jsonl("given.jsonl", [{"id": "1", "labels": ["a1", "y"]}, {"id": "2", "labels": []}])
+    outcome = cli("evaluate", gold, given, "--json")
+    assert outcome.json["subtask_a"]["precision"] == 1
+    assert outcome.json["subtask_b"]["precision"] == 2 / 3
+    assert "'y'" in outcome.err
+
+
+def test_a_name_under_two_parents_goes_by_the_parent_beside_it(cli, jsonl):
+    gold = jsonl("gold.jsonl", [{"id": 1, "labels": ["A > other"]}, {"id": 2, "labels": ["B > other"]}])
+    given = jsonl("given.jsonl", [{"id": i, "labels": ["A", "other"]} for i in (1, 2)])
+    assert pair(cli("evaluate", gold, given, "--json").json["subtask_b"]) == (1 / 2, 1 / 2)
+    outcome = cli("evaluate", gold, jsonl("bare.jsonl", [{"id": 1, "labels": ["other"]}]))
+    assert outcome.status == 2
+    assert "bare.jsonl, line 1" in outcome.err
+
+
+def test_flat_labels_are_said_to_be_flat(cli, jsonl):
+    gold = jsonl("gold.jsonl", [{"id": "1", "labels": ["p", "q"]}])
+    outcome = cli("evaluate", gold, jsonl("given.jsonl", [{"id": "1", "labels": ["p", "r"]}]), "--json")
+    assert outcome.json["subtask_a"] == outcome.json["subtask_b"]
+    assert outcome.json["subtask_b"]["f1"] == 1 / 2
+    assert "flat" in outcome.err
+
+
+def test_a_missing_id_counts_as_no_labels(cli, gold, jsonl):
+    outcome = cli("evaluate", gold, jsonl("given.jsonl", GOLD[:1]), "--json")
+    assert pair(outcome.json["subtask_b"]) == (1, 3 / 7)
+    assert "lacks 1" in outcome.err
+
+
+def test_rows_with_one_id_are_united(cli, gold, text):
+    sheet = text("sheet.csv", "id,labels\n2,B > b1\n1,A > a1 > x\n2,A > a2\n")
+    outcome = cli("evaluate", sheet, gold, "--json")
+    assert (outcome.json["documents"], outcome.json["subtask_b"]["f1"]) == (2, 1)
+    assert "repeat" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.txt", "subtask_a\n1\tA\n2\tB\n1\tB\n", "a.txt, line 4: the id 1 also stands on line 2"),
+        ("a.txt", "subtask_a\n1\tA\n7\tB\n", "a.txt, line 3: the id 7 is not in"),
+        ("a.jsonl", '{"id": "1", "labels": ["a11"]}', "line 1: the label 'a11' is not in the taxonomy"),
+        ("a.jsonl", '{"id": "1", "labels": ["A"], "scores": {"A": "high"}}', 'line 1: "scores" takes'),
+    ],
+)
+def test_a_faulty_prediction_is_refused_with_its_place(cli, gold, text, hierarchy, name, content, message):
+    outcome = cli("evaluate", gold, text(name, content), *hierarchy)
+    assert (outcome.status, outcome.out) == (2, "")
+    assert message in outcome.err
+
+
+def test_an_unknown_label_is_dropped_from_an_answer_or_on_request(cli, gold, text, jsonl, hierarchy):
+    answer = [text("a.txt", "subtask_b\n1\tA\tnew\n")]
+    skipping = [jsonl("a.jsonl", [{"id": "1", "labels": ["A", "new"]}]), "--skip-unknown-labels"]
+    for arguments in (answer, skipping):
+        outcome = cli("evaluate", gold, *arguments, *hierarchy, "--json")
+        assert pair(outcome.json["subtask_b"]) == (1, 1 / 7)
+        assert "'new'" in outcome.err
+
+
+def test_gold_without_labels_is_refused(cli, gold, jsonl):
+    outcome = cli("evaluate", jsonl("bare.jsonl", [{"id": "1", "body": "Text"}]), gold)
+    assert outcome.status == 2
+    assert "bare.jsonl: no document has a label" in outcome.err
+
+
+def test_predictions_may_come_from_standard_input_or_a_zip(cli, gold, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gold.read_bytes())))
+    with zipfile.ZipFile(tmp_path / "submission.zip", "w") as archive:
+        archive.writestr("answer.txt", "subtask_a\n1\tA\n2\tA\tB\nsubtask_b\n1\tA\n2\tA\tB\n")
+    against = cli("evaluate", gold, "-", "--against", tmp_path / "submission.zip", "--json").json["against"]
+    assert against["subtask_a"]["difference"] == 0
+    assert against["subtask_b"]["difference"] == pytest.approx(1 - 6 / 10)
+
+
+def test_records_that_wait_on_disk_score_the_same(cli, jsonl, monkeypatch):
+    gold = jsonl("gold.jsonl", [{"id": i, "labels": [f"A > l{i % 7}"]} for i in range(50)])
+    given = jsonl("given.jsonl", [{"id": i, "labels": [f"l{i % 3}"]} for i in reversed(range(50))])
+    in_memory = cli("evaluate", gold, given).out
+    monkeypatch.setattr("germeval.validation.records.IN_MEMORY", 100)
+    monkeypatch.setattr("germeval.validation.comparison.BATCH", 8)
+    assert cli("evaluate", gold, given).out == in_memory
+    assert f"{(50 + sum(i % 7 == i % 3 for i in range(50))) / 100:.4f}" in in_memory
+
+
+def test_labels_are_printed_as_plain_text(cli, jsonl):
+    file = jsonl("gold.jsonl", [{"id": "1", "labels": ["[/bold] :smile:", "\x1b[31mred"]}])
+    out = cli("evaluate", file, file).out
+    assert "[/bold] :smile:" in out
+    assert "\x1b" not in out
