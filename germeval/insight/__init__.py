@@ -1,0 +1,1 @@
+"""What people want to know about a corpus, a model and its labels."""
