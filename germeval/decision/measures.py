@@ -15,7 +15,7 @@ LOWER_IS_BETTER = frozenset({"hamming"})
 
 
 @dataclass(frozen=True)
-class Overlap:
+class Tversky:
     """Tversky's index a / (a + wrong·b + missed·c). An empty set against an empty truth scores 1."""
 
     wrong: float
@@ -25,15 +25,15 @@ class Overlap:
         return np.where(a + b + c == 0, 1.0, a / np.maximum(a + self.wrong * b + self.missed * c, 1))
 
 
-def f_beta(beta: float) -> Overlap:
+def f_beta(beta: float) -> Tversky:
     """The F-measure in which recall counts `beta` times as much as precision."""
     if not (isfinite(beta) and beta >= 0):
         raise InputError(f"Beta is {beta}. Give 0 or more: above 1 favours recall, and below 1 precision.")
     wrong = 1 / (1 + beta * beta)
-    return Overlap(wrong, 1 - wrong)
+    return Tversky(wrong, 1 - wrong)
 
 
-ACCURACY = Overlap(1.0, 1.0)
+ACCURACY = Tversky(1.0, 1.0)
 
 
 def mean_measure(measure: str, a: np.ndarray, b: np.ndarray, c: np.ndarray, n_labels: int) -> np.ndarray:

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from germeval.decision.measures import ACCURACY, MEASURES, Overlap, f_beta
+from germeval.decision.measures import ACCURACY, MEASURES, Tversky, f_beta
 from germeval.decision.ranking import best_labels, in_rank_order, rank_entries
 from germeval.errors import InputError
 from germeval.kernels import kernel
@@ -58,7 +58,7 @@ def reciprocal_as_exponentials(largest: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _best_counts_for_overlap(
-    ordered: np.ndarray, indptr: np.ndarray, overlap: Overlap, fewest: int, n_labels: int
+    ordered: np.ndarray, indptr: np.ndarray, overlap: Tversky, fewest: int, n_labels: int
 ) -> np.ndarray:
     rates, weights = reciprocal_as_exponentials(max(n_labels, 1))
     decays = np.exp(-np.outer([1, overlap.wrong, overlap.missed], rates))

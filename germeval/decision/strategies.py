@@ -20,7 +20,10 @@ ABOVE_HALF = float(np.nextafter(0.5, 1))
 
 @dataclass(frozen=True)
 class Strategy:
-    """One of `STRATEGIES`, or probabilistic thresholding for a loss of (a, b, c). Arrays are instances × labels."""
+    """One of `STRATEGIES`, or probabilistic thresholding for a loss of (a, b, c).
+
+    Labels and probabilities are arrays of instances × labels.
+    """
 
     name: str | Loss
     beta: float = 1.0
@@ -37,7 +40,7 @@ class Strategy:
             raise InputError("Only the strategy pt-f1 takes a beta. Choose it, or leave beta out.")
 
     def fit(self, truth: np.ndarray, held_out: Callable[[], np.ndarray], features: Any = None) -> Self:
-        """Learn what the strategy needs. `held_out` gives out-of-fold probabilities, and is called only for need.
+        """Learn what the strategy needs, calling `held_out` only if that is out-of-fold probabilities.
 
         Meta counts labels from `features`, as in the paper, or without them from the sorted probabilities.
         """

@@ -138,7 +138,7 @@ def _label_columns(place: str, relation: str, attributes: list[Attribute], label
     option = re.search(r"(?:^|[\s:])-[Cc]\s+(-?\d+)", relation)
     if not option or not 0 < abs(count := int(option[1])) < len(attributes):
         raise InputError(
-            f"{place}: the labels cannot be told from the features. List them in {label_file.name} beside it, "
+            f"{place}: the labels cannot be told from the features. List them in {label_file}, "
             "or put -C n (the first n attributes) or -C -n (the last n) in the @relation name."
         )
     return list(range(count) if count > 0 else range(len(attributes) + count, len(attributes)))

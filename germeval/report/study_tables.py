@@ -12,7 +12,7 @@ from germeval.study.experiment import Results
 
 MEASURE_NAMES = {"f1": "F1", "accuracy": "Accuracy", "hamming": "Hamming loss"}
 LEARNER_NAMES = {"br": "BR", "iblr": "IBLR", "ecc": "ECC*"}
-STRATEGY_NAMES = ("Base", "PT F1", "PT Ac", "PT Hl", "OT F1", "OT Ac", "OT Hl", "Meta")
+STRATEGY_NAMES = ("Base", "PT F1", "PT Acc", "PT Ham", "OT F1", "OT Acc", "OT Ham", "Meta")
 STRICT, LENIENT = 0.05, 0.1
 """The paper's levels of significance."""
 

@@ -21,7 +21,7 @@ def test_high_f1_and_low_hamming_loss_rank_first():
     assert "| BR | toy | 10.00 (1) | 80.00 (8) |" in hamming
     assert "| F1 | PT F1 | Base |" in significant
     assert "| Hamming loss | Base | PT F1 |" in significant
-    assert "| OT Hl | Meta |" not in significant
+    assert "| OT Ham | Meta |" not in significant
 
 
 def test_a_data_sets_name_stays_text_in_every_format():
