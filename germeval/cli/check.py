@@ -1,0 +1,86 @@
+"""The command that reports on a corpus before training."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING
+
+from germeval.cli.options import AsJson, DocumentFiles, Labels, Reading, Training
+from germeval.cli.paths import check_paths
+from germeval.cli.terminal import print_json, print_table
+
+if TYPE_CHECKING:
+    from germeval.insight.check import Findings, Group
+
+SHOWN = 5
+
+
+def check(
+    files: DocumentFiles, *, labels: Labels, training: Training, reading: Reading, as_json: AsJson = False
+) -> None:
+    """Report on a corpus and its taxonomy before training."""
+    check_paths([*files, *labels.files, *training.files])
+    from germeval.formats import read_documents
+    from germeval.insight.check import check_corpus
+
+    recipe, taxonomy = training.load(reading), labels.taxonomy(reading)
+    columns: dict[str, dict[str, list[str]]] = {}
+    documents = read_documents(files, replace(reading.options(taxonomy), on_columns=columns.__setitem__))
+    findings = check_corpus(documents, taxonomy, recipe, skip_unknown=labels.skip_unknown)
+    if as_json:
+        print_json({"columns": columns, **asdict(findings)})
+    else:
+        _print_contents(findings, columns)
+        _print_problems(findings)
+        _print_verdict(findings)
+
+
+def _print_contents(findings: "Findings", columns: dict[str, dict[str, list[str]]]) -> None:
+    print(f"{findings.records:,} records, which give {findings.usable:,} documents to train on.\n")
+    if columns:
+        rows = [(file, field, ", ".join(names)) for file in columns for field, names in columns[file].items()]
+        print_table(["file", "field", "read from"], rows)
+    print_table(["field", "records that fill it"], findings.fields.items())
+    levels = [asdict(level).values() for level in findings.levels]
+    print_table(["level", "labels", "used", "documents", "assignments"], map(list, levels))
+
+
+def _print_problems(findings: "Findings") -> None:
+    from germeval.formats.labels import name_with_id
+    from germeval.insight.check import RARE
+
+    problems: dict[str, Sequence[str]] = {
+        "unknown labels": [f"{label.place}: {label.advice}" for label in findings.unknown_labels],
+        "ids with different texts": list(map(_places, findings.clashing_ids)),
+        "ids repeated with the same text (merged)": list(map(_places, findings.repeated_ids)),
+        "documents without text (left out)": findings.empty_documents,
+        "documents without a known label (left out)": findings.unlabelled_documents,
+        "texts that stand under several ids": list(map(_places, findings.repeated_texts)),
+        "copies with conflicting labels": list(map(_conflict, findings.conflicting_copies)),
+        f"rare labels (under {RARE} documents)": [
+            f"{name_with_id(use.name, use.label)}: {use.documents}" for use in findings.rare_labels
+        ],
+        "unused labels": [name_with_id(use.name, use.label) for use in findings.unused_labels],
+    }
+    print_table(["finding", "count"], [(problem, len(cases)) for problem, cases in problems.items()])
+    for problem, cases in problems.items():
+        if cases:
+            more = f"… and {len(cases) - SHOWN:,} more; --json lists all." if len(cases) > SHOWN else ""
+            print_table([problem], [[case] for case in cases[:SHOWN]], more)
+
+
+def _places(group: "Group") -> str:
+    return "; ".join(f"{id} ({place})" for id, place in zip(group.ids[:3], group.places, strict=False))
+
+
+def _conflict(group: "Group") -> str:
+    by_labels = {" | ".join(labels): id for id, labels in zip(group.ids, group.labels, strict=True) if labels}
+    return " against ".join(f"{id} ({labels})" for labels, id in list(by_labels.items())[:3])
+
+
+def _print_verdict(findings: "Findings") -> None:
+    if findings.memory_bytes is not None:
+        print(f"Training needs about {findings.memory_bytes / 1e9:.1f} GB of memory.")
+    if findings.blockers:
+        print(f"Training would stop, as {', and '.join(findings.blockers)}.")
+    else:
+        print("Nothing here stops training.")

@@ -1,0 +1,181 @@
+"""What a corpus holds, and what would stop or harm training on it."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from germeval.corpus import Corpus, describe_mismatch, find_label, infer_taxonomy, match_labels
+from germeval.documents import Document
+from germeval.recipe import Recipe
+from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
+from germeval.training import estimate_memory
+
+RARE = 5
+"""A label with fewer documents than this is rare."""
+EXPLAINED = 20
+"""How many unknown labels get their nearest match, which takes a search of the whole taxonomy."""
+
+
+@dataclass(frozen=True)
+class Level:
+    level: int
+    labels: int
+    used: int
+    documents: int
+    assignments: int
+
+
+@dataclass(frozen=True)
+class LabelUse:
+    label: str
+    name: str
+    documents: int
+
+
+@dataclass(frozen=True)
+class UnknownLabel:
+    label: str
+    documents: int
+    place: str
+    ambiguous: bool
+    advice: str | None
+
+
+@dataclass(frozen=True)
+class Group:
+    """Records that share an id or a text."""
+
+    ids: list[str]
+    places: list[str]
+    labels: list[list[str]]
+
+
+@dataclass(frozen=True)
+class Findings:
+    """Counts of labels include ancestors, and cover the documents that training would use."""
+
+    records: int
+    usable: int
+    fields: dict[str, int]
+    """How many records fill each field."""
+    levels: list[Level]
+    unknown_labels: list[UnknownLabel]
+    rare_labels: list[LabelUse]
+    unused_labels: list[LabelUse]
+    empty_documents: list[str]
+    unlabelled_documents: list[str]
+    repeated_ids: list[Group]
+    """The same id and text. Training merges them."""
+    clashing_ids: list[Group]
+    """The same id with another text. Training stops."""
+    repeated_texts: list[Group]
+    conflicting_copies: list[Group]
+    """Those of `repeated_texts` whose labels differ."""
+    memory_bytes: int | None
+    blockers: list[str]
+    """Why training would stop."""
+
+
+def check_corpus(
+    documents: Iterable[Document], taxonomy: Taxonomy | None, recipe: Recipe, *, skip_unknown: bool = False
+) -> Findings:
+    """Find every problem at once, where training stops at the first."""
+    records = list(documents)
+    if taxonomy is None:
+        taxonomy = infer_taxonomy(records)
+    unknown = _unknown_labels(records, taxonomy)
+    same_id = _groups(records, lambda record: record.id)
+    clashing = [group for group in same_id if len({record.text for record in group}) > 1]
+    merged = [
+        _merge(group, unknown) for group in _groups(records, lambda record: (record.id, record.text), 1)
+    ]
+    usable = [document for document in merged if document.labels and not document.is_empty]
+    corpus = Corpus(usable, taxonomy, match_labels(usable, taxonomy))
+    copies = _groups(merged, lambda document: " ".join(document.text.casefold().split()))
+    counts = np.bincount(corpus.truth.indices, minlength=len(taxonomy))
+    uses = list(map(LabelUse, taxonomy.labels, taxonomy.names, counts.tolist()))
+    stopping = [label for label in unknown.values() if label.ambiguous or not skip_unknown]
+    blockers = {
+        "some labels are unknown or ambiguous": stopping,
+        "some ids stand with different texts": clashing,
+        "no document has both a text and a label": not usable,
+    }
+    return Findings(
+        records=len(records),
+        usable=len(usable),
+        fields=dict(Counter(field for record in records for field in record.fields)),
+        levels=_levels(corpus, counts),
+        unknown_labels=list(unknown.values()),
+        rare_labels=sorted((use for use in uses if 0 < use.documents < RARE), key=lambda use: use.documents),
+        unused_labels=[use for use in uses if not use.documents],
+        empty_documents=[document.place for document in merged if document.is_empty],
+        unlabelled_documents=[document.place for document in merged if not document.labels],
+        repeated_ids=_shown(group for group in same_id if len({record.text for record in group}) == 1),
+        clashing_ids=_shown(clashing),
+        repeated_texts=_shown(copies),
+        conflicting_copies=_shown(group for group in copies if _disagree(group, taxonomy)),
+        memory_bytes=estimate_memory(corpus, recipe) if usable else None,
+        blockers=[reason for reason, applies in blockers.items() if applies],
+    )
+
+
+def _unknown_labels(records: Sequence[Document], taxonomy: Taxonomy) -> dict[LabelPath, UnknownLabel]:
+    """The labels that are not exactly one label of the taxonomy, the commonest first."""
+    places = {path: record.place for record in reversed(records) for path in record.labels}
+    counts = Counter(path for record in records for path in dict.fromkeys(record.labels))
+    unknown: dict[LabelPath, UnknownLabel] = {}
+    for path, count in counts.most_common():
+        if len(meant := find_label(path, taxonomy)) != 1:
+            advice = describe_mismatch(path, taxonomy) if len(unknown) < EXPLAINED else None
+            unknown[path] = UnknownLabel(PATH_SEPARATOR.join(path), count, places[path], bool(meant), advice)
+    return unknown
+
+
+def _groups(
+    documents: Iterable[Document], key: Callable[[Document], Hashable], at_least: int = 2
+) -> list[list[Document]]:
+    groups: dict[Hashable, list[Document]] = {}
+    for document in documents:
+        if shared := key(document):
+            groups.setdefault(shared, []).append(document)
+    return [group for group in groups.values() if len(group) >= at_least]
+
+
+def _merge(records: list[Document], unknown: dict[LabelPath, UnknownLabel]) -> Document:
+    labels = dict.fromkeys(path for record in records for path in record.labels if path not in unknown)
+    return replace(records[0], labels=tuple(labels))
+
+
+def _disagree(copies: list[Document], taxonomy: Taxonomy) -> bool:
+    """Whether the labelled copies differ in more than whether they spell out the ancestors."""
+    closed = set()
+    for copy in copies:
+        given = [label for path in copy.labels for label in find_label(path, taxonomy)]
+        indices, starts = taxonomy.lineage.indices, taxonomy.lineage.indptr
+        closed.add(
+            frozenset(above for label in given for above in indices[starts[label] : starts[label + 1]])
+        )
+    return len(closed - {frozenset()}) > 1
+
+
+def _shown(groups: Iterable[list[Document]]) -> list[Group]:
+    return [
+        Group(
+            [document.id for document in group],
+            [document.place for document in group],
+            [list(map(PATH_SEPARATOR.join, document.labels)) for document in group],
+        )
+        for group in groups
+    ]
+
+
+def _levels(corpus: Corpus, counts: np.ndarray) -> list[Level]:
+    levels = []
+    for depth in np.unique(corpus.taxonomy.depths).tolist():
+        labels = np.flatnonzero(corpus.taxonomy.depths == depth)
+        documents = np.count_nonzero(np.diff(corpus.truth[:, labels].indptr))
+        used = np.count_nonzero(counts[labels])
+        levels.append(Level(depth + 1, len(labels), int(used), int(documents), int(counts[labels].sum())))
+    return levels
