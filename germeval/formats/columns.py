@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
+from string import digits
 from typing import TypeVar
 
 from germeval.documents import MAX_TEXT, clean_text
@@ -65,7 +66,7 @@ def _named(columns: Mapping[str, str]) -> dict[str, str]:
 def find_columns(header: Sequence[str], named: Mapping[str, str]) -> dict[str, list[list[int]]]:
     """For each field, its candidates from best to worst. A candidate is a column, or numbered columns."""
     keys = [name_key(name) for name in header]
-    stems = [key.rstrip("0123456789") for key in keys]
+    stems = [key.rstrip(digits) for key in keys]
 
     def matching(field: str, key: str) -> list[int]:
         return [i for i in range(len(keys)) if key and key in (keys[i], field in LISTS and stems[i])]
@@ -107,8 +108,11 @@ def report_columns(
 ) -> None:
     """Print what is read from where, and stop if the text or a column that was asked for would be missed."""
     named, listed = _named(options.columns), ", ".join(map(repr, header))
+    present = {key for key in map(name_key, header) for key in (key, key.rstrip(digits))}
     for field, column in named.items():
-        if column and not any(name_key(header[i]).startswith(name_key(column)) for i in used.get(field, [])):
+        # A file of predictions needs no more than its ids and its own labels.
+        is_needed = not options.predictions or (field == "id" and field not in used)
+        if column and is_needed and name_key(column) not in present:
             problem = f"{name}: there is no column {column!r} for the {field}. The columns are {listed}."
             # The same flags serve other inputs, and a file that is to be labelled has no labels yet.
             if field not in used and field != "labels":

@@ -37,19 +37,21 @@ _EXCEL_EPOCH = date(1899, 12, 30)
 
 
 def is_isbn13(text: str) -> bool:
-    if len(text) != 13 or not text.startswith(("978", "979")) or not (text.isascii() and text.isdigit()):
+    digits = text.encode()
+    if len(digits) != 13 or digits[:3] not in (b"978", b"979") or not digits.isdigit():
         return False
-    digits = text.encode()  # The offsets of the ASCII digits add up to a multiple of ten.
-    return (sum(digits[::2]) + 3 * sum(digits[1::2])) % 10 == 0
+    # The offsets of the ASCII digits add up to a multiple of ten.
+    return (sum(digits) + 2 * sum(digits[1::2])) % 10 == 0
 
 
 def bare_isbn(text: str, place: str) -> str:
     """The digits of an ISBN, without hyphens. Text that is no ISBN stays as it is."""
     text = unicodedata.normalize("NFKC", text)
-    if text.isdigit():
+    is_rounded = len(text) == 13 and text.endswith("0000000") and text.startswith("97")
+    if text.isdigit() and not is_rounded:
         return text
-    if mangled := _EXPONENT.fullmatch(text):
-        if len(mangled[2]) == int(mangled[3]):
+    if (mangled := _EXPONENT.fullmatch(text)) or is_rounded:
+        if mangled and len(mangled[2]) == int(mangled[3]):
             return mangled[1] + mangled[2]
         raise InputError(
             f"{place}: a spreadsheet has shortened the number {text}, and its digits are lost. "
@@ -71,7 +73,7 @@ def isbn13(isbn: str) -> str:
 
 def read_id(text: str, place: str) -> str:
     """An id as it stands, unless it is an ISBN-13. Ten digits may as well be a library's number."""
-    if text.isdigit() or not text.startswith(("9", "ISBN", '="', "'9")):
+    if text.isdigit() or not (text.startswith(("9", "ISBN", '="', "'9")) or "E+" in text):
         return text
     bare = bare_isbn(text, place)
     return bare if is_isbn13(bare) else text
@@ -111,7 +113,7 @@ def iso_date(text: str) -> str:
 
 def identify(id: str, fields: dict[str, str], place: str) -> str:
     """Give the `isbn` and `published` fields their one spelling, and return the id, or else the ISBN."""
-    if id:
+    if id and not id.isdigit():
         id = read_id(id, place)
     if isbn := fields.get("isbn"):
         isbn = bare_isbn(isbn.strip(), place)

@@ -7,7 +7,7 @@ import pytest
 
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
-from germeval.formats import read_documents, write_predictions
+from germeval.formats import ReadOptions, read_documents, write_predictions
 from germeval.taxonomy import Taxonomy
 
 
@@ -89,3 +89,10 @@ assert not {"lxml", "openpyxl", "bs4", "xlsxwriter"} & set(sys.modules)
     done = subprocess.run([sys.executable, "-c", program], input=data, env=environment, capture_output=True)
     assert done.returncode == 0, done.stderr
     assert [json.loads(line)["id"] for line in done.stdout.splitlines()] == ["ä" * 5000] * 100
+
+
+def test_column_flags_for_the_gold_file_do_not_trouble_its_predictions(tmp_path, caplog):
+    (tmp_path / "a.jsonl").write_text('{"id": "1", "labels": ["A"]}')
+    options = ReadOptions({"id": "Nr", "body": "Inhalt", "labels": "Sparte"}, predictions=True)
+    (document,) = read_documents(tmp_path / "a.jsonl", options)
+    assert (document.id, document.labels, caplog.text) == ("1", (("A",),), "")

@@ -126,3 +126,11 @@ def test_a_queue_in_json_lines_carries_its_documents(books, tmp_path):
 def test_an_impossible_output_is_refused_beforehand(books, tmp_path, name, message):
     with pytest.raises(InputError, match=message):
         check_output(tmp_path / name, books)
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx", "out.jsonl"])
+def test_repeated_ids_and_empty_documents_keep_their_records(tmp_path, name):
+    (tmp_path / "a.csv").write_text("id,title\n1,A\n2,\n1,B\n")
+    label([tmp_path / "a.csv"], tmp_path / name, Prediction("", [], [], {}))
+    read = [(document.id, document.labels) for document in read_documents(tmp_path / name)]
+    assert read == [("1", ()), ("2", ()), ("1", ())]

@@ -20,7 +20,10 @@ def test_an_isbn_is_the_same_however_it_was_stored(typed):
     assert identify("", fields, "") == fields["isbn"] == ISBN
 
 
-@pytest.mark.parametrize(("id", "fields"), [("9,78E+12", {}), ("", {"isbn": "9.78358E+12"})])
+@pytest.mark.parametrize(
+    ("id", "fields"),
+    [("9,78E+12", {}), ("4,01E+12", {}), ("", {"isbn": "9.78358E+12"}), ("", {"isbn": "9783580000000"})],
+)
 def test_a_mangled_isbn_is_an_error(id, fields):
     with pytest.raises(InputError, match=r"a\.csv, line 2: a spreadsheet has shortened"):
         identify(id, fields, "a.csv, line 2")
