@@ -146,13 +146,13 @@ class Taxonomy:
 
     @cached_property
     def _by_spelling(self) -> dict[str, list[int]]:
-        """Ids, notations and names in lower case; an alias counts only where it is none of these."""
+        """Ids, notations and names, folded; an alias counts only where it is none of these."""
         own: dict[str, list[int]] = {}
         for label, spellings in enumerate(zip_longest(self.labels, self.names, self.notations)):
-            for spelling in {s.casefold() for s in spellings if s}:
+            for spelling in {_folded(s) for s in spellings if s}:
                 own.setdefault(spelling, []).append(label)
         other: dict[str, list[int]] = {}
-        for spelling, label in sorted({(s.casefold(), label) for s, label in self.aliases}):
+        for spelling, label in sorted({(_folded(s), label) for s, label in self.aliases}):
             other.setdefault(spelling, []).append(label)
         return other | own
 
@@ -160,7 +160,7 @@ class Taxonomy:
         """The labels that a file may mean by `path`: none, one, or several if it is ambiguous."""
         if (whole := PATH_SEPARATOR.join(path)) in self.index:
             return [self.index[whole]]
-        found, *steps = (self._by_spelling.get(step.casefold(), []) for step in path)
+        found, *steps = (self._by_spelling.get(_folded(step), []) for step in path)
         for below in steps:
             above = set(found)
             found = [label for label in below if not above.isdisjoint(self.parents[label])]
@@ -192,6 +192,10 @@ def check_size(n_labels: int) -> None:
     """Readers call this as they go, so that a file past the limit is not read to its end."""
     if n_labels > MAX_LABELS:
         raise InputError(f"The taxonomy is past the limit of {MAX_LABELS:,} labels. Use a part of it.")
+
+
+def _folded(spelling: str) -> str:
+    return " ".join(spelling.casefold().split())
 
 
 def _check_depth(n_levels: int) -> None:

@@ -91,6 +91,10 @@ def test_a_label_is_found_by_id_notation_name_or_alias(vocabulary, spelling):
     assert vocabulary.find((spelling,)) == vocabulary.find(("Art", spelling)) == [1]
 
 
+def test_the_kind_and_number_of_spaces_in_a_name_do_not_matter():
+    assert Taxonomy.from_edges([], ["ab 10 Jahren"]).find(("Ab  10\xa0Jahren",)) == [0]
+
+
 def test_everything_survives_json(vocabulary):
     assert Taxonomy.from_json(json.loads(json.dumps(vocabulary.to_json()))) == vocabulary
 

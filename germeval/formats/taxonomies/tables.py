@@ -129,7 +129,8 @@ def _from_bare_rows(rows: list[Row], language: str | None) -> Taxonomy:
     if not wide:
         return Taxonomy.from_paths(split_path(_bare(row.cells[0])) for row in rows)
     if all(_URI.fullmatch(row.cells[0]) and not _URI.fullmatch(row.cells[1]) for row in wide):
-        return _from_vocabulary(["uri", "label", "notation"], rows, language)
+        concepts = (row for row in rows if _URI.fullmatch(row.cells[0]))  # The others are titles.
+        return _from_vocabulary(["uri", "label", "notation"], concepts, language)
     if long := next((row for row in wide if len(row.cells) > 2), None):
         raise LineError(
             long.line,

@@ -11,7 +11,7 @@ def from_thema(code_list: Any) -> Taxonomy:
     try:
         # Some codes are stored as integers.
         codes = [
-            (str(code["CodeValue"]), str(code.get("CodeParent") or ""), str(code["CodeDescription"]))
+            (str(code["CodeValue"]), str(code.get("CodeParent") or ""), str(code["CodeDescription"] or ""))
             for code in code_list["ThemaCodes"]["Code"]
         ]
     except (KeyError, TypeError):

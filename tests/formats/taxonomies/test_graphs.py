@@ -60,6 +60,12 @@ def test_faulty_json_is_refused(tmp_path, text, message):
         read_taxonomy(tmp_path / "tree.json")
 
 
+def test_a_thema_code_with_no_description_is_named_by_itself(tmp_path):
+    codes = [{"CodeValue": 1, "CodeDescription": None}]
+    (tmp_path / "thema").write_text(json.dumps({"CodeList": {"ThemaCodes": {"Code": codes}}}))
+    assert read_taxonomy(tmp_path / "thema").names == ("1",)
+
+
 def test_thema_keeps_the_parents_that_are_stored_as_integers(shared_data):
     thema = read_taxonomy(shared_data / "formats/thema/20250204_Thema_v1.6_de.json")
     assert (len(thema), thema.n_top) == (9187, 26)

@@ -146,7 +146,7 @@ def test_a_table_of_ids_gives_names_and_parents(read, header):
 @pytest.mark.parametrize(
     "text",
     [
-        "<http://x/1>\tKunst\t70\n<http://x/2>\tMusik\n",
+        "Subjects\n<http://x/1>\tKunst\t70\n<http://x/2>\tMusik\n",
         "uri,notation,label_en,label_de\nhttp://x/1,70,Art,Kunst\nhttp://x/2,,Music,Musik\n",
     ],
 )
