@@ -2,16 +2,16 @@
 
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import typer
 
-from germeval.cli import check, fit, label, run, score, study
+from germeval.cli import check, explain, fit, label, report, review, run, score, serve, study
 from germeval.cli.groups import expand_groups
 from germeval.cli.terminal import standard_streams
 from germeval.errors import InputError
 
-COMMANDS = [
+COMMANDS: list[Callable[..., None]] = [
     run.run,
     fit.train,
     label.predict,
@@ -19,6 +19,10 @@ COMMANDS = [
     fit.cv,
     score.sweep,
     check.check,
+    explain.explain,
+    review.review,
+    report.report,
+    serve.serve,
     study.study,
 ]
 

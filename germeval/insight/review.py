@@ -1,16 +1,20 @@
-"""Which documents can be filed unseen at a wanted precision, and which an editor should see first."""
+"""Which documents can be filed unseen at a wanted precision, and which an editor should see first.
 
-from collections.abc import Iterable, Iterator
+A document's confidence is the mean probability of its labels: the share of them expected to be right.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from germeval.decision import Decision, decide
-from germeval.documents import Document, Prediction
+from germeval.documents import Document, Prediction, publication_day
 from germeval.errors import InputError
+from germeval.features.channels import Channel
 from germeval.matrices import LabelSets, Probabilities, entry_rows, keep_entries, values_at
-from germeval.model import HeldOut, Model
+from germeval.model import HeldOut, Model, ProbabilityScorer
 from germeval.tasks import Runner
 
 STANDARD_ERRORS = 1.0
@@ -19,95 +23,103 @@ STANDARD_ERRORS = 1.0
 
 @dataclass(frozen=True)
 class Cutoff:
-    """What a document must reach to be accepted. It comes from the model alone, never from a batch."""
+    """The confidence that a document needs. It comes from the model alone, never from a batch."""
 
     precision: float
-    surplus: float | None
-    """The least sum of (probability − precision) over a document's labels. None: out of reach."""
-    expected_share: float
-    """The share of held-out documents that it accepts: of the newest ones, if the model has dates."""
+    new: float | None
+    """For a new title, and for one without a date. None where the precision is out of reach."""
+    backlist: float | None
+    """For a title published before the day `new_since`."""
+    new_since: int | None
+    """As YYYYMMDD. None if the training documents had no dates."""
+    optional: Sequence[Channel] = ()
 
     @property
-    def is_reachable(self) -> bool:
-        return self.surplus is not None
+    def new_since_text(self) -> str | None:
+        day = str(self.new_since)
+        return f"{day[:4]}-{day[4:6]}-{day[6:]}".replace("-00", "") if self.new_since else None
 
-    def judge(self, prediction: Prediction) -> Prediction:
-        """The same labels with a status, and with the expected share of wrong ones as the priority."""
-        n_labels = len(prediction.labels)
-        expected = sum([prediction.scores.get(label, 0.0) for label in prediction.labels])
-        is_sure = self.surplus is not None and expected - self.precision * n_labels >= self.surplus
+    def needed_by(self, document: Document | None) -> float | None:
+        # A cut-off below the precision counts on many sure documents to make up for the doubtful ones.
+        # Without authors or an ISBN there are fewer of those than were held out.
+        if document is None or not all(channel.finds_fields([document])[0] for channel in self.optional):
+            return None if self.new is None else max(self.new, self.precision)
+        day = publication_day(document)
+        if day is None or self.new_since is None:
+            return self.new
+        # A bare year or month may mean its last day.
+        latest = day if day % 100 else day + (31 if day % 10_000 else 1231)
+        return self.backlist if latest < self.new_since else self.new
+
+    def judge(self, prediction: Prediction, document: Document | None = None) -> Prediction:
+        """The same labels with a status and a priority. Without the document, the strictest cut-off holds."""
+        labels, needed = prediction.labels, self.needed_by(document)
+        confidence = sum([prediction.scores.get(label, 0.0) for label in labels]) / max(len(labels), 1)
+        is_sure = bool(labels) and needed is not None and confidence >= needed
         return replace(
-            prediction,
-            status="accepted" if n_labels and is_sure else "review",
-            priority=round(1 - expected / max(n_labels, 1), 4),
+            prediction, status="accepted" if is_sure else "review", priority=round(1 - confidence, 4)
         )
 
 
 @dataclass(frozen=True)
-class Outcomes:
-    """For each labelled document, how many labels it was given, was expected to get right, and got right."""
+class Acceptance:
+    """Labelled documents that were given labels, from the most confident to the least."""
 
+    confidence: np.ndarray
     given: np.ndarray
-    expected: np.ndarray
     right: np.ndarray
 
     @classmethod
     def of(cls, labels: LabelSets, probabilities: Probabilities, truth: LabelSets) -> Self:
-        rows, n_documents = entry_rows(labels), labels.shape[0]
-        sums = (np.bincount(rows, values_at(of, labels), n_documents) for of in (probabilities, truth))
-        return cls(np.diff(labels.indptr), *sums)
-
-    def surplus(self, precision: float) -> np.ndarray:
-        """A set of documents reaches a precision when its surpluses sum to 0 or more, so the largest
-        such set is that of the largest surpluses."""
-        return np.where(self.given > 0, self.expected - precision * self.given, -np.inf)
-
-    def accepted(self, cutoff: Cutoff) -> np.ndarray:
-        return self.surplus(cutoff.precision) >= (np.inf if cutoff.surplus is None else cutoff.surplus)
+        rows, given = entry_rows(labels), np.diff(labels.indptr)
+        expected, right = (
+            np.bincount(rows, values_at(of, labels), len(given)) for of in (probabilities, truth)
+        )
+        confidence = expected / np.maximum(given, 1)
+        order = np.argsort(-confidence, kind="stable")
+        order = order[given[order] > 0]
+        return cls(confidence[order], given[order], right[order])
 
     def holds(self, precision: float, cuts: np.ndarray) -> np.ndarray:
         """For each cut, whether the documents at or above it reach the precision beyond sampling error."""
-        surplus = self.surplus(precision)
-        order = np.argsort(-surplus)
-        counts = np.searchsorted(-surplus[order], -cuts, side="right")
+        counts = np.searchsorted(-self.confidence, -cuts, side="right")
         # Documents are the sampling unit, as their labels are right or wrong together. One imagined
         # document with only wrong labels keeps a short lucky run from passing as certain.
-        imagined = -precision * max(self.given.sum() / max(np.count_nonzero(self.given), 1), 1)
-        gains = np.append(imagined, (self.right - precision * self.given)[order])
+        imagined = -precision * (self.given.mean() if len(self.given) else 1)
+        gains = np.append(imagined, self.right - precision * self.given)
         return np.cumsum(gains)[counts] >= STANDARD_ERRORS * np.sqrt(np.cumsum(gains**2)[counts])
 
 
-def held_out_outcomes(model: Model, decision: Decision = Decision()) -> list[Outcomes]:
-    """Of the random folds and then, where the training documents had dates, of the newest ones."""
-    tuning = model.tuning
-    if not tuning.calibrated or tuning.held_out is None or tuning.held_out_truth is None:
-        raise InputError(
-            f"A review needs probabilities, and a model of the recipe {model.recipe.name} gives only "
-            "margins. Train with the default recipe."
-        )
-    outcomes = []
-    for sample in filter(None, (HeldOut(tuning.held_out, tuning.held_out_truth), model.newest)):
-        scores = sample.probabilities
-        top_scores = keep_entries(scores, scores.indices < model.taxonomy.n_top)
-        labels, _ = decide(scores, top_scores, model.taxonomy, tuning, decision)
-        outcomes.append(Outcomes.of(labels, scores, sample.truth))
-    return outcomes
-
-
-def choose_cutoff(samples: list[Outcomes], precision: float) -> Cutoff:
-    """The lowest cut-off that holds on every sample."""
-    if not 0 < precision <= 1:
-        raise InputError(f"The precision is {precision:g}. Give a share above 0 and up to 1, such as 0.9.")
-    cuts = np.unique(np.concatenate([sample.surplus(precision)[sample.given > 0] for sample in samples]))
+def lowest_cut(samples: Sequence[Acceptance], precision: float) -> float | None:
+    """The lowest confidence from which the precision holds on every sample."""
+    cuts = np.unique(np.concatenate([sample.confidence for sample in samples]))
     holding = cuts[np.logical_and.reduce([sample.holds(precision, cuts) for sample in samples])]
-    if not len(holding):
-        return Cutoff(precision, None, 0.0)
-    return Cutoff(precision, float(holding[0]), float(np.mean(samples[-1].surplus(precision) >= holding[0])))
+    return float(holding[0]) if len(holding) else None
 
 
 def review_cutoff(model: Model, precision: float, decision: Decision = Decision()) -> Cutoff:
     """The cut-off that accepts the most documents while all their labels together reach `precision`."""
-    return choose_cutoff(held_out_outcomes(model, decision), precision)
+    tuning, scorer = model.tuning, model.scorer
+    if not 0 < precision <= 1:
+        raise InputError(f"The precision is {precision:g}. Give a share above 0 and up to 1, such as 0.9.")
+    if not isinstance(scorer, ProbabilityScorer) or tuning.held_out is None or tuning.held_out_truth is None:
+        raise InputError(
+            f"A review needs probabilities, and a model of the recipe {model.recipe.name} gives only "
+            "margins. Train with the default recipe."
+        )
+    samples = []
+    for sample in filter(None, (HeldOut(tuning.held_out, tuning.held_out_truth), model.newest)):
+        scores = sample.probabilities
+        top_scores = keep_entries(scores, scores.indices < model.taxonomy.n_top)
+        labels, _ = decide(scores, top_scores, model.taxonomy, tuning, decision)
+        samples.append(Acceptance.of(labels, scores, sample.truth))
+    return Cutoff(
+        precision,
+        new=lowest_cut(samples, precision),
+        backlist=lowest_cut(samples[:1], precision),
+        new_since=getattr(model.newest, "since", None),
+        optional=[channel for channel in scorer.witnesses.channels if channel.is_optional],
+    )
 
 
 def review(
@@ -122,4 +134,4 @@ def review(
     """What `Model.label` gives, with a status and a priority: in order, and in bounded memory."""
     cutoff = review_cutoff(model, precision, decision)
     labelled = model.label(documents, decision, runner, all_scores=all_scores)
-    return ((document, cutoff.judge(prediction)) for document, prediction in labelled)
+    return ((document, cutoff.judge(prediction, document)) for document, prediction in labelled)

@@ -1,0 +1,126 @@
+"""An editor's work on a review queue, read back and put in the place of the model's suggestions."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from germeval.corpus import describe_mismatch, find_label
+from germeval.documents import Document, Prediction
+from germeval.errors import InputError
+from germeval.formats.columns import CLASH_PREFIX, PREDICTED_IDS, REVIEWED_LABELS
+from germeval.formats.labels import LabelReader
+from germeval.formats.sheets import cell_text
+from germeval.taxonomy import LabelPath, Taxonomy
+
+log = logging.getLogger(__name__)
+
+OPENING = 60
+
+
+@dataclass
+class _Correction:
+    labels: list[int]
+    marks: set[str]
+    place: str
+    is_used: bool = False
+
+
+class Corrections:
+    """The rows that an editor has checked: those whose labels or whose status "review" were changed.
+
+    With `all_checked`, untouched rows count too. Of several rows for one document, the last file's count.
+    """
+
+    def __init__(self, rows: Iterable[Document], taxonomy: Taxonomy, *, all_checked: bool = False) -> None:
+        self._taxonomy = taxonomy
+        self._cells = LabelReader(taxonomy, with_ids=True)
+        self._by_id: dict[str, list[_Correction]] = {}
+        untouched = 0
+        for row in rows:
+            labels, is_checked = self._read(row)
+            if is_checked or all_checked:
+                self._by_id.setdefault(row.id, []).append(_Correction(labels, _marks(row), row.place))
+            else:
+                untouched += 1
+        if untouched:
+            log.warning(
+                "%d rows are untouched, so they stay under review. Where the suggestions are right, "
+                "change the status to accepted, or pass --all-checked.",
+                untouched,
+            )
+
+    def apply(self, document: Document, prediction: Prediction) -> Prediction | None:
+        """The editor's labels as a prediction, or None if there are none to add to the model's verdict."""
+        # Ids may repeat, and may be mere positions in another file, so the text must agree too.
+        found = [
+            correction
+            for correction in self._by_id.get(document.id, ())
+            if not correction.marks or correction.marks & _marks(document)
+        ]
+        if not found:
+            return None
+        for correction in found:
+            correction.is_used = True
+        taxonomy, last_file = self._taxonomy, _file(found[-1].place)
+        chosen = [label for each in found if _file(each.place) == last_file for label in each.labels]
+        implied = set().union(*map(taxonomy.ancestors, chosen))
+        closed = sorted(implied.union(chosen))
+        ids = [taxonomy.labels[label] for label in closed]
+        if ids == prediction.labels and prediction.status == "accepted":
+            return None
+        specific = [taxonomy.labels[label] for label in chosen if label not in implied]
+        return Prediction(
+            document.id,
+            ids,
+            top_labels=[taxonomy.labels[label] for label in closed if label < taxonomy.n_top],
+            scores=dict.fromkeys(ids, 1.0),
+            main=prediction.main if prediction.main in specific else next(iter(specific), None),
+            status="accepted" if ids else "review",
+            priority=0.0 if ids else 1.0,
+        )
+
+    def warn_of_unused(self) -> None:
+        if unused := [each.place for of_id in self._by_id.values() for each in of_id if not each.is_used]:
+            log.warning(
+                "%d corrections fit no document by id and text, the first at %s. "
+                "Give the input that the queue came from.",
+                *(len(unused), unused[0]),
+            )
+
+    def _read(self, row: Document) -> tuple[list[int], bool]:
+        cells = row.row or {}
+        status = cell_text(cells.get(CLASH_PREFIX + "status", cells.get("status", "accepted")))
+        is_marked = status.strip().lower() not in ("review", "")
+        if REVIEWED_LABELS not in cells:
+            if not (row.labels or "status" in cells):
+                return [], False
+            return self._match(row.labels, row.place), is_marked
+        reviewed = self._match(self._cells.cell(cell_text(cells[REVIEWED_LABELS])), row.place)
+        suggested = self._cells.cell(cell_text(cells.get(PREDICTED_IDS)))
+        return reviewed, is_marked or set(reviewed) != set(self._match(suggested, row.place))
+
+    def _match(self, paths: Iterable[LabelPath], place: str) -> list[int]:
+        return [label_of(path, self._taxonomy, place) for path in paths]
+
+
+def label_of(path: LabelPath, taxonomy: Taxonomy, place: str) -> int:
+    """The one label of a trained model that somebody means. Unlike in training, none can be added."""
+    if len(found := find_label(path, taxonomy)) != 1:
+        problem = describe_mismatch(path, taxonomy).partition(" Correct it,")[0]
+        raise InputError(f"{place}: {problem} Name one of the model's labels.")
+    return found[0]
+
+
+def without_labels(document: Document) -> Document:
+    """The fields alone, so that no earlier label stands beside the editor's in training data."""
+    return replace(document, labels=(), row=None)
+
+
+def _marks(document: Document) -> set[str]:
+    """The openings of its texts. One that agrees is enough, as an editor may mend a title."""
+    texts = (document.fields.get(name, "") for name in ("title", "body", "isbn"))
+    return {"".join(filter(str.isalnum, text[: 4 * OPENING]))[:OPENING] for text in texts} - {""}
+
+
+def _file(place: str) -> str:
+    return place.rpartition(", ")[0]

@@ -1,0 +1,61 @@
+"""Figures of how far the probabilities can be trusted."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from germeval.insight.review import Acceptance
+from germeval.metrics import Reliability
+from germeval.report.findings import Delivery
+from germeval.report.plots import BLACK, BLUE, ORANGE
+
+MOST_POINTS = 500
+
+
+def reliability_figure(reliability: Reliability) -> Figure:
+    """The share of right labels against their probability, with 95% Wilson intervals."""
+    figure, axes = _figure("Probability that the model gave", "Labels that were right")
+    filled = reliability.counts > 0
+    counts = reliability.counts[filled]
+    stated, right = reliability.expected[filled] / counts, reliability.right[filled] / counts
+    pull = 1.96**2 / counts
+    middle = (right + pull / 2) / (1 + pull)
+    half = np.sqrt(pull * right * (1 - right) + pull**2 / 4) / (1 + pull)
+    axes.plot([0, 1], [0, 1], color=BLACK, linestyle=":", linewidth=1, label="Perfect")
+    axes.vlines(stated, middle - half, middle + half, BLUE, alpha=0.4, linewidth=3)
+    axes.plot(stated, right, "o-", color=BLUE, markersize=4, label="Measured, with 95% intervals")
+    axes.set(ylim=(0, 1.01))
+    axes.legend(loc="upper left", frameon=False)
+    return figure
+
+
+def acceptance_figure(acceptance: Acceptance, n_documents: int, deliveries: Sequence[Delivery]) -> Figure:
+    """Precision against the share accepted, surest documents first, and where `review` ends up."""
+    figure, axes = _figure("Documents accepted", "Precision of their labels")
+    precision = np.cumsum(acceptance.right) / np.cumsum(acceptance.given)
+    # The first few documents give nothing but noise.
+    shown = np.unique(np.linspace(len(precision) // 50, len(precision) - 1, MOST_POINTS).astype(int))
+    if len(precision):
+        axes.plot((shown + 1) / n_documents, precision[shown], color=BLUE, label="Surest documents first")
+    reached = [each for each in deliveries if each.precision is not None]
+    points = [each.share for each in reached], [each.precision or 0 for each in reached]
+    axes.plot(*points, "o", color=ORANGE, clip_on=False, label="What review accepts, by precision asked")
+    for each, *point in zip(reached, *points, strict=True):
+        axes.annotate(f"{each.asked:.0%}", tuple(point), (5, 5), textcoords="offset points", color=ORANGE)
+    axes.set(ylim=(max(min(axes.get_ylim()[0], 0.7) - 0.05, 0), 1.01))
+    axes.legend(loc="lower left", frameon=False)
+    return figure
+
+
+def _figure(xlabel: str, ylabel: str) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(5.2, 4.2), layout="constrained")
+    axes = figure.subplots()
+    axes.set(xlabel=xlabel, ylabel=ylabel, xlim=(0, 1))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.grid(alpha=0.25)
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure, axes
