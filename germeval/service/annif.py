@@ -1,0 +1,183 @@
+"""The part of Annif's REST API that suggests subjects, after `openapi/annif.yaml` in Annif 1.5."""
+
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+from typing import Annotated, Any
+from urllib.parse import parse_qsl
+
+import numpy as np
+from fastapi import APIRouter, Depends, HTTPException, Query, Request
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from scipy.special import expit
+
+from germeval.decision.threshold import apply_threshold
+from germeval.documents import Document
+from germeval.errors import InputError
+from germeval.matrices import Scores, keep_entries, values_at, with_values
+from germeval.metrics import keep_best, suggestions
+from germeval.model import Model
+from germeval.service.problems import REFUSALS, StrictJsonRoute
+from germeval.service.projects import MAX_FIELDS, AllProjects, NamedProject, Project
+
+FORM = "application/x-www-form-urlencoded"
+METADATA = "metadata_"
+MAX_BATCH = 32
+
+router = APIRouter(prefix="/v1", tags=["Annif"], responses=REFUSALS, route_class=StrictJsonRoute)
+
+
+class Selection(BaseModel):
+    limit: int = Field(10, ge=0, lt=2**31, description="The most results for one document.")
+    threshold: float = Field(0.0, ge=0, le=1, description="The least score of a result.")
+    language: str = Field("", description="The language of the labels, which must be the project's.")
+
+
+class SuggestForm(Selection):
+    """Any further field is sent as `metadata_NAME`, as in `metadata_title`."""
+
+    model_config = ConfigDict(extra="allow")
+    text: str
+
+
+class BatchDocument(BaseModel):
+    text: str
+    document_id: str | None = None
+    metadata: dict[str, str] = Field({}, max_length=MAX_FIELDS)
+
+
+class Batch(BaseModel):
+    documents: list[BatchDocument] = Field(max_length=MAX_BATCH)
+
+
+class Suggestion(BaseModel):
+    uri: str = Field(description="The label's id.")
+    label: str
+    notation: str | None
+    score: float
+
+
+class Suggestions(BaseModel):
+    results: list[Suggestion]
+
+
+class DocumentSuggestions(Suggestions):
+    document_id: str | None
+
+
+@router.get("/")
+async def show_info() -> dict[str, str]:
+    return {"title": "Annif REST API, served by germeval", "version": version("germeval")}
+
+
+@router.get("/vocabs")
+async def list_vocabs(projects: AllProjects) -> dict[str, Any]:
+    return {"vocabs": [_vocabulary(project) for project in projects.values()]}
+
+
+@router.get("/projects")
+async def list_projects(projects: AllProjects) -> dict[str, Any]:
+    return {"projects": [await show_project(project) for project in projects.values()]}
+
+
+@router.get("/projects/{project_id}")
+async def show_project(project: NamedProject) -> dict[str, Any]:
+    recipe = project.model.recipe
+    return {
+        "project_id": project.id,
+        "name": project.id,
+        "language": recipe.language,
+        "backend": {"backend_id": f"germeval-{recipe.name}"},
+        "vocab": _vocabulary(project),
+        "vocab_language": recipe.language,
+        "is_trained": True,
+        "modification_time": project.modified,
+        "metadata_fields": [field for field in project.fields if field != "body"],
+    }
+
+
+async def _form(request: Request) -> SuggestForm:
+    """FastAPI's own forms take an empty text for a missing one, and guess at bytes that are not UTF-8."""
+    if request.headers.get("content-type", "").partition(";")[0].strip().lower() != FORM:
+        raise HTTPException(415, f"Send the fields as a form, with the header Content-Type: {FORM}.")
+    body = await request.body()
+    try:
+        fields = parse_qsl(body.decode(), keep_blank_values=True, errors="strict", max_num_fields=MAX_FIELDS)
+    except ValueError as error:
+        raise InputError(f"The form must be UTF-8, with at most {MAX_FIELDS} fields ({error}).") from None
+    try:
+        return SuggestForm.model_validate(dict(fields))
+    except ValidationError as error:
+        raise RequestValidationError(error.errors()) from None
+
+
+@router.post(
+    "/projects/{project_id}/suggest",
+    openapi_extra={
+        "requestBody": {"required": True, "content": {FORM: {"schema": SuggestForm.model_json_schema()}}}
+    },
+)
+def suggest(project: NamedProject, form: Annotated[SuggestForm, Depends(_form)]) -> Suggestions:
+    """Rank subjects for a text. Ancestors that are only implied are left out."""
+    extra = form.model_extra or {}
+    metadata = {key.removeprefix(METADATA): value for key, value in extra.items() if key.startswith(METADATA)}
+    return Suggestions(results=_suggest(project, [_document(project, form.text, metadata)], form)[0])
+
+
+@router.post("/projects/{project_id}/suggest-batch")
+def suggest_batch(
+    project: NamedProject, batch: Batch, selection: Annotated[Selection, Query()]
+) -> list[DocumentSuggestions]:
+    """Rank subjects for up to 32 texts."""
+    documents = [_document(project, d.text, d.metadata, n) for n, d in enumerate(batch.documents, 1)]
+    return [
+        DocumentSuggestions(results=results, document_id=document.document_id)
+        for document, results in zip(batch.documents, _suggest(project, documents, selection), strict=True)
+    ]
+
+
+@router.post("/projects/{project_id}/learn", include_in_schema=False)
+async def learn(project: NamedProject) -> None:
+    raise HTTPException(403, f"Project {project.id!r} does not learn through the API. Run germeval train.")
+
+
+def _vocabulary(project: Project) -> dict[str, Any]:
+    languages, size = [project.model.recipe.language], len(project.model.taxonomy)
+    return {"vocab_id": project.id, "languages": languages, "size": size, "loaded": True}
+
+
+def _document(project: Project, text: str, metadata: Mapping[str, str], position: int = 1) -> Document:
+    return project.document({**metadata, "text": text}, position)
+
+
+def _suggest(project: Project, documents: Sequence[Document], selection: Selection) -> list[list[Suggestion]]:
+    model, taxonomy = project.model, project.model.taxonomy
+    if selection.language not in ("", model.recipe.language):
+        raise InputError(f"The labels are in {model.recipe.language!r}, and not in {selection.language!r}.")
+    best = keep_best(_ranking(model, documents), selection.limit)
+    found: list[list[Suggestion]] = []
+    for start, end in zip(best.indptr[:-1], best.indptr[1:], strict=True):
+        order = start + np.argsort(-best.data[start:end], kind="stable")
+        found.append(
+            [
+                Suggestion(
+                    uri=taxonomy.labels[label],
+                    label=taxonomy.names[label],
+                    notation=taxonomy.notations[label] or None if taxonomy.notations else None,
+                    score=score,
+                )
+                for label, score in zip(best.indices[order].tolist(), best.data[order].tolist(), strict=True)
+                if score >= selection.threshold
+            ]
+        )
+    return found
+
+
+def _ranking(model: Model, documents: Sequence[Document]) -> Scores:
+    scores, _ = model.score(documents)
+    if model.tuning.calibrated:
+        return suggestions(scores, model.taxonomy)
+    # Margins cannot be subtracted like probabilities, and Annif's scores lie between 0 and 1.
+    taxonomy = model.taxonomy
+    implied = taxonomy.close(apply_threshold(scores, model.tuning.threshold) @ taxonomy.parent_matrix)
+    return keep_entries(with_values(scores, expit(scores.data)), values_at(implied, scores) == 0)

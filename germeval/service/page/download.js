@@ -1,0 +1,27 @@
+// The result as JSON Lines that `germeval train` reads.
+
+import { element } from "./dom.js";
+
+/** Whole paths of ids need no --hierarchy, and stay plain with one. Some ids are paths already. */
+function pathOf(taxonomy, id) {
+  return taxonomy.path(id).map((label) => (label.id.endsWith(` > ${label.name}`) ? label.name : label.id));
+}
+
+function line(work, position) {
+  const { id, fields } = work.documents[position];
+  const record = {
+    id,
+    labels: work.labels(position).map((label) => pathOf(work.project.taxonomy, label)),
+    status: work.isChecked(position) ? "checked" : work.isAccepted(position) ? "accepted" : "review",
+  };
+  for (const [name, text] of Object.entries(fields)) record[Object.hasOwn(record, name) ? `original_${name}` : name] = text;
+  return `${JSON.stringify(record)}\n`;
+}
+
+/** `part` is "checked" or "all". Documents keep the order of the file. */
+export function download(work, part) {
+  const positions = [...work.documents.keys()].filter((position) => part === "all" || work.isChecked(position));
+  const href = URL.createObjectURL(new Blob(positions.map((position) => line(work, position)), { type: "application/jsonl" }));
+  element("a", { href, download: `${work.file.name.replace(/\.\w+(\.gz)?$/, "")}-${part}.jsonl` }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

@@ -1,0 +1,99 @@
+// The tree of one document, and beneath it the reasons for the label that is selected there.
+
+import { explain } from "./api.js";
+import { element, fill } from "./dom.js";
+import { buildTree } from "./tree.js";
+
+const LEAST_SHARE = 0.15; // Of the strongest word's weight. Weaker words are noise to a reader.
+const MOST_SIMILAR = 4;
+const SIMILAR_IN = { authors: "same author", isbn: "close ISBN" };
+
+const caption = (...text) => element("h3", { className: "caption" }, ...text);
+const hint = (text) => element("p", { className: "hint" }, text);
+
+function wordList(heading, side, words) {
+  const items = words.map(({ text, field, weight }) =>
+    element("li", { className: side, title: `${weight.toFixed(2)}, in the ${field}` }, text),
+  );
+  return items.length > 0 && [element("dt", {}, heading), element("dd", {}, element("ul", {}, items))];
+}
+
+function similarList(taxonomy, similar) {
+  const items = similar.slice(0, MOST_SIMILAR).map(({ id, title, view, labels }) => {
+    const notes = [labels.map((label) => taxonomy.get(label).name).join(", "), SIMILAR_IN[view]];
+    return element("li", {}, element("cite", {}, title || id), " ", element("small", {}, notes.filter(Boolean).join(" · ")));
+  });
+  return items.length > 0 && [caption("Similar titles in the catalogue"), element("ul", { className: "similar" }, items)];
+}
+
+export class Evidence {
+  #tree = element("div");
+  #reasons = element("div", { className: "reasons" });
+  #latest;
+
+  /** `onWords` is given the words to mark in the text. Without `onToggle`, labels cannot be ticked. */
+  constructor(node, { onWords, onToggle }) {
+    Object.assign(this, { onWords, onToggle, numbered: [] });
+    node.append(this.#tree, this.#reasons);
+  }
+
+  clear(message) {
+    this.#latest = null;
+    this.numbered = [];
+    fill(this.#tree, hint(message));
+    fill(this.#reasons);
+  }
+
+  /** Show a document, with the reasons for its main subject or else its best label. */
+  show(project, fields, prediction, chosen) {
+    const scores = new Map(Object.entries(prediction.scores ?? prediction.margins));
+    Object.assign(this, { project, fields, scores, chosen });
+    const best = prediction.main ?? [...scores].sort((a, b) => b[1] - a[1])[0]?.[0];
+    if (best) this.#select(best);
+    else this.clear("The model has no suggestion for this.");
+  }
+
+  showChosen(chosen) {
+    this.chosen = chosen;
+    if (this.scores.size) this.#drawTree();
+  }
+
+  #drawTree() {
+    const { project, scores, selected, onToggle } = this;
+    const chosen = project.taxonomy.close(this.chosen);
+    const { tree, numbered } = buildTree({ project, scores, chosen, selected, onToggle, onSelect: (id) => this.#select(id) });
+    this.numbered = numbered;
+    fill(this.#tree, caption(project.calibrated ? "How likely each label is" : "The margin of each label"), tree);
+  }
+
+  async #select(id) {
+    this.selected = id;
+    this.#drawTree();
+    this.#reasons.ariaBusy = true;
+    const asked = (this.#latest = explain(this.project, this.fields, id).catch((error) => error));
+    const answer = await asked;
+    if (asked !== this.#latest) return;
+    this.#reasons.ariaBusy = false;
+    const step = answer.reasons?.[0]?.path.at(-1);
+    if (step) this.#drawReasons(step, answer.similar);
+    else fill(this.#reasons, hint(answer.message ?? ""));
+  }
+
+  #drawReasons(step, similar) {
+    const { taxonomy } = this.project;
+    const all = [...step.words_for, ...step.words_against];
+    // An author or an ISBN may outweigh all the words, so each field has a scale of its own.
+    const strongest = (field) => Math.max(...all.filter((w) => w.field === field).map((w) => Math.abs(w.weight)));
+    const words = all.filter((word) => Math.abs(word.weight) >= LEAST_SHARE * strongest(word.field));
+    const inFavour = wordList("For", "for", words.filter((word) => word.weight > 0));
+    const against = wordList("Against", "against", words.filter((word) => word.weight < 0));
+    fill(
+      this.#reasons,
+      caption("Why ", element("strong", {}, step.name), "?"),
+      words.length ? element("dl", {}, inFavour, against) : hint("No word speaks for or against it."),
+      hint("Select another label to see its words."),
+      similarList(taxonomy, similar),
+    );
+    this.onWords(words);
+  }
+}

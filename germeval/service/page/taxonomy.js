@@ -1,0 +1,79 @@
+// A model's labels: their hierarchy, and the search through them.
+
+/** One spelling for "Küche", "kueche" and "KUCHE". */
+function fold(text) {
+  const plain = text.toLowerCase().normalize("NFD").replace(/\p{M}/gu, "");
+  return plain.replaceAll("ß", "ss").replace(/([aou])e/g, "$1");
+}
+
+export class Taxonomy {
+  #entries;
+
+  constructor(labels) {
+    this.labels = new Map(labels.map((label) => [label.id, label]));
+  }
+
+  /** Saved work may hold a label that a retrained model lacks. It then stands alone, under its id. */
+  get(id) {
+    return this.labels.get(id) ?? { id, name: id, parents: [], notation: "", aliases: [] };
+  }
+
+  /** The labels from the top level down to this one, by first parents. */
+  path(id) {
+    const label = this.get(id);
+    return label.parents.length ? [...this.path(label.parents[0]), label] : [label];
+  }
+
+  /** The names above a label, as one line. */
+  trail(id) {
+    return this.path(id).slice(0, -1).map((label) => label.name).join(" › ");
+  }
+
+  /** A class number or a short code, where the name is not already that. */
+  code(id) {
+    const { notation, name } = this.get(id);
+    return notation || (id !== name && /^\S{1,12}$/.test(id) ? id : "");
+  }
+
+  /** The labels with all their ancestors. */
+  close(ids) {
+    const closed = new Set(ids);
+    for (const id of closed) for (const parent of this.get(id).parents) closed.add(parent);
+    return closed;
+  }
+
+  mostSpecific(ids) {
+    const closed = [...this.close(ids)];
+    const implied = new Set(closed.flatMap((id) => this.get(id).parents));
+    return closed.filter((id) => !implied.has(id));
+  }
+
+  /** Tick a label, or untick it with all below it. */
+  toggle(ids, id) {
+    const closed = this.close(ids);
+    if (!closed.has(id)) return this.mostSpecific([...ids, id]);
+    return this.mostSpecific([...closed].filter((other) => !this.close([other]).has(id)));
+  }
+
+  /** The ids of the labels whose name, code or path holds every word of the query, best first. */
+  search(query, limit) {
+    this.#entries ??= [...this.labels.values()].map(({ id, name, aliases }) => {
+      const own = [name, this.code(id), ...aliases].filter(Boolean).map(fold);
+      return { id, own, all: [...own, fold(this.trail(id))].join("\n") };
+    });
+    const phrase = fold(query).trim();
+    const words = phrase.split(/[\s>›]+/);
+    const tests = [
+      (text) => text === phrase,
+      (text) => text.startsWith(phrase),
+      (text) => text.includes(` ${phrase}`),
+      (text) => text.includes(phrase),
+      (text) => text.includes(words.at(-1)),
+    ];
+    const ranks = Array.from({ length: tests.length + 1 }, () => []);
+    for (const { id, own, all } of phrase ? this.#entries : []) {
+      if (words.every((word) => all.includes(word))) ranks.at(tests.findIndex((test) => own.some(test))).push(id);
+    }
+    return ranks.flat().slice(0, limit);
+  }
+}

@@ -1,0 +1,60 @@
+// The part of the taxonomy that a document may belong to, with a bar for each score.
+
+import { element } from "./dom.js";
+
+export function formatScore(score, calibrated) {
+  if (!calibrated) return score.toFixed(2);
+  return score > 0.995 ? ">99%" : score < 0.005 ? "<1%" : `${Math.round(score * 100)}%`;
+}
+
+/** Each shown label under its best parent, and the top level under null. Best first. */
+function arrange(taxonomy, scores, chosen) {
+  const byScore = (a, b) => (scores.get(b) ?? -1e9) - (scores.get(a) ?? -1e9);
+  const children = new Map();
+  for (const id of [...taxonomy.close([...scores.keys(), ...chosen])].sort(byScore)) {
+    const parent = [...taxonomy.get(id).parents].sort(byScore)[0] ?? null;
+    if (!children.has(parent)) children.set(parent, []);
+    children.get(parent).push(id);
+  }
+  return children;
+}
+
+/**
+ * `chosen` is closed under ancestors. With `onToggle` the labels can be ticked, and `numbered` holds those
+ * that the keys 1 to 9 stand for. Those are the model's nine best, so ticking never renumbers them.
+ */
+export function buildTree({ project, scores, chosen, selected, onSelect, onToggle }) {
+  const { taxonomy, calibrated } = project;
+  const children = arrange(taxonomy, scores, chosen);
+  const best = new Set([...scores].sort((a, b) => b[1] - a[1]).slice(0, 9).map(([id]) => id));
+  const numbered = [];
+
+  function row(id) {
+    const { name } = taxonomy.get(id);
+    const score = scores.get(id);
+    const bar = element("span");
+    bar.style.width = `${100 * (calibrated ? score : 1 / (1 + Math.exp(-score)))}%`;
+    const tick = { type: "checkbox", checked: chosen.has(id), onchange: () => onToggle(id) };
+    return element(
+      "div",
+      { className: `row${chosen.has(id) ? " chosen" : ""}${id === selected ? " selected" : ""}` },
+      onToggle && element("input", { ...tick, "aria-label": name, "data-key": `tick ${id}` }),
+      element(
+        "button",
+        { type: "button", onclick: () => onSelect(id), "aria-pressed": id === selected, "data-key": `why ${id}` },
+        element("span", { className: "name" }, name, " ", element("small", {}, taxonomy.code(id))),
+        !onToggle && chosen.has(id) && element("span", { className: "visually-hidden" }, "suggested"),
+        score !== undefined && element("span", { className: "bar" }, bar),
+        score !== undefined && element("span", { className: "score" }, formatScore(score, calibrated)),
+      ),
+      onToggle && element("kbd", {}, best.has(id) && numbered.push(id)),
+    );
+  }
+
+  function branch(parent) {
+    const items = children.get(parent)?.map((id) => element("li", {}, row(id), branch(id)));
+    return items && element("ul", { className: parent === null ? "tree" : "" }, items);
+  }
+
+  return { tree: branch(null), numbered };
+}

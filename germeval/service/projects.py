@@ -1,0 +1,80 @@
+"""A served model, which Annif calls a project."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Request
+
+from germeval.decision import Decision
+from germeval.documents import Document
+from germeval.errors import InputError
+from germeval.formats import ReadOptions
+from germeval.formats.labels import LabelReader
+from germeval.formats.layout import Layout
+from germeval.model import Model
+from germeval.store import load_model
+
+MAX_FIELDS = 200
+"""Of one document in a request."""
+
+
+@dataclass(frozen=True)
+class Project:
+    id: str
+    model: Model
+    modified: datetime
+    decision: Decision
+    reading: ReadOptions
+    """For files. The keys of a JSON document always have their usual names."""
+
+    @cached_property
+    def fields(self) -> list[str]:
+        """The fields that the model's recipe reads."""
+        views = [*self.model.recipe.views.values(), *self.model.recipe.top_views.values()]
+        return list(dict.fromkeys(field for view in views for field in view.fields))
+
+    def document(self, record: Mapping[str, object], position: int = 1) -> Document:
+        """Read a record just as a line of a JSON Lines file is read."""
+        layout = Layout(tuple(record), ReadOptions(), self._labels)
+        document = layout.document(list(record.values()), f"Document {position}", record)
+        document.id = document.id or str(position)
+        return document
+
+    @cached_property
+    def _labels(self) -> LabelReader:
+        return LabelReader(self.model.taxonomy)
+
+
+def load_projects(paths: Sequence[Path], decision: Decision, reading: ReadOptions) -> dict[str, Project]:
+    projects: dict[str, Project] = {}
+    for path in paths:
+        if path.stem in projects:
+            raise InputError(f"{path}: another model has the project id {path.stem!r} too. Rename one file.")
+        model = load_model(path)
+        try:
+            decision.check(model.tuning)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        modified = datetime.fromtimestamp(int(path.stat().st_mtime), UTC)
+        options = replace(reading, taxonomy=model.taxonomy)
+        projects[path.stem] = Project(path.stem, model, modified, decision, options)
+    return projects
+
+
+async def _all_projects(request: Request) -> Mapping[str, Project]:
+    return request.app.state.projects
+
+
+async def _named_project(request: Request, project_id: str) -> Project:
+    projects = request.app.state.projects
+    if project_id not in projects:
+        raise HTTPException(404, f"Project {project_id!r} not found. The projects are {', '.join(projects)}.")
+    return projects[project_id]
+
+
+AllProjects = Annotated[Mapping[str, Project], Depends(_all_projects)]
+NamedProject = Annotated[Project, Depends(_named_project)]

@@ -1,0 +1,87 @@
+"""The requests and answers of our own JSON API."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from germeval.decision import Decision
+from germeval.service.projects import MAX_FIELDS
+
+MAX_BATCH = 1000
+
+Record = Annotated[
+    dict[str, Any],
+    Field(
+        max_length=MAX_FIELDS,
+        description="A document, with the keys of a line in a JSON Lines file.",
+        examples=[{"title": "Nebel über Sylt", "body": "Ein Kommissar ermittelt in einem Mordfall."}],
+    ),
+]
+Precision = Annotated[
+    float | None,
+    Field(gt=0, le=1, description="Accept documents at this precision, and give the rest a priority."),
+]
+
+
+class _DecidingRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    decision: Decision | None = Field(
+        None, description="Replaces the decision flags that the service was started with.", examples=[None]
+    )
+
+
+class PredictRequest(_DecidingRequest):
+    documents: list[Record] = Field(max_length=MAX_BATCH)
+    precision: Precision = Field(None, examples=[None])
+
+
+class ExplainRequest(_DecidingRequest):
+    document: Record
+    labels: list[str] | None = Field(
+        None, max_length=100, description="Ids to explain, in place of the labels given.", examples=[None]
+    )
+
+
+class Labelled(BaseModel):
+    """As in a line that `germeval predict` or `germeval review` writes."""
+
+    id: str
+    labels: list[str]
+    top_labels: list[str]
+    scores: dict[str, float] | None = None
+    margins: dict[str, float] | None = None
+    main: str | None = None
+    status: Literal["accepted", "review"] | None = None
+    priority: float | None = None
+
+
+class Predictions(BaseModel):
+    predictions: list[Labelled]
+
+
+class FileDocument(Labelled):
+    fields: dict[str, str]
+    own_labels: list[str] = Field(description="The ids of the labels that the file gives it.")
+
+
+class LabelledFile(BaseModel):
+    digest: str = Field(description="The file's SHA-256, by which the page finds its corrections again.")
+    warnings: list[str]
+    documents: list[FileDocument]
+
+
+class Label(BaseModel):
+    id: str
+    name: str
+    parents: list[str]
+    notation: str
+    aliases: list[str]
+
+
+class ProjectSummary(BaseModel):
+    id: str
+    recipe: str
+    language: str
+    n_labels: int
+    calibrated: bool = Field(description="Whether scores are probabilities, and not margins.")
+    fields: list[str] = Field(description="The fields that the model reads.")
