@@ -12,6 +12,9 @@ from germeval.taxonomy import LabelPath
 MAX_TEXT = 5_000_000
 TEXT_FIELDS = ("title", "subtitle", "body")
 NAME_SEPARATOR = "; "
+_BETWEEN_NAMES = re.compile(r"[,;|\n]")
+_DATE = re.compile(r"([12]\d{3})(?:-?(\d\d)(?:-?(\d\d))?)?")
+_NO_TEXT = frozenset({"isbn", "published"})
 
 
 @dataclass(slots=True)
@@ -37,7 +40,7 @@ class Document:
     @property
     def is_empty(self) -> bool:
         """Whether no field holds text. An ISBN and a date are none."""
-        return self.fields.keys() <= {"isbn", "published"}
+        return _NO_TEXT.issuperset(self.fields)
 
 
 @dataclass(slots=True)
@@ -88,8 +91,10 @@ def make_document(
 
 def split_names(names: str) -> list[str]:
     """The people in a field. A comma parts them, except in "Surname, Given name"."""
+    if not _BETWEEN_NAMES.search(names):
+        return [names] if names else []
     people: list[str] = []
-    for part in re.split(r"[;|\n]", names):
+    for part in names.replace("|", ";").replace("\n", ";").split(";"):
         pieces = [piece.strip() for piece in part.split(",")]
         is_inverted = len(pieces) == 2 and not all(" " in piece for piece in pieces)
         people += [f"{pieces[1]} {pieces[0]}".strip()] if is_inverted else pieces
@@ -98,5 +103,5 @@ def split_names(names: str) -> list[str]:
 
 def publication_day(document: Document) -> int | None:
     """The date of publication as the number YYYYMMDD. Readers write it year first; the rest may lack."""
-    match = re.match(r"([12]\d{3})(?:-?(\d\d)(?:-?(\d\d))?)?", document.fields.get("published", ""))
+    match = _DATE.match(document.fields.get("published", ""))
     return int("".join(match.groups("00"))) if match else None

@@ -57,6 +57,7 @@ class ViewSettings(Settings):
     model: str = ""
     prefix: str = ""
     max_tokens: PositiveInt = 128
+    layers: PositiveInt | None = None
 
     @field_validator("fields")
     @classmethod
@@ -99,6 +100,8 @@ class CalibrationSettings(Settings):
     """The walk leaves a path when a rough estimate of its probability falls below this."""
     min_documents: int = Field(400, ge=0)
     """A smaller corpus gets the Platt sigmoid in place of the context calibrator."""
+    label_offsets: bool = True
+    """Whether each label may shift the shared Platt sigmoid."""
     names: int = Field(10, ge=0, le=200)
     """How many of the labels whose names are most like the text count as evidence."""
     members: int = Field(3, ge=2, le=10)

@@ -18,13 +18,14 @@ from scipy.sparse import csr_array
 from germeval.calibration.calibrator import Calibrator
 from germeval.calibration.context import Context
 from germeval.calibration.evidence import Witnesses
-from germeval.calibration.neighbours import InvertedIndex, NumberIndex
+from germeval.calibration.neighbours import DenseIndex, InvertedIndex, NumberIndex
 from germeval.calibration.network import Network
 from germeval.calibration.platt import Platt, Sigmoid
 from germeval.calibration.votes import Voter
 from germeval.decision import Tuning
 from germeval.errors import InputError
 from germeval.features.channels import Channel
+from germeval.features.dense import EncoderView
 from germeval.features.reference import ReferenceView, Vocabulary
 from germeval.features.tfidf import TermView
 from germeval.formats.files import atomic_write
@@ -42,8 +43,19 @@ _STORED_TYPES: dict[str, Any] = {
     stored.__name__: stored
     for stored in (
         *(Model, ProbabilityScorer, MarginScorer, HeldOut, Tuning, Recipe, ViewSettings, Block),
-        *(Channel, TermView, ReferenceView, Vocabulary, NodeWeights, OwnViewsNode),
-        *(Witnesses, Voter, InvertedIndex, NumberIndex, Calibrator, Context, Network, Platt, Sigmoid),
+        *(Channel, TermView, EncoderView, ReferenceView, Vocabulary, NodeWeights, OwnViewsNode),
+        *(
+            Witnesses,
+            Voter,
+            DenseIndex,
+            InvertedIndex,
+            NumberIndex,
+            Calibrator,
+            Context,
+            Network,
+            Platt,
+            Sigmoid,
+        ),
     )
 }
 

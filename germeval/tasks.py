@@ -11,6 +11,7 @@ from germeval.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Task = Callable[[Any, Item], Result]
 
 
 class Progress(Protocol):
@@ -38,7 +39,7 @@ class Runner:
 
     def map(
         self,
-        task: Callable[[Any, Item], Result],
+        task: Task[Item, Result],
         shared: Any,
         items: Iterable[Item],
         description: str = "",
@@ -51,18 +52,22 @@ class Runner:
         if they hold the GIL. Work with a `description` shows its progress.
         """
         total = len(items) if isinstance(items, Sized) else None
-        if total == 1 or self.workers == 1:
-            results: Iterable[Result] = (task(shared, item) for item in items)
-        elif holds_gil:
-            from joblib import Parallel, delayed
-
-            results = Parallel(self.workers, return_as="generator")(delayed(task)(shared, i) for i in items)
-        else:
-            results = self._in_threads(task, shared, items, ahead=total or 2 * self.workers)
+        results = self._results(task, shared, items, total, holds_gil)
         return iter(self.progress(results, description, total) if self.progress and description else results)
 
+    def _results(
+        self, task: Task[Item, Result], shared: Any, items: Iterable[Item], total: int | None, holds_gil: bool
+    ) -> Iterable[Result]:
+        if total == 1 or self.workers == 1:
+            return (task(shared, item) for item in items)
+        if holds_gil:
+            from joblib import Parallel, delayed
+
+            return Parallel(self.workers, return_as="generator")(delayed(task)(shared, i) for i in items)
+        return self._in_threads(task, shared, items, ahead=total or 2 * self.workers)
+
     def _in_threads(
-        self, task: Callable[[Any, Item], Result], shared: Any, items: Iterable[Item], ahead: int
+        self, task: Task[Item, Result], shared: Any, items: Iterable[Item], ahead: int
     ) -> Iterator[Result]:
         # joblib's threads would read a stream without bound when the consumer is the slow side.
         pool = ThreadPoolExecutor(self.workers)

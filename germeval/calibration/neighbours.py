@@ -1,6 +1,7 @@
 """Finding the training documents, or the label names, that are nearest to a document."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol, Self
 
 import numpy as np
@@ -14,6 +15,8 @@ from germeval.recipe import ViewSettings
 
 MOST_POSTINGS = 150
 """A feature of more documents than this says little and would cost much, so the index leaves it out."""
+DENSE_UNIT = 127
+MOST_PAIRS = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,47 @@ class InvertedIndex:
         queries = *kernel_arrays(batch.matrices[channel]), self.first_column
         _search(*queries, *postings, blinds.own_groups, blinds.groups, *scratch, items, similarities)
         return Neighbours(items, similarities)
+
+
+@dataclass(frozen=True)
+class DenseIndex:
+    """Cosine similarity of dense vectors. They are rounded to small integers, whose products are exact
+    in float32, so that the neighbours do not depend on how BLAS splits a batch."""
+
+    first_column: int
+    vectors: np.ndarray
+    """(items, features), in int8."""
+
+    @classmethod
+    def build(cls, matrix: csr_array, columns: slice, weight: float) -> Self:
+        return cls(columns.start, _rounded(matrix[:, columns]).astype(np.int8))
+
+    @cached_property
+    def _floats(self) -> np.ndarray:
+        return self.vectors.T.astype(np.float32)
+
+    def search(self, batch: Batch, channel: int, k: int, blinds: Blinds) -> Neighbours:
+        queries = _rounded(
+            batch.matrices[channel][:, self.first_column : self.first_column + len(self._floats)]
+        )
+        k = min(k, len(self.vectors))
+        items, similarities = np.empty((len(queries), k), np.int32), np.empty((len(queries), k), np.float32)
+        step = 1 + MOST_PAIRS // len(self.vectors)
+        for rows in (slice(at, at + step) for at in range(0, len(queries), step)):
+            products = queries[rows] @ self._floats
+            products *= (blinds.groups >= 0) & (blinds.groups != blinds.own_groups[rows, None])
+            best = np.argpartition(-products, k - 1, axis=1)[:, :k]
+            items[rows], similarities[rows] = (
+                best,
+                np.take_along_axis(products, best, 1).clip(0) / DENSE_UNIT**2,
+            )
+        return Neighbours.best_of(items, similarities, k, blinds)
+
+
+def _rounded(matrix: csr_array) -> np.ndarray:
+    vectors = matrix.toarray()
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-6)
+    return np.rint(vectors * (DENSE_UNIT / lengths)).clip(-127, 127)
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ class Platt:
         return np.hstack([evidence.candidates.margins.T * present, present], dtype=np.float32).copy("C")
 
     def fit(self, examples: Examples, rows: np.ndarray, settings: CalibrationSettings, seed: int) -> Sigmoid:
-        from scipy.optimize import minimize
+        from scipy.optimize import Bounds, minimize
 
         rows = rows[examples.parent_targets[rows]]
         masks = examples.masks[np.random.default_rng(seed).integers(len(examples.masks), size=len(rows))]
@@ -66,5 +66,6 @@ class Platt:
             log_loss = (np.logaddexp(0, logits) - targets * logits).sum()
             return log_loss + (pull * (values - prior)).sum() / 2, np.concatenate(slopes) + pull
 
-        best = minimize(loss, prior, jac=True, method="L-BFGS-B").x
+        limits = np.repeat([np.inf, np.inf if settings.label_offsets else 0], [n_inputs, self.n_labels])
+        best = minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=Bounds(-limits, limits)).x
         return Sigmoid(best[:n_inputs], best[n_inputs:])

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from germeval.calibration.neighbours import Blinds, Index, InvertedIndex, Neighbours, NumberIndex
+from germeval.calibration.neighbours import Blinds, DenseIndex, Index, InvertedIndex, Neighbours, NumberIndex
 from germeval.documents import make_document
 from germeval.features.channels import Batch, Channel
 from germeval.kernels import kernel
 from germeval.lcn.walk import Candidates
 from germeval.matrices import LabelSets
+from germeval.recipe import ViewSettings
 from germeval.taxonomy import Taxonomy
 
 N_INPUTS = 7
@@ -54,23 +55,42 @@ def fit_voters(
     channels: Sequence[Channel], batch: Batch, truth: LabelSets, taxonomy: Taxonomy, n_names: int
 ) -> list[Voter]:
     ballots = _ballots(truth, taxonomy)
-    names = [make_document("", {"title": name}) for name in taxonomy.names]
     voters = []
     for number, channel in enumerate(channels):
         for name, view in channel.views.items():
             if view.settings.votes:
-                index: Index | None = (
-                    NumberIndex.build(batch, view.settings) if view.settings.kind == "prefixes" else None
-                )
-                index = index or InvertedIndex.build(
-                    batch.matrices[number], channel.columns(name), view.settings.weight
-                )
+                index = _document_index(batch, number, channel.columns(name), view.settings)
                 voters.append(Voter(name, number, view.settings.votes, index, ballots))
         if n_names and not channel.is_optional:
-            matrix = channel.transform(names)
-            index = InvertedIndex.build(matrix, slice(0, matrix.shape[1]), 1.0)
-            voters.append(Voter(None, number, n_names, index, _ballots(taxonomy.lineage, taxonomy)))
+            voters.append(
+                Voter(
+                    None,
+                    number,
+                    n_names,
+                    _name_index(channel, taxonomy),
+                    _ballots(taxonomy.lineage, taxonomy),
+                )
+            )
     return voters
+
+
+def _document_index(batch: Batch, channel: int, columns: slice, settings: ViewSettings) -> Index:
+    if settings.kind == "prefixes" and (by_number := NumberIndex.build(batch, settings)):
+        return by_number
+    kind = DenseIndex if settings.kind == "encoder" else InvertedIndex
+    return kind.build(batch.matrices[channel], columns, settings.weight)
+
+
+def _name_index(channel: Channel, taxonomy: Taxonomy) -> Index:
+    """Each label as a tiny document. An encoder can use the path too; for TF-IDF it would drown the name."""
+    names = taxonomy.names
+    is_dense = all(view.settings.kind == "encoder" for view in channel.views.values())
+    if is_dense:
+        names = tuple(
+            ", ".join(names[step] for step in reversed(taxonomy.path(label))) for label in range(len(names))
+        )
+    matrix = channel.transform([make_document("", {"title": name}) for name in names])
+    return (DenseIndex if is_dense else InvertedIndex).build(matrix, slice(0, matrix.shape[1]), 1.0)
 
 
 def _ballots(closed: LabelSets, taxonomy: Taxonomy) -> csr_array:

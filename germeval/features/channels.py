@@ -12,6 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array, hstack, vstack
 
 from germeval.documents import Document
+from germeval.features.dense import EncoderView
 from germeval.features.reference import ReferenceView
 from germeval.features.tfidf import TermView
 from germeval.recipe import TEXT_CHANNEL, ViewSettings
@@ -109,6 +110,8 @@ def _fit_view(
 ) -> tuple[View, csr_array]:
     if settings.kind == "sklearn":
         return ReferenceView.fit_transform(texts, settings, language)
+    if settings.kind == "encoder":
+        return EncoderView.fit_transform(texts, settings, runner)
     view = TermView.fit(texts, settings, language, runner)
     return view, vstack(list(runner.map(TermView.transform, view, batches(texts, len))), format="csr")
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -79,9 +79,9 @@ class TermView:
 
 def _terms(texts: Sequence[str], settings: ViewSettings, language: str) -> tuple[np.ndarray, np.ndarray]:
     if settings.kind == "names":
-        texts = [_whole_names(text) for text in texts]
+        texts = [_as_one_word("\n".join(split_names(text))) for text in texts]
     elif settings.kind == "prefixes":
-        texts = [text if text.isalnum() else _PUNCTUATION.sub("", text) for text in texts]
+        texts = [_as_one_word(text) for text in texts]
     elif settings.stem or settings.stop_words:
         stem = stemmer(language) if settings.stem else str
         stopped = stop_list(language) if settings.stop_words else frozenset()
@@ -90,9 +90,10 @@ def _terms(texts: Sequence[str], settings: ViewSettings, language: str) -> tuple
     return hash_terms(texts, _MODES[settings.kind], settings.lengths)
 
 
-@lru_cache(maxsize=0)
-def _whole_names(names: str) -> str:
-    return _PUNCTUATION.sub("", "\n".join(split_names(names)))
+def _as_one_word(lines: str) -> str:
+    """Each line without its spaces and punctuation."""
+    joined = lines.replace(" ", "")
+    return joined if joined.isalnum() else _PUNCTUATION.sub("", joined)
 
 
 def _count_documents(shared: tuple[ViewSettings, str], texts: Sequence[str]) -> np.ndarray:

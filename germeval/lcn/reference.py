@@ -8,6 +8,9 @@ from scipy.sparse import csr_array
 from germeval.lcn.weights import NodeFit
 from germeval.recipe import LearnerSettings
 
+MARGIN_PER_LOGIT = 0.2
+"""Puts a logistic model on the scale of an SVM, where -1 is a firm no, as the walk expects."""
+
 
 def fit_reference(
     matrix: csr_array, rows: np.ndarray, signs: np.ndarray, settings: LearnerSettings, seed: int
@@ -21,6 +24,7 @@ def fit_reference(
     options["intercept_scaling"] = settings.bias**0.5 or 1.0
     is_svm = settings.kind == "linear-svc"
     learner = LinearSVC(**options) if is_svm else LogisticRegression(solver="liblinear", **options)
+    unit = 1 if is_svm else MARGIN_PER_LOGIT
     under = matrix[rows]
     features = np.flatnonzero(np.bincount(under.indices, minlength=1)).astype(np.int32)
     under = under[:, features].astype(np.float64)
@@ -33,7 +37,10 @@ def fit_reference(
             if len(set(targets)) == 2 and len(features):
                 with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                     learner.fit(examples, targets)
-                weights[:, model, child], biases[model, child] = learner.coef_[0], np.sum(learner.intercept_)
+                weights[:, model, child], biases[model, child] = (
+                    learner.coef_[0] * unit,
+                    np.sum(learner.intercept_) * unit,
+                )
             elif len(targets):
                 biases[model, child] = targets.mean()
     kept = np.abs(weights).max(axis=(1, 2)) > settings.prune

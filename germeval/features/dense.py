@@ -1,0 +1,70 @@
+"""The dense view: a frozen text encoder's vectors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from germeval.recipe import ViewSettings
+from germeval.tasks import Runner, batches
+
+if TYPE_CHECKING:
+    from germeval.encoding import Encoder
+
+TEXTS_PER_TASK = 32
+
+
+@dataclass(frozen=True)
+class EncoderView:
+    settings: ViewSettings
+    revision: str
+    """The encoder's commit or content hash. The weights mean nothing under another, so it is refused."""
+    centre: np.ndarray
+    """The mean training vector. An encoder's vectors all point much the same way until it is taken off."""
+
+    @classmethod
+    def fit_transform(
+        cls, texts: Sequence[str], settings: ViewSettings, runner: Runner
+    ) -> tuple[Self, csr_array]:
+        if Path(settings.model).is_dir():
+            settings = settings.model_copy(update={"model": str(Path(settings.model).resolve())})
+        revision = _load(settings, None).revision
+        pieces = list(batches(texts, len, TEXTS_PER_TASK))
+        vectors = np.concatenate(list(runner.map(_encode, (settings, revision), pieces, "Encoding")))
+        view = cls(settings, revision, vectors[vectors.any(axis=1)].mean(axis=0))
+        return view, view._centred(vectors)
+
+    @property
+    def n_features(self) -> int:
+        return len(self.centre)
+
+    @cached_property
+    def _encoder(self) -> "Encoder":
+        return _load(self.settings, self.revision)
+
+    def transform(self, texts: Sequence[str]) -> csr_array:
+        return self._centred(self._encoder.encode(texts))
+
+    def pieces(self, text: str) -> list[str]:
+        """No word has a share of its own in the vector."""
+        return [text]
+
+    def _centred(self, vectors: np.ndarray) -> csr_array:
+        centred = (vectors - self.centre) * vectors.any(axis=1, keepdims=True)
+        lengths = np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-6)
+        return csr_array(centred * (np.float32(self.settings.weight**0.5) / lengths))
+
+
+def _load(settings: ViewSettings, revision: str | None) -> "Encoder":
+    from germeval.encoding import load_encoder
+
+    options = settings.model_dump(include={"max_tokens", "prefix", "layers"})
+    return load_encoder(settings.model, revision=revision, **options)
+
+
+def _encode(shared: tuple[ViewSettings, str], texts: Sequence[str]) -> np.ndarray:
+    return _load(*shared).encode(texts)

@@ -1,0 +1,87 @@
+"""Accuracy, calibration and the absence of leaks, on the competition's books."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from germeval.corpus import build_corpus
+from germeval.decision import Decision, decide
+from germeval.formats import read_documents
+from germeval.formats.taxonomies import read_taxonomy
+from germeval.metrics import example_scores, expected_calibration_error, micro_scores
+from germeval.recipe import load_recipe
+from germeval.training import train
+
+
+@pytest.fixture(scope="module")
+def books(shared_data):
+    folder = shared_data / "germeval2019"
+    taxonomy = read_taxonomy(folder / "hierarchy.txt")
+    return [build_corpus(read_documents(folder / f"blurbs_{n}.txt"), taxonomy) for n in ("train_part", "dev")]
+
+
+@pytest.fixture(scope="module")
+def model(books):
+    return train(books[0], load_recipe())
+
+
+def labelled(model, corpus, rule="threshold"):
+    return decide(*model.score(corpus.documents), model.taxonomy, model.tuning, Decision(rule))[0]
+
+
+def f1(model, corpus):
+    return micro_scores(corpus.truth, labelled(model, corpus))["f1"]
+
+
+def calibration_error(model, corpus):
+    return expected_calibration_error(corpus.truth, model.score(corpus.documents)[0])
+
+
+def text_alone(corpus):
+    documents = [replace(d, fields={"title": d.fields["title"], "body": d.text}) for d in corpus.documents]
+    return replace(corpus, documents=documents)
+
+
+def test_twistbytes_scores_what_an_independent_implementation_does(books):
+    recipe = load_recipe("twistbytes").model_copy(update={"top_views": {}})
+    assert f1(train(books[0], recipe), books[1]) == pytest.approx(0.589, abs=0.005)
+
+
+def test_platt_beats_twistbytes(books):
+    assert f1(train(books[0], load_recipe("platt")), books[1]) >= 0.6
+
+
+def test_the_default_is_accurate_and_calibrated(model, books):
+    assert f1(model, books[1]) > 0.67
+    assert calibration_error(model, books[1]) <= 0.015
+
+
+def test_pt_f1_is_the_better_rule_for_example_based_f1(model, books):
+    pt, cut = (
+        example_scores(books[1].truth, labelled(model, books[1], r))["f1"] for r in ("pt-f1", "threshold")
+    )
+    assert pt > cut
+
+
+def test_a_blurb_without_author_and_isbn_fares_as_with_a_model_of_text_alone(model, books):
+    bare = text_alone(books[1])
+    assert f1(model, bare) >= f1(train(text_alone(books[0]), load_recipe()), bare) - 0.015
+    assert calibration_error(model, bare) < 0.03
+
+
+def test_shuffled_labels_teach_no_more_than_the_commonest_labels(books):
+    order = np.random.default_rng(0).permutation(len(books[0]))
+    shuffled = train(replace(books[0], catalogued=books[0].catalogued[order]), load_recipe())
+    counts = books[1].truth.sum(axis=0)[np.argsort(-books[0].truth.sum(axis=0))]
+    commonest = (2 * counts.cumsum() / (np.arange(1, 344) * len(books[1]) + counts.sum())).max()
+    assert f1(shuffled, books[1]) <= commonest + 0.005
+    own = shuffled.tuning
+    assert micro_scores(own.held_out_truth, own.held_out >= own.threshold)["f1"] <= commonest + 0.01
+
+
+def test_doubling_every_book_leaves_calibration_as_it_was(model, books):
+    doubled = train(books[0].subset(np.arange(len(books[0])).repeat(2)), load_recipe())
+    assert calibration_error(doubled, books[1]) == pytest.approx(
+        calibration_error(model, books[1]), abs=0.007
+    )
