@@ -40,7 +40,7 @@ def train(
     model = train(corpus, recipe, runner)
     save_model(model, output)
     if as_json:
-        print_json(training_summary(model, corpus) | {"files": [str(output)]})
+        print_json(training_summary(model, corpus))
     else:
         print(f"{describe_training(model, corpus)}\nWrote {output}")
 

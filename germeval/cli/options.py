@@ -167,6 +167,9 @@ class Running:
     """Where the work is done."""
 
     jobs: Annotated[int | None, Option(metavar="N", help="Cores to use.  [default: all]")] = None
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Train and label on a Dask cluster, as in tcp://HOST:8786.")
+    ] = None
 
     def __post_init__(self) -> None:
         # Libraries size their thread pools when they are imported, which comes after this.
@@ -175,6 +178,10 @@ class Running:
 
     def runner(self) -> "Runner":
         """The only place where the commands make a Runner."""
+        if self.scheduler is not None:
+            from germeval.cluster import ClusterRunner
+
+            return ClusterRunner(self.jobs, progress_bars(), scheduler=self.scheduler)
         from germeval.tasks import Runner
 
         return Runner(self.jobs, progress_bars())

@@ -47,8 +47,8 @@ def _check_writable(output: Path) -> None:
     folder = nearest_folder(output)
     if output == STANDARD_INPUT:
         raise InputError("This cannot go to standard output. Give -o the name of a file.")
-    if output.is_dir():
-        raise InputError(f"{output}: this is a folder. Give -o the name of a file.")
+    if output.exists() and not output.is_file():
+        raise InputError(f"{output}: this is a folder or a device. Give -o the name of a file.")
     if not folder.is_dir():
         raise InputError(f"{output}: {folder} is a file, not a folder. Choose another -o.")
     if not os.access(output if output.exists() else folder, os.W_OK) or not os.access(folder, os.W_OK):

@@ -37,7 +37,9 @@ def print_evaluation(result: Mapping[str, Any], as_json: bool, all_labels: bool)
     labels = result["by_label"] if all_labels else result["by_label"][:SHOWN_LABELS]
     rest = len(result["by_label"]) - len(labels)
     note = f"--all-labels lists {rest:,} more." if rest else ""
-    _print("Label", [(row["name"], row) for row in labels], {"level": "Level"} | COUNTS | SCORES, note)
+    # Names come last, as some are as long as a line.
+    columns = COUNTS | SCORES | {"level": "Level", "name": "Label"}
+    print_table(list(columns.values()), ([row[key] for key in columns] for row in labels), note)
     if len(result["by_level"]) > 1:
         levels = [(str(row["level"] or "unknown"), row) for row in result["by_level"]]
         _print("Level", levels, COUNTS | SCORES)

@@ -74,6 +74,8 @@ def run(
     decision = deciding.decision_for(recipe)
     corpus = labels.corpus(train_files, reading)
     test = list(reading.documents([test_file], corpus.taxonomy))
+    if not test:
+        raise InputError(f"{test_file}: there are no documents in it. Give --test the file to label.")
     check_answer_ids(folder / ANSWER, test)
     gold = None
     if any(document.labels for document in test):
@@ -97,12 +99,12 @@ def run(
         else:
             log.warning("There is no %s: the recipe %s needs a labelled test file for it.", PLOT, recipe.name)
 
-    written = [name for name in OUTPUTS if (folder / name).exists()]
     if as_json:
-        print_json(training_summary(model, corpus) | {"files": [str(folder / n) for n in written]} | scores)
+        print_json(training_summary(model, corpus) | scores)
         return
     if scores:
         print_evaluation(scores, as_json, all_labels)
+    written = [name for name in OUTPUTS if (folder / name).exists()]
     print(describe_training(model, corpus))
     print(f"Labelled {len(test):,} documents, and wrote {', '.join(written)} in {folder}")
 

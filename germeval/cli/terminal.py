@@ -58,7 +58,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], note: s
     from rich.cells import cell_len
 
     body = [list(row) for row in rows]
-    is_text = [all(isinstance(row[i], str) for row in body) or i == 0 for i in range(len(header))]
+    is_text = [all(isinstance(row[i], str) for row in body) for i in range(len(header))]
     cells = [list(header), *([_cell(value) for value in row] for row in body)]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])

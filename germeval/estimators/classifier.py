@@ -1,6 +1,7 @@
 """Training, prediction and decision behind scikit-learn's estimator API."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,6 +10,7 @@ from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import threadpool_limits
 
 from germeval.corpus import Corpus, build_corpus
 from germeval.decision import Decision
@@ -57,6 +59,7 @@ class TaxonomyClassifier(BaseEstimator):
         allow_empty: bool = False,
         beta: float = 1.0,
         n_jobs: int | None = None,
+        scheduler: str | None = None,
     ) -> None:
         self.hierarchy = hierarchy
         self.recipe = recipe
@@ -72,6 +75,7 @@ class TaxonomyClassifier(BaseEstimator):
         self.allow_empty = allow_empty
         self.beta = beta
         self.n_jobs = n_jobs
+        self.scheduler = scheduler
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self._decision()
@@ -83,7 +87,8 @@ class TaxonomyClassifier(BaseEstimator):
             raise InputError("The columns of y have no names. Give lists of labels, or a data frame.")
         documents = as_documents(X, y, self._options(taxonomy))
         corpus = build_corpus(documents, taxonomy, skip_unknown=self.skip_unknown_labels)
-        return self._adopt(train(corpus, recipe, Runner(self.n_jobs)), columns)
+        with self._runner() as runner:
+            return self._adopt(train(corpus, recipe, runner), columns)
 
     def predict(self, X: Any) -> Any:
         """Each document's label ids, with ancestors; or a matrix of 0 and 1, if `fit` was given one."""
@@ -100,19 +105,22 @@ class TaxonomyClassifier(BaseEstimator):
         check_is_fitted(self)
         if not self.model_.tuning.calibrated:
             raise InputError(f"The recipe {self.model_.recipe.name} gives no probabilities. Use the default.")
-        return self._by_class(score_documents(self.model_, self._documents(X), Runner(self.n_jobs)))
+        with self._runner() as runner:
+            return self._by_class(score_documents(self.model_, self._documents(X), runner))
 
     def label(self, X: Any) -> list[tuple[Document, Prediction]]:
         """Each document with all that is known of it: labels, top labels, scores and main subject."""
         documents = self._documents(X)
-        return list(self.model_.label(documents, self._decision(), Runner(self.n_jobs)))
+        with self._runner() as runner:
+            return list(self.model_.label(documents, self._decision(), runner))
 
     def predict_file(self, source: Path | str, output: Path | str) -> None:
         """Label a file of any size, as `germeval predict` does. The extension picks the output's format."""
         check_is_fitted(self)
         options = self._options(self.taxonomy_)
-        labelled = self.model_.label(read_documents(source, options), self._decision(), Runner(self.n_jobs))
-        write_predictions(output, labelled, self.taxonomy_, sources=[Path(source)], options=options)
+        with self._runner() as runner:
+            labelled = self.model_.label(read_documents(source, options), self._decision(), runner)
+            write_predictions(output, labelled, self.taxonomy_, sources=[Path(source)], options=options)
 
     def evaluate(self, X: Any, y: Any = None) -> dict[str, Any]:
         """The measures of `germeval evaluate --json`."""
@@ -127,7 +135,8 @@ class TaxonomyClassifier(BaseEstimator):
         """The scores at each threshold: on labelled documents, or else out of fold."""
         check_is_fitted(self)
         gold = None if X is None else self._gold(X, y)
-        return threshold_curve(self.model_, gold, Runner(self.n_jobs), threshold=self.threshold)
+        with self._runner() as runner:
+            return threshold_curve(self.model_, gold, runner, threshold=self.threshold)
 
     def save(self, path: Path | str) -> None:
         """Write the model file that the command reads. The decision parameters are no part of it."""
@@ -157,6 +166,17 @@ class TaxonomyClassifier(BaseEstimator):
         """From the taxonomy's columns to those of `classes_`. A class that was skipped as unknown has 0."""
         columns = [self.taxonomy_.find(as_path(label)) for label in self.classes_]
         return (matrix @ label_sets(columns, len(self.taxonomy_)).T).toarray()
+
+    @contextmanager
+    def _runner(self) -> Iterator[Runner]:
+        """`n_jobs` also binds the thread pools of numerical libraries."""
+        runner = Runner(self.n_jobs)
+        if self.scheduler is not None:
+            from germeval.cluster import ClusterRunner
+
+            runner = ClusterRunner(self.n_jobs, scheduler=self.scheduler)
+        with nullcontext() if self.n_jobs is None else threadpool_limits(runner.workers):
+            yield runner
 
     def _recipe(self) -> Recipe:
         flags = {"seed": self.random_state, "language": self.language}

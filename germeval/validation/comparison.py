@@ -39,8 +39,6 @@ def evaluate(
     truth = LabelFile.read(gold, options, progress=progress)
     if not truth.places:
         raise InputError(f"{truth.name}: {NO_LABELS}")
-    # Column names are given for the user's own file. Predictions are known by the names that we write.
-    options = replace(options, columns={})
     systems = [
         LabelFile.read(path, options, predictions=True, progress=progress)
         for path in (predictions, against)

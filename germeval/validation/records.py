@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.formats import ReadOptions, read_documents
-from germeval.formats.answers import is_answer_file, read_answers
+from germeval.formats.answers import SECTIONS, is_answer_file, read_answers
 from germeval.formats.files import input_name
 from germeval.tasks import Progress
 from germeval.taxonomy import PATH_SEPARATOR
@@ -60,6 +60,8 @@ class LabelFile:
         progress: Progress | None = None,
     ) -> Self:
         """From any format that holds labels. A table that `predict` wrote has gold ones and `predictions`."""
+        if Path(path).is_fifo():  # Telling its format would use up its start.
+            raise InputError(f"{path}: a pipe cannot be read here. Save it, or give - for standard input.")
         if is_answer_file(path):
             return cls(input_name(path), _answer_records(path), is_answer=True)
         documents = read_documents(path, replace(options, predictions=predictions))
@@ -112,6 +114,9 @@ class LabelFile:
 
 def _answer_records(path: Path | str) -> Iterator[Record]:
     answers = read_answers(path)
+    for section in SECTIONS:
+        if getattr(answers, section) is None:
+            log.warning("%s has no section %s, so that subtask scores 0.", input_name(path), section)
     top_labels, labels = answers.subtask_a or {}, answers.subtask_b or {}
     for id, line in answers.lines.items():
         yield Record(id, f"{input_name(path)}, line {line}", labels.get(id, []), top_labels.get(id, []))

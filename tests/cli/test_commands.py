@@ -156,11 +156,11 @@ def test_the_sweep_needs_no_file_where_the_model_kept_out_of_fold_scores(cli, ex
 
 
 def test_twistbytes_sweeps_its_margins_on_a_labelled_file_only(cli, example, jsonl, tmp_path):
-    books = jsonl("books.jsonl", records(example.train.read_text("utf-8"))[:60])
+    books = jsonl("books.jsonl", records(example.train.read_text("utf-8"))[:24])
     bare = jsonl("bare.jsonl", [{"id": "1", "body": "Ein Mord im Dorf"}])
     plot, model = tmp_path / "sweep.png", tmp_path / "model.germeval"
     plot.write_bytes(b"of an earlier run")
-    flags = "--hierarchy", example.hierarchy, "--recipe", "twistbytes", "-o", tmp_path
+    flags = "--hierarchy", example.hierarchy, "--recipe", "twistbytes", "--jobs", 1, "-o", tmp_path
     assert "no sweep.png" in cli("run", "--train", books, "--test", bare, *flags).err
     assert "labelled file" in cli("sweep", model, "-o", plot).err
     assert not plot.exists()

@@ -163,3 +163,19 @@ def test_labels_are_printed_as_plain_text(cli, jsonl):
     out = cli("evaluate", file, file).out
     assert "[/bold] :smile:" in out
     assert "\x1b" not in out
+
+
+def test_one_table_serves_as_gold_and_as_predictions_under_its_own_column_names(
+    cli, text, example, example_model
+):
+    sheet = text("books.csv", "Nr,Inhalt,Regal\n7,Der Kommissar jagt den Mörder im Dorf,Kochen\n")
+    flags = "--column", "id=Nr", "--column", "body=Inhalt", "--column", "labels=Regal"
+    for name in ("out.csv", "out.jsonl"):
+        assert (
+            cli("predict", example_model, sheet, *flags, "--at-least-one", "-o", sheet.with_name(name)).status
+            == 0
+        )
+        files = sheet.with_name("out.csv"), sheet.with_name(name)
+        rows = cli("evaluate", *files, *flags, "--hierarchy", example.hierarchy, "--json").json["by_label"]
+        counts = {row["label"]: (row["gold"], row["predicted"]) for row in rows}
+        assert (counts["Kochen"], counts["Belletristik"]) == ((1, 0), (0, 1))

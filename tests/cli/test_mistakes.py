@@ -39,6 +39,9 @@ MISTAKES = [
     ("cv books.jsonl --recipe twistbytes --decision pt-f1", "needs probabilities"),
     ("sweep model.germeval -o sweep.doc", "ends in one of"),
     ("sweep model.germeval bare.jsonl -o sweep.png", "no document has a label"),
+    ("evaluate books.jsonl pipe", "a pipe cannot be read"),
+    ("train books.jsonl -o pipe", "a device"),
+    ("run --train books.jsonl --test empty.jsonl -o out", "no documents"),
     ("run --train books.jsonl -o out", "--test FILE"),
     ("run --example --train books.jsonl", "brings its own files"),
     ("run --train books.jsonl --test truncated.txt -o out", "truncated.txt"),
@@ -59,11 +62,13 @@ def folder(tmp_path, monkeypatch, example, example_model):
         "bare.jsonl": '{"body": "Drachen"}\n',
         "twice.jsonl": '{"id": "1", "body": "Drachen"}\n' * 2,
         "truncated.txt": '<book date="2019-01-04" xml:lang="de">\n<title>Drachen</title>\n<body>Es war',
+        "empty.jsonl": "",
         "own.toml": "seed = 1\n",
         "earlier/answer.txt": "subtask_a\n1\tA\n",
     }
     for name, text in texts.items():
         (tmp_path / name).write_text(text, "utf-8")
+    os.mkfifo("pipe")
     shutil.copy(example.train, "books.jsonl")
     shutil.copy(example.hierarchy, "tree.txt")
     shutil.copy(example_model, "model.germeval")

@@ -11,6 +11,7 @@ from sklearn.metrics import f1_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MultiLabelBinarizer
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from germeval import InputError, TaxonomyClassifier, read_documents
 
@@ -148,3 +149,16 @@ def test_writing_never_overwrites_the_file_that_is_read(fitted, jsonl):
     path = jsonl("books.jsonl", [{"body": "Ein Mord im Dorf"}])
     with pytest.raises(InputError, match="overwrite"):
         fitted.predict_file(path, path)
+
+
+def test_one_job_is_one_thread_in_every_library(fitted, monkeypatch):
+    threads = set()
+
+    def train(*_):
+        threads.update(pool["num_threads"] for pool in threadpool_info())
+        return fitted.model_
+
+    monkeypatch.setattr("germeval.estimators.classifier.train", train)
+    with threadpool_limits(2):
+        fast(n_jobs=1).fit(TEXTS, PATHS)
+    assert threads == {1}
