@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-WITH_STATUS = (".xlsx", ".csv", ".tsv", ".jsonl")
+TABLES = (".xlsx", ".csv", ".tsv")
+WITH_STATUS = (*TABLES, ".jsonl")
 
 
 @dataclass(frozen=True)
@@ -100,9 +101,12 @@ def review(
     taxonomy, options = model.taxonomy, reading.options(model.taxonomy)
     cutoff = review_cutoff(model, precision, decision)
     _warn_if_out_of_reach(cutoff)
+    if model.newest is None:
+        log.info("Too few training documents had dates to test on the newest. Later titles may fall short.")
     rows = reading.documents(editing.corrections or [], taxonomy)
     corrections = Corrections(rows, taxonomy, all_checked=editing.all_checked)
-    hides_status = output is not None and output.suffix.lower() not in WITH_STATUS
+    suffix = output.suffix.lower() if output else ".jsonl"
+    hides_status = suffix not in WITH_STATUS
     queue_path = editing.queue or (_new_queue_path(output) if output and hides_status else None)
     labelled = model.label(reading.documents(files, taxonomy), decision, runner, all_scores=all_scores)
     if runner.progress and (output or not sys.stdout.isatty()):
@@ -125,6 +129,8 @@ def review(
                 counts["checked" if corrected else "accepted"] += 1
                 if corrected and editing.checked:
                     checked.add(without_labels(document), corrected)
+            if corrected and suffix in TABLES:
+                document, prediction = corrections.beside(document, suggested, corrected)
             yield document, prediction
         corrections.warn_of_unused()
         # Before the output is complete, so that it never appears without its queue.
@@ -145,16 +151,18 @@ def _new_queue_path(output: Path) -> Path:
 
 
 def _warn_if_out_of_reach(cutoff: "Cutoff") -> None:
-    if cutoff.new is not None:
-        return
-    refused = "no document is accepted"
-    if cutoff.backlist is not None and cutoff.new_since:
-        refused = f"only titles published before {cutoff.new_since_text} are accepted"
-    log.warning(
-        "Precision %g is out of reach: the model's held-out documents do not show it%s, so %s. "
-        "Lower --precision, raise --threshold, or train on more documents.",
-        *(cutoff.precision, " for new titles" * (cutoff.backlist is not None), refused),
-    )
+    if cutoff.new is None:
+        scope, refused = "", "no document is accepted"
+        if cutoff.backlist is not None:
+            scope, refused = (
+                " for new titles",
+                f"only titles from before {cutoff.new_since_text} are accepted",
+            )
+        log.warning(
+            "Precision %g is out of reach%s, so %s. "
+            "Lower --precision, raise --threshold, or train on more documents.",
+            *(cutoff.precision, scope, refused),
+        )
 
 
 def _print_summary(

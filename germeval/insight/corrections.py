@@ -4,11 +4,11 @@ import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from germeval.corpus import describe_mismatch, find_label
+from germeval.corpus import describe_mismatch
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.formats.columns import CLASH_PREFIX, PREDICTED_IDS, REVIEWED_LABELS
-from germeval.formats.labels import LabelReader
+from germeval.formats.labels import LABEL_SEPARATOR, LabelReader, name_with_id
 from germeval.formats.sheets import cell_text
 from germeval.taxonomy import LabelPath, Taxonomy
 
@@ -79,6 +79,21 @@ class Corrections:
             priority=0.0 if ids else 1.0,
         )
 
+    def beside(
+        self, document: Document, suggested: Prediction, corrected: Prediction
+    ) -> tuple[Document, Prediction]:
+        """For a table, which has a column for the editor's labels and others for what the model said."""
+        taxonomy = self._taxonomy
+        labels = [taxonomy.index[label] for label in corrected.labels]
+        implied = set().union(*map(taxonomy.ancestors, labels))
+        cells = [name_with_id(taxonomy.names[at], taxonomy.labels[at]) for at in labels if at not in implied]
+        row = {**(document.row or {"id": document.id, **document.fields})}
+        row[REVIEWED_LABELS] = LABEL_SEPARATOR.join(cells)
+        verdict = replace(
+            suggested, main=corrected.main, status=corrected.status, priority=corrected.priority
+        )
+        return replace(document, row=row), verdict
+
     def warn_of_unused(self) -> None:
         if unused := [each.place for of_id in self._by_id.values() for each in of_id if not each.is_used]:
             log.warning(
@@ -105,7 +120,7 @@ class Corrections:
 
 def label_of(path: LabelPath, taxonomy: Taxonomy, place: str) -> int:
     """The one label of a trained model that somebody means. Unlike in training, none can be added."""
-    if len(found := find_label(path, taxonomy)) != 1:
+    if len(found := taxonomy.find(path)) != 1:
         problem = describe_mismatch(path, taxonomy).partition(" Correct it,")[0]
         raise InputError(f"{place}: {problem} Name one of the model's labels.")
     return found[0]

@@ -14,11 +14,12 @@ from germeval.documents import Document, Prediction, publication_day
 from germeval.errors import InputError
 from germeval.features.channels import Channel
 from germeval.matrices import LabelSets, Probabilities, entry_rows, keep_entries, values_at
-from germeval.model import HeldOut, Model, ProbabilityScorer
+from germeval.model import Model, ProbabilityScorer
 from germeval.tasks import Runner
 
-STANDARD_ERRORS = 1.0
-"""How far the precision on held-out documents must lie above the wanted one."""
+# By how many standard errors the precision on held-out documents must pass the wanted one. The folds'
+# classifiers saw less than the final ones, which is a margin too; new titles go on drifting away.
+BACKLIST_MARGIN, NEW_MARGIN = 0.5, 1.0
 
 
 @dataclass(frozen=True)
@@ -80,20 +81,20 @@ class Acceptance:
         order = order[given[order] > 0]
         return cls(confidence[order], given[order], right[order])
 
-    def holds(self, precision: float, cuts: np.ndarray) -> np.ndarray:
+    def holds(self, precision: float, cuts: np.ndarray, margin: float) -> np.ndarray:
         """For each cut, whether the documents at or above it reach the precision beyond sampling error."""
         counts = np.searchsorted(-self.confidence, -cuts, side="right")
         # Documents are the sampling unit, as their labels are right or wrong together. One imagined
         # document with only wrong labels keeps a short lucky run from passing as certain.
         imagined = -precision * (self.given.mean() if len(self.given) else 1)
         gains = np.append(imagined, self.right - precision * self.given)
-        return np.cumsum(gains)[counts] >= STANDARD_ERRORS * np.sqrt(np.cumsum(gains**2)[counts])
+        return np.cumsum(gains)[counts] >= margin * np.sqrt(np.cumsum(gains**2)[counts])
 
 
-def lowest_cut(samples: Sequence[Acceptance], precision: float) -> float | None:
+def lowest_cut(samples: Sequence[Acceptance], precision: float, margin: float) -> float | None:
     """The lowest confidence from which the precision holds on every sample."""
     cuts = np.unique(np.concatenate([sample.confidence for sample in samples]))
-    holding = cuts[np.logical_and.reduce([sample.holds(precision, cuts) for sample in samples])]
+    holding = cuts[np.logical_and.reduce([sample.holds(precision, cuts, margin) for sample in samples])]
     return float(holding[0]) if len(holding) else None
 
 
@@ -107,17 +108,23 @@ def review_cutoff(model: Model, precision: float, decision: Decision = Decision(
             f"A review needs probabilities, and a model of the recipe {model.recipe.name} gives only "
             "margins. Train with the default recipe."
         )
-    samples = []
-    for sample in filter(None, (HeldOut(tuning.held_out, tuning.held_out_truth), model.newest)):
-        scores = sample.probabilities
+
+    def sample(scores: Probabilities, truth: LabelSets) -> Acceptance:
         top_scores = keep_entries(scores, scores.indices < model.taxonomy.n_top)
-        labels, _ = decide(scores, top_scores, model.taxonomy, tuning, decision)
-        samples.append(Acceptance.of(labels, scores, sample.truth))
+        return Acceptance.of(decide(scores, top_scores, model.taxonomy, tuning, decision)[0], scores, truth)
+
+    samples, backlist, since = [sample(tuning.held_out, tuning.held_out_truth)], None, None
+    if newest := model.newest:
+        samples.append(sample(newest.probabilities, newest.truth))
+    if newest and (since := getattr(newest, "since", None)):
+        rows = vars(newest)["earlier_rows"]
+        earlier = sample(tuning.held_out[rows], tuning.held_out_truth[rows])
+        backlist = lowest_cut([earlier], precision, BACKLIST_MARGIN)
     return Cutoff(
         precision,
-        new=lowest_cut(samples, precision),
-        backlist=lowest_cut(samples[:1], precision),
-        new_since=getattr(model.newest, "since", None),
+        new=lowest_cut(samples, precision, NEW_MARGIN),
+        backlist=backlist,
+        new_since=since,
         optional=[channel for channel in scorer.witnesses.channels if channel.is_optional],
     )
 

@@ -1,0 +1,139 @@
+"""The commands review and explain, as an editor uses them."""
+
+import json
+from xml.sax.saxutils import escape
+
+import openpyxl
+import pytest
+
+from germeval import read_documents
+from tests.formats.onix.feeds import described, feed, product, save
+
+
+def records(path):
+    return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
+
+
+def subjects(path):
+    return {document.id: [label[-1] for label in document.labels] for document in read_documents(path)}
+
+
+def rows_of(path):
+    book = openpyxl.load_workbook(path)
+    header, *rows = book.active.iter_rows()
+    return book, [{name.value: cell for name, cell in zip(header, row, strict=True)} for row in rows]
+
+
+@pytest.fixture
+def reviewing(cli, example, example_model, tmp_path):
+    """Reviews an ONIX feed of the example's test books."""
+    books = [product(rest=described(escape(d.text)), reference=d.id) for d in read_documents(example.test)]
+    source = save(tmp_path, feed(*books))
+    return lambda *more: cli(
+        "review", example_model, source, "--precision", 0.7, "-o", tmp_path / "out.xml", "--json", *more
+    )
+
+
+def test_review_writes_every_document_in_order_and_prints_the_share(cli, example, example_model, tmp_path):
+    outcome = cli("review", example_model, example.test, "--precision", 0.85, "-o", tmp_path / "out.jsonl")
+    found = records(tmp_path / "out.jsonl")
+    assert [record["id"] for record in found] == [record["id"] for record in records(example.test)]
+    accepted = sum(record["status"] == "accepted" for record in found)
+    assert 0 < accepted < 60
+    assert f"Accepted {accepted} of 60 documents ({accepted / 60:.1%})" in outcome.out
+
+
+def test_review_says_when_the_precision_is_out_of_reach(cli, example, example_model):
+    outcome = cli("review", example_model, example.test, "--precision", 0.999)
+    assert "out of reach" in outcome.err
+    assert {json.loads(line)["status"] for line in outcome.out.splitlines()} == {"review"}
+
+
+def test_onix_gains_subjects_on_accepted_records_and_the_rest_are_queued(reviewing, tmp_path):
+    summary = reviewing().json
+    _, rows = rows_of(tmp_path / "out-queue.xlsx")
+    bare = {id for id, labels in subjects(tmp_path / "out.xml").items() if not labels}
+    assert {row["id"].value for row in rows} == bare
+    assert 0 < len(bare) == summary["review"] < 60
+    priorities = [row["priority"].value for row in rows]
+    assert priorities == sorted(priorities, reverse=True)
+
+
+def test_corrections_reach_the_feed_and_training_and_untouched_rows_do_not(reviewing, cli, example, tmp_path):
+    before, queue, checked = reviewing().json, tmp_path / "out-queue.xlsx", tmp_path / "checked.csv"
+    book, rows = rows_of(queue)
+    corrected, approved, untouched = rows[0], rows[-1], rows[-2]
+    corrected["reviewed_labels"].value = "krimi & thriller | Fantasy"
+    approved["status"].value = "ok"
+    book.save(queue)
+    work = queue.read_bytes()
+
+    after = reviewing("--corrections", queue, "--checked", checked).json
+    assert (after["checked"], after["review"]) == (2, before["review"] - 2)
+    expected = {
+        corrected["id"].value: {"Krimi & Thriller", "Fantasy"},
+        approved["id"].value: set(approved["reviewed_labels"].value.split(" | ")),
+    }
+    written = subjects(tmp_path / "out.xml")
+    assert {id: set(written[id]) for id in expected} == expected
+    assert written[untouched["id"].value] == []
+    assert {id: set(labels) for id, labels in subjects(checked).items()} == expected
+    assert queue.read_bytes() == work
+    assert len(rows_of(tmp_path / "out-queue-2.xlsx")[1]) == after["review"]
+    options = "--hierarchy", example.hierarchy, "--recipe", "fast", "-o", tmp_path / "m", "--json"
+    assert cli("train", example.train, checked, *options).json["training_documents"] == 262
+
+    unlabelled = sum(not row["reviewed_labels"].value for row in rows)
+    assert reviewing("--corrections", queue, "--all-checked").json["review"] == unlabelled
+
+
+def test_a_mistyped_correction_names_its_row_and_changes_nothing(reviewing, tmp_path):
+    reviewing()
+    queue, before = tmp_path / "out-queue.xlsx", (tmp_path / "out.xml").read_bytes()
+    book, rows = rows_of(queue)
+    rows[1]["reviewed_labels"].value = "Fantsy"
+    book.save(queue)
+    outcome = reviewing("--corrections", queue)
+    assert outcome.status == 2
+    assert "row 3" in outcome.err and "The nearest is 'Fantasy'" in outcome.err
+    assert (tmp_path / "out.xml").read_bytes() == before
+
+
+def test_a_correction_for_another_text_with_the_same_id_is_not_applied(cli, example_model, jsonl):
+    source = jsonl("new.jsonl", [{"title": "Mord im Dorf"}, {"title": "Brot backen"}])
+    fixes = [{"id": id, "title": "Brot backen", "labels": ["Fantasy"]} for id in "12"]
+    outcome = cli("review", example_model, source, "--corrections", jsonl("fixes.jsonl", fixes))
+    assert ["Fantasy" in json.loads(line)["labels"] for line in outcome.out.splitlines()] == [False, True]
+    assert "1 corrections fit no document" in outcome.err
+
+
+def test_a_correction_in_a_table_replaces_the_rows_earlier_labels(cli, example_model, jsonl, tmp_path):
+    source = jsonl("old.jsonl", [{"id": "1", "title": "Mord im Dorf", "labels": ["Ratgeber"]}])
+    fixes = jsonl("fixes.jsonl", [{"id": "1", "labels": ["Fantasy"]}])
+    assert (
+        cli("review", example_model, source, "--corrections", fixes, "-o", tmp_path / "out.csv").status == 0
+    )
+    assert subjects(tmp_path / "out.csv") == {"1": ["Fantasy"]}
+
+
+def test_review_refuses_a_model_without_probabilities(cli, example, jsonl, tmp_path):
+    few, model = jsonl("few.jsonl", records(example.train)[:12]), tmp_path / "m"
+    assert cli("train", few, "--recipe", "twistbytes", "--jobs", 1, "-o", model).status == 0
+    outcome = cli("review", model, few)
+    assert (outcome.status, "needs probabilities" in outcome.err) == (2, True)
+    assert cli("report", model, few, "-o", tmp_path / "report.html").status == 0
+    assert "no probabilities" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_explain_prints_the_path_and_the_words_of_one_document(cli, example, example_model):
+    arguments = "explain", example_model, example.test, "--id", "beispiel-261", "--label", "krimi & thriller"
+    (explanation,) = cli(*arguments, "--json").json
+    step, text = explanation["reasons"][0]["path"][-1], cli(*arguments).out
+    assert f"> Krimi & Thriller ({step['score']:.0%})" in text
+    assert f"{step['words_for'][0]['text']} +" in text
+
+
+def test_explain_covers_a_whole_file_and_refuses_an_unknown_id(cli, example, example_model):
+    assert len(cli("explain", example_model, example.test, "--json").json) == 60
+    outcome = cli("explain", example_model, example.test, "--id", "nobody")
+    assert (outcome.status, "no document has the id nobody" in outcome.err) == (2, True)
