@@ -90,12 +90,6 @@ def merge_repeats(documents: Iterable[Document]) -> list[Document]:
     return list(by_id.values())
 
 
-def find_label(path: LabelPath, taxonomy: Taxonomy) -> list[int]:
-    """The labels that `path` may mean. A whole path that is a label's id means that label alone."""
-    whole = taxonomy.index.get(PATH_SEPARATOR.join(path))
-    return taxonomy.find(path) if whole is None else [whole]
-
-
 def match_labels(
     documents: Sequence[Document], taxonomy: Taxonomy, *, skip_unknown: bool = False
 ) -> LabelSets:
@@ -106,7 +100,7 @@ def match_labels(
         row = []
         for path in document.labels:
             if path not in found:
-                found[path] = find_label(path, taxonomy)
+                found[path] = taxonomy.find(path)
             if len(found[path]) > 1 or not (found[path] or skip_unknown):
                 raise InputError(f"{document.place or document.id}: {describe_mismatch(path, taxonomy)}")
             skipped += not found[path]

@@ -3,7 +3,6 @@
 import re
 from functools import lru_cache
 
-from germeval.corpus import find_label
 from germeval.documents import clean_text
 from germeval.taxonomy import LabelPath, Taxonomy
 
@@ -50,7 +49,7 @@ class LabelReader:
         return [text]
 
     def _knows(self, text: str) -> bool:
-        return self.taxonomy is not None and bool(find_label(self._label(text), self.taxonomy))
+        return self.taxonomy is not None and bool(self.taxonomy.find(self._label(text)))
 
     def _label(self, text: str) -> LabelPath:
         text, taxonomy = clean_text(text), self.taxonomy

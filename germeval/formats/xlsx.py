@@ -31,10 +31,10 @@ _WIDTHS = {"title": 40, "body": 60, "authors": 24, "labels": 30}
 def read_xlsx(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Document]:
     """Reads the visible sheet whose header names the most fields, and each other one with that header."""
     headed = []
-    for sheet in _open_workbook(stream, name).worksheets:
+    for sheet in open_workbook(stream, name).worksheets:
         if sheet.sheet_state == "visible":
             sheet.reset_dimensions()  # Some programs state a wrong size, which would cut the sheet short.
-            head = [texts for _, texts, _ in islice(_rows(sheet, name, {}), HEADER_ROWS)]
+            head = [texts for _, texts, _ in islice(sheet_rows(sheet, name, {}), HEADER_ROWS)]
             if head:
                 header = find_header(head, options.columns)
                 headed.append((header.score, head[header.position], sheet))
@@ -42,12 +42,12 @@ def read_xlsx(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Doc
     for _, names, sheet in headed:
         where = f"{name}, sheet {sheet.title!r}" if len(headed) > 1 else name
         if set(names) - {""} == set(best) - {""}:
-            yield from read_table(_rows(sheet, where, _numeric_codes(names, options)), where, options)
+            yield from read_table(sheet_rows(sheet, where, _numeric_codes(names, options)), where, options)
         else:
             log.warning("%s: not read, as it has other columns. To read it, save it on its own.", where)
 
 
-def _open_workbook(stream: BinaryIO, name: str) -> Any:
+def open_workbook(stream: BinaryIO, name: str) -> Any:
     from openpyxl import load_workbook
 
     archive = open_zip(stream, name)
@@ -73,7 +73,7 @@ def _numeric_codes(names: list[str], options: ReadOptions) -> dict[int, dict[flo
     return dict.fromkeys(columns + [i for i, name in enumerate(names) if name in WRITTEN_LABELS], unambiguous)
 
 
-def _rows(sheet: Any, name: str, codes: dict[int, dict[float, str]]) -> Iterator[Row]:
+def sheet_rows(sheet: Any, name: str, codes: dict[int, dict[float, str]]) -> Iterator[Row]:
     from openpyxl.utils.escape import unescape
 
     try:

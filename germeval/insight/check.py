@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from germeval.corpus import Corpus, describe_mismatch, find_label, infer_taxonomy, match_labels
+from germeval.corpus import Corpus, describe_mismatch, infer_taxonomy, match_labels
 from germeval.documents import Document
 from germeval.recipe import Recipe
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
@@ -127,7 +127,7 @@ def _unknown_labels(records: Sequence[Document], taxonomy: Taxonomy) -> dict[Lab
     counts = Counter(path for record in records for path in dict.fromkeys(record.labels))
     unknown: dict[LabelPath, UnknownLabel] = {}
     for path, count in counts.most_common():
-        if len(meant := find_label(path, taxonomy)) != 1:
+        if len(meant := taxonomy.find(path)) != 1:
             advice = describe_mismatch(path, taxonomy) if len(unknown) < EXPLAINED else None
             unknown[path] = UnknownLabel(PATH_SEPARATOR.join(path), count, places[path], bool(meant), advice)
     return unknown
@@ -152,7 +152,7 @@ def _disagree(copies: list[Document], taxonomy: Taxonomy) -> bool:
     """Whether the labelled copies differ in more than whether they spell out the ancestors."""
     closed = set()
     for copy in copies:
-        given = [label for path in copy.labels for label in find_label(path, taxonomy)]
+        given = [label for path in copy.labels for label in taxonomy.find(path)]
         indices, starts = taxonomy.lineage.indices, taxonomy.lineage.indptr
         closed.add(
             frozenset(above for label in given for above in indices[starts[label] : starts[label + 1]])

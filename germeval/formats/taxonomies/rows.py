@@ -52,12 +52,12 @@ def filled_rows(rows: Iterable[tuple[int, Iterable[str]]]) -> Iterator[Row]:
 
 def workbook_rows(stream: BinaryIO, name: str) -> list[Row]:
     """The rows of the first visible sheet that has any."""
-    from germeval.formats.xlsx import _open_workbook, _rows
+    from germeval.formats.xlsx import open_workbook, sheet_rows
 
-    sheets = [sheet for sheet in _open_workbook(stream, name).worksheets if sheet.sheet_state == "visible"]
+    sheets = [sheet for sheet in open_workbook(stream, name).worksheets if sheet.sheet_state == "visible"]
     for sheet in sheets:
         sheet.reset_dimensions()
-        cells = ((int(place.rpartition(" ")[2]), texts) for place, texts, _ in _rows(sheet, name, {}))
+        cells = ((int(place.rpartition(" ")[2]), texts) for place, texts, _ in sheet_rows(sheet, name, {}))
         if rows := list(filled_rows(cells)):
             if len(sheets) > 1:
                 log.info("%s: only the sheet %r is read.", name, sheet.title)
