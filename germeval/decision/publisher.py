@@ -29,20 +29,32 @@ def at_most(n: int, labels: LabelSets, scores: Scores, taxonomy: Taxonomy) -> La
     return best_labels(with_values(specific, values_at(scores, specific)), n)
 
 
+def with_ancestors(labels: LabelSets, taxonomy: Taxonomy) -> LabelSets:
+    """`taxonomy.close`, skipped where no parent is missing, as is usual with marginal probabilities."""
+    return labels if (_parent_entries(labels, taxonomy) >= 0).all() else taxonomy.close(labels)
+
+
 def main_subjects(labels: LabelSets, scores: Scores, taxonomy: Taxonomy) -> np.ndarray:
     """Each document's best most-specific label, or −1 if it has none. `labels` must include ancestors."""
-    # This runs for every request, and the sparse products of `at_most` cost several times as much.
-    rows, parents = entry_rows(labels).astype(np.int64), taxonomy.parent_matrix
-    starts = parents.indptr[labels.indices]
-    n_parents = parents.indptr[labels.indices + 1] - starts
-    links = np.repeat(starts - np.cumsum(n_parents) + n_parents, n_parents) + np.arange(n_parents.sum())
-    implied = np.repeat(rows, n_parents) * len(taxonomy) + parents.indices[links]
     specific = np.ones(labels.nnz, bool)
-    specific[np.searchsorted(rows * len(taxonomy) + labels.indices, implied)] = False
-
-    rows, candidates = rows[specific], labels.indices[specific]
+    specific[_parent_entries(labels, taxonomy)] = False
+    rows, candidates = entry_rows(labels)[specific], labels.indices[specific]
     order = np.lexsort((-values_at(scores, labels)[specific], rows))
-    first = np.diff(rows, prepend=-1) > 0
+    has_labels = np.flatnonzero(np.diff(labels.indptr))
     main = np.full(labels.shape[0], -1)
-    main[rows[first]] = candidates[order[first]]
+    main[has_labels] = candidates[order[np.searchsorted(rows, has_labels)]]
     return main
+
+
+def _parent_entries(labels: LabelSets, taxonomy: Taxonomy) -> np.ndarray:
+    """For each parent of each stored label, its place among the stored entries, or −1 if it is not given.
+
+    This runs for every request, where the taxonomy's sparse products would cost several times as much.
+    """
+    parents, offsets = taxonomy.parent_matrix, entry_rows(labels).astype(np.int64) * len(taxonomy)
+    ends = parents.indptr[labels.indices + 1]
+    n_parents = ends - parents.indptr[labels.indices]
+    links = (ends - n_parents.cumsum()).repeat(n_parents) + np.arange(n_parents.sum())
+    given, wanted = offsets + labels.indices, offsets.repeat(n_parents) + parents.indices[links]
+    places = given.searchsorted(wanted)  # A parent precedes its child, so each place exists.
+    return np.where(given[places] == wanted, places, -1)

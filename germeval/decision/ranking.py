@@ -2,20 +2,7 @@
 
 import numpy as np
 
-from germeval.matrices import LabelSets, Scores, choose_entries
-
-
-def rank_entries(scores: Scores) -> np.ndarray:
-    """The place of each stored entry within its row, from 0 for the highest score."""
-    ranks = np.empty(scores.nnz, np.int32)
-    lengths = np.diff(scores.indptr)
-    # Rows of one length form a block, which numpy sorts many times faster than one list of (row, score).
-    for length in np.unique(lengths):
-        places = np.arange(length)
-        starts = scores.indptr[:-1][lengths == length, None]
-        entries = starts + places
-        ranks[starts + np.lexsort((scores.indices[entries], -scores.data[entries]))] = places
-    return ranks
+from germeval.matrices import LabelSets, Scores, choose_entries, rank_entries
 
 
 def in_rank_order(scores: Scores, ranks: np.ndarray) -> np.ndarray:

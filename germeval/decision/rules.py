@@ -121,6 +121,6 @@ def decide(
         return labels
 
     return (
-        taxonomy.close(choose(scores, tuning.threshold, len(taxonomy))),
+        publisher.with_ancestors(choose(scores, tuning.threshold, len(taxonomy)), taxonomy),
         choose(top_scores, tuning.top_threshold, taxonomy.n_top),
     )
