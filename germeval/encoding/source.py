@@ -95,9 +95,9 @@ def _download(model: str, revision: str | None) -> Path:
     # A transfer that breaks off raises the errors of whichever HTTP library the hub's client uses.
     except Exception as error:
         command = ["hf download", model, *(["--revision", revision] if revision else [])]
-        command += [f"--include {name}" for name in FILES]
+        command += ["--cache-dir hub", *(f"--include {name}" for name in FILES)]
         raise InputError(
             f"The encoder {model} is not on this machine and could not be downloaded "
             f"({type(error).__name__}). On a machine with a network, run `{' '.join(command)}`, "
-            f"and copy its folder models--{model.replace('/', '--')} into {constants.HF_HUB_CACHE}."
+            f"and copy what the folder hub holds into {constants.HF_HUB_CACHE}."
         ) from error

@@ -81,7 +81,7 @@ def test_any_text_has_the_same_unit_vector_alone_and_in_a_batch(tiny_model, tmp_
     assert vectors.shape == (len(batch), encoder.dimensions)
     for text, vector in zip(batch, vectors, strict=True):
         np.testing.assert_array_equal(encoder.encode([text])[0], vector)
-        assert np.linalg.norm(vector) == pytest.approx(bool(text.strip()), abs=1e-6)
+        assert np.linalg.norm(vector) == pytest.approx(1 if text.strip() else 0, abs=1e-6)
 
 
 def test_threads_share_one_encoder_and_agree(tiny_model, texts, cache_folder):
@@ -133,3 +133,23 @@ def test_a_missing_extra_says_what_to_install(monkeypatch):
     monkeypatch.setattr(encoding, "find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"pip install 'germeval\[encoder\]'"):
         load_encoder("any", max_tokens=64)
+
+
+def test_the_german_model_gives_the_vector_that_sentence_transformers_gives():
+    opening = [
+        -0.006200000178068876,
+        -0.03909999877214432,
+        -0.10029999911785126,
+        -0.02630000002682209,
+        0.009800000116229057,
+        -0.0357000008225441,
+        0.028699999675154686,
+        -0.00419999985024333,
+        -0.03999999910593033,
+        -0.03759999945759773,
+        -0.00279999990016222,
+        -0.007000000216066837,
+    ]
+    encoder = load_encoder("deepset/gbert-base", max_tokens=256)
+    (vector,) = encoder.encode(["Der Kommissar jagt einen Mörder durch München."])
+    np.testing.assert_allclose(vector[: len(opening)], opening, atol=0.005)

@@ -32,8 +32,9 @@ def test_a_downloaded_model_needs_no_network_and_keeps_its_revision(tiny_model):
 
 
 def test_with_no_network_and_no_copy_the_message_says_what_to_download(tmp_path):
-    with pytest.raises(InputError, match=r"hf download press/absent .*models--press--absent into .*hub"):
+    with pytest.raises(InputError, match="hf download press/absent --cache-dir hub") as refusal:
         load_encoder("press/absent", max_tokens=64)
+    assert f"into {tmp_path / 'hub'}" in str(refusal.value)
 
 
 @pytest.mark.parametrize(("model", "revision"), [("./gone", None), ("encoders/gone", "sha256:00")])
