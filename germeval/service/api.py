@@ -8,13 +8,12 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request
 
-from germeval.corpus import find_label
 from germeval.decision import Decision
 from germeval.documents import Document
 from germeval.errors import InputError
 from germeval.formats.columns import LONG_TEXT
 from germeval.insight.explain import Explanation, explain
-from germeval.insight.review import review_cutoff
+from germeval.insight.review import Cutoff, review_cutoff
 from germeval.service.problems import REFUSALS, StrictJsonRoute
 from germeval.service.projects import AllProjects, NamedProject, Project
 from germeval.service.schemas import (
@@ -73,7 +72,9 @@ def list_labels(project: NamedProject) -> list[Label]:
 def label_documents(project: NamedProject, request: PredictRequest) -> Predictions:
     """The labels that `germeval predict` gives, or with `precision`, what `germeval review` gives."""
     documents = [_document(project, record, n) for n, record in enumerate(request.documents, 1)]
-    found = _label(project, documents, request.decision or project.decision, request.precision)
+    decision = request.decision or project.decision
+    cutoff = review_cutoff(project.model, request.precision, decision) if request.precision else None
+    found = _label(project, documents, decision, cutoff)
     return Predictions(predictions=[Labelled(**record) for record in found])
 
 
@@ -108,14 +109,17 @@ def label_file(
     if body_column is not None:
         options = replace(options, columns={**options.columns, "body": body_column})
     documents, warnings = read_upload(content, name, options)
-    meanings = {path: find_label(path, taxonomy) for path in {p for d in documents for p in d.labels}}
+    meanings = {path: taxonomy.find(path) for path in {p for d in documents for p in d.labels}}
     ids = {path: taxonomy.labels[labels[0]] for path, labels in meanings.items() if len(labels) == 1}
     if unknown := sorted(PATH_SEPARATOR.join(path) for path in meanings.keys() - ids):
         warnings.append(
             f"{name}: labels that match no single label of the model are left out "
             f"({len(unknown):,} in all, such as {', '.join(map(repr, unknown[:3]))})."
         )
-    records = _label(project, documents, project.decision, precision)
+    cutoff = review_cutoff(project.model, precision, project.decision) if precision else None
+    if cutoff and cutoff.new is None and cutoff.precision < 1:
+        warnings.append(f"A precision of {precision:.0%} is out of this model's reach for new titles.")
+    records = _label(project, documents, project.decision, cutoff)
     labelled = [
         FileDocument(**record, fields=d.fields, own_labels=[ids[path] for path in d.labels if path in ids])
         for d, record in zip(documents, records, strict=True)
@@ -139,13 +143,12 @@ def _document(project: Project, record: Record, position: int = 1) -> Document:
 
 
 def _label(
-    project: Project, documents: Sequence[Document], decision: Decision, precision: float | None
+    project: Project, documents: Sequence[Document], decision: Decision, cutoff: Cutoff | None
 ) -> Iterator[dict[str, Any]]:
     model = project.model
-    cutoff = None if precision is None else review_cutoff(model, precision, decision)
     for batch in model.batches(documents):
-        for prediction in model.predict(batch, decision):
-            judged = cutoff.judge(prediction) if cutoff else prediction
+        for document, prediction in zip(batch, model.predict(batch, decision), strict=True):
+            judged = cutoff.judge(prediction, document) if cutoff else prediction
             names = ("id", "labels", "top_labels", "main", "status", "priority")
             record = {name: getattr(judged, name) for name in names}
             yield record | {"scores" if judged.calibrated else "margins": judged.scores}

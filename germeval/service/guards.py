@@ -47,7 +47,7 @@ class HostCheck:
 
 @dataclass
 class BodyLimit:
-    """Takes in the whole body first, since a chunked request does not say how large it is."""
+    """Counts a chunked body too. Starlette's own limit would refuse without naming the limit."""
 
     app: ASGIApp
 

@@ -7,10 +7,10 @@ function pathOf(taxonomy, id) {
   return taxonomy.path(id).map((label) => (label.id.endsWith(` > ${label.name}`) ? label.name : label.id));
 }
 
-function line(work, position) {
+function line(work, position, idKey) {
   const { id, fields } = work.documents[position];
   const record = {
-    id,
+    [idKey]: id,
     labels: work.labels(position).map((label) => pathOf(work.project.taxonomy, label)),
     status: work.isChecked(position) ? "checked" : work.isAccepted(position) ? "accepted" : "review",
   };
@@ -21,7 +21,10 @@ function line(work, position) {
 /** `part` is "checked" or "all". Documents keep the order of the file. */
 export function download(work, part) {
   const positions = [...work.documents.keys()].filter((position) => part === "all" || work.isChecked(position));
-  const href = URL.createObjectURL(new Blob(positions.map((position) => line(work, position)), { type: "application/jsonl" }));
+  // A file without ids is numbered from 1, and those numbers would clash with another such file in training.
+  const idKey = work.documents.every(({ id }, position) => id === String(position + 1)) ? "number" : "id";
+  const lines = positions.map((position) => line(work, position, idKey));
+  const href = URL.createObjectURL(new Blob(lines, { type: "application/jsonl" }));
   element("a", { href, download: `${work.file.name.replace(/\.\w+(\.gz)?$/, "")}-${part}.jsonl` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

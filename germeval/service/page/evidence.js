@@ -5,6 +5,7 @@ import { element, fill } from "./dom.js";
 import { buildTree } from "./tree.js";
 
 const LEAST_SHARE = 0.15; // Of the strongest word's weight. Weaker words are noise to a reader.
+const MOST_AGAINST = 4;
 const MOST_SIMILAR = 4;
 const SIMILAR_IN = { authors: "same author", isbn: "close ISBN" };
 
@@ -13,7 +14,7 @@ const hint = (text) => element("p", { className: "hint" }, text);
 
 function wordList(heading, side, words) {
   const items = words.map(({ text, field, weight }) =>
-    element("li", { className: side, title: `${weight.toFixed(2)}, in the ${field}` }, text),
+    element("li", { className: side, title: `${weight.toFixed(2)}, in the ${field}` }, field === "isbn" ? "the ISBN" : text),
   );
   return items.length > 0 && [element("dt", {}, heading), element("dd", {}, element("ul", {}, items))];
 }
@@ -39,6 +40,7 @@ export class Evidence {
 
   clear(message) {
     this.#latest = null;
+    this.#reasons.ariaBusy = false;
     this.numbered = [];
     fill(this.#tree, hint(message));
     fill(this.#reasons);
@@ -74,14 +76,15 @@ export class Evidence {
     const answer = await asked;
     if (asked !== this.#latest) return;
     this.#reasons.ariaBusy = false;
-    const step = answer.reasons?.[0]?.path.at(-1);
-    if (step) this.#drawReasons(step, answer.similar);
+    const path = answer.reasons?.[0]?.path;
+    if (path) this.#drawReasons(path.at(-1), path.at(-2), answer.similar);
     else fill(this.#reasons, hint(answer.message ?? ""));
   }
 
-  #drawReasons(step, similar) {
+  /** The words set a label apart from its siblings. What speaks for the whole family stands at the parent. */
+  #drawReasons(step, parent, similar) {
     const { taxonomy } = this.project;
-    const all = [...step.words_for, ...step.words_against];
+    const all = [...step.words_for, ...step.words_against.slice(0, MOST_AGAINST)];
     // An author or an ISBN may outweigh all the words, so each field has a scale of its own.
     const strongest = (field) => Math.max(...all.filter((w) => w.field === field).map((w) => Math.abs(w.weight)));
     const words = all.filter((word) => Math.abs(word.weight) >= LEAST_SHARE * strongest(word.field));
@@ -89,7 +92,7 @@ export class Evidence {
     const against = wordList("Against", "against", words.filter((word) => word.weight < 0));
     fill(
       this.#reasons,
-      caption("Why ", element("strong", {}, step.name), "?"),
+      caption("Why ", element("strong", {}, step.name), parent ? `, within ${parent.name}?` : "?"),
       words.length ? element("dl", {}, inFavour, against) : hint("No word speaks for or against it."),
       hint("Select another label to see its words."),
       similarList(taxonomy, similar),

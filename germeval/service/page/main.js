@@ -26,6 +26,7 @@ async function showProject(project) {
   await showFileView(project);
 }
 
+acceptDrops(showView);
 addEventListener("unhandledrejection", (event) => showProblem(event.reason.message));
 for (const tab of tabs) {
   tab.addEventListener("click", (event) => {
@@ -41,7 +42,6 @@ try {
   fill(byId("project"), projects.map(({ id }) => element("option", { value: id }, id)));
   byId("project").addEventListener("change", ({ target }) => showProject(named(target.value)));
   await showProject(named(new URLSearchParams(location.search).get("model")));
-  acceptDrops(showView);
 } catch (error) {
   showProblem(error.message);
 }

@@ -1,0 +1,71 @@
+import json
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+import requests
+
+N_EXTRA_LABELS = 9000
+
+
+class Client(requests.Session):
+    """Speaks to one server that a test started, and to nothing else."""
+
+    def __init__(self, url):
+        super().__init__()
+        self.url, self.trust_env = url, False
+
+    def request(self, method, path, **options):
+        return super().request(method, self.url + path.removeprefix("/"), timeout=60, **options)
+
+
+@contextmanager
+def _serving(*arguments):
+    command = [sys.executable, "-m", "germeval", "serve", *map(str, arguments), "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            with Client(re.search(r"http://127\.0\.0\.1:\d+/", process.stdout.readline())[0]) as client:
+                yield client
+        finally:
+            process.terminate()
+
+
+@pytest.fixture(scope="session")
+def serving():
+    """Runs the real command on a free port, as in `with serving(model) as client`."""
+    return _serving
+
+
+@pytest.fixture(scope="session")
+def models(example, tmp_path_factory):
+    """The folder of `books`, of `margins` without probabilities, and of `large` with codes and a DAG."""
+    from germeval import TaxonomyClassifier, read_documents
+    from germeval.taxonomy import Taxonomy
+
+    folder, documents = tmp_path_factory.mktemp("models"), list(read_documents(example.train))
+    edges = [tuple(line.split("\t")) for line in example.hierarchy.read_text("utf-8").splitlines()]
+    names = {f"X{n}": f"Sachgebiet {n}" for n in range(N_EXTRA_LABELS)} | {"X7": "Süße <b>Küche</b>"}
+    more = [("Sachbuch" if n < 90 else f"X{n % 90}", f"X{n}") for n in range(N_EXTRA_LABELS)]
+    large = Taxonomy.from_edges([*edges, *more, ("Ratgeber", "X7")], (), names, {"Garten": "67.3"})
+    for name, taxonomy, recipe in [
+        ("books", example.hierarchy, "default"),
+        ("margins", example.hierarchy, "twistbytes"),
+        ("large", large, "fast"),
+    ]:
+        TaxonomyClassifier(taxonomy, recipe=recipe).fit(documents).save(folder / f"{name}.germeval")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def service(models):
+    with _serving(*(models / f"{name}.germeval" for name in ("books", "margins", "large"))) as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def new_books(example):
+    """The example's test records, without their labels."""
+    records = map(json.loads, example.test.read_text("utf-8").splitlines())
+    return [{key: value for key, value in record.items() if key != "labels"} for record in records]
