@@ -51,3 +51,16 @@ def values_at(matrix: csr_array, pattern: csr_array) -> np.ndarray:
     if pattern.nnz == 0:
         return np.zeros(0, matrix.dtype)
     return matrix[entry_rows(pattern), pattern.indices]
+
+
+def rank_entries(scores: Scores) -> np.ndarray:
+    """Each stored entry's place in its row, from 0 for the highest. Ties go to the lower column."""
+    ranks = np.empty(scores.nnz, np.int32)
+    lengths = np.diff(scores.indptr)
+    # Rows of one length form a block, which numpy sorts many times faster than one list of (row, score).
+    for length in np.unique(lengths):
+        places = np.arange(length)
+        starts = scores.indptr[:-1][lengths == length, None]
+        entries = starts + places
+        ranks[starts + np.lexsort((scores.indices[entries], -scores.data[entries]))] = places
+    return ranks

@@ -9,8 +9,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler
 
-from germeval.decision.ranking import best_labels, rank_entries
-from germeval.matrices import LabelSets, Scores, keep_entries
+from germeval.decision.ranking import best_labels
+from germeval.matrices import LabelSets, Scores, keep_entries, rank_entries
 
 PROFILE_WIDTH = 32
 

@@ -10,10 +10,10 @@ from typing import TypeAlias
 import numpy as np
 
 from germeval.decision.measures import ACCURACY, MEASURES, Tversky, f_beta
-from germeval.decision.ranking import best_labels, in_rank_order, rank_entries
+from germeval.decision.ranking import best_labels, in_rank_order
 from germeval.errors import InputError
 from germeval.kernels import kernel
-from germeval.matrices import LabelSets, Probabilities, entry_rows
+from germeval.matrices import LabelSets, Probabilities, entry_rows, rank_entries
 
 Loss: TypeAlias = Callable[[int, int, int], float]
 """The loss of a document with a labels given and true, b given but false, and c true but missed."""

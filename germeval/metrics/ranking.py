@@ -8,6 +8,7 @@ from germeval.matrices import (
     Scores,
     entry_rows,
     keep_entries,
+    rank_entries,
     values_at,
     with_values,
 )
@@ -26,17 +27,9 @@ def suggestions(probabilities: Probabilities, taxonomy: Taxonomy) -> Probabiliti
     return keep_entries(with_values(probabilities, own), own > 1e-6)
 
 
-def ranks(scores: Scores) -> np.ndarray:
-    """Each stored entry's place in its row, from 0 for the highest. Ties follow the taxonomy's order."""
-    rows = entry_rows(scores)
-    places = np.empty(scores.nnz, np.int64)
-    places[np.lexsort((scores.indices, -scores.data, rows))] = np.arange(scores.nnz)
-    return places - scores.indptr[rows]
-
-
 def keep_best(scores: Scores, limit: int) -> Scores:
     """The `limit` highest scores of each document."""
-    return keep_entries(scores, ranks(scores) < limit)
+    return keep_entries(scores, rank_entries(scores) < limit)
 
 
 def ndcg(truth: LabelSets, scores: Scores) -> np.ndarray:
@@ -45,7 +38,7 @@ def ndcg(truth: LabelSets, scores: Scores) -> np.ndarray:
     As in Annif, the ideal ranking holds all true labels, however few are suggested, and a document
     without true labels scores 1.
     """
-    gains = values_at(truth, scores) / np.log2(ranks(scores) + 2)
+    gains = values_at(truth, scores) / np.log2(rank_entries(scores) + 2)
     gained = np.bincount(entry_rows(scores), gains, minlength=truth.shape[0])
     n_true = np.diff(truth.indptr)
     ideal = np.cumsum(1 / np.log2(np.arange(n_true.max(initial=1)) + 2))[n_true - 1]
