@@ -65,12 +65,21 @@ def _panels(results: Results, draw: Callable[[Axes, Comparison], None], note: st
     return figure
 
 
+def _layers(graph: nx.DiGraph, ranks: np.ndarray) -> list[list[int]]:
+    """The columns of the graph. A strategy stands right before the first one it beats, for short arrows."""
+    depths = {node: depth for depth, layer in enumerate(nx.topological_generations(graph)) for node in layer}
+    for node in reversed(list(depths)):
+        depths[node] = min((depths[worse] - 1 for worse in graph.successors(node)), default=depths[node])
+    by_rank = sorted(graph, key=lambda node: ranks[node])
+    return [[node for node in by_rank if depths[node] == depth] for depth in range(max(depths.values()) + 1)]
+
+
 def _draw_graph(axes: Axes, comparison: Comparison) -> None:
     graph, ranks = significance_graph(comparison), comparison.average_ranks
     if not graph.edges:
         axes.text(0.5, 0.5, "No two strategies differ significantly.", ha="center", color=BLACK)
         return
-    layers = [sorted(layer, key=lambda node: ranks[node]) for layer in nx.topological_generations(graph)]
+    layers = _layers(graph, ranks)
     places = {
         node: (x, (len(layer) - 1) / 2 - y) for x, layer in enumerate(layers) for y, node in enumerate(layer)
     }
@@ -97,6 +106,7 @@ def _draw_graph(axes: Axes, comparison: Comparison) -> None:
             xycoords=boxes[worse],
             xytext=(1.08, 0.5),
             textcoords=boxes[better],
+            zorder=1,
             arrowprops=style | {"connectionstyle": f"arc3,rad={bend}"},
         ).set_in_layout(False)
     reach = max(3, *map(len, layers)) / 2
