@@ -40,10 +40,10 @@ class Cutoff:
         day = str(self.new_since)
         return f"{day[:4]}-{day[4:6]}-{day[6:]}".replace("-00", "") if self.new_since else None
 
-    def needed_by(self, document: Document | None) -> float | None:
+    def needed_by(self, document: Document) -> float | None:
         # A cut-off below the precision counts on many sure documents to make up for the doubtful ones.
         # Without authors or an ISBN there are fewer of those than were held out.
-        if document is None or not all(channel.finds_fields([document])[0] for channel in self.optional):
+        if not all(channel.finds_fields([document])[0] for channel in self.optional):
             return None if self.new is None else max(self.new, self.precision)
         day = publication_day(document)
         if day is None or self.new_since is None:
@@ -52,8 +52,8 @@ class Cutoff:
         latest = day if day % 100 else day + (31 if day % 10_000 else 1231)
         return self.backlist if latest < self.new_since else self.new
 
-    def judge(self, prediction: Prediction, document: Document | None = None) -> Prediction:
-        """The same labels with a status and a priority. Without the document, the strictest cut-off holds."""
+    def judge(self, prediction: Prediction, document: Document) -> Prediction:
+        """The same labels with a status and a priority: the share of them expected to be wrong."""
         labels, needed = prediction.labels, self.needed_by(document)
         confidence = sum([prediction.scores.get(label, 0.0) for label in labels]) / max(len(labels), 1)
         is_sure = bool(labels) and needed is not None and confidence >= needed

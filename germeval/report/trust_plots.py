@@ -43,9 +43,9 @@ def acceptance_figure(acceptance: Acceptance, n_documents: int, deliveries: Sequ
     reached = [each for each in deliveries if each.precision is not None]
     points = [each.share for each in reached], [each.precision or 0 for each in reached]
     axes.plot(*points, "o", color=ORANGE, clip_on=False, label="What review accepts, by precision asked")
-    for each, *point in zip(reached, *points, strict=True):
+    for each, x, y in zip(reached, *points, strict=True):
         axes.annotate(
-            f"{each.asked:.0%}", tuple(point), (-5, -12), textcoords="offset points", color=ORANGE, ha="right"
+            f"{each.asked:.0%}", (x, y), (-5, -12), textcoords="offset points", color=ORANGE, ha="right"
         )
     axes.set(ylim=(max(min(axes.get_ylim()[0], 0.7) - 0.05, 0), 1.01))
     axes.legend(loc="lower left", frameon=False)

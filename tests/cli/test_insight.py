@@ -35,7 +35,7 @@ def reviewing(cli, example, example_model, tmp_path):
 
 
 def test_review_writes_every_document_in_order_and_prints_the_share(cli, example, example_model, tmp_path):
-    outcome = cli("review", example_model, example.test, "--precision", 0.85, "-o", tmp_path / "out.jsonl")
+    outcome = cli("review", example_model, example.test, "--precision", 0.95, "-o", tmp_path / "out.jsonl")
     found = records(tmp_path / "out.jsonl")
     assert [record["id"] for record in found] == [record["id"] for record in records(example.test)]
     accepted = sum(record["status"] == "accepted" for record in found)
