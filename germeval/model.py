@@ -51,12 +51,20 @@ class HeldOut:
 
 
 @dataclass(frozen=True)
+class Newest(HeldOut):
+    since: int
+    """The first day of publication among them, as YYYYMMDD."""
+    earlier_rows: np.ndarray
+    """The rows of `Tuning.held_out` that are not among them."""
+
+
+@dataclass(frozen=True)
 class Model:
     taxonomy: Taxonomy
     recipe: Recipe
     scorer: ProbabilityScorer | MarginScorer
     tuning: Tuning
-    newest: HeldOut | None
+    newest: Newest | None
     """The newest training documents, scored as if only the earlier ones had been known."""
     ids: list[str]
     titles: list[str]

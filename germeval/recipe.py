@@ -49,7 +49,6 @@ class ViewSettings(Settings):
     """How many of the nearest training documents vote for their labels."""
     lengths: tuple[PositiveInt, PositiveInt] = (4, 5)
     min_df: PositiveInt = 1
-    max_df: float = Field(1.0, gt=0, le=1)
     max_features: int = Field(500_000, ge=1, le=4_000_000)
     stem: bool = False
     stop_words: bool = False
@@ -104,6 +103,8 @@ class CalibrationSettings(Settings):
     """Whether each label may shift the shared Platt sigmoid."""
     names: int = Field(10, ge=0, le=200)
     """How many of the labels whose names are most like the text count as evidence."""
+    branches: int = Field(10, ge=0, le=200)
+    """How many broad labels the context calibrator knows apart, and sees the probabilities of."""
     members: int = Field(3, ge=2, le=10)
     """Calibrators that are averaged. Each leaves a part of the documents out, on which it is measured."""
     hidden: int = Field(32, ge=16, le=512, multiple_of=16)

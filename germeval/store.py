@@ -31,7 +31,7 @@ from germeval.features.tfidf import TermView
 from germeval.formats.files import atomic_write
 from germeval.lcn.refitted import MarginScorer, OwnViewsNode
 from germeval.lcn.weights import NodeWeights
-from germeval.model import HeldOut, Model, ProbabilityScorer
+from germeval.model import HeldOut, Model, Newest, ProbabilityScorer
 from germeval.recipe import Block, Recipe, ViewSettings
 from germeval.taxonomy import Taxonomy
 
@@ -42,7 +42,7 @@ _MANIFEST = "model.json"
 _STORED_TYPES: dict[str, Any] = {
     stored.__name__: stored
     for stored in (
-        *(Model, ProbabilityScorer, MarginScorer, HeldOut, Tuning, Recipe, ViewSettings, Block),
+        *(Model, ProbabilityScorer, MarginScorer, HeldOut, Newest, Tuning, Recipe, ViewSettings, Block),
         *(Channel, TermView, EncoderView, ReferenceView, Vocabulary, NodeWeights, OwnViewsNode),
         *(
             Witnesses,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
@@ -14,10 +15,10 @@ from germeval.calibration.votes import Voter
 from germeval.kernels import kernel
 from germeval.matrices import LabelSets
 from germeval.recipe import CalibrationSettings
-from germeval.taxonomy import Taxonomy
+from germeval.taxonomy import MAX_LEVELS, Taxonomy
 
 N_CHANNEL_INPUTS = 11
-N_BRANCHES = 10
+BIAS = 4.0
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,12 @@ class Context:
     depths: np.ndarray
 
     @classmethod
-    def of(cls, taxonomy: Taxonomy, truth: LabelSets) -> Self:
+    def of(cls, taxonomy: Taxonomy, truth: LabelSets, n_branches: int) -> Self:
         counts = np.bincount(truth.indices, minlength=len(taxonomy))
         above = np.array([counts[list(p)].min() if p else truth.shape[0] for p in taxonomy.parents])
         depths = taxonomy.depths
-        broad = np.lexsort((-counts, depths))[:N_BRANCHES]
+        # The commonest labels, with a bias towards the top: a level down counts as a quarter as common.
+        broad = np.argsort(-counts / BIAS**depths, kind="stable")[:n_branches]
         columns = [
             np.log1p(counts) / 3 - 1,
             np.log((counts + 0.5) / (above + 1)) / 2 + 1,
@@ -51,18 +53,22 @@ class Context:
         branch_of_label[broad] = np.arange(len(broad))
         return cls(np.stack(columns, axis=1, dtype=np.float32), branch_of_label, depths)
 
+    @cached_property
+    def n_branches(self) -> int:
+        return int(self.branch_of_label.max()) + 1
+
     def channel_of_input(self, n_channels: int, voters: Sequence[Voter]) -> np.ndarray:
         """The channel without which each input is 0, or -1."""
         of_voters = np.repeat([voter.channel for voter in voters], votes.N_INPUTS)
         of_channels = np.repeat(np.arange(n_channels), N_CHANNEL_INPUTS)
         return np.concatenate(
-            [np.full(self.label_inputs.shape[1], -1), np.zeros(N_BRANCHES), of_channels, of_voters]
+            [np.full(self.label_inputs.shape[1], -1), np.zeros(self.n_branches), of_channels, of_voters]
         )
 
     def inputs(self, evidence: Evidence, voters: Sequence[Voter]) -> np.ndarray:
         candidates, n_channels = evidence.candidates, evidence.present.shape[1]
         n_own = self.label_inputs.shape[1]
-        first = n_own + N_BRANCHES
+        first = n_own + self.n_branches
         width = first + n_channels * N_CHANNEL_INPUTS + len(voters) * votes.N_INPUTS
         inputs = np.zeros((len(candidates.labels), width), np.float32)
         inputs[:, :n_own] = self.label_inputs.take(candidates.labels, axis=0)
@@ -70,7 +76,10 @@ class Context:
         for channel in range(n_channels):
             margins = candidates.margins[channel]
             steps = np.log1p(np.exp(np.float32(-4) * margins.clip(-10, 10)))
-            scratch = np.empty((len(margins) + 1, 3), np.float32), np.empty(64 + N_BRANCHES, np.float32)
+            scratch = (
+                np.empty((len(margins) + 1, 3), np.float32),
+                np.empty(MAX_LEVELS + self.n_branches, np.float32),
+            )
             given = (
                 margins,
                 steps,
@@ -133,7 +142,7 @@ def _describe(
             totals[depths[labels[entry]]] += probability
             expected += probability
             if branch_of_label[labels[entry]] >= 0:
-                totals[64 + branch_of_label[labels[entry]]] = probability
+                totals[MAX_LEVELS + branch_of_label[labels[entry]]] = probability
         for entry in range(indptr[row], indptr[row + 1]):
             parent, margin = above[entry], margins[entry]
             inputs[entry, first + 1] = inputs[entry, first] / (
@@ -149,5 +158,5 @@ def _describe(
             inputs[entry, first + 9] = lengths[row]
             inputs[entry, first + 10] = 1
             if branches_at >= 0:
-                for branch in range(N_BRANCHES):
-                    inputs[entry, branches_at + branch] = totals[64 + branch]
+                for branch in range(len(totals) - MAX_LEVELS):
+                    inputs[entry, branches_at + branch] = totals[MAX_LEVELS + branch]

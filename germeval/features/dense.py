@@ -25,6 +25,8 @@ class EncoderView:
     """The encoder's commit or content hash. The weights mean nothing under another, so it is refused."""
     centre: np.ndarray
     """The mean training vector. An encoder's vectors all point much the same way until it is taken off."""
+    whitening: np.ndarray
+    """Damps the few strong directions, which otherwise drown the fine ones that tell rare labels apart."""
 
     @classmethod
     def fit_transform(
@@ -35,8 +37,8 @@ class EncoderView:
         revision = _load(settings, None).revision
         pieces = list(batches(texts, len, TEXTS_PER_TASK))
         vectors = np.concatenate(list(runner.map(_encode, (settings, revision), pieces, "Encoding")))
-        view = cls(settings, revision, vectors[vectors.any(axis=1)].mean(axis=0))
-        return view, view._centred(vectors)
+        view = cls(settings, revision, *_centre_and_whitening(vectors[vectors.any(axis=1)]))
+        return view, view._features(vectors)
 
     @property
     def n_features(self) -> int:
@@ -47,16 +49,29 @@ class EncoderView:
         return _load(self.settings, self.revision)
 
     def transform(self, texts: Sequence[str]) -> csr_array:
-        return self._centred(self._encoder.encode(texts))
+        return self._features(self._encoder.encode(texts))
 
     def pieces(self, text: str) -> list[str]:
         """No word has a share of its own in the vector."""
         return [text]
 
-    def _centred(self, vectors: np.ndarray) -> csr_array:
+    def _features(self, vectors: np.ndarray) -> csr_array:
         centred = (vectors - self.centre) * vectors.any(axis=1, keepdims=True)
-        lengths = np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-6)
-        return csr_array(centred * (np.float32(self.settings.weight**0.5) / lengths))
+        # einsum avoids BLAS, whose rounding depends on the batch.
+        whitened = np.einsum("ij,kj->ik", centred, self.whitening)
+        lengths = np.linalg.norm(whitened, axis=1, keepdims=True).clip(1e-6)
+        return csr_array(whitened * (np.float32(self.settings.weight**0.5) / lengths))
+
+
+def _centre_and_whitening(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Half-way to white, with shrinkage: full whitening blows up noise, and scored worse."""
+    from threadpoolctl import threadpool_limits
+
+    centre = vectors.mean(axis=0)
+    with threadpool_limits(1):
+        variances, directions = np.linalg.eigh(np.atleast_2d(np.cov(vectors.T, bias=True)))
+        whitening = (directions * (variances + variances.mean() / 2 + 1e-9) ** -0.25) @ directions.T
+    return centre, whitening.astype(np.float32)
 
 
 def _load(settings: ViewSettings, revision: str | None) -> "Encoder":

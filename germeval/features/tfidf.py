@@ -40,8 +40,6 @@ class TermView:
         usable = np.flatnonzero(frequency >= min(settings.min_df, len(texts)))
         order = usable[np.argsort(-frequency[usable], kind="stable")[: settings.max_features]]
         idf = np.log((1 + len(texts)) / (1 + frequency[order])) + 1
-        if settings.max_df < 1:
-            idf[frequency[order] > max(50, settings.max_df * len(texts))] = 0
         return cls(
             settings, language, hashes[order], idf.astype(np.float32), np.log((1 + len(texts)) / 2) + 1
         )
@@ -157,7 +155,7 @@ def _weigh(
                 continue
             column = (table[slot] & TAG_MASK) - np.uint64(1)
             columns[np.uint64(end)] = column
-            end += (counts[column] == 0) & (idf[column] > 0)
+            end += counts[column] == 0
             counts[column] += counts[column] < 65535
         for at in range(begin, end):
             known = columns[np.uint64(at)]

@@ -116,8 +116,7 @@ def review_cutoff(model: Model, precision: float, decision: Decision = Decision(
     samples, backlist, since = [sample(tuning.held_out, tuning.held_out_truth)], None, None
     if newest := model.newest:
         samples.append(sample(newest.probabilities, newest.truth))
-    if newest and (since := getattr(newest, "since", None)):
-        rows = vars(newest)["earlier_rows"]
+        since, rows = newest.since, newest.earlier_rows
         earlier = sample(tuning.held_out[rows], tuning.held_out_truth[rows])
         backlist = lowest_cut([earlier], precision, BACKLIST_MARGIN)
     return Cutoff(

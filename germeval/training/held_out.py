@@ -12,11 +12,12 @@ from germeval.calibration.examples import Examples
 from germeval.calibration.neighbours import Blinds
 from germeval.calibration.platt import Platt
 from germeval.corpus import Corpus
+from germeval.documents import publication_day
 from germeval.features.channels import Batch
 from germeval.lcn.branching import ROOT, Branching
 from germeval.lcn.walk import Candidates
 from germeval.matrices import Probabilities, values_at
-from germeval.model import HeldOut
+from germeval.model import HeldOut, Newest
 from germeval.recipe import Recipe
 from germeval.tasks import Runner
 from germeval.taxonomy import Taxonomy
@@ -50,11 +51,11 @@ def calibrate(
     branching: Branching,
     folds: Folds,
     runner: Runner,
-) -> tuple[Calibrator, HeldOut, HeldOut | None]:
+) -> tuple[Calibrator, HeldOut, Newest | None]:
     """The calibrator, with its probabilities for the folds and for the newest documents."""
     settings, taxonomy = recipe.calibration, corpus.taxonomy
     has_context = settings.kind == "context" and folds.groups.max() + 1 >= settings.min_documents
-    layout = Context.of(taxonomy, corpus.truth) if has_context else Platt(len(taxonomy))
+    layout = Context.of(taxonomy, corpus.truth, settings.branches) if has_context else Platt(len(taxonomy))
     in_folds = np.flatnonzero(folds.left_out_by)
     in_folds = in_folds[np.argsort(folds.left_out_by[in_folds], kind="stable")]
     newest = np.flatnonzero(folds.is_newest)
@@ -83,7 +84,11 @@ def calibrate(
             vstack(list(found), format="csr"), corpus.truth[np.concatenate([p.rows for p in chosen])]
         )
 
-    return calibrator, held_out(random), held_out(scored[len(random) :]) if len(newest) else None
+    if not len(newest):
+        return calibrator, held_out(random), None
+    late, earlier_rows = held_out(scored[len(random) :]), np.flatnonzero(~folds.is_newest[in_folds])
+    since = min(publication_day(corpus.documents[row]) or 0 for row in np.flatnonzero(folds.is_newest))
+    return calibrator, held_out(random), Newest(late.probabilities, late.truth, since, earlier_rows)
 
 
 def _score(job: _Job, piece: tuple[np.ndarray, bool]) -> _Scored:

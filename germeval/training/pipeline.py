@@ -16,7 +16,7 @@ from germeval.lcn.branching import Branching
 from germeval.lcn.fitting import Problem, fit_nodes
 from germeval.lcn.refitted import MarginScorer, OwnViewsNode, fit_own_views_nodes
 from germeval.lcn.weights import NodeWeights
-from germeval.model import HeldOut, Model, ProbabilityScorer
+from germeval.model import HeldOut, Model, Newest, ProbabilityScorer
 from germeval.recipe import Recipe
 from germeval.tasks import Runner
 from germeval.training.folds import Folds
@@ -45,7 +45,7 @@ def train(corpus: Corpus, recipe: Recipe, runner: Runner = Runner()) -> Model:
 
 def _fit_probabilities(
     corpus: Corpus, recipe: Recipe, branching: Branching, runner: Runner
-) -> tuple[ProbabilityScorer, HeldOut, HeldOut | None]:
+) -> tuple[ProbabilityScorer, HeldOut, Newest | None]:
     settings = recipe.calibration
     channels, matrices = fit_channels(corpus.documents, recipe.views, recipe.language, runner)
     if not channels:

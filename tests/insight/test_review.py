@@ -57,7 +57,6 @@ def test_unseen_books_get_the_precision_asked_for(unseen, precision, kept):
     assert delivered(*unseen, precision, kept)[0] >= precision - 0.015
 
 
-@pytest.mark.xfail(strict=True, reason="The model does not yet store the day on which new titles begin")
 def test_a_third_of_unseen_books_are_accepted_at_90_percent(unseen):
     assert delivered(*unseen, 0.9)[1] >= 1 / 3
 
