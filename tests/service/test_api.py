@@ -49,11 +49,11 @@ def test_the_flags_of_serve_decide_unless_a_request_does(serving, service, model
 def test_a_precision_gives_the_statuses_of_review(service, models, cli, example, new_books, tmp_path):
     output = tmp_path / "reviewed.jsonl"
     assert (
-        cli("review", models / "books.germeval", example.test, "--precision", 0.85, "-o", output).status == 0
+        cli("review", models / "books.germeval", example.test, "--precision", 0.95, "-o", output).status == 0
     )
     expected = list(map(json.loads, output.read_text("utf-8").splitlines()))
-    posted = service.post(f"{BOOKS}/predict", json={"documents": new_books, "precision": 0.85}).json()
-    uploaded = service.post(f"{BOOKS}/file?precision=0.85", data=example.test.read_bytes()).json()
+    posted = service.post(f"{BOOKS}/predict", json={"documents": new_books, "precision": 0.95}).json()
+    uploaded = service.post(f"{BOOKS}/file?precision=0.95", data=example.test.read_bytes()).json()
     assert {record["status"] for record in expected} == {"accepted", "review"}
     for key in ("labels", "status", "priority"):
         for records in (posted["predictions"], uploaded["documents"]):

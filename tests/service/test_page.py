@@ -66,8 +66,8 @@ def test_a_blurb_shows_its_tree_and_the_words_behind_a_label(page, service):
 
 
 def test_the_queue_starts_with_the_least_sure_title(page, service, open_file, new_books):
-    open_file(new_books)
-    answer = service.post("/api/projects/books/predict", json={"documents": new_books, "precision": 0.9})
+    open_file(new_books, precision="0.95")
+    answer = service.post("/api/projects/books/predict", json={"documents": new_books, "precision": 0.95})
     titles = {book["id"]: book["title"] for book in new_books}
     queue = [record for record in answer.json()["predictions"] if record["status"] == "review"]
     expected = [titles[record["id"]] for record in sorted(queue, key=lambda record: -record["priority"])]
@@ -192,7 +192,7 @@ def test_a_script_in_a_title_stays_text(page, open_file, tmp_path):
     page.wait_for_selector("#book-title mark")
     add_label(page, "süße")
     for place in ("#book-title", "#book-text", "#book-details", "#queue li", "#warnings"):
-        expect(page.locator(place)).to_contain_text("<script>window.ran = 1</script>")
+        expect(page.locator(place)).to_contain_text("window.ran = 1</script><img src=x")
     assert download(page, "all", tmp_path)[1][0]["title"] == SCRIPT
     page.click("text=One blurb")
     page.fill("#blurb-body", SCRIPT)
