@@ -168,7 +168,8 @@ class Running:
 
     jobs: Annotated[int | None, Option(metavar="N", help="Cores to use.  [default: all]")] = None
     scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Train and label on a Dask cluster, as in tcp://HOST:8786.")
+        str | None,
+        Option(metavar="ADDRESS", help="Train and label on a Dask cluster, as in tcp://HOST:8786."),
     ] = None
 
     def __post_init__(self) -> None:
