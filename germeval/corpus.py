@@ -1,6 +1,8 @@
 """Labelled documents, matched to a taxonomy and ready for training."""
 
 import logging
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -42,6 +44,7 @@ def build_corpus(
     merged = merge_repeats(documents)
     if taxonomy is None:
         taxonomy = infer_taxonomy(merged)
+    taxonomy = in_language_of(merged, taxonomy)
     corpus = Corpus(merged, taxonomy, match_labels(merged, taxonomy, skip_unknown=skip_unknown))
     labelled = np.diff(corpus.catalogued.indptr) > 0
     filled = np.array([not document.is_empty for document in merged], bool)
@@ -72,6 +75,25 @@ def infer_taxonomy(documents: Iterable[Document]) -> Taxonomy:
             )
             break
     return taxonomy
+
+
+def in_language_of(documents: Sequence[Document], taxonomy: Taxonomy) -> Taxonomy:
+    """Take the names that share the most words with the texts, since names are evidence for the model."""
+    if not taxonomy.translations:
+        return taxonomy
+    sample = documents[:: 1 + len(documents) // 1000]
+    words = Counter(word for document in sample for word in _words(document.text[:1000]))
+    language, names = max(
+        [(taxonomy.language, taxonomy.names), *taxonomy.translations],
+        key=lambda translation: sum(words[word] for word in set(_words(" ".join(translation[1])))),
+    )
+    if language != taxonomy.language:
+        log.info("The documents seem to be in %s, so the model takes the label names in that.", language)
+    return replace(taxonomy, names=names, language=language, translations=())
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W\d]{2,}", text.casefold())
 
 
 def merge_repeats(documents: Iterable[Document]) -> list[Document]:

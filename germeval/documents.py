@@ -60,15 +60,19 @@ class Prediction:
 
 
 def clean_text(text: str) -> str:
+    return normal_spelling(text).strip()
+
+
+def normal_spelling(text: str) -> str:
     """One spelling for what reads the same: composed umlauts, no soft hyphens, plain spaces."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if text.isascii():
-        return text.strip()
+        return text
     # Looking is several times quicker than replacing.
     if "\xad" in text or "\xa0" in text:
         text = text.replace("\xad", "").replace("\xa0", " ")
-    return unicodedata.normalize("NFC", text).strip()
+    return unicodedata.normalize("NFC", text)
 
 
 def too_long(place: str) -> InputError:

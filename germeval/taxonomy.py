@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from functools import cached_property
@@ -40,6 +40,10 @@ class Taxonomy:
     """Each label's class number ("86.2"), or "". Empty if no label has one."""
     aliases: tuple[tuple[str, int], ...] = ()
     """(spelling, label): names in other languages, and the ids of the concepts that a label replaced."""
+    language: str = ""
+    """The language of the names, where the vocabulary states it."""
+    translations: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    """(language, names) for training to choose from, where the user has chosen no language."""
 
     @classmethod
     def from_edges(
@@ -178,13 +182,15 @@ class Taxonomy:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @classmethod
-    def from_json(cls, stored: Mapping[str, Sequence[Any]]) -> Self:
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
         return cls(
             labels=tuple(stored["labels"]),
             names=tuple(stored["names"]),
             parents=tuple(map(tuple, stored["parents"])),
             notations=tuple(stored.get("notations", ())),
             aliases=tuple((spelling, label) for spelling, label in stored.get("aliases", ())),
+            language=stored.get("language", ""),
+            translations=tuple((code, tuple(names)) for code, names in stored.get("translations", ())),
         )
 
 

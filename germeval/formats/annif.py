@@ -1,34 +1,57 @@
 """Annif's corpora without a header: the short-text TSV, and the folder of full texts."""
 
+import logging
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from germeval.documents import MAX_TEXT, Document, make_document, too_long
 from germeval.errors import InputError
+from germeval.formats.columns import header_score
 from germeval.formats.files import open_input, read_blocks
 from germeval.formats.labels import LabelReader
 from germeval.formats.options import ReadOptions
 from germeval.taxonomy import LabelPath
 
+log = logging.getLogger(__name__)
+
+_TITLES = 5
+"""How many lines may stand above the first document."""
 _QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
 _SUBJECTS = re.compile(r'[\s"]*+(?:(?:<[^\s<>]+>|https?://\S++)[\s"]*+)*+')
 
 
-def is_short_text_corpus(head: list[str]) -> bool:
-    """Whether the lines are `text<TAB><uri> <uri>`. A header would not be."""
-    lines = [line.partition("\t") for line in head if line.strip()]
-    fits = [bool(tab and _SUBJECTS.fullmatch(subjects)) for _, tab, subjects in lines]
-    if not fits or not fits[0]:
-        return False
-    # A first document without subjects must not be confused with a title above a table.
-    return bool(lines[0][2].strip()) or (sum(fits) > 0.9 * len(fits) and " " in lines[0][0].strip())
+def start_of_short_texts(head: list[str], name: str, options: ReadOptions) -> int | None:
+    """How many lines stand above `text<TAB><uri> <uri>` lines, or None if the file is no such corpus."""
+    filled = [i for i, line in enumerate(head) if line.strip()]
+    subjects = {i: head[i].partition("\t")[2].strip() for i in filled if "\t" in head[i]}
+    fitting = {i for i in subjects if _SUBJECTS.fullmatch(subjects[i])}
+    first = min((i for i in fitting if subjects[i]), default=None)
+    if first is None:  # Texts that are yet to be labelled, unless the first is a heading.
+        is_corpus = len(fitting) > 0.9 * len(filled) and filled[0] in fitting
+        return 0 if is_corpus and " " in head[filled[0]].strip() else None
+    above = [i for i in filled if i < first]
+    titles = [i for i in above if i not in fitting]
+    is_header = any(header_score(head[i].split("\t"), options.columns) for i in titles if i in subjects)
+    if is_header or len(titles) > _TITLES or (above and len(fitting) <= 0.9 * (len(filled) - len(titles))):
+        return None
+    start = titles[-1] + 1 if titles else 0
+    # A spreadsheet saves a title like a text without subjects, which tells only where all others have some.
+    if 0 < len(above) <= _TITLES and all(subjects[i] for i in fitting if i > first):
+        if head[first - 1].isspace():
+            start = first
+        elif start < first:
+            log.warning("%s, line %d: it alone has no subjects. If it is a title, delete it.", name, first)
+    for i in above:
+        if i < start:
+            log.warning("%s, line %d: %.60r is skipped as a title.", name, i + 1, head[i].strip())
+    return start
 
 
-def read_short_texts(lines: Iterable[str], name: str, options: ReadOptions) -> Iterator[Document]:
+def read_short_texts(lines: Iterable[str], start: int, name: str, options: ReadOptions) -> Iterator[Document]:
     labels = LabelReader(options.taxonomy)
     for number, line in enumerate(lines, 1):
-        if line.isspace():
+        if number <= start or line.isspace():
             continue
         place = f"{name}, line {number}"
         text, tab, subjects = line.partition("\t")

@@ -3,13 +3,13 @@
 import logging
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import islice
 from string import digits
 from typing import TypeVar
 
 from germeval.documents import MAX_TEXT, clean_text
 from germeval.errors import InputError
 from germeval.formats.options import ReadOptions
+from germeval.tasks import batches
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -91,12 +91,7 @@ def header_score(row: Sequence[str], named: Mapping[str, str]) -> int:
 
 def take_sample(items: Iterator[T], size: Callable[[T], int], count: int = 200) -> list[T]:
     """The first items, to judge a file by; fewer where they are very large."""
-    sample, total = [], 0
-    for item in islice(items, count):
-        sample.append(item)
-        if (total := total + size(item)) > MAX_TEXT:
-            break
-    return sample
+    return next(batches(items, size, count, MAX_TEXT), [])
 
 
 def report_columns(

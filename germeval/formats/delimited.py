@@ -1,5 +1,6 @@
 """CSV and TSV, as Excel and scripts write them."""
 
+import codecs
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,20 +15,19 @@ from germeval.formats.columns import take_sample
 from germeval.formats.files import format_suffix, open_input, read_lines
 from germeval.formats.options import ReadOptions
 from germeval.formats.sheets import Sheet, cell_text
-from germeval.formats.tables import FORMULA_STARTS, HEADER_ROWS, Row, find_header, needs_guard, read_table
+from germeval.formats.tables import HEADER_ROWS, Row, find_header, needs_guard, read_table
 from germeval.taxonomy import Taxonomy
 
 _DELIMITERS = ",;\t|"
 _SAMPLE_LINES = 1000
-_GUARDED_STARTS = frozenset((*FORMULA_STARTS, "'"))
 
 
 def read_delimited(stream: io.BufferedReader, name: str, options: ReadOptions) -> Iterator[Document]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_TEXT))
     lines = read_lines(stream, name)
     head = _head(lines)
-    if annif.is_short_text_corpus(head):
-        return annif.read_short_texts(chain(head, lines), name, options)
+    if (start := annif.start_of_short_texts(head, name, options)) is not None:
+        return annif.read_short_texts(chain(head, lines), start, name, options)
     delimiter = _find_delimiter(head, options)
     # Excel quotes the cells of a TSV, while scripts write a quotation mark as it comes.
     quoted = delimiter != "\t" or not _has_bare_quotes(head)
@@ -95,23 +95,11 @@ def write_delimited(
     """UTF-8 with the byte-order mark by which Excel knows it."""
     decimal_mark = "," if delimiter == ";" else "."
 
-    # `csv.writer` goes character by character, and takes longer than all the rest of reading and writing.
-    def line(cells: Iterable[object]) -> bytes:
-        written = []
-        for cell in cells:
-            text = cell if type(cell) is str else cell_text(cell, decimal_mark)
-            if text[:1] in _GUARDED_STARTS and needs_guard(text):
-                text = f"'{text}"
-            if '"' in text:
-                text = text.replace('"', '""')
-            elif not (delimiter in text or "\n" in text or "\r" in text or text[:1] == " "):
-                written.append(text)
-                continue
-            written.append(f'"{text}"')
-        return delimiter.join(written).encode(errors="replace")
+    def guarded(cell: object) -> str:
+        text = cell_text(cell, decimal_mark)
+        return f"'{text}" if needs_guard(text) else text
 
-    with Sheet(labelled, taxonomy, decimal_mark, pack=line) as sheet:
-        output.write("\ufeff".encode() + line(sheet.header) + b"\r\n")
-        between = delimiter.encode()
-        for own, missing, added in sheet.rows():
-            output.write(b"".join((own, between * (missing + 1), added, b"\r\n")))
+    writer = csv.writer(codecs.getwriter("utf-8-sig")(output, "replace"), delimiter=delimiter)
+    with Sheet(labelled, taxonomy, decimal_mark) as sheet:
+        writer.writerow(map(guarded, sheet.header))
+        writer.writerows(map(guarded, cells) for cells in sheet.rows())

@@ -107,12 +107,9 @@ def open_zip(stream: BinaryIO, name: str) -> zipfile.ZipFile:
 
 def decode(data: bytes) -> str:
     """The text of a table or a plain file, saved as UTF-8, UTF-16 or Windows-1252."""
-    try:
-        return data.decode("utf-8-sig")  # Spares most runs the import of Beautiful Soup.
-    except UnicodeDecodeError:
-        from bs4 import UnicodeDammit
+    from bs4 import UnicodeDammit  # Slow to import, and ONIX and workbooks do without it.
 
-        return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def peek_text(stream: io.BufferedReader) -> str:

@@ -8,10 +8,20 @@ from germeval.taxonomy import LabelPath, Taxonomy
 
 LABEL_SEPARATOR = " | "
 
-_STEP = re.compile(r"\s>\s|(?<=\S)>(?=\S)")
+_STEP = re.compile(r"\s>\s|(?<=\S)>(?=\w)")
 _URIS = re.compile(r"(?:(?:<[^\s<>]+>|https?://[^\s<>]++)[,\s]*+)++")
 _NAME_AND_ID = re.compile(r"([^\[\]]*) \[([^\[\]]+)\]")
+_CODE_AND_NAME = (
+    re.compile(r"(?P<code>[^\s:]+)[\s:–-]+(?P<name>.+)"),
+    re.compile(r"(?P<name>.+) [(\[](?P<code>[^\s()\[\]]+)[)\]]"),
+)
+_NUMBER = re.compile(r"0*([0-9]+)(?:\.([0-9]*?)0*)?")
 _REMEMBERED = 1 << 14
+
+
+def split_path(text: str) -> LabelPath:
+    """The steps of `A > B > C`."""
+    return tuple(step for piece in _STEP.split(text) if (step := piece.strip()))
 
 
 def name_with_id(name: str, id: str) -> str:
@@ -19,11 +29,31 @@ def name_with_id(name: str, id: str) -> str:
     return id if id == name or id.endswith(f" > {name}") or "[" in name + id else f"{name} [{id}]"
 
 
+def codes_as_numbers(taxonomy: Taxonomy | None) -> dict[str, list[str]]:
+    """The codes by what a spreadsheet makes of them: 01.10 becomes the number 1.1."""
+    codes: dict[str, list[str]] = {}
+    for code in dict.fromkeys((*taxonomy.labels, *taxonomy.notations)) if taxonomy else ():
+        if parts := _NUMBER.fullmatch(code):
+            codes.setdefault(".".join(filter(None, parts.groups())), []).append(code)
+    return codes
+
+
+def _code_beside_name(text: str, taxonomy: Taxonomy) -> str | None:
+    """The id in "FF Krimi", "FF - Krimi" or "Krimi (FF)", if the code and the name are of one label."""
+    for form in _CODE_AND_NAME:
+        if (parts := form.fullmatch(text)) and parts["code"].casefold() != parts["name"].casefold():
+            meant = set(taxonomy.find((parts["code"],))).intersection(taxonomy.find((parts["name"],)))
+            if len(meant) == 1:
+                return taxonomy.labels[meant.pop()]
+    return None
+
+
 class LabelReader:
     """Reads `cell`s that may hold several labels, and single `label`s. Cells repeat, so it remembers them."""
 
-    def __init__(self, taxonomy: Taxonomy | None, *, with_ids: bool = False) -> None:
+    def __init__(self, taxonomy: Taxonomy | None, *, with_ids: bool = False, in_table: bool = False) -> None:
         self.taxonomy, self.with_ids = taxonomy, with_ids
+        self.numbers = codes_as_numbers(taxonomy) if in_table else {}
         self.cell = lru_cache(_REMEMBERED)(self._cell)
         self.label = lru_cache(_REMEMBERED)(self._label)
 
@@ -55,6 +85,8 @@ class LabelReader:
         text, taxonomy = clean_text(text), self.taxonomy
         if taxonomy is not None and taxonomy.find((text,)):
             return (text,)
+        if len(codes := self.numbers.get(text, [])) == 1:
+            return (codes[0],)
         if text.startswith("<") and text.endswith(">") and text.count(">") == 1:
             return (text[1:-1],)
         if self.with_ids and (named := _NAME_AND_ID.fullmatch(text)):
@@ -62,7 +94,9 @@ class LabelReader:
             # An editor who changed the name alone gets an unknown label, and not the old one.
             if taxonomy is None or not self._names_another(name, id, taxonomy):
                 return (id,)
-        return tuple(step for piece in _STEP.split(text) if (step := piece.strip())) or (text,)
+        if taxonomy is not None and (code := _code_beside_name(text, taxonomy)):
+            return (code,)
+        return split_path(text) or (text,)
 
     @staticmethod
     def _names_another(name: str, id: str, taxonomy: Taxonomy) -> bool:

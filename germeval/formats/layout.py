@@ -73,7 +73,7 @@ class Layout:
             self.used["labels"] = self.own_labels = [self.predicted]
         elif REVIEWED_LABELS in written:
             self.reviewed = written[REVIEWED_LABELS]
-            self.reviewed_labels = LabelReader(options.taxonomy, with_ids=True)
+            self.reviewed_labels = LabelReader(options.taxonomy, with_ids=True, in_table=True)
             self.own_labels = [i for i in self.own_labels if i != self.reviewed]
             self.used["labels"] = [self.reviewed, *self.own_labels]
         elif self.predicted is not None and not self.own_labels and PREDICTED_IDS not in written:

@@ -1,12 +1,12 @@
 """The table of predictions that CSV, TSV and XLSX share: the user's own columns, then ours."""
 
 import pickle
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime, time
 from functools import lru_cache
 from itertools import islice
 from tempfile import TemporaryFile
-from typing import Any, Self
+from typing import Self
 
 import orjson
 
@@ -49,20 +49,12 @@ def _item_text(item: object) -> str:
 
 
 class Sheet:
-    """Takes in all records, since a late one may bring a new column, and keeps them on disk meanwhile.
-
-    `pack` turns cells into what the writer wants back from `rows`.
-    """
+    """Takes in all records, since a late one may bring a new column, and keeps them on disk meanwhile."""
 
     def __init__(
-        self,
-        labelled: Iterable[tuple[Document, Prediction]],
-        taxonomy: Taxonomy,
-        decimal_mark: str = ".",
-        pack: Callable[[Iterable[Any]], Any] = list,
+        self, labelled: Iterable[tuple[Document, Prediction]], taxonomy: Taxonomy, decimal_mark: str = "."
     ) -> None:
-        self.labelled, self.taxonomy = iter(labelled), taxonomy
-        self.decimal_mark, self.pack = decimal_mark, pack
+        self.labelled, self.taxonomy, self.decimal_mark = iter(labelled), taxonomy, decimal_mark
         self.names = dict(zip(taxonomy.labels, taxonomy.names, strict=True))
         self.has_names = taxonomy.labels != taxonomy.names
         self.own: list[str] = []
@@ -89,23 +81,21 @@ class Sheet:
         taken = {name.lower() for name in self.own}
         return [*(self.own or ["id"]), *(CLASH_PREFIX * (name in taken) + name for name in self.added)]
 
-    def rows(self) -> Iterator[tuple[Any, int, Any]]:
-        """The own cells, how many own columns came after them, and the added cells."""
+    def rows(self) -> Iterator[list[object]]:
         end = self._spool.tell()
         self._spool.seek(0)
         while self._spool.tell() < end:
-            for own, width, added in pickle.load(self._spool):
-                yield own, len(self.own) - width, added
+            for own, added in pickle.load(self._spool):
+                yield [*own, *[None] * (len(self.own) - len(own)), *added]
 
-    def _row(self, document: Document, prediction: Prediction) -> tuple[Any, int, Any]:
+    def _row(self, document: Document, prediction: Prediction) -> tuple[list[object], tuple[object, ...]]:
         row = document.row or _as_row(document)
         if not self.n_rows:
             self.added = self._added_columns(prediction)
         self.n_rows += 1
         if (keys := tuple(row)) != self._keys:
             self._take_columns(keys)
-        own = self.pack(map(row.get, self.own))
-        return own, len(self.own), self.pack(self._added_cells(prediction, row))
+        return list(map(row.get, self.own)), self._added_cells(prediction, row)
 
     def _take_columns(self, keys: tuple[str, ...]) -> None:
         # The columns of an earlier run make way for the new ones, but for an editor's work.
@@ -123,7 +113,8 @@ class Sheet:
     def _added_cells(self, prediction: Prediction, row: Mapping[str, object]) -> tuple[object, ...]:
         ids, names, joined_ids, editable = self._label_cells(tuple(prediction.labels))
         scores = prediction.scores
-        shown = LABEL_SEPARATOR.join([f"{scores[id]:.3f}" for id in ids if id in scores])
+        # With three decimals, an English spreadsheet would take 0,500 for five hundred.
+        shown = LABEL_SEPARATOR.join([f"{scores[id]:.2f}" for id in ids if id in scores])
         probabilities = shown.replace(".", self.decimal_mark)
         main = self.names.get(prediction.main or "", "")
         if prediction.status is not None:

@@ -11,6 +11,7 @@ from germeval.errors import InputError
 from germeval.formats.columns import header_score, report_columns, take_sample
 from germeval.formats.labels import LabelReader
 from germeval.formats.layout import Layout
+from germeval.formats.legends import count_legends
 from germeval.formats.options import ReadOptions
 
 log = logging.getLogger(__name__)
@@ -51,8 +52,10 @@ def read_table(
     names, sample = head[found.position][1], head[found.position + 1 :]
     header = _column_names(names, [texts for _, texts, _ in sample] if not delimited else [])
     width = len(header)
-    layout = Layout(header, options, LabelReader(options.taxonomy))
-    report_columns(name, header, layout.used, options, [_fit(texts, width) for _, texts, _ in sample])
+    layout = Layout(header, options, LabelReader(options.taxonomy, in_table=True))
+    fitted = [(place, _fit(texts, width)) for place, texts, _ in sample]
+    report_columns(name, header, layout.used, options, [texts for _, texts in fitted])
+    del sample[: count_legends(fitted, layout.used)]
     guarded = delimited and bool(layout.written)
     first_short, n_short = "", 0
     for place, texts, values in chain(sample, rows):

@@ -13,6 +13,7 @@ from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.formats.columns import REVIEWED_LABELS, WRITTEN_LABELS, find_columns
 from germeval.formats.files import open_zip
+from germeval.formats.labels import codes_as_numbers
 from germeval.formats.options import ReadOptions
 from germeval.formats.sheets import Sheet, cell_text
 from germeval.formats.tables import HEADER_ROWS, Row, find_header, read_table
@@ -31,55 +32,66 @@ _WIDTHS = {"title": 40, "body": 60, "authors": 24, "labels": 30}
 def read_xlsx(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Document]:
     """Reads the visible sheet whose header names the most fields, and each other one with that header."""
     headed = []
-    for sheet in open_workbook(stream, name).worksheets:
-        if sheet.sheet_state == "visible":
-            sheet.reset_dimensions()  # Some programs state a wrong size, which would cut the sheet short.
-            head = [texts for _, texts, _ in islice(sheet_rows(sheet, name, {}), HEADER_ROWS)]
-            if head:
-                header = find_header(head, options.columns)
-                headed.append((header.score, head[header.position], sheet))
+    for sheet in visible_sheets(stream, name):
+        if head := [texts for _, texts, _ in islice(sheet_rows(sheet, name), HEADER_ROWS)]:
+            header = find_header(head, options.columns)
+            headed.append((header.score, head[header.position], sheet))
     _, best, _ = max(headed, key=lambda found: found[0], default=(0, [], None))
     for _, names, sheet in headed:
         where = f"{name}, sheet {sheet.title!r}" if len(headed) > 1 else name
         if set(names) - {""} == set(best) - {""}:
-            yield from read_table(sheet_rows(sheet, where, _numeric_codes(names, options)), where, options)
+            rows = _placed_rows(sheet, where, _label_columns(names, options), options.taxonomy)
+            yield from read_table(rows, where, options)
         else:
             log.warning("%s: not read, as it has other columns. To read it, save it on its own.", where)
 
 
-def open_workbook(stream: BinaryIO, name: str) -> Any:
+def visible_sheets(stream: BinaryIO, name: str) -> list[Any]:
     from openpyxl import load_workbook
 
     archive = open_zip(stream, name)
     try:
         with warnings.catch_warnings(action="ignore"):  # About styles and extensions, which are not needed.
-            return load_workbook(archive.fp, read_only=True, data_only=True, keep_links=False)
+            workbook = load_workbook(archive.fp, read_only=True, data_only=True, keep_links=False)
     except Exception as error:  # openpyxl lets the errors of every layer beneath it through.
         raise _unreadable(name, error) from None
+    sheets = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
+    for sheet in sheets:
+        sheet.reset_dimensions()  # Some programs state a wrong size, which would cut the sheet short.
+    return sheets
 
 
 def _unreadable(name: str, error: Exception) -> InputError:
     return InputError(f"{name}: this is not a readable workbook ({error}). Save it again as .xlsx.")
 
 
-def _numeric_codes(names: list[str], options: ReadOptions) -> dict[int, dict[float, str]]:
-    """For each label column, the codes by their value: Excel stores a typed 01.10 as the number 1.1."""
-    codes: dict[float, list[str]] = {}
-    for label in options.taxonomy.labels if options.taxonomy else ():
-        if re.fullmatch(r"[0-9]+(\.[0-9]+)?", label):
-            codes.setdefault(float(label), []).append(label)
-    unambiguous = {value: labels[0] for value, labels in codes.items() if len(labels) == 1}
-    columns = [i for found in find_columns(names, options.columns).get("labels", []) for i in found]
-    return dict.fromkeys(columns + [i for i, name in enumerate(names) if name in WRITTEN_LABELS], unambiguous)
+def _label_columns(names: list[str], options: ReadOptions) -> set[int]:
+    columns = {i for found in find_columns(names, options.columns).get("labels", []) for i in found}
+    return columns | {i for i, name in enumerate(names) if name in WRITTEN_LABELS}
 
 
-def sheet_rows(sheet: Any, name: str, codes: dict[int, dict[float, str]]) -> Iterator[Row]:
+def _placed_rows(sheet: Any, name: str, columns: set[int], taxonomy: Taxonomy | None) -> Iterator[Row]:
+    """A number in one of the label `columns` is a code, and becomes text."""
+    doubtful = {number: codes for number, codes in codes_as_numbers(taxonomy).items() if len(codes) > 1}
+    for number, texts, values in sheet_rows(sheet, name):
+        place = f"{name}, row {number}"
+        for i in columns:
+            if i < len(values) and type(values[i]) in (int, float):
+                values[i] = texts[i]
+                if codes := doubtful.pop(texts[i], None):
+                    meant = " or ".join(codes)
+                    log.warning("%s: the number %s may be %s. Store codes as text.", place, texts[i], meant)
+        yield place, texts, values
+
+
+def sheet_rows(sheet: Any, name: str) -> Iterator[tuple[int, list[str], list[Any]]]:
+    """The rows that hold anything: their number, their cells as text, and their cells as stored."""
     from openpyxl.utils.escape import unescape
 
     try:
         for number, cells in enumerate(islice(sheet.iter_rows(), MAX_ROWS), 1):
             texts, values = [], []
-            for i, cell in enumerate(cells):
+            for cell in cells:
                 text = value = cell.value
                 if value is None or cell.data_type == "e":  # An error, such as #N/A, is no text.
                     text = ""
@@ -87,14 +99,12 @@ def sheet_rows(sheet: Any, name: str, codes: dict[int, dict[float, str]]) -> Ite
                     text = value = unescape(value) if "_x" in value else value
                 elif cell.data_type != "n":
                     text = cell_text(value)
-                elif i in codes:
-                    text = value = codes[i].get(value) or _number_text(value, cell.number_format)
                 elif (text := _number_text(value, cell.number_format)).startswith("0") and value >= 1:
                     value = text
                 texts.append(text)
                 values.append(value)
             if any(map(str.strip, texts)):
-                yield f"{name}, row {number}", texts, values
+                yield number, texts, values
     except Exception as error:
         raise _unreadable(name, error) from None
 
@@ -119,8 +129,8 @@ def write_xlsx(output: BinaryIO, labelled: Iterable[tuple[Document, Prediction]]
             page = workbook.add_worksheet("Labels")
             _lay_out(workbook, page, header, sheet.n_rows)
             day, whole = (workbook.add_format({"num_format": shown}) for shown in ("yyyy-mm-dd", "0"))
-            for row, (own, missing, added) in enumerate(sheet.rows(), 1):
-                for column, value in enumerate([*own, *[None] * missing, *added]):
+            for row, cells in enumerate(sheet.rows(), 1):
+                for column, value in enumerate(cells):
                     if isinstance(value, date):
                         page.write_datetime(row, column, value, day)
                     elif isinstance(value, bool):

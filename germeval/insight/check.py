@@ -150,14 +150,8 @@ def _merge(records: list[Document], unknown: dict[LabelPath, UnknownLabel]) -> D
 
 def _disagree(copies: list[Document], taxonomy: Taxonomy) -> bool:
     """Whether the labelled copies differ in more than whether they spell out the ancestors."""
-    closed = set()
-    for copy in copies:
-        given = [label for path in copy.labels for label in taxonomy.find(path)]
-        indices, starts = taxonomy.lineage.indices, taxonomy.lineage.indptr
-        closed.add(
-            frozenset(above for label in given for above in indices[starts[label] : starts[label + 1]])
-        )
-    return len(closed - {frozenset()}) > 1
+    given = ({label for path in copy.labels for label in taxonomy.find(path)} for copy in copies)
+    return len({frozenset(labels.union(*map(taxonomy.ancestors, labels))) for labels in given if labels}) > 1
 
 
 def _shown(groups: Iterable[list[Document]]) -> list[Group]:

@@ -24,6 +24,8 @@ TAXONOMY = Taxonomy.from_edges(
         ("Alter>10", ["Alter>10"]),
         ("<http://e.org/a,b> <http://e.org/2>", ["http://e.org/a,b", "http://e.org/2"]),
         ("http://e.org/1 http://e.org/2", ["http://e.org/1", "http://e.org/2"]),
+        ("FH Spannung | FH - Spannung | FH: Spannung | Spannung (FH) | Spannung [FH]", ["FH"] * 5),
+        ("FF - Spannung", ["FF - Spannung"]),
         (" ", []),
     ],
 )

@@ -38,7 +38,7 @@ def books(tmp_path):
 def test_a_csv_keeps_own_columns_and_suits_german_excel(books, tmp_path):
     label(books, tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_bytes().startswith(b"\xef\xbb\xbfISBN;")
-    added = ["Freizeit | Krimi", "W | FF", "0,500 | 0,750", "Krimi"]
+    added = ["Freizeit | Krimi", "W | FF", "0,50 | 0,75", "Krimi"]
     assert rows(tmp_path / "out.csv") == [
         [
             "ISBN",

@@ -1,5 +1,7 @@
 import gzip
+import json
 import logging
+import re
 import unicodedata
 from datetime import date
 
@@ -164,3 +166,59 @@ def test_sheets_with_the_same_header_are_read_and_others_named(tmp_path, caplog)
     )
     assert [document.text for document in read_documents(tmp_path / "a.xlsx")] == ["A", "B"]
     assert "sheet 'Notes': not read" in caplog.text
+
+
+PRICED = "ISBN;Titel;Beschreibung;Preis;Thema\n{}9783579074030;A;Ein Buch;9,90;FF\n;B;Noch eins;8;FH\n"
+
+
+@pytest.mark.parametrize(
+    "legend",
+    [
+        ";;;EUR;",
+        "13-stellig;Text;max. 200 Zeichen;EUR;Code",
+        "(ohne Bindestriche);;[Werbetext];;",
+        "ISBN-13;title;description;price;subject",
+        "---;---;---;---;---",
+        "Pflichtfeld;Pflichtfeld;optional;;\n;;;in €;",
+    ],
+)
+def test_a_row_of_units_or_formats_is_skipped_and_named(read, caplog, legend):
+    found, expected = read(PRICED.format(f"{legend}\n")), read(PRICED.format(""))
+    assert [(d.id, d.fields, d.labels) for d in found] == [(d.id, d.fields, d.labels) for d in expected]
+    assert "line 2: skipped" in caplog.text
+
+
+@pytest.mark.parametrize("row", [";[Ohne Titel];;;", ";Text;Ein Roman;;", "9783453702479;;;9,90;"])
+def test_a_sparse_first_book_is_no_row_of_units(read, caplog, row):
+    assert len(read(PRICED.format(f"{row}\n"))) == 3
+    assert not [record for record in caplog.records if record.levelno >= logging.WARNING]
+
+
+def test_a_first_row_with_words_for_an_isbn_is_kept_and_pointed_out(read, caplog):
+    assert len(read(PRICED.format("bitte ohne Striche;wie auf dem Umschlag;;;\n"))) == 3
+    assert "line 2: 'bitte ohne Striche' is no ISBN" in caplog.text
+
+
+def test_codes_that_a_spreadsheet_saved_as_numbers_get_their_zeros_back(read):
+    taxonomy = Taxonomy.from_edges([], ["01", "01.10", "18.00", "100", "86.2", "86.20"])
+    (document,) = read("title;labels\nA;1|1.1|18|100|86.2|10|1.10\n", taxonomy=taxonomy)
+    assert [code for (code,) in document.labels] == ["01", "01.10", "18.00", "100", "86.2", "10", "1.10"]
+
+
+@pytest.mark.parametrize(("cell", "is_doubtful"), [(86.2, True), ("86.2", False)])
+def test_a_number_that_may_be_either_of_two_codes_is_pointed_out(tmp_path, caplog, cell, is_doubtful):
+    save_workbook(tmp_path / "a.xlsx", Liste=[["title", "labels"], ["A", cell]])
+    list(
+        read_documents(tmp_path / "a.xlsx", ReadOptions(taxonomy=Taxonomy.from_edges([], ["86.2", "86.20"])))
+    )
+    assert ("row 2: the number 86.2 may be 86.2 or 86.20" in caplog.text) == is_doubtful
+
+
+def test_predict_labels_each_repeated_id_and_counts_the_rows_without_text(cli, example_model, tmp_path):
+    (tmp_path / "a.csv").write_text(
+        "id,title\n7,Der Kommissar jagt den Mörder\n8,\n7,Rezepte für Kuchen\n", "utf-8"
+    )
+    outcome = cli("predict", example_model, tmp_path / "a.csv", "--at-least-one")
+    records = [(record["id"], record["labels"][:1]) for record in map(json.loads, outcome.out.splitlines())]
+    assert records == [("7", ["Belletristik"]), ("8", []), ("7", ["Ratgeber"])]
+    assert re.search(r"Warning: .*\b1 .*no text", outcome.err)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
 from germeval.documents import MAX_TEXT, Document, make_document
@@ -13,6 +13,7 @@ from germeval.formats.onix.records import read_records
 from germeval.formats.onix.schemes import KEYWORDS, SURVEYED, scheme_to_read, subject_labels
 from germeval.formats.onix.subjects import Scheme, Subject, read_subjects
 from germeval.formats.options import ReadOptions
+from germeval.tasks import batches
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +25,7 @@ def read_onix(path: Path | str, options: ReadOptions) -> Iterator[Document]:
     products, labels = _products(path), LabelReader(options.taxonomy)
     scheme = None
     # Standard input cannot be read twice, so a stretch of documents waits until the scheme is known.
-    while scheme is None and (waiting := _stretch(products)):
+    for waiting in batches(products, lambda product: len(product[0].text), SURVEYED, 4 * MAX_TEXT):
         surveyed = [subjects for _, subjects in waiting]
         if options.scheme or any(s.scheme.identifier not in KEYWORDS for s in chain.from_iterable(surveyed)):
             scheme = scheme_to_read(surveyed, options.scheme, options.taxonomy, input_name(path))
@@ -32,15 +33,6 @@ def read_onix(path: Path | str, options: ReadOptions) -> Iterator[Document]:
             own = (s for s in subjects if scheme and scheme.includes(s.scheme))
             document.labels = tuple(dict.fromkeys(p for s in own for p in subject_labels(s, labels)))
             yield document
-
-
-def _stretch(products: Iterator[tuple[Document, list[Subject]]]) -> list[tuple[Document, list[Subject]]]:
-    stretch, size = [], 0
-    for document, subjects in islice(products, SURVEYED):
-        stretch.append((document, subjects))
-        if (size := size + len(document.text)) > 4 * MAX_TEXT:
-            break
-    return stretch
 
 
 def _products(path: Path | str) -> Iterator[tuple[Document, list[Subject]]]:

@@ -14,7 +14,8 @@ from germeval.errors import InputError
 from germeval.formats.files import decode, format_suffix, input_name, is_zip, open_input, peek_text
 from germeval.formats.taxonomies.graphs import from_children, from_graph
 from germeval.formats.taxonomies.headings import is_header
-from germeval.formats.taxonomies.rows import LineError, Row, text_rows, workbook_rows
+from germeval.formats.taxonomies.rows import LineError, Row, filled_rows, raw_rows, workbook_rows
+from germeval.formats.taxonomies.size import check_table_size
 from germeval.formats.taxonomies.tables import from_rows, read_names
 from germeval.formats.taxonomies.thema import from_thema
 from germeval.taxonomy import Taxonomy
@@ -117,11 +118,12 @@ def _parse(contents: str | list[Row], suffix: str, language: str | None) -> Taxo
             from germeval.formats.taxonomies.skos import from_turtle
 
             return from_turtle(contents, language)
+        check_table_size(contents)
     return from_rows(_rows(contents), language)
 
 
 def _rows(contents: str | list[Row]) -> Iterator[Row]:
-    return text_rows(contents, is_header) if isinstance(contents, str) else iter(contents)
+    return filled_rows(raw_rows(contents, is_header)) if isinstance(contents, str) else iter(contents)
 
 
 def _from_json(text: str) -> Taxonomy:
@@ -150,4 +152,5 @@ def _renamed(taxonomy: Taxonomy, names: Mapping[str, str]) -> Taxonomy:
             found.count(None),
             taxonomy.labels[found.index(None)],
         )
-    return replace(taxonomy, names=tuple(new or old for new, old in zip(found, taxonomy.names, strict=True)))
+    renamed = tuple(new or old for new, old in zip(found, taxonomy.names, strict=True))
+    return replace(taxonomy, names=renamed, language="", translations=())

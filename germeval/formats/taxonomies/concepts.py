@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from germeval.taxonomy import Taxonomy
 
@@ -21,41 +21,48 @@ class Concept:
 
 
 def from_concepts(
-    concepts: Mapping[str, Concept], edges: Iterable[tuple[str, str]], language: str | None
+    concepts: Mapping[str, Concept],
+    edges: Iterable[tuple[str, str]],
+    language: str | None,
+    notes: Mapping[str, int] | None = None,
 ) -> Taxonomy:
-    """Ids are URIs. Names are in `language` where a concept has it; the others become aliases."""
-    ranks = {code: rank for rank, code in enumerate(_preferred_languages(concepts.values(), language))}
-    names = {uri: c.names[min(c.names, key=ranks.__getitem__)] for uri, c in concepts.items() if c.names}
-    aliases = [
-        (spelling, uri)
-        for uri, concept in concepts.items()
-        for spelling in (*concept.names.values(), *concept.aliases)
-        if spelling != names.get(uri)
-    ]
+    """Ids are URIs. `notes` counts each language's synonyms and notes, which tell the vocabulary's own."""
+    uses = Counter(code for concept in concepts.values() for code in concept.names)
+    # A handful of translations does not make a language one of the vocabulary's.
+    whole = [code for code in uses if 2 * uses[code] > max(uses.values())]
+    ranked = sorted(
+        uses,
+        key=lambda code: (
+            bool(language) and (_base(code) != _base(language or ""), code != (language or "").lower()),
+            code not in whole,
+            -uses[code] - (notes or {}).get(code, 0),
+            _base(code) not in USUAL_LANGUAGES,
+            code,
+        ),
+    )
+    aliases = [(spelling, uri) for uri, c in concepts.items() for spelling in (*c.names.values(), *c.aliases)]
     notations = {uri: concept.notation for uri, concept in concepts.items() if concept.notation}
-    return Taxonomy.from_edges(edges, concepts, names, notations, aliases)
+    taxonomy = Taxonomy.from_edges(edges, concepts, None, notations, aliases)
+    if not ranked:
+        return taxonomy
 
+    def names_in(code: str) -> tuple[str, ...]:
+        spelled = ((uri, concepts[uri].names) for uri in taxonomy.labels)
+        return tuple(next((names[c] for c in (code, *ranked) if c in names), uri) for uri, names in spelled)
 
-def _preferred_languages(concepts: Iterable[Concept], language: str | None) -> list[str]:
-    uses = Counter(code for concept in concepts for code in concept.names)
-    wanted = (language or "").lower()
-    # A handful of translations does not make a language the vocabulary's own.
-    usual = [code for code in USUAL_LANGUAGES if 2 * uses[code] > max(uses.values(), default=0)]
-
-    def is_wanted(code: str) -> bool:
-        return bool(wanted) and _base(code) == _base(wanted)
-
-    first = [*sorted(filter(is_wanted, uses), key=lambda code: (code != wanted, code)), *usual]
-    codes = list(dict.fromkeys([*first, *sorted(uses, key=lambda code: (-uses[code], code))]))
-    tagged = sorted(filter(None, codes))
-    if tagged and not is_wanted(codes[0]) and (wanted or len(tagged) > 1):
+    chosen, tagged = ranked[0], sorted(filter(None, uses))
+    if tagged and (_base(chosen) != _base(language) if language else len(tagged) > 1):
+        shown = chosen or "no stated language"
         log.info(
-            "The label names are in %s. The vocabulary has %s; --language chooses.",
-            codes[0] or "no stated language",
-            ", ".join(tagged),
+            "The label names are in %s. The vocabulary has %s; --language chooses.", shown, ", ".join(tagged)
         )
-    return codes
+    others = (
+        ()
+        if language
+        else tuple((_base(code), names_in(code)) for code in ranked[1:] if code and code in whole)
+    )
+    return replace(taxonomy, names=names_in(chosen), language=_base(chosen), translations=others)
 
 
 def _base(code: str) -> str:
-    return code.partition("-")[0]
+    return code.lower().partition("-")[0]

@@ -32,6 +32,10 @@ def column_of(roles: Sequence[str | None], *wanted: str) -> int | None:
     return next((roles.index(role) for role in wanted if role in roles), None)
 
 
+def child_column(roles: Sequence[str | None]) -> int | None:
+    return column_of(roles, "child", "id", "notation", "class", "name")
+
+
 def is_header(cells: list[str]) -> bool:
     roles = [role for cell in cells if (role := role_of(cell))]
     if len(cells) == 1:

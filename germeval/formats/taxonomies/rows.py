@@ -5,11 +5,11 @@ import io
 import logging
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
 from typing import BinaryIO, Literal, NamedTuple
 
-from germeval.documents import clean_text
+from germeval.documents import clean_text, normal_spelling
 from germeval.errors import InputError
+from germeval.formats.labels import split_path
 
 log = logging.getLogger(__name__)
 
@@ -18,9 +18,9 @@ HEAD = 50
 """Rows in which the header is sought."""
 
 _SAMPLE = 2_000
+_LONG_LINE = 500
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?\s*?[\r\n]')
 _INDENT = re.compile(r"^ {2,}(?=\S)", re.MULTILINE)
-_PATH_STEP = re.compile(r"\s>\s|(?<=\w)>(?=\w)")
 
 
 class LineError(InputError):
@@ -36,28 +36,23 @@ class Row(NamedTuple):
     """Cleaned, and without the empty ones at the end."""
 
 
-def split_path(text: str) -> tuple[str, ...]:
-    return tuple(step for piece in _PATH_STEP.split(text) if (step := piece.strip()))
-
-
 def filled_rows(rows: Iterable[tuple[int, Iterable[str]]]) -> Iterator[Row]:
-    """Leave out empty rows, comments such as "# Genres", and the fences of Markdown."""
+    """Leave out empty rows, comments such as "# Genres", and the fences and rules of Markdown."""
     for line, raw in rows:
-        cells = [clean_text(cell.replace("\xa0", " ").replace("\ufeff", "")) for cell in raw]
+        cells = list(map(str.strip, raw))
         while cells and not cells[-1]:
             cells.pop()
-        if cells and not cells[0].startswith(("# ", "```")):
+        if cells and not cells[0].startswith(("# ", "```")) and not cells[-1].startswith(("---", ":--")):
             yield Row(line, cells)
 
 
 def workbook_rows(stream: BinaryIO, name: str) -> list[Row]:
     """The rows of the first visible sheet that has any."""
-    from germeval.formats.xlsx import open_workbook, sheet_rows
+    from germeval.formats.xlsx import sheet_rows, visible_sheets
 
-    sheets = [sheet for sheet in open_workbook(stream, name).worksheets if sheet.sheet_state == "visible"]
+    sheets = visible_sheets(stream, name)
     for sheet in sheets:
-        sheet.reset_dimensions()
-        cells = ((int(place.rpartition(" ")[2]), texts) for place, texts, _ in sheet_rows(sheet, name, {}))
+        cells = ((number, map(clean_text, texts)) for number, texts, _ in sheet_rows(sheet, name))
         if rows := list(filled_rows(cells)):
             if len(sheets) > 1:
                 log.info("%s: only the sheet %r is read.", name, sheet.title)
@@ -65,9 +60,11 @@ def workbook_rows(stream: BinaryIO, name: str) -> list[Row]:
     return []
 
 
-def text_rows(text: str, is_header: Callable[[list[str]], bool]) -> Iterator[Row]:
+def raw_rows(text: str, is_header: Callable[[list[str]], bool]) -> Iterator[tuple[int, list[str]]]:
+    """Each row's line and cells, for `filled_rows` to tidy."""
     if "\0" in text:
         raise InputError("This is not a text file in a known encoding. Save it as UTF-8.")
+    text = normal_spelling(text).replace("\ufeff", "")
     if hint := _SEPARATOR_HINT.match(text):
         return _split(text[hint.end() - 1 :], hint[1])
     separator = _separator(text, is_header)
@@ -80,11 +77,12 @@ def text_rows(text: str, is_header: Callable[[list[str]], bool]) -> Iterator[Row
 
 def _separator(text: str, is_header: Callable[[list[str]], bool]) -> str:
     """Labels hold commas and semicolons too, so only the one that parts most rows is a separator."""
-    samples = {sign: [row.cells for row in islice(_split(text, sign), _SAMPLE)] for sign in SEPARATORS}
+    start = "\n".join(text[: _SAMPLE * _LONG_LINE].split("\n")[:_SAMPLE])
+    samples = {sign: [row.cells for row in filled_rows(_split(start, sign))] for sign in SEPARATORS}
     for sign, rows in samples.items():
         if any(len(cells) > 1 and is_header(cells) for cells in rows[:HEAD]):
             return sign
-    lines = [line for line in islice(io.StringIO(text, newline=None), _SAMPLE) if line.strip()]
+    lines = [line for line in start.split("\n") if line.strip()]
     # No label holds a tab, but one in a single row is a stray.
     if 10 * sum(len(cells) > 1 for cells in samples["\t"]) > len(lines):
         return "\t"
@@ -98,18 +96,18 @@ def _separator(text: str, is_header: Callable[[list[str]], bool]) -> str:
     return "\t"
 
 
-def _split(text: str, separator: str) -> Iterator[Row]:
+def _split(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     """Quotes are a spreadsheet's where the whole file keeps to its rules, and else part of the labels."""
     try:
         for _ in _parse(text, separator, csv.QUOTE_MINIMAL) if '"' in text else ():
             pass
     except InputError:
-        return filled_rows(_parse(text, separator, csv.QUOTE_NONE))
-    return filled_rows(_parse(text, separator, csv.QUOTE_MINIMAL))
+        return _parse(text, separator, csv.QUOTE_NONE)
+    return _parse(text, separator, csv.QUOTE_MINIMAL)
 
 
 def _parse(text: str, separator: str, quoting: Literal[0, 3]) -> Iterator[tuple[int, list[str]]]:
-    lines = io.StringIO(text, newline=None)
+    lines = io.StringIO(text)
     reader = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
     try:
         for cells in reader:

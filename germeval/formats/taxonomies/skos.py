@@ -1,7 +1,7 @@
 """SKOS vocabularies. The parser reads the bytes that it is given, and fetches nothing."""
 
 import logging
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 from pyoxigraph import Literal, Quad, RdfFormat, parse
@@ -49,6 +49,7 @@ class _Vocabulary:
         self.described: defaultdict[str, Concept] = defaultdict(Concept)
         self.parents: defaultdict[str, set[str]] = defaultdict(set)
         self.successors: defaultdict[str, set[str]] = defaultdict(set)
+        self.notes: Counter[str] = Counter()
         for statement in statements:
             self._note(statement)
 
@@ -73,6 +74,8 @@ class _Vocabulary:
             self.deprecated.add(uri)
         elif predicate == REPLACED_BY:
             self.successors[uri].add(value)
+        elif isinstance(target, Literal) and target.language:
+            self.notes[target.language.lower()] += 1
 
     def taxonomy(self, language: str | None) -> Taxonomy:
         # Whatever has a name and a place in the hierarchy is a concept, even if typed by a subclass.
@@ -87,7 +90,8 @@ class _Vocabulary:
                 concepts[successor].aliases += filter(None, (uri, self.described[uri].notation))
         if self.deprecated:
             log.info("Left out %d deprecated concepts.", len(self.deprecated))
-        return from_concepts(concepts, [(p, uri) for uri in live for p in parents.get(uri, ())], language)
+        edges = [(parent, uri) for uri in live for parent in parents.get(uri, ())]
+        return from_concepts(concepts, edges, language, self.notes)
 
     def _bridged(self, links: Mapping[str, set[str]], live: Collection[str]) -> dict[str, set[str]]:
         """The live concepts that each one links to, directly or by way of deprecated ones."""

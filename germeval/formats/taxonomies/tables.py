@@ -6,16 +6,19 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from unicodedata import normalize
 
 from germeval.errors import InputError
+from germeval.formats.labels import split_path
 from germeval.formats.taxonomies.concepts import Concept, from_concepts
 from germeval.formats.taxonomies.graphs import ROOT, from_links
-from germeval.formats.taxonomies.headings import column_of, role_of, take_header
-from germeval.formats.taxonomies.rows import LineError, Row, split_path
-from germeval.taxonomy import Taxonomy, check_size
+from germeval.formats.taxonomies.headings import child_column, column_of, role_of, take_header
+from germeval.formats.taxonomies.rows import LineError, Row
+from germeval.taxonomy import Taxonomy
 
 log = logging.getLogger(__name__)
 
 _URI = re.compile(r"<(\w+:[^<>]*)>|(\w+://\S+|urn:\S+)")
 _FEW = 10
+_TITLES = 4
+"""How many rows may stand above a list that has no header."""
 
 
 def from_rows(rows: Iterator[Row], language: str | None) -> Taxonomy:
@@ -29,7 +32,7 @@ def from_rows(rows: Iterator[Row], language: str | None) -> Taxonomy:
         return Taxonomy.from_paths(split_path(_cell(row, roles.index("path"))) for row in rows)
     if header:
         return _from_columns(roles, rows)
-    return _from_bare_rows(list(_within_limit(rows)), language)
+    return _from_bare_rows(list(rows), language)
 
 
 def read_names(rows: Iterator[Row]) -> dict[str, str]:
@@ -60,24 +63,15 @@ def _bare(label: str) -> str:
     return uri[1] or uri[2] if uri else label
 
 
-def _within_limit(rows: Iterable[Row]) -> Iterator[Row]:
-    """Each distinct row has a label in its last cell, so these count towards the limit."""
-    seen = set()
-    for row in rows:
-        seen.add(row.cells[-1])
-        check_size(len(seen))
-        yield row
-
-
-def _from_columns(roles: Sequence[str | None], rows: Iterable[Row]) -> Taxonomy:
+def _from_columns(roles: Sequence[str | None], rows: Iterator[Row]) -> Taxonomy:
     parent, name = column_of(roles, "parent"), column_of(roles, "name", "class")
-    child = column_of(roles, "child", "id", "notation", "class", "name")
+    child = child_column(roles)
     if parent is None and "child" in roles:  # Genre, Subgenre
         parent, name = column_of(roles, "class", "name", "id"), None
     if name == child:
         name = None
     links, names = [], {}
-    for row in _within_limit(rows):
+    for row in rows:
         if len(row.cells) > len(roles):
             raise LineError(
                 row.line, "the row has more cells than the header. Quote a label that holds the separator."
@@ -111,12 +105,58 @@ def _from_vocabulary(header: Sequence[str], rows: Iterable[Row], language: str |
         if _cell(row, uri):
             names = {code: _cell(row, i) for i, code in languages.items() if _cell(row, i)}
             concepts[_bare(row.cells[uri])] = Concept(names, _cell(row, column_of(roles, "notation")))
-            check_size(len(concepts))
     return from_concepts(concepts, (), language)
 
 
 def _from_bare_rows(rows: list[Row], language: str | None) -> Taxonomy:
-    """With no header, the shape tells: an outline, paths, URIs with their names, or parent and child."""
+    """Titles are skipped where they cannot be labels, and pointed out where they may be."""
+    if concepts := _vocabulary_rows(rows):
+        return _from_vocabulary(["uri", "label", "notation"], concepts, language)
+    if titles := _rows_set_apart(rows):
+        below = _by_shape(rows[len(titles) :])
+        if not below.is_flat and not any(below.find((row.cells[-1],)) for row in titles):
+            for row in titles:
+                log.warning("%r is skipped as a title. If it is a label, move it down.", row.cells[-1])
+            return below
+    taxonomy = _by_shape(rows)
+    if titles or (rows and _stands_alone(rows[0], taxonomy)):
+        shown = " ".join(filter(None, rows[0].cells))
+        log.warning("%r is read as labels. If it is a title or a header, start its line with '# '.", shown)
+    return taxonomy
+
+
+def _vocabulary_rows(rows: list[Row]) -> list[Row]:
+    """The rows of URIs with their names, if the others are titles."""
+    start = next((i for i, row in enumerate(rows[: _TITLES + 1]) if _URI.fullmatch(row.cells[0])), len(rows))
+    wide = [row.cells for row in rows[start:] if len(row.cells) > 1]
+    if wide and all(_URI.fullmatch(cells[0]) and not _URI.fullmatch(cells[-1]) for cells in wide):
+        return [row for row in rows[start:] if _URI.fullmatch(row.cells[0])]
+    return []
+
+
+def _rows_set_apart(rows: list[Row]) -> list[Row]:
+    """The first few rows, if each has one cell and the list's only empty line follows them."""
+    n = max((i for i in range(1, len(rows)) if rows[i].line > rows[i - 1].line + 1), default=0)
+    if not 0 < n <= min(_TITLES, len(rows) - 2) or _are_spaced_pairs(rows):
+        return []
+    *margin, _ = rows[0].cells
+    is_lone = all(row.cells[:-1] == margin and len(split_path(row.cells[-1])) == 1 for row in rows[:n])
+    return rows[:n] if is_lone and not any(margin) and any(rows[n].cells[: len(margin) + 1]) else []
+
+
+def _stands_alone(row: Row, taxonomy: Taxonomy) -> bool:
+    """Whether no other row of a hierarchy links to the labels of this one."""
+    own = {taxonomy.index[cell] for cell in row.cells if cell in taxonomy.index}
+    linked = (
+        {label, *parents}
+        for label, parents in enumerate(taxonomy.parents)
+        if label in own or not own.isdisjoint(parents)
+    )
+    return 0 < 2 * len(own) < len(taxonomy) and not taxonomy.is_flat and all(map(own.issuperset, linked))
+
+
+def _by_shape(rows: list[Row]) -> Taxonomy:
+    """With no header, the shape tells: an outline, paths, or parent and child."""
     margin = min((next(i for i, cell in enumerate(row.cells) if cell) for row in rows), default=0)
     if margin:
         rows = [Row(row.line, row.cells[margin:]) for row in rows]
@@ -128,9 +168,6 @@ def _from_bare_rows(rows: list[Row], language: str | None) -> Taxonomy:
         rows = wide = [Row(row.line, row.cells[0].split()) for row in rows]
     if not wide:
         return Taxonomy.from_paths(split_path(_bare(row.cells[0])) for row in rows)
-    if all(_URI.fullmatch(row.cells[0]) and not _URI.fullmatch(row.cells[1]) for row in wide):
-        concepts = (row for row in rows if _URI.fullmatch(row.cells[0]))  # The others are titles.
-        return _from_vocabulary(["uri", "label", "notation"], concepts, language)
     if long := next((row for row in wide if len(row.cells) > 2), None):
         raise LineError(
             long.line,
@@ -138,9 +175,6 @@ def _from_bare_rows(rows: list[Row], language: str | None) -> Taxonomy:
             "by one tab, or add a header such as 'id, parent, name' or 'level 1, level 2, level 3'.",
         )
     _check_direction(wide)
-    linked = {cell for row in wide for cell in row.cells}
-    if len(rows[0].cells) == 1 and rows[0].cells[0] not in linked:
-        log.warning("%r is read as a label. If it is a title, start its line with '# '.", rows[0].cells[0])
     return _from_typed_links([(_bare(row.cells[0]) or ROOT, _bare(_cell(row, 1)) or ROOT) for row in rows])
 
 

@@ -1,8 +1,12 @@
 import gzip
+import json
 
+import networkx as nx
+import pyoxigraph
 import pytest
 
 from germeval.corpus import build_corpus
+from germeval.documents import make_document
 from germeval.errors import InputError
 from germeval.formats import read_documents
 from germeval.formats.taxonomies import read_taxonomy
@@ -103,8 +107,41 @@ def test_stw_is_a_dag_without_its_one_deprecated_concept(shared_data):
 
 def test_every_label_of_makupalat_is_a_concept_of_ykl(shared_data):
     folder = shared_data / "makupalat-ykl"
-    ykl = read_taxonomy(folder / "ykl-skos-2021-01-21.ttl", language="fi")
+    ykl = read_taxonomy(folder / "ykl-skos-2021-01-21.ttl")
+    assert ykl.language == "fi"
     assert (len(ykl), ykl.depths.max() + 1) == (2404, 7)
     assert ykl.find(("86.2",)) == [ykl.index["http://urn.fi/URN:NBN:fi:au:ykl:86.2"]]
     for name, size in [("train", 15_212), ("test", 537)]:
-        assert len(build_corpus(read_documents(folder / f"makupalat-{name}.tsv"), ykl)) == size
+        corpus = build_corpus(read_documents(folder / f"makupalat-{name}.tsv"), ykl)
+        assert len(corpus) == size
+        assert corpus.taxonomy.names[ykl.find(("79.32",))[0]] == "Pesäpallo"
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "name"),
+    [("A film about the arts", None, "Film"), ("Medien im Kino", None, "Kino"), ("Arts", "de", "Kino")],
+)
+def test_training_takes_the_names_in_the_documents_language_unless_one_is_chosen(read, text, language, name):
+    documents = [make_document("1", {"body": text}, [("07.10",)])]
+    taxonomy = build_corpus(documents, read(TURTLE, language=language)).taxonomy
+    assert taxonomy.names[2] == name
+    assert taxonomy.find(("Kino",)) == taxonomy.find(("Film",)) == [2]
+
+
+def test_a_model_on_stw_gives_the_ancestors_on_every_path(cli, jsonl, shared_data, tmp_path):
+    path, links = shared_data / "formats/skos/stw-skos.ttl.gz", nx.DiGraph()
+    for statement in pyoxigraph.parse(gzip.decompress(path.read_bytes()), pyoxigraph.RdfFormat.TURTLE):
+        if statement.predicate.value.endswith("core#broader"):
+            links.add_edge(statement.object.value, statement.subject.value)
+    stw = read_taxonomy(path, language="en")
+    names = dict(zip(stw.labels, stw.names, strict=True))
+    concepts = sorted(uri for uri in links if links.in_degree(uri) > 2)[::100]
+    records = [{"title": f"{i}. On {names[uri]}", "labels": [uri]} for i in range(12) for uri in concepts]
+    model, new = tmp_path / "model", [{"title": f"A study of {names[uri]}"} for uri in concepts]
+    assert "in en" in cli("train", jsonl("train.jsonl", records), "--hierarchy", path, "-o", model).err
+    given = [
+        set(json.loads(line)["labels"]) for line in cli("predict", model, jsonl("new", new)).out.splitlines()
+    ]
+    assert sum(uri in labels for uri, labels in zip(concepts, given, strict=True)) >= 0.8 * len(concepts) > 10
+    for labels in given:
+        assert all(nx.ancestors(links, uri) <= labels for uri in labels)

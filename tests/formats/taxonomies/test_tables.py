@@ -1,6 +1,8 @@
 import csv
 import gzip
 import io
+import subprocess
+import sys
 import unicodedata
 
 import pytest
@@ -9,7 +11,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from germeval.errors import InputError
-from germeval.formats.taxonomies import read_taxonomy
+from germeval.formats.taxonomies import read_taxonomy, size
 from germeval.taxonomy import Taxonomy
 
 EDGES = [
@@ -64,6 +66,9 @@ SAVED = {
     "bars": saved(EDGES, "|"),
     "separator hint": "sep=;\r\n" + saved(EDGES, ";"),
     "title above the header": saved([("Genres 2024", ""), (), ("Parent", "Child"), *EDGES], ","),
+    "titles above no header": f"Genres\nStand: 1.1.2024\n\n{TYPED}",
+    "title in a sheet": saved([("Genres 2024", ""), ("", ""), *EDGES], ";"),
+    "Markdown table": "| parent | child |\n|---|---|\n" + "".join(f"| {a} | {b} |\n" for a, b in EDGES),
     "child first": saved([("child", "parent"), *((b, a) for a, b in EDGES)], "\t"),
     "genre and subgenre": saved([("Genre", "Subgenre"), *EDGES], ";"),
     "empty first column": saved([("", *edge) for edge in EDGES], ";"),
@@ -100,7 +105,14 @@ def test_a_tab_in_one_name_is_no_separator(read):
 
 @pytest.mark.parametrize(
     ("text", "warning"),
-    [("Genres\nA\tB\n", "'Genres' is read as a label"), ("Reise\tA\nreise\tB\n", "are two labels")],
+    [
+        (f"Genres\n{TYPED}", "'Genres' is read as labels"),
+        (f"Genres\tStand 2024\n\n{TYPED}", "'Genres Stand 2024' is read as labels"),
+        (f"Grob\tFein\n{TYPED}", "'Grob Fein' is read as labels"),
+        ("Genres\nRoman > Krimi\nRoman > Liebe\n", "'Genres' is read as labels"),
+        ("Genres\n\nKrimi\nLiebe\n", "'Genres' is read as labels"),
+        ("Reise\tA\nreise\tB\n", "are two labels"),
+    ],
 )
 def test_what_looks_like_a_slip_is_pointed_out(read, caplog, text, warning):
     read(text)
@@ -147,6 +159,7 @@ def test_a_table_of_ids_gives_names_and_parents(read, header):
     "text",
     [
         "Subjects\n<http://x/1>\tKunst\t70\n<http://x/2>\tMusik\n",
+        "Subjects\tOf 2024\n<http://x/1>\tKunst\t70\n<http://x/2>\tMusik\n",
         "uri,notation,label_en,label_de\nhttp://x/1,70,Art,Kunst\nhttp://x/2,,Music,Musik\n",
     ],
 )
@@ -210,3 +223,59 @@ def test_the_published_edge_lists_have_their_stated_sizes(shared_data):
     library = read_taxonomy(folder / "hierarchy.txt", names=folder / "names.tsv")
     assert (len(library), library.depths.max() + 1) == (2093, 6)
     assert library.names[library.index["01.10"]] == "Bibliographie: Allgemeines"
+
+
+@pytest.mark.parametrize("text", ["1\t10\n1\t11\n", "1 10\n1 11\n", "1 > 10\n1 > 11\n", "1\n\t10\n\t11\n"])
+def test_a_title_above_an_empty_line_is_skipped_and_named(read, caplog, text):
+    assert read(f"Genres 2024\n\n{text}") == Taxonomy.from_edges([("1", "10"), ("1", "11")])
+    assert "'Genres 2024' is skipped as a title" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A\n\nA\tB\nA\tC\n",
+        "A\n\nB\tC\n\nD\tE\nD\tF\n",
+        "A\n\n\tB\n\tC\nD\n\tE\n",
+        "A\n\tB\n\nC\n\tD\n\tE\n",
+        "A > B\n\nC > D\nC > E\n",
+        "1 10\n\n2 20\n2 21\n",
+        "A\nB\n\nC\nD\nE\n",
+    ],
+)
+def test_empty_lines_between_groups_lose_no_label(read, text):
+    assert read(text) == read(text.replace("\n\n", "\n"))
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "n_labels"),
+    [
+        ("", "p{0}\tc{0}", 20),
+        ("", "top > c{0}", 10),
+        ("", "<http://x/{0}>\tName {0}", 10),
+        ("id,parent,child\n", "{0},p{0},c{0}", 20),
+        ("id,name,parent\n", "{0},Name {0},top", 11),
+    ],
+)
+def test_the_quick_count_takes_labels_alone(monkeypatch, header, row, n_labels):
+    counts = []
+    monkeypatch.setattr(size, "MAX_LABELS", 0)
+    monkeypatch.setattr(size, "check_size", counts.append)
+    size.check_table_size(header + "".join(f"{row.format(i)}\n" for i in range(10)))
+    assert counts[-1] == n_labels
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the caps need Linux")
+def test_a_table_past_the_limit_is_refused_within_a_cap_on_memory_and_time(tmp_path):
+    program = """
+import resource, sys
+from germeval.formats.taxonomies import read_taxonomy
+with open("/proc/self/statm") as pages:
+    memory = int(pages.read().split()[0]) * resource.getpagesize() + 300_000_000
+resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
+resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+read_taxonomy(sys.argv[1])
+"""
+    (tmp_path / "edges").write_text("".join(f"top\t{i}\n" for i in range(1_000_000)))
+    done = subprocess.run([sys.executable, "-c", program, tmp_path / "edges"], capture_output=True, text=True)
+    assert "past the limit of 1,000,000 labels" in done.stderr.splitlines()[-1]
