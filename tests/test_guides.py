@@ -101,7 +101,9 @@ def subjects(path):
 def test_a_publisher_gets_from_a_sheet_with_thema_codes_to_a_labelled_feed(
     follow, example, shared_data, tmp_path
 ):
-    new = list(with_thema(example.test, 1000))
+    *new, last = with_thema(example.test, 1000)
+    # A title without text is never accepted, so the queue has a row however good the model is.
+    new.append(replace(last, fields={key: last.fields[key] for key in ("isbn", "published")}))
     (tmp_path / "thema.json").symlink_to(shared_data / "formats/thema/20250204_Thema_v1.6_de.json")
     (tmp_path / "series.toml").write_text(*blocks("publishers.md", "toml"))
     save_workbook("backlist.xlsx", with_thema(example.train, 0), "Thema")
