@@ -11,6 +11,7 @@ from germeval.taxonomy import LabelPath
 
 MAX_TEXT = 5_000_000
 TEXT_FIELDS = ("title", "subtitle", "body")
+USUAL_FIELDS = (*TEXT_FIELDS, "authors", "isbn", "published", "copyright")
 NAME_SEPARATOR = "; "
 _BETWEEN_NAMES = re.compile(r"[,;|\n]")
 _DATE = re.compile(r"([12]\d{3})(?:-?(\d\d)(?:-?(\d\d))?)?")
@@ -36,6 +37,10 @@ class Document:
     @property
     def text(self) -> str:
         return "\n".join(self.fields[name] for name in TEXT_FIELDS if name in self.fields)
+
+    def size(self) -> int:
+        """The number of characters in all fields."""
+        return sum(map(len, self.fields.values()))
 
     @property
     def is_empty(self) -> bool:

@@ -134,8 +134,7 @@ class Model:
 
     def batches(self, documents: Iterable[Document]) -> Iterator[list[Document]]:
         """Batches that are large enough to be quick, and small enough for any taxonomy and text."""
-        most = int(np.clip(4_000_000 // len(self.taxonomy), 1, 1000))
-        return batches(documents, lambda document: sum(map(len, document.fields.values())), most, 1_000_000)
+        return batches(documents, Document.size, self.branching.batch_size, 1_000_000)
 
     @cached_property
     def _label_ids(self) -> np.ndarray:

@@ -18,7 +18,6 @@ from germeval.recipe import CalibrationSettings
 from germeval.taxonomy import MAX_LEVELS, Taxonomy
 
 N_CHANNEL_INPUTS = 11
-BIAS = 4.0
 
 
 @dataclass(frozen=True)
@@ -34,11 +33,13 @@ class Context:
 
     @classmethod
     def of(cls, taxonomy: Taxonomy, truth: LabelSets, n_branches: int) -> Self:
-        counts = np.bincount(truth.indices, minlength=len(taxonomy))
+        # A label with one example has none in the fold that holds it out. Counting the unseen as one
+        # lets the network learn from those cases how likely an unseen label is, as Good and Turing did.
+        counts = np.bincount(truth.indices, minlength=len(taxonomy)).clip(1)
         above = np.array([counts[list(p)].min() if p else truth.shape[0] for p in taxonomy.parents])
         depths = taxonomy.depths
         # The commonest labels, with a bias towards the top: a level down counts as a quarter as common.
-        broad = np.argsort(-counts / BIAS**depths, kind="stable")[:n_branches]
+        broad = np.argsort(-counts / 4.0**depths, kind="stable")[:n_branches]
         columns = [
             np.log1p(counts) / 3 - 1,
             np.log((counts + 0.5) / (above + 1)) / 2 + 1,

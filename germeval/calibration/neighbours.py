@@ -10,7 +10,6 @@ from scipy.sparse import csr_array
 from germeval.features.channels import Batch, view_texts
 from germeval.kernels import kernel
 from germeval.lcn.weights import kernel_arrays
-from germeval.matrices import keep_entries
 from germeval.recipe import ViewSettings
 
 MOST_POSTINGS = 150
@@ -63,9 +62,11 @@ class InvertedIndex:
 
     @classmethod
     def build(cls, matrix: csr_array, columns: slice, weight: float) -> Self:
-        is_used = np.zeros(matrix.shape[1], bool)
-        is_used[columns] = np.bincount(matrix.indices, minlength=matrix.shape[1])[columns] <= MOST_POSTINGS
-        postings = keep_entries(matrix, is_used[matrix.indices]).T.tocsr()[columns] / np.float32(weight)
+        own = matrix[:, columns].copy()
+        is_rare = np.bincount(own.indices, minlength=own.shape[1]) <= MOST_POSTINGS
+        own.data *= is_rare[own.indices] / np.float32(weight)
+        own.eliminate_zeros()
+        postings = own.T.tocsr()
         return cls(columns.start, postings)
 
     def search(self, batch: Batch, channel: int, k: int, blinds: Blinds) -> Neighbours:

@@ -1,6 +1,6 @@
 """Votes for labels from a document's neighbours: training documents, and the labels' own names."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +16,8 @@ from germeval.recipe import ViewSettings
 from germeval.taxonomy import Taxonomy
 
 N_INPUTS = 7
+SUGGESTED_NAMES = 3
+"""Only its name can make a label with no examples a candidate."""
 SPECIFIC = 2
 """In a ballot, 1 marks a label that is only implied, and this one that is most specific."""
 
@@ -36,9 +38,9 @@ class Voter:
         return self.index.search(batch, self.channel, self.k, blinds)
 
     def suggest(self, neighbours: Neighbours, suggested: np.ndarray) -> None:
-        """Mark the labels of each document's nearest neighbour in `suggested` (documents × labels)."""
-        rows = np.flatnonzero(neighbours.similarities[:, 0] > 0)
-        chosen = self.ballots[neighbours.items[rows, 0]]
+        """Mark the labels of each document's nearest neighbours in `suggested` (documents × labels)."""
+        rows, ranks = np.nonzero(neighbours.similarities[:, : 1 if self.view else SUGGESTED_NAMES] > 0)
+        chosen = self.ballots[neighbours.items[rows, ranks]]
         suggested[np.repeat(rows, np.diff(chosen.indptr)), chosen.indices] = True
 
     def write_inputs(
@@ -83,14 +85,20 @@ def _document_index(batch: Batch, channel: int, columns: slice, settings: ViewSe
 
 def _name_index(channel: Channel, taxonomy: Taxonomy) -> Index:
     """Each label as a tiny document. An encoder can use the path too; for TF-IDF it would drown the name."""
-    names = taxonomy.names
-    is_dense = all(view.settings.kind == "encoder" for view in channel.views.values())
-    if is_dense:
-        names = tuple(
-            ", ".join(names[step] for step in reversed(taxonomy.path(label))) for label in range(len(names))
-        )
-    matrix = channel.transform([make_document("", {"title": name}) for name in names])
-    return (DenseIndex if is_dense else InvertedIndex).build(matrix, slice(0, matrix.shape[1]), 1.0)
+
+    def vectors(names: Iterable[str]) -> csr_array:
+        return channel.transform([make_document("", {"title": name}) for name in names])
+
+    own = vectors(taxonomy.names)
+    columns = slice(0, own.shape[1])
+    if any(view.settings.kind != "encoder" for view in channel.views.values()):
+        return InvertedIndex.build(own, columns, 1.0)
+    paths = (
+        ", ".join(taxonomy.names[step] for step in taxonomy.path(label)) for label in range(len(taxonomy))
+    )
+    both = (own + vectors(paths)).toarray()
+    # Names resemble each other far more than any text, which taking off their mean undoes.
+    return DenseIndex.build(csr_array(both - both.mean(axis=0)), columns, 1.0)
 
 
 def _ballots(closed: LabelSets, taxonomy: Taxonomy) -> csr_array:

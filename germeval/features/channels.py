@@ -54,8 +54,13 @@ class Channel:
         position = list(self.views).index(view)
         return slice(ends[position], ends[position + 1])
 
-    def transform(self, documents: Sequence[Document]) -> csr_array:
-        return _side_by_side([v.transform(view_texts(documents, v.settings)) for v in self.views.values()])
+    def transform(self, documents: Sequence[Document], ready: Mapping[str, csr_array] = {}) -> csr_array:
+        """`ready` holds the matrices of views that fitting has already made."""
+        matrices = [
+            ready[name] if name in ready else view.transform(view_texts(documents, view.settings))
+            for name, view in self.views.items()
+        ]
+        return matrices[0] if len(matrices) == 1 else hstack(matrices, format="csr")
 
 
 @dataclass(frozen=True)
@@ -93,28 +98,33 @@ def fit_channels(
     documents: Sequence[Document], views: Mapping[str, ViewSettings], language: str, runner: Runner
 ) -> tuple[list[Channel], list[csr_array]]:
     """The fitted channels and their matrices. A view that finds nothing in the corpus drops out."""
-    fitted: dict[str, dict[str, tuple[View, csr_array]]] = {}
+    fitted: dict[str, dict[str, View]] = {}
+    ready: dict[str, csr_array] = {}
     for name, settings in views.items():
-        texts = view_texts(documents, settings)
-        if settings.weight > 0 and any(texts):
-            view, matrix = _fit_view(texts, settings, language, runner)
-            if view.n_features:
-                channel = settings.channel or (TEXT_CHANNEL if settings.reads_text else name)
-                fitted.setdefault(channel, {})[name] = view, matrix
-    channels = [Channel(name, {key: view for key, (view, _) in of.items()}) for name, of in fitted.items()]
-    return channels, [_side_by_side([matrix for _, matrix in of.values()]) for of in fitted.values()]
+        texts = view_texts(documents, settings) if settings.weight > 0 else []
+        if not any(texts):
+            continue
+        view: View
+        if settings.kind == "sklearn":
+            view, ready[name] = ReferenceView.fit_transform(texts, settings, language)
+        elif settings.kind == "encoder":
+            view, ready[name] = EncoderView.fit_transform(texts, settings, runner)
+        else:
+            view = TermView.fit(texts, settings, language, runner)
+        if view.n_features:
+            channel = settings.channel or (TEXT_CHANNEL if settings.reads_text else name)
+            fitted.setdefault(channel, {})[name] = view
+    # The first channel guides the walk, and is the one that no document should lack.
+    channels = sorted((Channel(name, of) for name, of in fitted.items()), key=lambda of: of.is_optional)
+    pieces, start = [], 0
+    for batch in batches(documents, Document.size):
+        pieces.append((batch, {name: matrix[start : start + len(batch)] for name, matrix in ready.items()}))
+        start += len(batch)
+    parts = zip(*runner.map(_transform, channels, pieces, "Reading the texts"), strict=True)
+    return channels, [vstack(of_channel, format="csr") for of_channel in parts]
 
 
-def _fit_view(
-    texts: Sequence[str], settings: ViewSettings, language: str, runner: Runner
-) -> tuple[View, csr_array]:
-    if settings.kind == "sklearn":
-        return ReferenceView.fit_transform(texts, settings, language)
-    if settings.kind == "encoder":
-        return EncoderView.fit_transform(texts, settings, runner)
-    view = TermView.fit(texts, settings, language, runner)
-    return view, vstack(list(runner.map(TermView.transform, view, batches(texts, len))), format="csr")
-
-
-def _side_by_side(matrices: list[csr_array]) -> csr_array:
-    return matrices[0] if len(matrices) == 1 else hstack(matrices, format="csr")
+def _transform(
+    channels: list[Channel], piece: tuple[list[Document], Mapping[str, csr_array]]
+) -> list[csr_array]:
+    return [channel.transform(*piece) for channel in channels]

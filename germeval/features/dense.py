@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -44,12 +43,8 @@ class EncoderView:
     def n_features(self) -> int:
         return len(self.centre)
 
-    @cached_property
-    def _encoder(self) -> "Encoder":
-        return _load(self.settings, self.revision)
-
     def transform(self, texts: Sequence[str]) -> csr_array:
-        return self._features(self._encoder.encode(texts))
+        return self._features(_encode((self.settings, self.revision), texts))
 
     def pieces(self, text: str) -> list[str]:
         """No word has a share of its own in the vector."""

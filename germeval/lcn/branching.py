@@ -47,5 +47,10 @@ class Branching:
         return self.children[self.first_edge[parent] : self.first_edge[parent + 1]]
 
     @property
+    def batch_size(self) -> int:
+        """Enough documents to be quick, and so few that a value for each of their labels fits in memory."""
+        return min(max(4_000_000 // len(self.children), 1), 1000)
+
+    @property
     def is_tree(self) -> bool:
         return len(self.children) == len(self.levels)

@@ -1,4 +1,4 @@
-"""Training a classifier for every edge: which documents a parent sees, and one task per parent."""
+"""Training a classifier for every edge: which documents a parent sees, and the tasks that train them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,14 +9,18 @@ from scipy.sparse import csc_array, csr_array
 from germeval.lcn.branching import ROOT, Branching
 from germeval.lcn.compiled import fit_compiled
 from germeval.lcn.reference import fit_reference
-from germeval.lcn.weights import NodeFit
+from germeval.lcn.weights import NodeFit, NodeWeights
 from germeval.recipe import LearnerSettings
 from germeval.tasks import Runner
+
+BLOCK = 32
+"""A parent's children are trained and stored this many at a time, each block with only the features
+that it needs. Otherwise a flat list of thousands of labels would take features × labels bytes."""
 
 
 @dataclass(frozen=True)
 class Problem:
-    """All that the task of any parent needs."""
+    """All that the task of any block needs."""
 
     branching: Branching
     members: csc_array
@@ -36,34 +40,50 @@ class Problem:
             return np.arange(len(self.trains))
         return self.documents_of(label).astype(np.int64)
 
-    def fit(self, parent: int, rows: np.ndarray, matrix: csr_array, matrix_rows: np.ndarray) -> NodeFit:
-        """Learn the parent's children from the documents `rows`, which are `matrix_rows` in `matrix`."""
+    def blocks_of(self, parent: int) -> list[np.ndarray]:
         children = self.branching.children_of(parent)
+        return [children[first : first + BLOCK] for first in range(0, len(children), BLOCK)]
+
+    def fit(
+        self, children: np.ndarray, rows: np.ndarray, matrix: csr_array, matrix_rows: np.ndarray
+    ) -> NodeFit:
+        """Learn a block of children from the documents `rows`, which are `matrix_rows` in `matrix`."""
         targets = np.full((len(self.trains), len(children)), -1, np.int8)
         for column, child in enumerate(children):
             targets[self.documents_of(child), column] = 1
         signs = targets[rows][:, None, :] * self.trains[rows][:, :, None]
+        # A child of which a model has no example is a firm no, and takes no time to train.
+        is_seen = (signs > 0).any(axis=0)
+        if not is_seen.any():
+            blank = np.zeros(is_seen.shape, np.float32)
+            return NodeFit(
+                np.zeros(0, np.int32), np.zeros((0, *blank.shape), np.int8), blank, blank - 1, blank
+            )
         learner = fit_compiled if self.settings.kind == "compiled" else fit_reference
-        fit = learner(matrix, matrix_rows, signs, self.settings, self.seed)
-        # A child that a model never saw is a firm no, even under a parent with no documents.
-        unseen = ~(signs > 0).any(axis=0)
-        return replace(fit, scales=fit.scales * ~unseen, biases=np.where(unseen, -1, fit.biases))
+        fit = learner(matrix, matrix_rows, signs * is_seen, self.settings, self.seed)
+        return replace(fit, biases=np.where(is_seen, fit.biases, -1))
 
 
-def fit_nodes(problem: Problem, matrices: Sequence[csr_array], runner: Runner) -> list[list[NodeFit]]:
-    """For each channel's matrix, the fit of each parent."""
-    branching = problem.branching
-    costs = [len(problem.rows_under(p)) * (2 + len(branching.children_of(p))) for p in range(len(branching))]
+def fit_nodes(problem: Problem, matrices: Sequence[csr_array], runner: Runner) -> list[NodeWeights]:
+    """The classifiers of each channel's matrix."""
+    parents = range(len(problem.branching))
+    tasks = [(parent, block) for parent in parents for block in problem.blocks_of(parent)]
+    costs = [len(problem.rows_under(parent)) * (2 + len(block)) for parent, block in tasks]
     # The largest go first, so that no core is left with a long task at the end.
     order = np.argsort(costs, kind="stable")[::-1].tolist()
     holds_gil = problem.settings.kind != "compiled"
-    fits = runner.map(_fit_parent, (problem, matrices), order, "Training the nodes", holds_gil=holds_gil)
-    by_parent = dict(zip(order, fits, strict=True))
-    return [[by_parent[parent][channel] for parent in sorted(order)] for channel in range(len(matrices))]
+    queue = [tasks[number] for number in order]
+    results = runner.map(_fit_block, (problem, matrices), queue, "Training the nodes", holds_gil=holds_gil)
+    fits = dict(zip(order, results, strict=True))
+    by_channel: list[list[list[NodeFit]]] = [[[] for _ in parents] for _ in matrices]
+    for number, (parent, _) in enumerate(tasks):
+        for by_parent, fit in zip(by_channel, fits.pop(number), strict=True):
+            by_parent[parent].append(fit)
+    return [NodeWeights.pack(of, matrix.shape[1]) for of, matrix in zip(by_channel, matrices, strict=True)]
 
 
-def _fit_parent(shared: tuple[Problem, Sequence[csr_array]], parent: int) -> list[NodeFit]:
-    problem, matrices = shared
+def _fit_block(shared: tuple[Problem, Sequence[csr_array]], task: tuple[int, np.ndarray]) -> list[NodeFit]:
+    (problem, matrices), (parent, children) = shared, task
     rows = problem.rows_under(parent)
     filled = [rows[matrix.indptr[rows + 1] > matrix.indptr[rows]] for matrix in matrices]
-    return [problem.fit(parent, own, matrix, own) for own, matrix in zip(filled, matrices, strict=True)]
+    return [problem.fit(children, own, matrix, own) for own, matrix in zip(filled, matrices, strict=True)]

@@ -31,7 +31,7 @@ def fit_reference(
     weights = np.zeros((len(features), *signs.shape[1:]), np.float32)
     biases = np.full(signs.shape[1:], -1, np.float32)
     for model in range(signs.shape[1]):
-        used = signs[:, model, 0] != 0
+        used = signs[:, model].any(axis=1)
         examples = under[used]
         for child, targets in enumerate(signs[used, model].T):
             if len(set(targets)) == 2 and len(features):

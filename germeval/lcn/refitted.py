@@ -36,8 +36,8 @@ class OwnViewsNode:
         channels, matrices = fit_channels([documents[i] for i in rows], together, language, SERIAL)
         if not channels:
             return None
-        fit = problem.fit(parent, rows, matrices[0], np.arange(len(rows)))
-        return cls(channels[0], NodeWeights.pack([fit], matrices[0].shape[1]))
+        fits = [problem.fit(of, rows, matrices[0], np.arange(len(rows))) for of in problem.blocks_of(parent)]
+        return cls(channels[0], NodeWeights.pack([fits], matrices[0].shape[1]))
 
     def margins(self, documents: Sequence[Document]) -> np.ndarray:
         """(documents, children)"""

@@ -1,7 +1,8 @@
 """Linear classifiers for every edge, packed so that a document's margins cost one pass per parent."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from germeval.lanes import LANES, add_scaled, count_bits, load, store, zeros
 
 @dataclass(frozen=True)
 class NodeFit:
-    """What a node learner returns for one parent: a classifier per model and child.
+    """What a node learner returns for a block of one parent's children: a classifier per model and child.
 
     Model 0 is the final one; each other one left some documents out.
     """
@@ -28,40 +29,60 @@ class NodeFit:
     norms: np.ndarray
     """The length of each weight vector."""
 
-    def final(self) -> "NodeFit":
-        return NodeFit(self.features, self.weights[:, :1], self.scales[:1], self.biases[:1], self.norms[:1])
-
 
 @dataclass(frozen=True)
 class NodeWeights:
-    """The fits of all parents in flat arrays."""
+    """The fits of all blocks in flat arrays."""
 
+    first_block: np.ndarray
+    """(parents + 1)"""
+    blocks: np.ndarray
+    """(blocks + 1, 3): a block's first edge, its first weight, and its row of `present`."""
     present: np.ndarray
-    """(parents, features / 32, 2): a bit for each feature with a row, and the number of rows before it."""
+    """(_, features / 32, 2): a bit for each feature with weights, and the number of such before it."""
     weights: np.ndarray
-    first_weight: np.ndarray
-    first_edge: np.ndarray
     scales: np.ndarray
     """(models, edges)"""
     biases: np.ndarray
     norms: np.ndarray
 
     @classmethod
-    def pack(cls, fits: Sequence[NodeFit], n_features: int) -> Self:
-        present = np.zeros((len(fits), n_features // 32 + 1, 2), np.uint32)
-        first_weight = np.cumsum([0, *(fit.weights.size for fit in fits)])
-        # A vector load at the last row reads past its end.
-        weights = np.zeros(first_weight[-1] + LANES, fits[0].weights.dtype)
-        for parent, fit in enumerate(fits):
-            _mark(present[parent], fit.features)
-            weights[first_weight[parent] : first_weight[parent + 1]].reshape(fit.weights.shape)[:] = (
-                fit.weights
-            )
-        first_edge = np.cumsum([0, *(fit.biases.shape[1] for fit in fits)])
-        by_edge = np.concatenate(
-            [(fit.scales, fit.biases, fit.norms) for fit in fits], axis=2, dtype=np.float32
+    def pack(cls, by_parent: list[list[NodeFit]], n_features: int) -> Self:
+        """Empties `by_parent` as it goes, so that the weights are never in memory twice."""
+        first_block = np.cumsum([0, *map(len, by_parent)])
+        fits = [fit for of_parent in by_parent for fit in of_parent]
+        by_parent.clear()
+        sizes = np.array(
+            [(0, 0, 0), *((f.biases.shape[1], f.weights.size, f.weights.size > 0) for f in fits)]
         )
-        return cls(present, weights, first_weight, first_edge, *by_edge)
+        blocks = sizes.cumsum(axis=0)
+        # Blocks without weights, as under the unused parts of a large taxonomy, share a blank last row.
+        present = np.zeros((blocks[-1, 2] + 1, n_features // 32 + 1, 2), np.uint32)
+        blocks[:-1][sizes[1:, 1] == 0, 2] = blocks[-1, 2]
+        by_edge = np.concatenate([(f.scales, f.biases, f.norms) for f in fits], axis=2, dtype=np.float32)
+        # A vector load at the last row reads past its end.
+        weights = np.zeros(blocks[-1, 1] + LANES, np.result_type(*{fit.weights.dtype for fit in fits}))
+        for _, start, row in blocks[-2::-1]:
+            fit = fits.pop()
+            _mark(present[row], fit.features)
+            weights[start : start + fit.weights.size] = fit.weights.ravel()
+        return cls(first_block, blocks, present, weights, *by_edge)
+
+    def final(self) -> Self:
+        """Model 0 alone."""
+        n_models, blocks = len(self.scales), self.blocks.copy()
+        blocks[:, 1] //= n_models
+        weights = np.zeros(blocks[-1, 1] + LANES, self.weights.dtype)
+        for (edge, start, _), (next_edge, end, _) in pairwise(blocks):
+            of_all = self.weights[start * n_models : end * n_models].reshape(-1, n_models, next_edge - edge)
+            weights[start:end] = of_all[:, 0].ravel()
+        by_edge = {name: getattr(self, name)[:1].copy() for name in ("scales", "biases", "norms")}
+        return replace(self, blocks=blocks, weights=weights, **by_edge)
+
+    @cached_property
+    def first_edge(self) -> np.ndarray:
+        """(parents + 1)"""
+        return self.blocks[self.first_block, 0]
 
     def margins(
         self, matrix: csr_array, rows: np.ndarray, parents: np.ndarray, models: np.ndarray
@@ -70,7 +91,7 @@ class NodeWeights:
         margins = np.empty((self.first_edge[parents + 1] - self.first_edge[parents]).sum(), np.float32)
         longest = (matrix.indptr[rows + 1] - matrix.indptr[rows]).max(initial=0)
         scratch = np.empty(longest, np.int64), np.empty(longest, np.float32), np.empty(LANES, np.float32)
-        packed = self.present, self.weights, self.first_weight, self.first_edge, self.scales, self.biases
+        packed = self.first_block, self.blocks, self.present, self.weights, self.scales, self.biases
         _margins(*kernel_arrays(matrix), rows, parents, models, *packed, *scratch, margins)
         return margins
 
@@ -97,10 +118,10 @@ def _margins(
     rows: np.ndarray,
     parents: np.ndarray,
     models: np.ndarray,
+    first_block: np.ndarray,
+    blocks: np.ndarray,
     present: np.ndarray,
     weights: np.ndarray,
-    first_weight: np.ndarray,
-    first_edge: np.ndarray,
     scales: np.ndarray,
     biases: np.ndarray,
     found_at: np.ndarray,
@@ -110,28 +131,26 @@ def _margins(
 ) -> None:
     written = 0
     for visit in range(len(rows)):
-        row, parent, model = rows[visit], np.uint64(parents[visit]), models[visit]
-        edge = first_edge[parent]
-        n_children = first_edge[parents[visit] + 1] - edge
-        stride = n_children * len(scales)
-        found = np.uint64(0)
-        # No branch on whether the parent has the feature: it would be mispredicted half the time.
-        for at in range(indptr[row], indptr[row + 1]):
-            word, bit = np.uint64(columns[at] >> 5), columns[at] & 31
-            bits = present[parent, word, 0]
-            found_at[found] = (
-                present[parent, word, 1] + count_bits(np.uint32(bits & ((1 << bit) - 1)))
-            ) * stride
-            found_values[found] = values[at]
-            found += np.uint64((bits >> bit) & 1)
-        for first in range(0, n_children, LANES):
-            start = first_weight[parent] + model * n_children + first
-            total = zeros()
-            for at in range(found):
-                total = add_scaled(total, found_values[at], load(weights, start + found_at[at]))
-            store(sums, 0, total)
-            for child in range(first, min(first + LANES, n_children)):
-                margins[written] = (
-                    sums[child - first] * scales[model, edge + child] + biases[model, edge + child]
-                )
-                written += 1
+        row, parent, model = rows[visit], parents[visit], models[visit]
+        for block in range(first_block[parent], first_block[parent + 1]):
+            edge, index = blocks[block, 0], np.uint64(blocks[block, 2])
+            n_children = blocks[block + 1, 0] - edge
+            stride = n_children * len(scales)
+            found = np.uint64(0)
+            # No branch on whether the block has the feature: it would be mispredicted half the time.
+            for at in range(indptr[row], indptr[row + 1]):
+                word, bit = np.uint64(columns[at] >> 5), columns[at] & 31
+                bits = present[index, word, 0]
+                rank = present[index, word, 1] + count_bits(np.uint32(bits & ((1 << bit) - 1)))
+                found_at[found], found_values[found] = rank * stride, values[at]
+                found += np.uint64((bits >> bit) & 1)
+            for first in range(0, n_children, LANES):
+                start = blocks[block, 1] + model * n_children + first
+                total = zeros()
+                for at in range(found):
+                    total = add_scaled(total, found_values[at], load(weights, start + found_at[at]))
+                store(sums, 0, total)
+                for lane in range(min(LANES, n_children - first)):
+                    own = edge + first + lane
+                    margins[written] = sums[lane] * scales[model, own] + biases[model, own]
+                    written += 1

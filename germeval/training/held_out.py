@@ -23,7 +23,8 @@ from germeval.tasks import Runner
 from germeval.taxonomy import Taxonomy
 from germeval.training.folds import Folds, assign_folds
 
-BATCH = 700
+LEAST_TASKS = 8
+"""Enough to keep a few cores busy on a small corpus."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class _Job:
     folds: Folds
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Scored:
     rows: np.ndarray
     as_newest: bool
@@ -60,10 +61,11 @@ def calibrate(
     in_folds = in_folds[np.argsort(folds.left_out_by[in_folds], kind="stable")]
     newest = np.flatnonzero(folds.is_newest)
     newest = newest[:: 1 + len(newest) // settings.held_out]
+    size = min(branching.batch_size, 1 + len(in_folds) // LEAST_TASKS)
     pieces = [
-        (rows[at : at + BATCH], rows is newest)
+        (rows[at : at + size], rows is newest)
         for rows in (in_folds, newest)
-        for at in range(0, len(rows), BATCH)
+        for at in range(0, len(rows), size)
     ]
     job = _Job(witnesses, branching, batch, layout, folds)
     scored = list(runner.map(_score, job, pieces, "Scoring held-out documents"))
@@ -107,18 +109,15 @@ def _probabilities(shared: tuple[Calibrator, Taxonomy, np.ndarray], piece: _Scor
 
 
 def _examples(scored: list[_Scored], corpus: Corpus, masks: np.ndarray) -> Examples:
-    columns = []
+    inputs = np.empty((sum(len(piece.inputs) for piece in scored), masks.shape[1]), np.float32)
+    columns, start = [], 0
     for piece in scored:
+        # The piece keeps only a view of its inputs, or they would be in memory twice.
+        own = inputs[start : (start := start + len(piece.inputs))]
+        own[:], piece.inputs = piece.inputs, own
         reached = piece.candidates
         targets = values_at(corpus.truth[piece.rows], reached.matrix(reached.reach, len(corpus.taxonomy)))
-        columns.append(
-            (
-                piece.inputs,
-                targets,
-                targets[reached.above] | (reached.above == ROOT),
-                reached.labels,
-                reached.reach,
-            )
-        )
-    inputs, targets, parent_targets, labels, reach = map(np.concatenate, zip(*columns, strict=True))
+        parent_targets = targets[reached.above] | (reached.above == ROOT)
+        columns.append((targets, parent_targets, reached.labels, reached.reach))
+    targets, parent_targets, labels, reach = map(np.concatenate, zip(*columns, strict=True))
     return Examples(inputs, targets, parent_targets, labels, reach, masks)

@@ -10,17 +10,18 @@ from germeval.calibration.votes import fit_voters
 from germeval.corpus import Corpus
 from germeval.decision import Tuning
 from germeval.decision.threshold import tune_threshold
+from germeval.documents import USUAL_FIELDS
 from germeval.errors import InputError
 from germeval.features.channels import Batch, fit_channels
 from germeval.lcn.branching import Branching
 from germeval.lcn.fitting import Problem, fit_nodes
 from germeval.lcn.refitted import MarginScorer, OwnViewsNode, fit_own_views_nodes
-from germeval.lcn.weights import NodeWeights
 from germeval.model import HeldOut, Model, Newest, ProbabilityScorer
 from germeval.recipe import Recipe
 from germeval.tasks import Runner
 from germeval.training.folds import Folds
 from germeval.training.held_out import calibrate
+from germeval.training.memory import warn_if_too_large
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +29,10 @@ log = logging.getLogger(__name__)
 def train(corpus: Corpus, recipe: Recipe, runner: Runner = Runner()) -> Model:
     """Fit the views, the node classifiers, the calibrator and the thresholds."""
     _report_awkward_labels(corpus, recipe.calibration.folds)
+    _report_unread_views(corpus, recipe)
+    warn_if_too_large(corpus, recipe)
+    if corpus.taxonomy.language and "language" not in recipe.model_fields_set:
+        recipe = recipe.model_copy(update={"language": corpus.taxonomy.language})
     branching = Branching.of(corpus.taxonomy, flat=recipe.learner.policy == "flat")
     scorer: ProbabilityScorer | MarginScorer
     if recipe.calibration.kind == "none":
@@ -50,22 +55,20 @@ def _fit_probabilities(
     channels, matrices = fit_channels(corpus.documents, recipe.views, recipe.language, runner)
     if not channels:
         raise _nothing_to_read(corpus, recipe)
-    batch, folds = (
-        Batch.of(corpus.documents, channels, matrices),
-        Folds.of(corpus.documents, settings, recipe.seed),
-    )
+    batch = Batch.of(corpus.documents, channels, matrices)
+    folds = Folds.of(corpus.documents, settings, recipe.seed)
     problem = Problem(branching, corpus.truth.tocsc(), folds.trains, recipe.learner, recipe.seed)
-    fits = fit_nodes(problem, matrices, runner)
-    sizes = [matrix.shape[1] for matrix in matrices]
-    final = [NodeWeights.pack([fit.final() for fit in of], n) for of, n in zip(fits, sizes, strict=True)]
-    weights = [NodeWeights.pack(of, n) for of, n in zip(fits, sizes, strict=True)]
-    del fits
+    weights = fit_nodes(problem, matrices, runner)
     voters = []
     if settings.kind == "context":
         voters = fit_voters(channels, batch, corpus.truth, corpus.taxonomy, settings.names)
     witnesses = Witnesses(channels, weights, voters, settings.floor)
     calibrator, held_out, newest = calibrate(corpus, recipe, batch, witnesses, branching, folds, runner)
-    return ProbabilityScorer(replace(witnesses, weights=final), calibrator), held_out, newest
+    return (
+        ProbabilityScorer(replace(witnesses, weights=[of.final() for of in weights]), calibrator),
+        held_out,
+        newest,
+    )
 
 
 def _fit_margins(corpus: Corpus, recipe: Recipe, branching: Branching, runner: Runner) -> MarginScorer:
@@ -92,6 +95,14 @@ def _nothing_to_read(corpus: Corpus, recipe: Recipe) -> InputError:
         f"The recipe finds no features. It reads {', '.join(wanted)}, and the documents have {', '.join(found)}. "
         "Name the column that holds the text, or give more documents."
     )
+
+
+def _report_unread_views(corpus: Corpus, recipe: Recipe) -> None:
+    """A usual field may well be lacking. One that the user named is more likely misspelt."""
+    for name, view in recipe.views.items():
+        is_own = view.weight > 0 and set(view.fields).isdisjoint(USUAL_FIELDS)
+        if is_own and not any(field in d.fields for d in corpus.documents for field in view.fields):
+            log.warning("No document has the field %s, so the view %s drops out.", view.fields[0], name)
 
 
 def _report_awkward_labels(corpus: Corpus, n_folds: int) -> None:

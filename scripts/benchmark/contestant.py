@@ -12,9 +12,6 @@ import time
 from pathlib import Path
 
 TOP = 15
-import os
-
-CLOCK = time.process_time if os.environ.get("CPU") else time.perf_counter
 REPEAT_BELOW_SECONDS = 8
 
 
@@ -109,9 +106,9 @@ def best_time(work, repeat):
     """The result, and the least of three times where the work is short."""
     times = []
     while not times or (repeat and len(times) < 3 and times[0] < REPEAT_BELOW_SECONDS):
-        start = CLOCK()
+        start = time.perf_counter()
         result = work()
-        times.append(CLOCK() - start)
+        times.append(time.perf_counter() - start)
     return result, min(times)
 
 

@@ -5,16 +5,15 @@ from sklearn.svm import LinearSVC
 
 from germeval.lcn.branching import Branching
 from germeval.lcn.fitting import Problem, fit_nodes
-from germeval.lcn.weights import NodeWeights
 from germeval.matrices import label_sets
 from germeval.recipe import LearnerSettings
 from germeval.tasks import SERIAL
 from germeval.taxonomy import Taxonomy
 
-N = 150
-# More children than vector lanes, a parent with one child, and a label with two parents.
+N = 300
+# More children than one block holds, a parent with one child, and a label with two parents.
 TAXONOMY = Taxonomy.from_edges(
-    [("a", f"a{i:02}") for i in range(19)] + [("b", "b0"), ("c", "c0"), ("c", "a00")]
+    [("a", f"a{i:02}") for i in range(35)] + [("b", "b0"), ("c", "c0"), ("c", "a00")]
 )
 
 
@@ -34,8 +33,7 @@ def test_each_edge_and_fold_has_the_margins_of_its_own_linear_svc(data, kind, to
     branching, given = Branching.of(TAXONOMY, flat=policy == "flat"), truth.toarray()
     trains = np.stack([np.ones(N, bool), np.arange(N) % 3 > 0], axis=1)
     settings = LearnerSettings(kind=kind, policy=policy, c=2, bias=0.25, epochs=200)
-    (fits,) = fit_nodes(Problem(branching, truth.tocsc(), trains, settings, 0), [matrix], SERIAL)
-    weights = NodeWeights.pack(fits, matrix.shape[1])
+    (weights,) = fit_nodes(Problem(branching, truth.tocsc(), trains, settings, 0), [matrix], SERIAL)
     for parent, label in enumerate(branching.parent_labels):
         under = given[:, label] if parent and policy == "siblings" else np.ones(N, bool)
         for model in (0, 1):
@@ -52,7 +50,7 @@ def test_a_label_with_no_example_is_a_firm_no(data, kind):
     problem = Problem(
         Branching.of(TAXONOMY), truth.tocsc(), np.ones((N, 1), bool), LearnerSettings(kind=kind), 0
     )
-    weights = NodeWeights.pack(fit_nodes(problem, [data[0]], SERIAL)[0], 300)
+    (weights,) = fit_nodes(problem, [data[0]], SERIAL)
     margins = weights.margins(data[0], np.zeros(4, int), np.arange(4), np.zeros(4, int))
     assert margins[0] > 0.5
     assert (margins[1:] == -1).all()
