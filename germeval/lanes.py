@@ -9,10 +9,13 @@ numba's cache does not notice a change here: delete the `.nbi` files after one.
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, models, register_model
+from numba import extending, types
+from numba.extending import models, register_model
 
 LANES = 16
+
+# The decorator drops the first parameter, which its type stubs do not know.
+intrinsic: Any = extending.intrinsic
 
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 

@@ -41,15 +41,15 @@ class ViewSettings(Settings):
     """One way of turning some fields of a document into a unit vector."""
 
     kind: Literal["words", "characters", "names", "prefixes", "sklearn", "encoder"]
-    fields: tuple[str, ...] = Field(TEXT_FIELDS, min_length=1)
-    weight: float = Field(1.0, ge=0)
+    fields: tuple[str, ...] = Field(default=TEXT_FIELDS, min_length=1)
+    weight: float = Field(default=1.0, ge=0, le=1000)
     """The view's share of the squared length of a document's vector. 0 turns the view off."""
     channel: str | None = None
-    votes: int = Field(0, ge=0, le=200)
+    votes: int = Field(default=0, ge=0, le=200)
     """How many of the nearest training documents vote for their labels."""
     lengths: tuple[PositiveInt, PositiveInt] = (4, 5)
     min_df: PositiveInt = 1
-    max_features: int = Field(500_000, ge=1, le=4_000_000)
+    max_features: int = Field(default=500_000, ge=1, le=4_000_000)
     stem: bool = False
     stop_words: bool = False
     blocks: tuple[Block, ...] = (Block(),)
@@ -68,6 +68,8 @@ class ViewSettings(Settings):
         for shortest, longest in (self.lengths, *(block.ngram_range for block in self.blocks)):
             if not shortest <= longest <= 32:
                 raise ValueError("give lengths as [shortest, longest], up to 32")
+        if 0 < self.weight < 0.001:
+            raise ValueError("give a weight of at least 0.001, or 0 to turn the view off")
         if self.kind == "encoder" and not self.model:
             raise ValueError("an encoder view needs a model")
         return self
@@ -80,40 +82,42 @@ class ViewSettings(Settings):
 class LearnerSettings(Settings):
     kind: Literal["compiled", "linear-svc", "logistic"] = "compiled"
     policy: Literal["siblings", "inclusive", "flat"] = "siblings"
-    c: float = Field(1.0, gt=0)
-    bias: float = Field(0.3, ge=0)
+    c: float = Field(default=1.0, gt=0)
+    bias: float = Field(default=0.3, ge=0)
     epochs: PositiveInt = 6
-    prune: float = Field(0.0, ge=0)
+    prune: float = Field(default=0.0, ge=0)
     """A feature is dropped at a parent if none of its weights there reaches this size."""
 
 
 class CalibrationSettings(Settings):
     kind: Literal["context", "platt", "none"] = "context"
     """With "none" it is TwistBytes' scheme: margins only, from views that are fitted anew at each parent."""
-    folds: int = Field(5, ge=2, le=20)
-    held_out: int = Field(8000, ge=100)
+    folds: int = Field(default=5, ge=2, le=20)
+    held_out: int = Field(default=8000, ge=100)
     """Folds are left out in turn until about this many documents have been."""
-    newest: float = Field(0.2, ge=0, le=0.5)
+    newest: float = Field(default=0.2, ge=0, le=0.5)
     """The share of the newest documents that one more model leaves out, for review cut-offs."""
-    floor: float = Field(0.005, ge=0, lt=1)
+    floor: float = Field(default=0.005, ge=0, lt=1)
     """The walk leaves a path when a rough estimate of its probability falls below this."""
-    min_documents: int = Field(400, ge=0)
+    min_documents: int = Field(default=60, ge=0)
     """A smaller corpus gets the Platt sigmoid in place of the context calibrator."""
     label_offsets: bool = True
     """Whether each label may shift the shared Platt sigmoid."""
-    names: int = Field(10, ge=0, le=200)
+    names: int = Field(default=10, ge=0, le=200)
     """How many of the labels whose names are most like the text count as evidence."""
-    branches: int = Field(10, ge=0, le=200)
+    unseen: float = Field(default=0.0, ge=0, le=1)
+    """The share of labels whose examples are hidden in one more pass, to learn what a name alone is worth."""
+    branches: int = Field(default=10, ge=0, le=200)
     """How many broad labels the context calibrator knows apart, and sees the probabilities of."""
-    members: int = Field(3, ge=2, le=10)
+    members: int = Field(default=3, ge=2, le=10)
     """Calibrators that are averaged. Each leaves a part of the documents out, on which it is measured."""
-    hidden: int = Field(32, ge=16, le=512, multiple_of=16)
+    hidden: int = Field(default=32, ge=16, le=512, multiple_of=16)
     epochs: PositiveInt = 10
 
 
 class Recipe(Settings):
     name: str = "custom"
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=2**31)
     language: str = "de"
     views: dict[str, ViewSettings]
     top_views: dict[str, ViewSettings] = {}
@@ -129,6 +133,8 @@ class Recipe(Settings):
     def _parts_fit(self) -> Self:
         if self.top_views and self.calibration.kind != "none":
             raise ValueError('top_views need calibration.kind = "none"')
+        if self.calibration.kind != "none" and not 0 <= (self.threshold or 0) <= 1:
+            raise ValueError("threshold is a probability in this recipe, so give 0 to 1")
         return self
 
 

@@ -74,6 +74,9 @@ def save_model(model: Model, path: Path | str) -> None:
 def load_model(path: Path | str) -> Model:
     try:
         with zipfile.ZipFile(path) as archive:
+            # Reading an array stops short of the end of its member, where zipfile would check the sum.
+            if archive.testzip():
+                raise zipfile.BadZipFile
             manifest = json.loads(archive.read(_MANIFEST))
             if manifest["format"] == FORMAT and manifest["version"] > VERSION:
                 raise InputError(f"{path}: the model is from a newer release. Upgrade germeval to open it.")

@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import zipfile
 from pathlib import Path
 
@@ -20,7 +21,7 @@ STORED = Path(__file__).parent / "stored"
 @pytest.mark.parametrize("name", ["default", "fast", "platt", "twistbytes"])
 def test_a_reloaded_model_gives_the_same_predictions(example, tmp_path, name):
     corpus = build_corpus(read_documents(example.train), read_taxonomy(example.hierarchy))
-    model = train(corpus, load_recipe(name, {"calibration.min_documents": 0}))
+    model = train(corpus, load_recipe(name))
     save_model(model, tmp_path / "model")
     unseen = list(read_documents(example.test))
     assert load_model(tmp_path / "model").predict(unseen, all_scores=True) == model.predict(
@@ -52,8 +53,9 @@ def test_a_cut_or_changed_file_is_refused_or_reads_the_same(example_model, examp
     data, random = example_model.read_bytes(), np.random.default_rng(0)
     unseen = list(read_documents(example.test))
     expected, refused = load_model(example_model).predict(unseen), 0
-    for at in [0, 1, *random.integers(len(data), size=40), *range(len(data) - 3000, len(data), 97)]:
-        for damaged in (data[:at], data[:at] + bytes([data[at] ^ 0x55]) + data[at + 1 :]):
+    shapes = [found.end() for found in re.finditer(rb"'shape': \(", data)][::4]
+    for at in [0, 1, *shapes, *random.integers(len(data), size=40), *range(len(data) - 3000, len(data), 97)]:
+        for damaged in (data[:at], data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :]):
             (tmp_path / "model").write_bytes(damaged)
             try:
                 assert load_model(tmp_path / "model").predict(unseen) == expected

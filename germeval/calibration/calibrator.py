@@ -51,22 +51,26 @@ def fit_calibrator(
     seed: int,
     runner: Runner,
 ) -> Calibrator:
-    """`parts` gives the part of each example's document."""
+    """`parts` gives the part of each example's document, or -1 for an example that is not to be used."""
     job = layout, examples, parts, settings, seed
     return Calibrator(layout, list(runner.map(_fit_member, job, range(settings.members), "Calibrating")))
 
 
 def _fit_member(job: tuple[Any, ...], part: int) -> Network | Sigmoid:
     layout, examples, parts, settings, seed = job
-    return layout.fit(examples, np.flatnonzero(parts != part), settings, seed + part)
+    return layout.fit(examples, np.flatnonzero((parts != part) & (parts >= 0)), settings, seed + part)
 
 
 def missing_field_masks(channels: Sequence[Channel], channel_of_input: np.ndarray) -> np.ndarray:
-    """Users paste a blurb that has no ISBN yet, so a share of the examples lacks one such channel, or all."""
+    """Users paste a blurb that has no ISBN yet. So a share of the examples lacks one optional channel,
+    or all of them, and a few lack the text."""
     optional = [number for number, channel in enumerate(channels) if channel.is_optional]
-    if len(optional) == len(channels):
-        optional = []
-    lacking = [[]] * (3 + len(optional)) + [optional] + [[number] for number in optional]
+    textual = [number for number in range(len(channels)) if number not in optional]
+    lacking: list[list[int]] = [[]]
+    if optional and textual:
+        lacking = 2 * ([[]] * (3 + len(optional)) + [optional] + [[number] for number in optional]) + [
+            textual
+        ]
     return np.array([~np.isin(channel_of_input, numbers) for numbers in lacking], np.float32)
 
 

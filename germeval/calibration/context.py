@@ -1,7 +1,7 @@
 """The context calibrator: one small network for all labels, from all that is known of a candidate."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, Self
 
@@ -30,19 +30,19 @@ class Context:
     branch_of_label: np.ndarray
     """(labels): its number among the broad labels whose probabilities every candidate sees, or -1."""
     depths: np.ndarray
+    parent_counts: np.ndarray
 
     @classmethod
     def of(cls, taxonomy: Taxonomy, truth: LabelSets, n_branches: int) -> Self:
         # A label with one example has none in the fold that holds it out. Counting the unseen as one
         # lets the network learn from those cases how likely an unseen label is, as Good and Turing did.
         counts = np.bincount(truth.indices, minlength=len(taxonomy)).clip(1)
-        above = np.array([counts[list(p)].min() if p else truth.shape[0] for p in taxonomy.parents])
+        parent_counts = np.array([counts[list(p)].min() if p else truth.shape[0] for p in taxonomy.parents])
         depths = taxonomy.depths
         # The commonest labels, with a bias towards the top: a level down counts as a quarter as common.
         broad = np.argsort(-counts / 4.0**depths, kind="stable")[:n_branches]
         columns = [
-            np.log1p(counts) / 3 - 1,
-            np.log((counts + 0.5) / (above + 1)) / 2 + 1,
+            *_frequency_inputs(counts, parent_counts),
             np.ones(len(taxonomy)),
             depths == 0,
             depths == 1,
@@ -52,7 +52,14 @@ class Context:
         ]
         branch_of_label = np.full(len(taxonomy), -1, np.int32)
         branch_of_label[broad] = np.arange(len(broad))
-        return cls(np.stack(columns, axis=1, dtype=np.float32), branch_of_label, depths)
+        return cls(np.stack(columns, axis=1, dtype=np.float32), branch_of_label, depths, parent_counts)
+
+    def without_examples_of(self, is_hidden: np.ndarray) -> Self:
+        inputs = self.label_inputs.copy()
+        inputs[is_hidden, :2] = np.transpose(
+            _frequency_inputs(np.ones(is_hidden.sum()), self.parent_counts[is_hidden])
+        )
+        return replace(self, label_inputs=inputs)
 
     @cached_property
     def n_branches(self) -> int:
@@ -101,6 +108,10 @@ class Context:
 
     def fit(self, examples: Examples, rows: np.ndarray, settings: CalibrationSettings, seed: int) -> Network:
         return Network.fit(examples, rows, settings.hidden, settings.epochs, seed)
+
+
+def _frequency_inputs(counts: np.ndarray, parent_counts: np.ndarray) -> list[np.ndarray]:
+    return [np.log1p(counts) / 3 - 1, np.log((counts + 0.5) / (parent_counts + 1)) / 2 + 1]
 
 
 @kernel

@@ -20,9 +20,8 @@ BEST_CHILD = 0.1
 class Evidence:
     candidates: Candidates
     present: np.ndarray
-    """(documents, channels)"""
     sizes: np.ndarray
-    """(documents, channels): how many known features a document has."""
+    """Both as in the batch."""
     cosines: np.ndarray
     """(channels, candidates): the margin without its bias, over the length of the weights."""
     neighbours: list[Neighbours]
@@ -59,19 +58,18 @@ class Witnesses:
             voter.suggest(found, suggested)
         gate = partial(_gate, batch.present.T.astype(np.float32))
         candidates = walk(
-            branching, batch.present.any(axis=1), margins_at, gate, self.floor, suggested=suggested
+            branching, batch.present.sum(axis=1) > 0, margins_at, gate, self.floor, suggested=suggested
         )
         at = model_of[candidates.rows] * len(branching.children) + candidates.edges
         cosines = [
             (margins - weights.biases.take(at)) / (weights.norms.take(at) + np.float32(0.1))
             for margins, weights in zip(candidates.margins, self.weights, strict=True)
         ]
-        sizes = np.stack([np.diff(matrix.indptr) for matrix in batch.matrices], axis=1)
-        return Evidence(candidates, batch.present, sizes, np.stack(cosines), neighbours)
+        return Evidence(candidates, batch.present, batch.sizes, np.stack(cosines), neighbours)
 
 
 def _gate(present: np.ndarray, margins: np.ndarray, rows: np.ndarray, first: np.ndarray) -> np.ndarray:
-    """A fixed curve that is close to the calibrated one for a squared-hinge SVM, and 0 below a margin of -1."""
+    """A fixed curve near the calibrated one of a squared-hinge SVM. It is 0 below a margin of -1."""
     weights = present.take(rows, axis=1)
     mean = (margins * weights).sum(axis=0) / weights.sum(axis=0)
     joint = np.maximum(mean, np.where(weights[0] > 0, margins[0], mean))

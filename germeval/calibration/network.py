@@ -17,6 +17,8 @@ BATCH = 128
 RATE = 0.01
 DECAY = 0.02
 WARM_UP_STEPS = 100
+LEAST_STEPS = 500
+"""A small corpus gets more epochs, or the network would not have learned by the end."""
 SURE_REACH = 0.1
 LEAST_CHANCE = 0.15
 
@@ -34,6 +36,7 @@ class Network:
         # Most candidates are plain misses. An epoch takes a sample of those, with a weight to match.
         chance = np.where(examples.targets, 1, (examples.reach / SURE_REACH).clip(LEAST_CHANCE, 1))
         importance, chance = (1 / chance).astype(np.float32), chance[rows]
+        epochs = max(epochs, min(int(LEAST_STEPS * BATCH / (chance.sum() + 1)), 200))
         samples = (rows[random.random(len(rows), np.float32) < chance] for _ in range(epochs))
         order = np.concatenate([random.permutation(sample) for sample in samples])
         steps = np.arange(1, len(order) // BATCH + 1)

@@ -35,7 +35,8 @@ class Voter:
     def search(self, batch: Batch, blinds: Blinds | None = None) -> Neighbours:
         if blinds is None or self.view is None:
             blinds = Blinds.none(len(batch.documents), self.ballots.shape[0])
-        return self.index.search(batch, self.channel, self.k, blinds)
+        found = self.index.search(batch, self.channel, self.k, blinds)
+        return Neighbours(found.items, found.similarities * batch.present[:, self.channel, None])
 
     def suggest(self, neighbours: Neighbours, suggested: np.ndarray) -> None:
         """Mark the labels of each document's nearest neighbours in `suggested` (documents × labels)."""

@@ -15,6 +15,7 @@ from germeval.documents import Document
 from germeval.features.dense import EncoderView
 from germeval.features.reference import ReferenceView
 from germeval.features.tfidf import TermView
+from germeval.matrices import keep_entries
 from germeval.recipe import TEXT_CHANNEL, ViewSettings
 from germeval.tasks import Runner, batches
 
@@ -69,22 +70,32 @@ class Batch:
 
     documents: Sequence[Document]
     matrices: list[csr_array]
+    sizes: np.ndarray
+    """(documents, channels): how many of a document's features are known from other documents."""
     present: np.ndarray
-    """(documents, channels): whether the document has the channel's fields."""
+    """(documents, channels): whether the channel has an opinion. It has none on an author or a publisher
+    that training never saw, so those count as missing."""
 
     @classmethod
     def of(
-        cls,
-        documents: Sequence[Document],
-        channels: Sequence[Channel],
-        matrices: list[csr_array] | None = None,
+        cls, documents: Sequence[Document], channels: Sequence[Channel], fitted: list[csr_array] | None = None
     ) -> Self:
-        present = np.array([channel.finds_fields(documents) for channel in channels], bool).T.copy()
+        """`fitted` holds the matrices if these are the very documents that the channels were fitted on."""
+        matrices = fitted or [channel.transform(documents) for channel in channels]
+        sizes = np.empty((len(documents), len(channels)), np.int64)
+        present = np.empty(sizes.shape, bool)
+        for number, (channel, matrix) in enumerate(zip(channels, matrices, strict=True)):
+            if fitted and channel.is_optional:
+                is_shared = np.bincount(matrix.indices, minlength=matrix.shape[1]) > 1
+                matrix = keep_entries(matrix, is_shared[matrix.indices])
+            sizes[:, number] = np.diff(matrix.indptr)
+            present[:, number] = sizes[:, number] if channel.is_optional else channel.finds_fields(documents)
         present[[document.is_empty for document in documents]] = False
-        return cls(documents, matrices or [channel.transform(documents) for channel in channels], present)
+        return cls(documents, matrices, sizes, present)
 
     def subset(self, rows: np.ndarray) -> "Batch":
-        return Batch([self.documents[i] for i in rows], [m[rows] for m in self.matrices], self.present[rows])
+        documents, matrices = [self.documents[i] for i in rows], [matrix[rows] for matrix in self.matrices]
+        return Batch(documents, matrices, self.sizes[rows], self.present[rows])
 
 
 def view_texts(documents: Sequence[Document], settings: ViewSettings) -> list[str]:

@@ -62,7 +62,7 @@ def _renumber(
     features: np.ndarray,
     local_columns: np.ndarray,
     squares: np.ndarray,
-) -> int:
+) -> np.int64:
     """Number the features that the rows use, without gaps, and take each row's squared length."""
     for row in range(len(starts)):
         square = np.float32(0)

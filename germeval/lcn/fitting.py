@@ -1,7 +1,7 @@
 """Training a classifier for every edge: which documents a parent sees, and the tasks that train them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csc_array, csr_array
@@ -52,16 +52,20 @@ class Problem:
         for column, child in enumerate(children):
             targets[self.documents_of(child), column] = 1
         signs = targets[rows][:, None, :] * self.trains[rows][:, :, None]
-        # A child of which a model has no example is a firm no, and takes no time to train.
+        # A child of which a model has no example is a firm no. One that no model has takes no time.
         is_seen = (signs > 0).any(axis=0)
-        if not is_seen.any():
-            blank = np.zeros(is_seen.shape, np.float32)
-            return NodeFit(
-                np.zeros(0, np.int32), np.zeros((0, *blank.shape), np.int8), blank, blank - 1, blank
-            )
-        learner = fit_compiled if self.settings.kind == "compiled" else fit_reference
-        fit = learner(matrix, matrix_rows, signs * is_seen, self.settings, self.seed)
-        return replace(fit, biases=np.where(is_seen, fit.biases, -1))
+        used = np.flatnonzero(is_seen.any(axis=0))
+        scales, biases, norms = np.zeros((3, *is_seen.shape), np.float32)
+        features, weights = np.zeros(0, np.int32), np.zeros((0, *is_seen.shape), np.int8)
+        if len(used):
+            learner = fit_compiled if self.settings.kind == "compiled" else fit_reference
+            fit = learner(matrix, matrix_rows, (signs * is_seen).take(used, axis=2), self.settings, self.seed)
+            scales[:, used], biases[:, used], norms[:, used] = fit.scales, fit.biases, fit.norms
+            features, weights = fit.features, fit.weights
+            if len(used) < len(children):
+                weights = np.zeros((len(features), *is_seen.shape), weights.dtype)
+                weights[:, :, used] = fit.weights
+        return NodeFit(features, weights, scales, np.where(is_seen, biases, -1), norms)
 
 
 def fit_nodes(problem: Problem, matrices: Sequence[csr_array], runner: Runner) -> list[NodeWeights]:

@@ -1,7 +1,9 @@
 """Which documents each model leaves out."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -12,21 +14,32 @@ from germeval.documents import Document, publication_day
 from germeval.recipe import CalibrationSettings
 
 OPENING = 100
+MOST_EDITIONS = 20
 LEAST_NEWEST = 100
 
 
 def edition_groups(documents: Sequence[Document]) -> np.ndarray:
     """A number for each document, shared by editions: the same title and authors, or the same opening."""
+    keys = [_edition_keys(document) for document in documents]
+    uses = Counter(chain.from_iterable(keys))
+    # What many documents share is a series notice or a placeholder. As a link it would make most of the
+    # corpus one group, and leave a fold's model nothing to learn from.
+    most = int(np.clip(len(documents) // 10, 2, MOST_EDITIONS))
     first_with: dict[object, int] = {}
     links = []
-    for row, document in enumerate(documents):
-        fields = document.fields
-        opening = (fields.get("body") or document.text)[:OPENING].lower() or row
-        work = (fields["title"].lower(), fields.get("authors", "").lower()) if "title" in fields else row
-        links += [first_with.setdefault(opening, row), first_with.setdefault(work, row)]
+    for row, (document, own) in enumerate(zip(documents, keys, strict=True)):
+        for key in own:
+            telling = key if uses[key] <= most else (key, document.text, document.fields.get("authors"))
+            links.append(first_with.setdefault(telling, row) if key else row)
     rows = np.arange(len(documents)).repeat(2)
     graph = coo_array((np.ones(len(rows), bool), (rows, links)), shape=(len(documents),) * 2)
     return connected_components(graph, directed=False)[1].astype(np.int64)
+
+
+def _edition_keys(document: Document) -> tuple[str, str]:
+    fields = document.fields
+    work = f"{fields['title']}\0{fields.get('authors', '')}" if "title" in fields else ""
+    return (fields.get("body") or document.text)[:OPENING].lower(), work.lower()
 
 
 def assign_folds(groups: np.ndarray, n_folds: int, seed: int) -> np.ndarray:

@@ -1,6 +1,4 @@
-"""Scoring training documents with the models that left them out, and calibrating on the result."""
-
-from dataclasses import dataclass
+"""Fitting the calibrator on held-out documents, and measuring it on them."""
 
 import numpy as np
 from scipy.sparse import vstack
@@ -9,39 +7,18 @@ from germeval.calibration.calibrator import Calibrator, fit_calibrator, missing_
 from germeval.calibration.context import Context
 from germeval.calibration.evidence import Witnesses
 from germeval.calibration.examples import Examples
-from germeval.calibration.neighbours import Blinds
 from germeval.calibration.platt import Platt
 from germeval.corpus import Corpus
 from germeval.documents import publication_day
 from germeval.features.channels import Batch
 from germeval.lcn.branching import ROOT, Branching
-from germeval.lcn.walk import Candidates
 from germeval.matrices import Probabilities, values_at
 from germeval.model import HeldOut, Newest
 from germeval.recipe import Recipe
 from germeval.tasks import Runner
 from germeval.taxonomy import Taxonomy
 from germeval.training.folds import Folds, assign_folds
-
-LEAST_TASKS = 8
-"""Enough to keep a few cores busy on a small corpus."""
-
-
-@dataclass(frozen=True)
-class _Job:
-    witnesses: Witnesses
-    branching: Branching
-    batch: Batch
-    layout: Context | Platt
-    folds: Folds
-
-
-@dataclass
-class _Scored:
-    rows: np.ndarray
-    as_newest: bool
-    candidates: Candidates
-    inputs: np.ndarray
+from germeval.training.trials import Condition, Setting, Trial
 
 
 def calibrate(
@@ -57,66 +34,64 @@ def calibrate(
     settings, taxonomy = recipe.calibration, corpus.taxonomy
     has_context = settings.kind == "context" and folds.groups.max() + 1 >= settings.min_documents
     layout = Context.of(taxonomy, corpus.truth, settings.branches) if has_context else Platt(len(taxonomy))
-    in_folds = np.flatnonzero(folds.left_out_by)
-    in_folds = in_folds[np.argsort(folds.left_out_by[in_folds], kind="stable")]
-    newest = np.flatnonzero(folds.is_newest)
-    newest = newest[:: 1 + len(newest) // settings.held_out]
-    size = min(branching.batch_size, 1 + len(in_folds) // LEAST_TASKS)
-    pieces = [
-        (rows[at : at + size], rows is newest)
-        for rows in (in_folds, newest)
-        for at in range(0, len(rows), size)
-    ]
-    job = _Job(witnesses, branching, batch, layout, folds)
-    scored = list(runner.map(_score, job, pieces, "Scoring held-out documents"))
+    setting = Setting(witnesses, branching, batch, layout, folds, _labels_to_hide(corpus, recipe))
+    trials = list(
+        runner.map(Setting.run, setting, list(setting.plan(settings)), "Scoring held-out documents")
+    )
 
     parts = assign_folds(folds.groups, settings.members, recipe.seed + 1)
-    random = [piece for piece in scored if not piece.as_newest]
-    masks = missing_field_masks(
-        witnesses.channels, layout.channel_of_input(len(witnesses.channels), witnesses.voters)
+    teaching = [trial for trial in trials if trial.condition != "newest"]
+    channel_of_input = layout.channel_of_input(len(witnesses.channels), witnesses.voters)
+    examples = _examples(teaching, corpus, missing_field_masks(witnesses.channels, channel_of_input))
+    part_of_example = np.concatenate(
+        [np.where(t.teaches, parts[t.rows][t.candidates.rows], -1) for t in teaching]
     )
-    part_of_example = np.concatenate([parts[piece.rows][piece.candidates.rows] for piece in random])
-    calibrator = fit_calibrator(
-        layout, _examples(random, corpus, masks), part_of_example, settings, recipe.seed, runner
-    )
+    calibrator = fit_calibrator(layout, examples, part_of_example, settings, recipe.seed, runner)
 
-    def held_out(chosen: list[_Scored]) -> HeldOut:
+    def held_out(condition: Condition) -> tuple[HeldOut, np.ndarray]:
+        chosen = [trial for trial in trials if trial.condition == condition]
+        rows = np.concatenate([trial.rows for trial in chosen])
         found = runner.map(_probabilities, (calibrator, taxonomy, parts), chosen)
-        return HeldOut(
-            vstack(list(found), format="csr"), corpus.truth[np.concatenate([p.rows for p in chosen])]
-        )
+        return HeldOut(vstack(list(found), format="csr"), corpus.truth[rows]), rows
 
-    if not len(newest):
-        return calibrator, held_out(random), None
-    late, earlier_rows = held_out(scored[len(random) :]), np.flatnonzero(~folds.is_newest[in_folds])
-    since = min(publication_day(corpus.documents[row]) or 0 for row in np.flatnonzero(folds.is_newest))
-    return calibrator, held_out(random), Newest(late.probabilities, late.truth, since, earlier_rows)
-
-
-def _score(job: _Job, piece: tuple[np.ndarray, bool]) -> _Scored:
-    (rows, as_newest), folds = piece, job.folds
-    models = np.full(len(rows), folds.trains.shape[1] - 1) if as_newest else folds.left_out_by[rows]
-    visible = np.where(folds.trains[:, -1], folds.groups, -1) if as_newest else folds.groups
-    evidence = job.witnesses.gather(
-        job.branching, job.batch.subset(rows), models, Blinds(folds.groups[rows], visible)
+    at_random, rows = held_out("fold")
+    if not folds.is_newest.any():
+        return calibrator, at_random, None
+    late, _ = held_out("newest")
+    since = min(
+        publication_day(corpus.documents[row]) or 0 for row in np.flatnonzero(folds.is_newest).tolist()
     )
-    return _Scored(rows, as_newest, evidence.candidates, job.layout.inputs(evidence, job.witnesses.voters))
+    return (
+        calibrator,
+        at_random,
+        Newest(late.probabilities, late.truth, since, np.flatnonzero(~folds.is_newest[rows])),
+    )
 
 
-def _probabilities(shared: tuple[Calibrator, Taxonomy, np.ndarray], piece: _Scored) -> Probabilities:
+def _labels_to_hide(corpus: Corpus, recipe: Recipe) -> np.ndarray:
+    """Some of the labels that have examples and no child with any."""
+    is_used = np.bincount(corpus.truth.indices, minlength=len(corpus.taxonomy)) > 0
+    lowest = np.setdiff1d(np.flatnonzero(is_used), corpus.taxonomy.parent_matrix[is_used].indices)
+    drawn = np.random.default_rng(recipe.seed).permutation(lowest)[
+        : round(recipe.calibration.unseen * len(lowest))
+    ]
+    return np.isin(np.arange(len(is_used)), drawn)
+
+
+def _probabilities(shared: tuple[Calibrator, Taxonomy, np.ndarray], trial: Trial) -> Probabilities:
     calibrator, taxonomy, parts = shared
-    return calibrator.probabilities(piece.inputs, piece.candidates, taxonomy, parts[piece.rows])
+    return calibrator.probabilities(trial.inputs, trial.candidates, taxonomy, parts[trial.rows])
 
 
-def _examples(scored: list[_Scored], corpus: Corpus, masks: np.ndarray) -> Examples:
-    inputs = np.empty((sum(len(piece.inputs) for piece in scored), masks.shape[1]), np.float32)
+def _examples(trials: list[Trial], corpus: Corpus, masks: np.ndarray) -> Examples:
+    inputs = np.empty((sum(len(trial.inputs) for trial in trials), masks.shape[1]), np.float32)
     columns, start = [], 0
-    for piece in scored:
-        # The piece keeps only a view of its inputs, or they would be in memory twice.
-        own = inputs[start : (start := start + len(piece.inputs))]
-        own[:], piece.inputs = piece.inputs, own
-        reached = piece.candidates
-        targets = values_at(corpus.truth[piece.rows], reached.matrix(reached.reach, len(corpus.taxonomy)))
+    for trial in trials:
+        # The trial keeps only a view of its inputs, or they would be in memory twice.
+        own = inputs[start : (start := start + len(trial.inputs))]
+        own[:], trial.inputs = trial.inputs, own
+        reached = trial.candidates
+        targets = values_at(corpus.truth[trial.rows], reached.matrix(reached.reach, len(corpus.taxonomy)))
         parent_targets = targets[reached.above] | (reached.above == ROOT)
         columns.append((targets, parent_targets, reached.labels, reached.reach))
     targets, parent_targets, labels, reach = map(np.concatenate, zip(*columns, strict=True))

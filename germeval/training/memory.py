@@ -1,20 +1,88 @@
-"""How much memory training will need."""
+"""How much memory training will need. The constants are fitted to measured runs; see docs/scale.md."""
 
 import logging
+from collections import Counter
 
 import numpy as np
-import psutil
 
 from germeval.corpus import Corpus
-from germeval.lcn.branching import Branching
+from germeval.lcn.branching import ROOT, Branching
+from germeval.lcn.fitting import BLOCK
 from germeval.recipe import Recipe, ViewSettings
 
 log = logging.getLogger(__name__)
 
+LIBRARIES = 200e6
+PER_CHARACTER = 2.5
+"""The documents themselves, as Python objects."""
+PER_ENTRY = 8
+"""A column and a value in a sparse matrix."""
+PER_REFERENCE_TERM = 110
+"""scikit-learn holds every n-gram as a string in a dictionary before it chooses among them."""
+PER_HELD_OUT = 45_000
+"""The calibrator's inputs for one document."""
+SAMPLE = 2000
+
 
 def estimate_memory(corpus: Corpus, recipe: Recipe) -> int:
-    return 400_000_000 + 40 * sum(len(document.text) for document in corpus.documents)
+    """The peak, in bytes. Expect it to be off by up to a third."""
+    sample = corpus.documents[:: 1 + len(corpus) // SAMPLE]
+    lengths: Counter[str] = Counter()
+    for document in sample:
+        lengths.update({name: len(text) for name, text in document.fields.items()})
+    views = [view for view in recipe.views.values() if view.weight > 0]
+    entries = {
+        view: _entries(view, sum(lengths[name] for name in view.fields) / len(sample)) for view in views
+    }
+    per_document = sum(entries.values())
+    matrix = PER_ENTRY * per_document * len(corpus)
+    counting = (
+        PER_REFERENCE_TERM * len(corpus) * sum(n for view, n in entries.items() if view.kind == "sklearn")
+    )
+
+    settings = recipe.calibration
+    held_out = 0 if settings.kind == "none" else min(len(corpus), settings.held_out)
+    n_models = 1 if settings.kind == "none" else 2 + settings.folds * held_out / len(corpus)
+    per_weight = 1 if recipe.learner.kind == "compiled" else 4
+    branching = Branching.of(corpus.taxonomy, flat=recipe.learner.policy == "flat")
+    counts = np.bincount(corpus.truth.indices, minlength=len(corpus.taxonomy))
+    used = counts[branching.children] > 0
+    under = np.where(branching.upper_labels == ROOT, len(corpus), counts[branching.upper_labels])
+    # In a wide parent, a block keeps little more than the features of its own children's documents.
+    under = np.minimum(under, 2 * BLOCK * counts[branching.children])[used]
+    weights = per_weight * (n_models + 1) * _distinct(under * per_document).sum()
+    index = len(np.unique(branching.upper_labels[used])) * _distinct(len(corpus) * per_document)
+
+    # Joining the batches holds the matrix more than twice; the classifiers come after that.
+    peak = max(2.9 * matrix + counting, 1.5 * matrix + weights + index + PER_HELD_OUT * held_out)
+    return int(LIBRARIES + PER_CHARACTER * len(corpus) * lengths.total() / len(sample) + peak)
 
 
 def warn_if_too_large(corpus: Corpus, recipe: Recipe) -> None:
-    pass
+    import psutil
+
+    needed = estimate_memory(corpus, recipe)
+    free = psutil.virtual_memory().available + psutil.Process().memory_info().rss
+    if needed > free:
+        log.warning(
+            "Training needs about %.1f GB of memory, and %.1f GB are free. "
+            "Use --recipe fast, fewer documents or a larger machine.",
+            needed / 1e9,
+            free / 1e9,
+        )
+
+
+def _entries(view: ViewSettings, characters: float) -> float:
+    """The stored values of a document whose fields have so many characters."""
+    n_lengths = view.lengths[1] - view.lengths[0] + 1
+    if view.kind == "sklearn":
+        spans = [(block.analyzer, block.ngram_range[1] - block.ngram_range[0] + 1) for block in view.blocks]
+        return characters * sum(n * (0.13 if analyzer == "word" else 0.3) for analyzer, n in spans)
+    if view.kind in ("encoder", "prefixes"):
+        return (768 if view.kind == "encoder" else n_lengths) * (characters > 0)
+    return characters * (0.4 * n_lengths if view.kind == "characters" else 0.08)
+
+
+def _distinct(entries: np.ndarray | float) -> np.ndarray:
+    """Heaps' law: the features that keep a weight, among so many stored values."""
+    return np.minimum(entries, 50 * np.sqrt(entries))

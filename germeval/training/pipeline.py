@@ -92,7 +92,8 @@ def _nothing_to_read(corpus: Corpus, recipe: Recipe) -> InputError:
     wanted = sorted({field for view in recipe.views.values() for field in view.fields})
     found = sorted({field for document in corpus.documents for field in document.fields})
     return InputError(
-        f"The recipe finds no features. It reads {', '.join(wanted)}, and the documents have {', '.join(found)}. "
+        f"The recipe finds no features. It reads {', '.join(wanted)}, "
+        f"and the documents have {', '.join(found)}. "
         "Name the column that holds the text, or give more documents."
     )
 

@@ -8,6 +8,9 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+WARM = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+"""Without bytecode on disk, each run would compile the source of every library anew."""
+
 
 def apart(function, *arguments):
     """In a process of its own, as a child's peak memory starts from that of its parent."""
@@ -20,7 +23,7 @@ def command(*arguments: object, stdin: Path | None = None) -> tuple[float, float
     with Path(stdin or os.devnull).open("rb") as source, tempfile.TemporaryFile("w+") as messages:
         start = time.perf_counter()
         line = [sys.executable, "-m", "germeval", *map(str, arguments)]
-        process = subprocess.Popen(line, stdin=source, stdout=subprocess.DEVNULL, stderr=messages)
+        process = subprocess.Popen(line, stdin=source, stdout=subprocess.DEVNULL, stderr=messages, env=WARM)
         _, status, usage = os.wait4(process.pid, 0)
         if status:
             messages.seek(0)

@@ -47,7 +47,12 @@ WRITTEN = {
     "answer": ".txt",
     "submission": ".zip",
 }
-PAIRED = {"gzipped JSON Lines": "answer", "blurbs": "submission", "Annif TSV": "TSV", "Annif folder": "JSON Lines"}
+PAIRED = {
+    "gzipped JSON Lines": "answer",
+    "blurbs": "submission",
+    "Annif TSV": "TSV",
+    "Annif folder": "JSON Lines",
+}
 """The output that an input gets through the command, if not its own format."""
 SINGLY = 300
 """Work on one document at a time is measured on this many, and scaled up."""
@@ -63,7 +68,9 @@ class Sample:
         self.source, self.output = (partial("{}{}".format, folder / stem) for stem in ("in", "out"))
         self.page, self.predicted = folder / "report.html", folder / "predicted.jsonl"
         write_jsonl(self.gold, records)
-        self.records = [{key: value for key, value in record.items() if key != "labels"} for record in records]
+        self.records = [
+            {key: value for key, value in record.items() if key != "labels"} for record in records
+        ]
         for suffix, write in WRITERS.items():
             write(Path(self.source(suffix)), self.records)
         self.documents = list(germeval.read_documents(self.source(".jsonl")))
@@ -94,7 +101,9 @@ class Table:
 
     def __init__(self, samples, only):
         self.samples, self.only, self.library = samples, only, None
-        sizes = " | ".join(f"{sample.n:,} {name}" for sample, name in zip(samples[1:], ("books", "generated")))
+        sizes = " | ".join(
+            f"{sample.n:,} {name}" for sample, name in zip(samples[1:], ("books", "generated"))
+        )
         print(f"| Feature | Through | One document | {sizes} | Documents/s | Share | Without start-up |")
         print("|---|---|--:|--:|--:|--:|--:|--:|")
 
@@ -132,7 +141,9 @@ def time_library(table, model, hierarchy):
         drain(germeval.read_documents(sample.source(suffix)))
 
     def write(suffix, sample):
-        labelled, sources = (sample.products, [sample.source(".xml")]) if suffix == ".xml" else (sample.labelled, [])
+        labelled, sources = (
+            (sample.products, [sample.source(".xml")]) if suffix == ".xml" else (sample.labelled, [])
+        )
         germeval.write_predictions(sample.output(suffix), labelled, taxonomy, sources=sources)
 
     def label(rule, sample):
@@ -147,7 +158,11 @@ def time_library(table, model, hierarchy):
     for name, suffix in READ.items():
         row(f"read {name}", work=partial(read, suffix))
     for name, suffix in WRITTEN.items():
-        row(f"write {name}", work=partial(write, suffix), prepare=(lambda s: s.products) if suffix == ".xml" else None)
+        row(
+            f"write {name}",
+            work=partial(write, suffix),
+            prepare=(lambda s: s.products) if suffix == ".xml" else None,
+        )
     row("check", work=lambda s: check_corpus(germeval.read_documents(s.gold), taxonomy, load_recipe()))
     row("explain", work=lambda s: [germeval.explain(model, document) for document in s.few], singly=True)
     row("review", work=lambda s: drain(germeval.review(model, s.documents)))
@@ -164,7 +179,11 @@ def time_commands(table, model, hierarchy):
 
     for name, suffix in READ.items():
         output, repeats = PAIRED.get(name, name), 3 if name in ("JSON Lines", "CSV") else 1
-        row(f"predict, {name} to {output}", partial(predict, suffix, WRITTEN[output], RULES[0]), repeats=repeats)
+        row(
+            f"predict, {name} to {output}",
+            partial(predict, suffix, WRITTEN[output], RULES[0]),
+            repeats=repeats,
+        )
     for rule in RULES[1:]:
         row(f"predict, `{rule}`", partial(predict, ".jsonl", ".jsonl", rule))
     row("check", lambda s: ("check", s.gold, "--hierarchy", hierarchy))

@@ -14,7 +14,7 @@ def test_an_index_finds_the_most_similar_items_that_a_query_may_see(index, toler
     dense /= np.linalg.norm(dense[:, 10:], axis=1, keepdims=True)
     matrix, groups = csr_array(dense), np.arange(60) // 3
     visible = np.where(groups < 18, groups, -1)
-    batch = Batch([None] * 60, [matrix], None)
+    batch = Batch([None] * 60, [matrix], None, None)
     found = index.build(matrix, slice(10, 40), 1.0).search(batch, 0, 5, Blinds(groups, visible))
     similar = dense[:, 10:] @ dense[:, 10:].T * ((visible >= 0) & (groups[:, None] != groups))
     assert found.similarities == pytest.approx(-np.sort(-similar)[:, :5], abs=tolerance)
@@ -23,7 +23,7 @@ def test_an_index_finds_the_most_similar_items_that_a_query_may_see(index, toler
 
 def test_numbers_are_near_by_their_difference():
     def batch(*values):
-        return Batch([make_document("", {"isbn": value}) for value in values], [], None)
+        return Batch([make_document("", {"isbn": value}) for value in values], [], None, None)
 
     settings = ViewSettings(kind="prefixes", fields=("isbn",))
     index = NumberIndex.build(batch("1000", "", "999", "5000", "1100"), settings)

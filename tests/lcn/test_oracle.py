@@ -32,7 +32,8 @@ def test_best_path_and_hierarchical_f1_agree_on_a_single_label_tree(tmp_path):
     recipe = tmp_path / "logistic.toml"
     recipe.write_text(
         'extends = ""\n[views.words]\nkind = "words"\n'
-        '[learner]\nkind = "logistic"\nbias = 1.0\n[calibration]\nkind = "platt"\nfloor = 0\nlabel_offsets = false'
+        '[learner]\nkind = "logistic"\nbias = 1.0\n'
+        '[calibration]\nkind = "platt"\nfloor = 0\nlabel_offsets = false'
     )
     taxonomy = as_taxonomy(TREE)
     corpus = build_corpus(documents, taxonomy)

@@ -5,12 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from germeval.corpus import build_corpus
+from germeval.corpus import Corpus, build_corpus
 from germeval.decision import Decision, decide
 from germeval.formats import read_documents
 from germeval.formats.taxonomies import read_taxonomy
+from germeval.matrices import label_sets
 from germeval.metrics import example_scores, expected_calibration_error, micro_scores
 from germeval.recipe import load_recipe
+from germeval.taxonomy import Taxonomy
 from germeval.training import train
 
 
@@ -39,8 +41,9 @@ def calibration_error(model, corpus):
 
 
 def text_alone(corpus):
-    documents = [replace(d, fields={"title": d.fields["title"], "body": d.text}) for d in corpus.documents]
-    return replace(corpus, documents=documents)
+    return with_fields(
+        corpus, lambda fields: {name: fields[name] for name in ("title", "body") if name in fields}
+    )
 
 
 def test_twistbytes_scores_what_an_independent_implementation_does(books):
@@ -85,3 +88,35 @@ def test_doubling_every_book_leaves_calibration_as_it_was(model, books):
     assert calibration_error(doubled, books[1]) == pytest.approx(
         calibration_error(model, books[1]), abs=0.007
     )
+
+
+def with_fields(corpus, change):
+    return replace(corpus, documents=[replace(d, fields=change(d.fields)) for d in corpus.documents])
+
+
+@pytest.mark.parametrize("kept", [["title"], ["title", "authors", "isbn"]])
+def test_books_without_a_blurb_stay_calibrated(model, books, kept):
+    assert calibration_error(model, with_fields(books[1], lambda f: {k: f[k] for k in kept if k in f})) < 0.03
+
+
+def test_an_unknown_author_and_publisher_count_as_missing(model, books):
+    strange = with_fields(
+        books[1], lambda f: f | {"authors": "Nie Gesehen", "isbn": "9783499" + f["isbn"][7:]}
+    )
+    assert abs(model.score(strange.documents)[0] - model.score(text_alone(books[1]).documents)[0]).max() == 0
+
+
+def test_a_notice_that_opens_every_blurb_does_no_harm(model, books):
+    def noticed(corpus):
+        return with_fields(corpus, lambda f: f | {"body": "Aus unserer Reihe. " * 6 + f.get("body", "")})
+
+    assert f1(train(noticed(books[0]), load_recipe()), noticed(books[1])) > f1(model, books[1]) - 0.01
+
+
+def test_a_small_corpus_with_few_labels_is_calibrated(books):
+    flat = Taxonomy.from_edges([], ["fiction", "other"])
+    fiction = books[0].taxonomy.index["Literatur & Unterhaltung"]
+    known, unseen = (
+        Corpus(c.documents, flat, label_sets(1 - c.truth[:, [fiction]].toarray(), 2)) for c in books
+    )
+    assert calibration_error(train(known.subset(np.arange(450)), load_recipe("fast")), unseen) < 0.05

@@ -1,5 +1,6 @@
 import logging
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -21,6 +22,7 @@ from germeval.training import edition_groups, train
 from germeval.training.folds import Folds
 
 CONTEXT = {"calibration.min_documents": 0}
+SIGMOID = {"calibration.kind": "platt"}
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +35,7 @@ def unseen(example):
     return list(read_documents(example.test))
 
 
-@pytest.mark.parametrize(("name", "overrides"), [("default", CONTEXT), ("default", {}), ("platt", {})])
+@pytest.mark.parametrize(("name", "overrides"), [("default", {}), ("default", SIGMOID), ("platt", {})])
 def test_scores_depend_on_neither_the_cores_nor_the_batch(corpus, unseen, name, overrides):
     one, two = (train(corpus, load_recipe(name, overrides), Runner(jobs)) for jobs in (1, 2))
     together = one.predict(unseen, all_scores=True)
@@ -42,8 +44,8 @@ def test_scores_depend_on_neither_the_cores_nor_the_batch(corpus, unseen, name, 
 
 
 def test_a_small_corpus_falls_back_to_the_sigmoid(corpus):
-    assert isinstance(train(corpus, load_recipe()).scorer.calibrator.layout, Platt)
-    assert isinstance(train(corpus, load_recipe("default", CONTEXT)).scorer.calibrator.layout, Context)
+    assert isinstance(train(corpus.subset(np.arange(40)), load_recipe()).scorer.calibrator.layout, Platt)
+    assert isinstance(train(corpus, load_recipe()).scorer.calibrator.layout, Context)
 
 
 @pytest.mark.parametrize("policy", ["siblings", "inclusive", "flat"])
@@ -151,3 +153,17 @@ def test_the_last_model_sees_neither_the_newest_documents_nor_their_editions():
     assert np.flatnonzero(folds.is_newest).tolist() == list(range(800, 1000))
     assert np.flatnonzero(folds.trains[:, -1]).tolist() == list(range(10, 800))
     assert not folds.trains[np.arange(1000), folds.left_out_by].any()
+
+
+def test_a_job_that_will_not_fit_gets_a_warning_first(corpus, caplog, monkeypatch):
+    train(corpus, load_recipe("fast"))
+    assert "GB of memory" not in caplog.text
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=0))
+    monkeypatch.setattr("psutil.Process.memory_info", lambda _: SimpleNamespace(rss=0))
+    train(corpus, load_recipe("fast"))
+    assert "GB of memory" in caplog.text
+
+
+def test_a_view_over_a_misspelt_column_gets_a_warning(corpus, caplog):
+    train(corpus, load_recipe("fast", {"views.series": {"kind": "names", "fields": ["reihe"]}}))
+    assert "No document has the field reihe" in caplog.text
