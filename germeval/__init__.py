@@ -18,10 +18,12 @@ _HOMES = {
     "TaxonomyClassifier": "estimators.classifier",
     "ThresholdedClassifier": "estimators.thresholding",
     "evaluate": "validation.comparison",
+    "explain": "insight.explain",
     "load_model": "store",
     "plot_sweep": "report.plots",
     "read_documents": "formats",
     "read_taxonomy": "formats.taxonomies",
+    "review": "insight.review",
     "write_predictions": "formats",
 }
 __all__ = list(_HOMES)

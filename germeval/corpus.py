@@ -68,7 +68,9 @@ def infer_taxonomy(documents: Iterable[Document]) -> Taxonomy:
     taxonomy = Taxonomy.from_paths(paths)
     if len(taxonomy) and taxonomy.is_flat:
         log.warning("There is no hierarchy and no label is a path, so the labels are flat.")
-    for name in taxonomy.names:
+    # A file that spells out a name's place has said that it is one label.
+    in_paths = {step for path in paths if len(path) > 1 for step in path}
+    for name in (name for name in taxonomy.names if name not in in_paths):
         if "," in name and all(taxonomy.find((piece.strip(),)) for piece in name.split(",")):
             log.warning(
                 "%r is read as one label. If it is several, part them with | or pass --hierarchy.", name

@@ -63,3 +63,10 @@ def test_flat_labels_and_likely_lists_are_pointed_out(caplog):
     build_corpus(documents(("1", "A", "X"), ("2", "B", "Y"), ("3", "C", "X, Y")))
     assert "the labels are flat" in caplog.text
     assert "'X, Y' is read as one label" in caplog.text
+
+
+def test_a_name_with_a_comma_is_not_doubted_where_a_path_places_it(caplog):
+    build_corpus(
+        documents(("1", "A", "Künste/Kunst"), ("2", "B", "Musik"), ("3", "C", "Kinder/Kunst, Musik"))
+    )
+    assert "one label" not in caplog.text

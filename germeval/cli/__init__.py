@@ -1,5 +1,7 @@
 """The `germeval` command. Its modules import the library inside their functions, so that --help is quick."""
 
+import atexit
+import gc
 import signal
 import sys
 from collections.abc import Callable, Sequence
@@ -41,6 +43,10 @@ for command in COMMANDS:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command and exit: with status 2 and a short message after a user's mistake."""
+    # Imports make many lasting objects and little garbage. Collecting among them, on the way and at exit,
+    # would take a fifth of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     # An exception in place of sudden death lets unfinished outputs be removed.
     previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

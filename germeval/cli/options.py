@@ -163,14 +163,10 @@ class Deciding:
 
 
 @dataclass(frozen=True)
-class Running:
-    """Where the work is done."""
+class Cores:
+    """How much of this machine is used."""
 
     jobs: Annotated[int | None, Option(metavar="N", help="Cores to use.  [default: all]")] = None
-    scheduler: Annotated[
-        str | None,
-        Option(metavar="ADDRESS", help="Train and label on a Dask cluster, as in tcp://HOST:8786."),
-    ] = None
 
     def __post_init__(self) -> None:
         # Libraries size their thread pools when they are imported, which comes after this.
@@ -178,21 +174,35 @@ class Running:
             os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(self.jobs)))
 
     def runner(self) -> "Runner":
-        """The only place where the commands make a Runner."""
-        if self.scheduler is not None:
-            from germeval.cluster import ClusterRunner
-
-            return ClusterRunner(self.jobs, progress_bars(), scheduler=self.scheduler)
         from germeval.tasks import Runner
 
         return Runner(self.jobs, progress_bars())
 
 
+@dataclass(frozen=True)
+class Running(Cores):
+    """Where the work is done, for commands that train or label."""
+
+    scheduler: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="Train and label on a Dask cluster, as in tcp://HOST:8786."),
+    ] = None
+
+    def runner(self) -> "Runner":
+        if self.scheduler is None:
+            return super().runner()
+        from germeval.cluster import ClusterRunner
+
+        return ClusterRunner(self.jobs, progress_bars(), scheduler=self.scheduler)
+
+
 def _assignments(flag: str, given: Iterable[str] | None, example: str) -> dict[str, str]:
-    found = {}
+    found: dict[str, str] = {}
     for assignment in given or ():
         key, is_assignment, value = assignment.partition("=")
         if not (is_assignment and key.strip()):
             raise InputError(f"{flag} {assignment}: give a name and a value, as in {flag} {example}.")
+        if any(name.lower() == key.strip().lower() and found[name] != value.strip() for name in found):
+            raise InputError(f"{flag} gives {key.strip()} two values, and it takes one. Leave one out.")
         found[key.strip()] = value.strip()
     return found

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from germeval.cli.options import AsJson, Labels, ModelFile, Reading, Running, SkipUnknown
+from germeval.cli.options import AsJson, Cores, Labels, ModelFile, Reading, Running, SkipUnknown
 from germeval.cli.paths import check_paths
 from germeval.cli.results import AllLabels, print_curve, print_evaluation
 
@@ -21,7 +21,7 @@ def evaluate(
     ] = None,
     labels: Labels,
     reading: Reading,
-    running: Running,
+    cores: Cores,
     all_labels: AllLabels = False,
     as_json: AsJson = False,
 ) -> None:
@@ -36,7 +36,7 @@ def evaluate(
         against=against,
         skip_unknown=labels.skip_unknown,
         options=reading.options(),
-        progress=running.runner().progress,
+        progress=cores.runner().progress,
     )
     print_evaluation(result, as_json, all_labels)
 

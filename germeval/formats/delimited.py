@@ -96,7 +96,7 @@ def write_delimited(
     decimal_mark = "," if delimiter == ";" else "."
 
     def guarded(cell: object) -> str:
-        text = cell_text(cell, decimal_mark)
+        text = cell if type(cell) is str else cell_text(cell, decimal_mark)
         return f"'{text}" if needs_guard(text) else text
 
     writer = csv.writer(codecs.getwriter("utf-8-sig")(output, "replace"), delimiter=delimiter)

@@ -5,12 +5,13 @@ import gzip
 import io
 import os
 import secrets
+import select
 import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any, BinaryIO
@@ -49,19 +50,32 @@ class _Counted(io.RawIOBase):
 
     def __init__(self, stream: Any, name: str, packed: "_Counted | None" = None) -> None:
         self.stream, self.name, self.packed, self.count = stream, name, packed, 0
+        may_stall = os.name == "posix" and not stream.seekable()
+        self.fill = partial(_fill_from_pipe, stream) if may_stall else stream.readinto
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
         try:
-            size = self.stream.readinto(buffer)
+            size = self.fill(buffer)
         except (OSError, EOFError, zlib.error) as error:
             raise InputError(f"{self.name}: the file is damaged ({error}). Get a whole copy.") from None
         self.count += size
         if self.packed:
             check_growth(self.name, self.packed.count, self.count)
         return size
+
+
+def _fill_from_pipe(pipe: BinaryIO, buffer: Any) -> int:
+    """Waits in short spells, as a signal that comes just before a blocking read would go unanswered."""
+    size, view = 0, memoryview(buffer)
+    while size < len(view):
+        if select.select([pipe], [], [], 0.2)[0]:
+            if not (read := os.readv(pipe.fileno(), [view[size:]])):
+                break
+            size += read
+    return size
 
 
 def _unpacked(file: BinaryIO, name: str) -> io.BufferedReader:
@@ -150,25 +164,25 @@ def read_lines(stream: IO[bytes], name: str) -> Iterator[str]:
 def atomic_write(path: Path | str) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once the block has ended well. Makes missing folders."""
     target = Path(path).resolve()
-    partial = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
+    draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        file = partial.open("xb", BLOCK)
+        file = draft.open("xb", BLOCK)
     except OSError as error:
         raise _unwritable(path, error) from None
     try:
         with file:
             if target.is_file():
-                partial.chmod(target.stat().st_mode)
+                draft.chmod(target.stat().st_mode)
             yield file
             file.flush()
             os.fsync(file.fileno())
         try:
-            partial.replace(target)
+            draft.replace(target)
         except OSError as error:
             raise _unwritable(path, error) from None
     finally:
-        partial.unlink(missing_ok=True)
+        draft.unlink(missing_ok=True)
 
 
 def _unwritable(path: Path | str, error: OSError) -> InputError:

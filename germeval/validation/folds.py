@@ -1,6 +1,8 @@
 """Cross-validation: each document is labelled by a model that never saw it."""
 
-from collections.abc import Iterable, Sequence
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -57,8 +59,24 @@ def cross_predict(
     turns: Iterable[int] = runner.progress(numbers, "Folds", len(numbers)) if runner.progress else numbers
     # One fold at a time, with all the cores: memory stays that of one training.
     for fold in turns:
-        model = train(corpus.subset(np.flatnonzero(corpus_folds != fold)), recipe, runner)
+        with _notices(shown=fold == numbers[0]):
+            model = train(corpus.subset(np.flatnonzero(corpus_folds != fold)), recipe, runner)
         rows = np.flatnonzero(folds == fold).tolist()
         labelled = model.label([documents[i] for i in rows], decision, runner, all_scores=all_scores)
         predictions |= zip(rows, (prediction for _, prediction in labelled), strict=True)
     return [predictions[i] for i in range(len(documents))]
+
+
+@contextmanager
+def _notices(*, shown: bool) -> Iterator[None]:
+    """What training notes about the labels is much the same in every fold. Warnings always pass."""
+
+    def passes(record: logging.LogRecord) -> bool:
+        return shown or record.levelno > logging.INFO
+
+    log = logging.getLogger(train.__module__)
+    log.addFilter(passes)
+    try:
+        yield
+    finally:
+        log.removeFilter(passes)

@@ -101,9 +101,7 @@ class Table:
 
     def __init__(self, samples, only):
         self.samples, self.only, self.library = samples, only, None
-        sizes = " | ".join(
-            f"{sample.n:,} {name}" for sample, name in zip(samples[1:], ("books", "generated"))
-        )
+        sizes = f"{samples[1].n:,} books | {samples[2].n:,} generated"
         print(f"| Feature | Through | One document | {sizes} | Documents/s | Share | Without start-up |")
         print("|---|---|--:|--:|--:|--:|--:|--:|")
 

@@ -171,3 +171,13 @@ def test_twistbytes_sweeps_its_margins_on_a_labelled_file_only(cli, example, jso
         result = cli("evaluate", example.test, tmp_path / "a.jsonl", *flags[:2], "--json").json
         assert curve["f1"][curve["thresholds"].index(threshold)] == result["subtask_b"]["f1"]
         assert "calibration_error" not in result
+
+
+def test_cv_notes_rare_labels_once(cli, example):
+    outcome = cli("cv", example.test, "--hierarchy", example.hierarchy, *FAST, "--folds", 3)
+    assert sum(line.startswith("Of ") for line in outcome.err.splitlines()) == 1
+
+
+def test_evaluate_offers_no_cluster(cli):
+    assert "--scheduler" in cli("predict", "--help").out
+    assert "--scheduler" not in cli("evaluate", "--help").out

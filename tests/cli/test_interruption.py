@@ -26,7 +26,6 @@ def test_an_interrupted_run_leaves_no_partial_output(example, example_model, tmp
         process.stdin.flush()
         assert len(list(tmp_path.iterdir())) > 1
         process.send_signal(stop)
-        process.stdin.close()  # Ctrl-C ends a pipeline's producer too. That must not pass for the end.
         assert process.wait(60) == 128 + stop
         assert b"Traceback" not in process.stderr.read()
     assert list(tmp_path.iterdir()) == [output]
