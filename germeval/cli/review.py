@@ -19,7 +19,9 @@ from germeval.errors import InputError
 
 if TYPE_CHECKING:
     from germeval.documents import Document, Prediction
+    from germeval.insight.feed import Feed
     from germeval.insight.review import Cutoff
+    from germeval.taxonomy import Taxonomy
 
 log = logging.getLogger(__name__)
 
@@ -108,6 +110,7 @@ def review(
     suffix = output.suffix.lower() if output else ".jsonl"
     hides_status = suffix not in WITH_STATUS
     queue_path = editing.queue or (_new_queue_path(output) if output and hides_status else None)
+    feed = _feed(files[0], options.scheme, taxonomy) if suffix == ".xml" else None
     labelled = model.label(reading.documents(files, taxonomy), decision, runner, all_scores=all_scores)
     if runner.progress and (output or not sys.stdout.isatty()):
         labelled = iter(runner.progress(labelled, "Labelling", None))
@@ -115,10 +118,16 @@ def review(
     written = []
 
     def judged(queue: Queue, checked: Queue) -> "Iterator[tuple[Document, Prediction]]":
-        for document, suggested in labelled:
+        unfiled = 0
+        for position, (document, suggested) in enumerate(labelled):
             prediction = cutoff.judge(suggested, document)
             corrected = corrections.apply(document, prediction)
             prediction = corrected or prediction
+            if corrected and corrected.labels and editing.checked:
+                checked.add(without_labels(document), corrected)
+            if feed and prediction.status == "accepted" and not feed.takes(position, document, prediction):
+                prediction = replace(prediction, status="review", priority=1.0)
+                unfiled += 1
             if prediction.status == "review":
                 counts["review"] += 1
                 if queue_path:
@@ -127,12 +136,17 @@ def review(
                     prediction = replace(prediction, labels=[], top_labels=[], main=None)
             else:
                 counts["checked" if corrected else "accepted"] += 1
-                if corrected and editing.checked:
-                    checked.add(without_labels(document), corrected)
             if corrected and suffix in TABLES:
                 document, prediction = corrections.beside(document, suggested, corrected)
             yield document, prediction
         corrections.warn_of_unused()
+        if unfiled:
+            log.warning(
+                "%d records are queued though their labels are sure or checked, as they would gain no "
+                "subject. Under Thema, give a code below the top level that is no qualifier. "
+                "In ONIX 3, a record needs its DescriptiveDetail.",
+                unfiled,
+            )
         # Before the output is complete, so that it never appears without its queue.
         for path, records in ((queue_path, queue), (editing.checked, checked)):
             if path and (records or path in (editing.queue, editing.checked)):
@@ -142,6 +156,12 @@ def review(
     with closing(Queue()) as queue, closing(Queue()) as checked:
         write_predictions(output, judged(queue, checked), taxonomy, sources=files, options=options)
     _print_summary(counts, cutoff, [str(output), *written] if output else written, as_json, bool(output))
+
+
+def _feed(source: Path, scheme: str | None, taxonomy: "Taxonomy") -> "Feed":
+    from germeval.insight.feed import Feed
+
+    return Feed(source, scheme, taxonomy)
 
 
 def _new_queue_path(output: Path) -> Path:

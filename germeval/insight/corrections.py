@@ -22,13 +22,16 @@ class _Correction:
     labels: list[int]
     marks: set[str]
     place: str
+    is_edited: bool
+    """False for a row that may stand as the model wrote it."""
     is_used: bool = False
 
 
 class Corrections:
     """The rows that an editor has checked: those whose labels or whose status "review" were changed.
 
-    With `all_checked`, untouched rows count too. Of several rows for one document, the last file's count.
+    With `all_checked`, untouched rows count too. Of several rows for one document, the last file's count,
+    but an untouched row never undoes an edit.
     """
 
     def __init__(self, rows: Iterable[Document], taxonomy: Taxonomy, *, all_checked: bool = False) -> None:
@@ -37,15 +40,16 @@ class Corrections:
         self._by_id: dict[str, list[_Correction]] = {}
         untouched = 0
         for row in rows:
-            labels, is_checked = self._read(row)
-            if is_checked or all_checked:
-                self._by_id.setdefault(row.id, []).append(_Correction(labels, _marks(row), row.place))
+            labels, is_edited = self._read(row)
+            if is_edited or all_checked or _status(row) == "accepted":
+                correction = _Correction(labels, _marks(row), row.place, is_edited)
+                self._by_id.setdefault(row.id, []).append(correction)
             else:
                 untouched += 1
         if untouched:
             log.warning(
                 "%d rows are untouched, so they stay under review. Where the suggestions are right, "
-                "change the status to accepted, or pass --all-checked.",
+                "change the status to ok, or pass --all-checked.",
                 untouched,
             )
 
@@ -61,12 +65,13 @@ class Corrections:
             return None
         for correction in found:
             correction.is_used = True
+        found = [correction for correction in found if correction.is_edited] or found
         taxonomy, last_file = self._taxonomy, _file(found[-1].place)
         chosen = [label for each in found if _file(each.place) == last_file for label in each.labels]
         implied = set().union(*map(taxonomy.ancestors, chosen))
         closed = sorted(implied.union(chosen))
         ids = [taxonomy.labels[label] for label in closed]
-        if ids == prediction.labels and prediction.status == "accepted":
+        if ids == prediction.labels and prediction.status == "accepted" and not found[-1].is_edited:
             return None
         specific = [taxonomy.labels[label] for label in chosen if label not in implied]
         return Prediction(
@@ -104,8 +109,7 @@ class Corrections:
 
     def _read(self, row: Document) -> tuple[list[int], bool]:
         cells = row.row or {}
-        status = cell_text(cells.get(CLASH_PREFIX + "status", cells.get("status", "accepted")))
-        is_marked = status.strip().lower() not in ("review", "")
+        is_marked = _status(row) not in ("review", "accepted", "")
         if REVIEWED_LABELS not in cells:
             if not (row.labels or "status" in cells):
                 return [], False
@@ -129,6 +133,11 @@ def label_of(path: LabelPath, taxonomy: Taxonomy, place: str) -> int:
 def without_labels(document: Document) -> Document:
     """The fields alone, so that no earlier label stands beside the editor's in training data."""
     return replace(document, labels=(), row=None)
+
+
+def _status(row: Document) -> str:
+    cells = row.row or {}
+    return cell_text(cells.get(CLASH_PREFIX + "status", cells.get("status", "ok"))).strip().lower()
 
 
 def _marks(document: Document) -> set[str]:

@@ -137,3 +137,53 @@ def test_explain_covers_a_whole_file_and_refuses_an_unknown_id(cli, example, exa
     assert len(cli("explain", example_model, example.test, "--json").json) == 60
     outcome = cli("explain", example_model, example.test, "--id", "nobody")
     assert (outcome.status, "no document has the id nobody" in outcome.err) == (2, True)
+
+
+def test_a_record_that_thema_cannot_file_is_queued_until_it_gets_a_narrower_code(cli, jsonl, tmp_path):
+    texts = {"F": "Roman Liebe Sommer", "FF": "Mord Kommissar Leiche", "WB": "Kochen Rezepte Suppe"}
+    books = [
+        {"title": f"{text} {n}", "labels": [list(dict.fromkeys([code[0], code]))]}
+        for code, text in texts.items()
+        for n in range(20)
+    ]
+    model, queue = tmp_path / "m", tmp_path / "out-queue.xlsx"
+    assert cli("train", jsonl("books.jsonl", books), "--recipe", "fast", "--jobs", 1, "-o", model).status == 0
+    source = save(tmp_path, feed(*(product(rest=described(t), reference=c) for c, t in texts.items())))
+    arguments = "review", model, source, "--precision", 0.7, "--scheme", "thema", "--json", "-o"
+    assert cli(*arguments, tmp_path / "out.jsonl").json["accepted"] == 3
+
+    outcome = cli(*arguments, tmp_path / "out.xml")
+    assert (outcome.json["accepted"], outcome.json["review"]) == (2, 1)
+    assert "would gain no subject" in outcome.err
+    book, (row,) = rows_of(queue)
+    assert row["id"].value == "F"
+    for column, typed, left, written in (("status", "ok", 1, []), ("reviewed_labels", "FF", 0, ["FF"])):
+        row[column].value = typed
+        book.save(queue)
+        assert cli(*arguments, tmp_path / "out.xml", "--corrections", queue).json["review"] == left
+        assert subjects(tmp_path / "out.xml") == {"F": written, "FF": ["FF"], "WB": ["WB"]}
+
+
+def test_an_approved_row_stays_checked_when_the_model_would_accept_it_too(reviewing, tmp_path):
+    reviewing("--precision", 0.999)
+    queue, checked = tmp_path / "out-queue.xlsx", tmp_path / "checked.csv"
+    book, rows = rows_of(queue)
+    rows[-1]["status"].value = "ok"
+    book.save(queue)
+    assert reviewing("--corrections", queue, "--checked", checked).json["checked"] == 1
+    assert list(subjects(checked)) == [rows[-1]["id"].value]
+
+
+def test_two_columns_for_one_field_are_refused(cli, example, example_model):
+    outcome = cli("review", example_model, example.test, "--column", "labels=A", "--column", "Labels=B")
+    assert (outcome.status, "two values" in outcome.err) == (2, True)
+
+
+def test_an_untouched_row_in_a_later_queue_does_not_undo_an_edit(reviewing, tmp_path):
+    edited, untouched = tmp_path / "edited.xlsx", tmp_path / "out-queue.xlsx"
+    reviewing()
+    book, rows = rows_of(untouched)
+    rows[-1]["reviewed_labels"].value = "Krimi & Thriller | Fantasy"
+    book.save(edited)
+    reviewing("--corrections", edited, "--corrections", untouched, "--all-checked")
+    assert set(subjects(tmp_path / "out.xml")[rows[-1]["id"].value]) == {"Krimi & Thriller", "Fantasy"}
