@@ -49,9 +49,9 @@ WRITTEN = {
 }
 PAIRED = {
     "gzipped JSON Lines": "answer",
-    "blurbs": "submission",
+    "blurbs": "JSON Lines",
     "Annif TSV": "TSV",
-    "Annif folder": "JSON Lines",
+    "Annif folder": "submission",
 }
 """The output that an input gets through the command, if not its own format."""
 SINGLY = 300
