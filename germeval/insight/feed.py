@@ -8,7 +8,7 @@ from germeval.formats.onix.fields import description_block
 from germeval.formats.onix.records import read_records
 from germeval.formats.onix.schemes import scheme_to_write
 from germeval.formats.onix.subjects import THEMA, THEMA_QUALIFIERS
-from germeval.formats.onix.writing import _new_subjects, _survey
+from germeval.formats.onix.writing import new_subjects, survey_feed
 from germeval.taxonomy import Taxonomy
 
 
@@ -17,7 +17,7 @@ class Feed:
 
     def __init__(self, source: Path, scheme: str | None, taxonomy: Taxonomy) -> None:
         self._taxonomy, self._labels = taxonomy, LabelReader(taxonomy)
-        self._scheme = scheme_to_write(_survey(source), scheme, taxonomy)
+        self._scheme = scheme_to_write(survey_feed(source), scheme, taxonomy)
         self._products = enumerate(
             record.product
             for record in read_records(source)
@@ -27,7 +27,7 @@ class Feed:
 
     def takes(self, position: int, document: Document, prediction: Prediction) -> bool:
         """Whether the record will hold a subject for these labels, be it new or there already."""
-        subjects = _new_subjects(prediction, [], self._scheme, self._taxonomy, self._labels)
+        subjects = new_subjects(prediction, [], self._scheme, self._taxonomy, self._labels)
         if self._scheme.identifier == THEMA:  # A qualifier alone files a book nowhere.
             subjects = [subject for subject in subjects if subject.code[0] not in THEMA_QUALIFIERS]
         # A title stands in the block that takes subjects, which spares most feeds a further reading.

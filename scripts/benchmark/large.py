@@ -6,16 +6,13 @@ The records are recombined from tib-bk-de, so they say nothing about accuracy.
 """
 
 import argparse
-import os
 import random
-import subprocess
-import sys
 import tempfile
-import time
 from collections import defaultdict
 from pathlib import Path
 
-import orjson
+from catalogues import write_jsonl
+from processes import apart, command
 
 from germeval.formats import read_documents
 from germeval.formats.taxonomies import read_taxonomy
@@ -53,21 +50,8 @@ def generate(data, n_documents):
         }
 
 
-def write(path, records):
-    with path.open("wb") as file:
-        file.writelines(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE) for record in records)
-
-
-def run(*arguments):
-    """The seconds and the peak gigabytes of the command."""
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-m", "germeval", *map(str, arguments)], stdout=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"germeval {arguments[0]} failed.")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
+def write(path, data, n_documents):
+    write_jsonl(path, generate(data, n_documents))
 
 
 if __name__ == "__main__":
@@ -80,9 +64,9 @@ if __name__ == "__main__":
     for size in options.documents:
         with tempfile.TemporaryDirectory() as folder:
             corpus, model = Path(folder, "corpus.jsonl"), Path(folder, "model.germeval")
-            write(corpus, generate(options.data, size))
+            apart(write, corpus, options.data, size)
             flags = "--hierarchy", options.data / THEMA, "--recipe", options.recipe, "-o", model
-            seconds, gigabytes = run("train", corpus, *flags)
+            seconds, megabytes = command("train", corpus, *flags)
             print(
-                f"| {size:,} | {seconds:.0f} s | {gigabytes:.1f} GB | {model.stat().st_size / 1e6:.0f} MB |"
+                f"| {size:,} | {seconds:.0f} s | {megabytes / 1000:.1f} GB | {model.stat().st_size / 1e6:.0f} MB |"
             )

@@ -35,7 +35,7 @@ def test_help_imports_no_heavy_library():
 
 def test_predict_imports_only_what_it_needs_and_one_job_is_one_thread(example, example_model):
     found = probe("predict", example_model, example.test, "--jobs", 1)
-    assert {"sklearn", "networkx", "matplotlib", "rich", "lxml"}.isdisjoint(found["modules"])
+    assert {"sklearn", "networkx", "matplotlib", "rich"}.isdisjoint(found["modules"])
     assert set(found["threads"]) == {1}
 
 

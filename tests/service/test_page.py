@@ -66,8 +66,8 @@ def test_a_blurb_shows_its_tree_and_the_words_behind_a_label(page, service):
 
 
 def test_the_queue_starts_with_the_least_sure_title(page, service, open_file, new_books):
-    open_file(new_books, precision="0.95")
-    answer = service.post("/api/projects/books/predict", json={"documents": new_books, "precision": 0.95})
+    open_file(new_books, precision="1")
+    answer = service.post("/api/projects/books/predict", json={"documents": new_books, "precision": 1})
     titles = {book["id"]: book["title"] for book in new_books}
     queue = [record for record in answer.json()["predictions"] if record["status"] == "review"]
     expected = [titles[record["id"]] for record in sorted(queue, key=lambda record: -record["priority"])]

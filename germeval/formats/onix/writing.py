@@ -28,7 +28,7 @@ def write_onix(
     options: ReadOptions,
 ) -> None:
     """Copy `source`, adding subjects. `labelled` holds all its documents in order, as ids may repeat."""
-    scheme = scheme_to_write(_survey(source), options.scheme, taxonomy)
+    scheme = scheme_to_write(survey_feed(source), options.scheme, taxonomy)
     labels, pairs = LabelReader(taxonomy), iter(labelled)
     added = changed = blockless = 0
     for record in read_records(source):
@@ -39,7 +39,7 @@ def write_onix(
                 raise _out_of_step(record.place)
             block = description_block(product)
             if prediction.status != "review" and (
-                new := _new_subjects(prediction, read_subjects(block), scheme, taxonomy, labels)
+                new := new_subjects(prediction, read_subjects(block), scheme, taxonomy, labels)
             ):
                 if block is None or next(block.iterchildren("*"), None) is None:
                     blockless += 1
@@ -58,7 +58,7 @@ def write_onix(
         )
 
 
-def _survey(source: Path) -> list[list[Subject]]:
+def survey_feed(source: Path) -> list[list[Subject]]:
     surveyed = []
     for record in islice(read_records(source), SURVEYED):
         if record.product is not None:
@@ -67,7 +67,7 @@ def _survey(source: Path) -> list[list[Subject]]:
     return surveyed
 
 
-def _new_subjects(
+def new_subjects(
     prediction: Prediction,
     present: Sequence[Subject],
     scheme: Scheme,
