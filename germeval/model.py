@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -134,7 +134,10 @@ class Model:
 
     def batches(self, documents: Iterable[Document]) -> Iterator[list[Document]]:
         """Batches that are large enough to be quick, and small enough for any taxonomy and text."""
-        return batches(documents, Document.size, self.branching.batch_size, 1_000_000)
+        rest, most = iter(documents), self.branching.batch_size
+        # Small ones share a short input among the cores. Large ones contend less with a reader for the GIL.
+        yield from batches(islice(rest, 8000), Document.size, min(most, 1000), 1_000_000)
+        yield from batches(rest, Document.size, most, 4_000_000)
 
     @cached_property
     def _label_ids(self) -> np.ndarray:

@@ -15,11 +15,12 @@ from germeval.formats.columns import take_sample
 from germeval.formats.files import format_suffix, open_input, read_lines
 from germeval.formats.options import ReadOptions
 from germeval.formats.sheets import Sheet, cell_text
-from germeval.formats.tables import HEADER_ROWS, Row, find_header, needs_guard, read_table
+from germeval.formats.tables import FORMULA_STARTS, HEADER_ROWS, Row, find_header, needs_guard, read_table
 from germeval.taxonomy import Taxonomy
 
 _DELIMITERS = ",;\t|"
 _SAMPLE_LINES = 1000
+_MAY_NEED_GUARD = {"'", *FORMULA_STARTS}
 
 
 def read_delimited(stream: io.BufferedReader, name: str, options: ReadOptions) -> Iterator[Document]:
@@ -95,11 +96,20 @@ def write_delimited(
     """UTF-8 with the byte-order mark by which Excel knows it."""
     decimal_mark = "," if delimiter == ";" else "."
 
-    def guarded(cell: object) -> str:
-        text = cell if type(cell) is str else cell_text(cell, decimal_mark)
-        return f"'{text}" if needs_guard(text) else text
+    def pack(cells: Iterable[object]) -> bytes:
+        """Each cell with a delimiter after it. csv.writer goes through a blurb letter by letter, and took
+        a fifth of the time of `predict`."""
+        texts = []
+        for cell in cells:
+            text = cell if type(cell) is str else cell_text(cell, decimal_mark)
+            if text[:1] in _MAY_NEED_GUARD and needs_guard(text):
+                text = f"'{text}"
+            if delimiter in text or '"' in text or "\n" in text or "\r" in text:
+                text = '"' + text.replace('"', '""') + '"'
+            texts.append(text)
+        return delimiter.join([*texts, ""]).encode(errors="replace")
 
-    writer = csv.writer(codecs.getwriter("utf-8-sig")(output, "replace"), delimiter=delimiter)
-    with Sheet(labelled, taxonomy, decimal_mark) as sheet:
-        writer.writerow(map(guarded, sheet.header))
-        writer.writerows(map(guarded, cells) for cells in sheet.rows())
+    with Sheet(labelled, taxonomy, decimal_mark, pack) as sheet:
+        output.write(codecs.BOM_UTF8)
+        lines = chain([pack(sheet.header)], sheet.rows())
+        output.writelines(line[:-1] + b"\r\n" for line in lines)

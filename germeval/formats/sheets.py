@@ -1,12 +1,12 @@
 """The table of predictions that CSV, TSV and XLSX share: the user's own columns, then ours."""
 
 import pickle
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime, time
 from functools import lru_cache
 from itertools import islice
 from tempfile import TemporaryFile
-from typing import Self
+from typing import Any, Self
 
 import orjson
 
@@ -49,12 +49,25 @@ def _item_text(item: object) -> str:
 
 
 class Sheet:
-    """Takes in all records, since a late one may bring a new column, and keeps them on disk meanwhile."""
+    """Takes in all records, since a late one may bring a new column, and keeps them on disk meanwhile.
+
+    `pack` turns a run of cells into what is kept, such as their text. It runs while other cores are
+    still labelling, whereas work on `rows` has to wait for the last document.
+    """
 
     def __init__(
-        self, labelled: Iterable[tuple[Document, Prediction]], taxonomy: Taxonomy, decimal_mark: str = "."
+        self,
+        labelled: Iterable[tuple[Document, Prediction]],
+        taxonomy: Taxonomy,
+        decimal_mark: str = ".",
+        pack: Callable[[Iterable[object]], Any] = list,
     ) -> None:
-        self.labelled, self.taxonomy, self.decimal_mark = iter(labelled), taxonomy, decimal_mark
+        self.labelled, self.taxonomy, self.decimal_mark, self.pack = (
+            iter(labelled),
+            taxonomy,
+            decimal_mark,
+            pack,
+        )
         self.names = dict(zip(taxonomy.labels, taxonomy.names, strict=True))
         self.has_names = taxonomy.labels != taxonomy.names
         self.own: list[str] = []
@@ -81,21 +94,22 @@ class Sheet:
         taken = {name.lower() for name in self.own}
         return [*(self.own or ["id"]), *(CLASH_PREFIX * (name in taken) + name for name in self.added)]
 
-    def rows(self) -> Iterator[list[object]]:
-        end = self._spool.tell()
+    def rows(self) -> Iterator[Any]:
+        """Each row, as its packed runs added together."""
+        end, blank = self._spool.tell(), self.pack([None])
         self._spool.seek(0)
         while self._spool.tell() < end:
-            for own, added in pickle.load(self._spool):
-                yield [*own, *[None] * (len(self.own) - len(own)), *added]
+            for own, n_own, added in pickle.load(self._spool):
+                yield own + blank * (len(self.own) - n_own) + added
 
-    def _row(self, document: Document, prediction: Prediction) -> tuple[list[object], tuple[object, ...]]:
+    def _row(self, document: Document, prediction: Prediction) -> tuple[Any, int, Any]:
         row = document.row or _as_row(document)
         if not self.n_rows:
             self.added = self._added_columns(prediction)
         self.n_rows += 1
         if (keys := tuple(row)) != self._keys:
             self._take_columns(keys)
-        return list(map(row.get, self.own)), self._added_cells(prediction, row)
+        return self.pack(map(row.get, self.own)), len(self.own), self.pack(self._added_cells(prediction, row))
 
     def _take_columns(self, keys: tuple[str, ...]) -> None:
         # The columns of an earlier run make way for the new ones, but for an editor's work.

@@ -67,6 +67,5 @@ if __name__ == "__main__":
             apart(write, corpus, options.data, size)
             flags = "--hierarchy", options.data / THEMA, "--recipe", options.recipe, "-o", model
             seconds, megabytes = command("train", corpus, *flags)
-            print(
-                f"| {size:,} | {seconds:.0f} s | {megabytes / 1000:.1f} GB | {model.stat().st_size / 1e6:.0f} MB |"
-            )
+            stored = model.stat().st_size / 1e6
+            print(f"| {size:,} | {seconds:.0f} s | {megabytes / 1000:.1f} GB | {stored:.0f} MB |")
