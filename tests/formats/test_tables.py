@@ -216,7 +216,8 @@ def test_a_number_that_may_be_either_of_two_codes_is_pointed_out(tmp_path, caplo
 
 def test_predict_labels_each_repeated_id_and_counts_the_rows_without_text(cli, example_model, tmp_path):
     (tmp_path / "a.csv").write_text(
-        "id,title\n7,Der Kommissar jagt den Mörder\n8,\n7,Die besten Rezepte zum Kochen und Backen mit frischen Zutaten und Tipps für die Küche\n",
+        "id,title\n7,Der Kommissar jagt den Mörder\n8,\n"
+        "7,Die besten Rezepte zum Kochen und Backen mit frischen Zutaten und Tipps für die Küche\n",
         "utf-8",
     )
     outcome = cli("predict", example_model, tmp_path / "a.csv", "--at-least-one")
