@@ -111,7 +111,7 @@ def _report_awkward_labels(corpus: Corpus, n_folds: int) -> None:
     kinds = {
         "with no example": counts == 0,
         "with one": counts == 1,
-        f"with 2 to {n_folds - 1}, fewer than the folds": (counts > 1) & (counts < n_folds),
+        f"with more, but fewer than the {n_folds} folds": (counts > 1) & (counts < n_folds),
         "on every document": counts == len(corpus),
     }
     if found := [f"{of_kind.sum()} {kind}" for kind, of_kind in kinds.items() if of_kind.any()]:

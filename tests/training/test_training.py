@@ -101,7 +101,7 @@ def test_training_counts_the_labels_that_are_hard_to_learn(caplog):
     documents = [make_document(str(i), {"body": f"Text {i}"}, [(label,)]) for i, label in enumerate(labels)]
     with caplog.at_level(logging.INFO):
         train(build_corpus(documents, AWKWARD), load_recipe())
-    assert "5 with no example; 1 with one; 1 with 2 to" in caplog.text
+    assert "5 with no example; 1 with one; 1 with more" in caplog.text
     assert "1 on every document" in caplog.text
 
 
