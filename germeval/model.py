@@ -72,7 +72,7 @@ class Model:
 
     @cached_property
     def branching(self) -> Branching:
-        return Branching.of(self.taxonomy, flat=self.recipe.learner.policy == "flat")
+        return Branching.of(self.taxonomy, self.recipe.learner.policy)
 
     def score(self, documents: Sequence[Document]) -> tuple[Scores, Scores]:
         """The scores for subtask B, and those of the top level for subtask A. Both are documents × labels."""

@@ -45,7 +45,7 @@ class Network:
         given = examples.inputs, examples.targets, importance, examples.masks, order, drawn
         scratch = [np.empty(shape, np.float32) for shape in ((BATCH, n_inputs), (BATCH, hidden), BATCH)]
         moments = np.zeros((3, *weights.shape), np.float32)
-        _descend(*given, rates.astype(np.float32), DECAY, weights, *moments, *scratch)
+        _descend(*given, rates.astype(np.float32), weights, *moments, *scratch)
         return cls(weights)
 
     def logits(self, inputs: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -103,7 +103,6 @@ def _descend(
     order: np.ndarray,
     drawn: np.ndarray,
     rates: np.ndarray,
-    decay: float,
     weights: np.ndarray,
     gradient: np.ndarray,
     mean: np.ndarray,
@@ -134,4 +133,4 @@ def _descend(
                 mean[i, unit] += np.float32(0.1) * (slope - mean[i, unit])
                 square[i, unit] += np.float32(0.01) * (slope * slope - square[i, unit])
                 move = mean[i, unit] / (np.sqrt(square[i, unit]) + np.float32(1e-4))
-                weights[i, unit] -= rates[step] * (move + np.float32(decay) * weights[i, unit])
+                weights[i, unit] -= rates[step] * (move + np.float32(DECAY) * weights[i, unit])

@@ -27,7 +27,9 @@ class Branching:
     """(labels): the round of the walk in which a label is settled."""
 
     @classmethod
-    def of(cls, taxonomy: Taxonomy, *, flat: bool = False) -> Self:
+    def of(cls, taxonomy: Taxonomy, policy: str = "siblings") -> Self:
+        """Under the learner's policy "flat", every label is a child of the root."""
+        flat = policy == "flat"
         edges = sorted(
             (parent, label)
             for label, parents in enumerate(taxonomy.parents)

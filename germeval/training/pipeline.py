@@ -33,7 +33,7 @@ def train(corpus: Corpus, recipe: Recipe, runner: Runner = Runner()) -> Model:
     warn_if_too_large(corpus, recipe)
     if corpus.taxonomy.language and "language" not in recipe.model_fields_set:
         recipe = recipe.model_copy(update={"language": corpus.taxonomy.language})
-    branching = Branching.of(corpus.taxonomy, flat=recipe.learner.policy == "flat")
+    branching = Branching.of(corpus.taxonomy, recipe.learner.policy)
     scorer: ProbabilityScorer | MarginScorer
     if recipe.calibration.kind == "none":
         scorer, newest = _fit_margins(corpus, recipe, branching, runner), None

@@ -32,7 +32,7 @@ class Trial:
     candidates: Candidates
     inputs: np.ndarray
     teaches: np.ndarray
-    """(candidates): whether the calibrator learns from it."""
+    """(candidates): whether the calibrator may learn from it. It is never given the newest."""
 
 
 @dataclass(frozen=True)
@@ -80,11 +80,7 @@ class Setting:
             witnesses, layout = self._without_hidden_labels(), layout.without_examples_of(self.hidden_labels)
         evidence = witnesses.gather(self.branching, batch, models, Blinds(folds.groups[rows], visible))
         labels = evidence.candidates.labels
-        teaches = (
-            self.hidden_labels[labels]
-            if condition == "unseen"
-            else np.full(len(labels), condition != "newest")
-        )
+        teaches = self.hidden_labels[labels] if condition == "unseen" else np.ones(len(labels), bool)
         return Trial(rows, condition, evidence.candidates, layout.inputs(evidence, witnesses.voters), teaches)
 
     def _without_body(self, batch: Batch) -> Batch:

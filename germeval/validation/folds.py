@@ -14,8 +14,6 @@ from germeval.recipe import Recipe
 from germeval.tasks import SERIAL, Runner
 from germeval.training import assign_folds, edition_groups, train
 
-_BY_THRESHOLD = Decision()
-
 
 def outer_folds(
     documents: Sequence[Document], corpus: Corpus, n_folds: int, seed: int | None = 0
@@ -44,7 +42,7 @@ def cross_predict(
     corpus: Corpus,
     folds: np.ndarray,
     recipe: Recipe,
-    decision: Decision = _BY_THRESHOLD,
+    decision: Decision = Decision(),
     runner: Runner = SERIAL,
     *,
     all_scores: bool = False,

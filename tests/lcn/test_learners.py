@@ -30,7 +30,7 @@ def data():
 @pytest.mark.parametrize(("kind", "tolerance"), [("compiled", 0.02), ("linear-svc", 1e-3)])
 def test_each_edge_and_fold_has_the_margins_of_its_own_linear_svc(data, kind, tolerance, policy):
     matrix, truth = data
-    branching, given = Branching.of(TAXONOMY, flat=policy == "flat"), truth.toarray()
+    branching, given = Branching.of(TAXONOMY, policy), truth.toarray()
     trains = np.stack([np.ones(N, bool), np.arange(N) % 3 > 0], axis=1)
     settings = LearnerSettings(kind=kind, policy=policy, c=2, bias=0.25, epochs=200)
     (weights,) = fit_nodes(Problem(branching, truth.tocsc(), trains, settings, 0), [matrix], SERIAL)
