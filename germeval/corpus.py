@@ -17,6 +17,8 @@ from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
 
 log = logging.getLogger(__name__)
 
+_ADD_OR_SKIP = "Correct it, add it to the taxonomy, or pass --skip-unknown-labels."
+
 
 @dataclass(frozen=True)
 class Corpus:
@@ -29,6 +31,11 @@ class Corpus:
     def truth(self) -> LabelSets:
         """The labels with their ancestors."""
         return self.taxonomy.close(self.catalogued)
+
+    @property
+    def label_counts(self) -> np.ndarray:
+        """How many documents stand at or below each label."""
+        return np.bincount(self.truth.indices, minlength=len(self.taxonomy))
 
     def __len__(self) -> int:
         return len(self.documents)
@@ -135,8 +142,8 @@ def match_labels(
     return label_sets(rows, len(taxonomy))
 
 
-def describe_mismatch(path: LabelPath, taxonomy: Taxonomy) -> str:
-    """Why a label is not one label of the taxonomy, and the remedy."""
+def describe_mismatch(path: LabelPath, taxonomy: Taxonomy, remedy: str = _ADD_OR_SKIP) -> str:
+    """Why a label is not one label of the taxonomy, and what to do. `remedy` is for an unknown one."""
     shown = PATH_SEPARATOR.join(path)
     if meant := taxonomy.find(path):
         ids = ", ".join(repr(taxonomy.labels[label]) for label in meant[:5])
@@ -148,4 +155,4 @@ def describe_mismatch(path: LabelPath, taxonomy: Taxonomy) -> str:
         nearest = taxonomy.nearest(unknown)
         problem = f"the label {unknown!r} is not in the taxonomy."
         problem += f" The nearest is {nearest!r}." if nearest else ""
-    return f"{problem} Correct it, add it to the taxonomy, or pass --skip-unknown-labels."
+    return f"{problem} {remedy}"

@@ -139,10 +139,11 @@ class Taxonomy:
         """Drop each label that another label of the document implies."""
         return (sets > self.close(sets @ self.parent_matrix)).sorted_indices()
 
-    def ancestors(self, label: int) -> set[int]:
-        """For one label at a time; `close` does the same for many documents at once."""
-        start, end = self.lineage.indptr[label : label + 2]
-        return set(self.lineage.indices[start:end].tolist()) - {label}
+    def ancestors(self, *labels: int) -> set[int]:
+        """The labels above any of these. For one document; `close` serves many at once."""
+        bounds, lineages = self.lineage.indptr, self.lineage.indices
+        # A label comes after its ancestors, so it is the last of its row.
+        return {above for at in labels for above in lineages[bounds[at] : bounds[at + 1] - 1].tolist()}
 
     def path(self, label: int) -> list[int]:
         """The labels from the top level down to this one, by first parents in a DAG."""

@@ -94,7 +94,7 @@ def check_corpus(
     usable = [document for document in merged if document.labels and not document.is_empty]
     corpus = Corpus(usable, taxonomy, match_labels(usable, taxonomy))
     copies = _groups(merged, lambda document: " ".join(document.text.casefold().split()))
-    counts = np.bincount(corpus.truth.indices, minlength=len(taxonomy))
+    counts = corpus.label_counts
     uses = list(map(LabelUse, taxonomy.labels, taxonomy.names, counts.tolist()))
     stopping = [label for label in unknown.values() if label.ambiguous or not skip_unknown]
     blockers = {
@@ -151,7 +151,7 @@ def _merge(records: list[Document], unknown: dict[LabelPath, UnknownLabel]) -> D
 def _disagree(copies: list[Document], taxonomy: Taxonomy) -> bool:
     """Whether the labelled copies differ in more than whether they spell out the ancestors."""
     given = ({label for path in copy.labels for label in taxonomy.find(path)} for copy in copies)
-    return len({frozenset(labels.union(*map(taxonomy.ancestors, labels))) for labels in given if labels}) > 1
+    return len({frozenset(labels | taxonomy.ancestors(*labels)) for labels in given if labels}) > 1
 
 
 def _shown(groups: Iterable[list[Document]]) -> list[Group]:

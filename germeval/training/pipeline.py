@@ -27,9 +27,19 @@ log = logging.getLogger(__name__)
 
 
 def train(corpus: Corpus, recipe: Recipe, runner: Runner = Runner()) -> Model:
-    """Fit the views, the node classifiers, the calibrator and the thresholds."""
+    """Say what the corpus gives little to learn from, and fit a model."""
+    report_gaps(corpus, recipe)
+    return fit_model(corpus, recipe, runner)
+
+
+def report_gaps(corpus: Corpus, recipe: Recipe) -> None:
+    """Whoever fits several models on parts of one corpus calls this once, and `fit_model` for each."""
     _report_awkward_labels(corpus, recipe.calibration.folds)
     _report_unread_views(corpus, recipe)
+
+
+def fit_model(corpus: Corpus, recipe: Recipe, runner: Runner) -> Model:
+    """Fit the views, the node classifiers, the calibrator and the thresholds."""
     warn_if_too_large(corpus, recipe)
     if corpus.taxonomy.language and "language" not in recipe.model_fields_set:
         recipe = recipe.model_copy(update={"language": corpus.taxonomy.language})
@@ -107,7 +117,7 @@ def _report_unread_views(corpus: Corpus, recipe: Recipe) -> None:
 
 
 def _report_awkward_labels(corpus: Corpus, n_folds: int) -> None:
-    counts = np.bincount(corpus.truth.indices, minlength=len(corpus.taxonomy))
+    counts = corpus.label_counts
     kinds = {
         "with no example": counts == 0,
         "with one": counts == 1,

@@ -1,8 +1,6 @@
 """Cross-validation: each document is labelled by a model that never saw it."""
 
-import logging
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -12,7 +10,8 @@ from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.recipe import Recipe
 from germeval.tasks import SERIAL, Runner
-from germeval.training import assign_folds, edition_groups, train
+from germeval.training import assign_folds, edition_groups
+from germeval.training.pipeline import fit_model, report_gaps
 
 
 def outer_folds(
@@ -52,29 +51,14 @@ def cross_predict(
     corpus_folds = np.array([by_id[document.id] for document in corpus.documents])
     if len(np.unique(corpus_folds)) < 2:
         raise InputError("All labelled documents fall in one fold. Leave out --no-shuffle.")
+    report_gaps(corpus, recipe)
     predictions: dict[int, Prediction] = {}
     numbers = np.unique(folds)
     turns: Iterable[int] = runner.progress(numbers, "Folds", len(numbers)) if runner.progress else numbers
     # One fold at a time, with all the cores: memory stays that of one training.
     for fold in turns:
-        with _notices(shown=fold == numbers[0]):
-            model = train(corpus.subset(np.flatnonzero(corpus_folds != fold)), recipe, runner)
+        model = fit_model(corpus.subset(np.flatnonzero(corpus_folds != fold)), recipe, runner)
         rows = np.flatnonzero(folds == fold).tolist()
         labelled = model.label([documents[i] for i in rows], decision, runner, all_scores=all_scores)
         predictions |= zip(rows, (prediction for _, prediction in labelled), strict=True)
     return [predictions[i] for i in range(len(documents))]
-
-
-@contextmanager
-def _notices(*, shown: bool) -> Iterator[None]:
-    """What training notes about the labels is much the same in every fold. Warnings always pass."""
-
-    def passes(record: logging.LogRecord) -> bool:
-        return shown or record.levelno > logging.INFO
-
-    log = logging.getLogger(train.__module__)
-    log.addFilter(passes)
-    try:
-        yield
-    finally:
-        log.removeFilter(passes)

@@ -1,8 +1,10 @@
+import logging
 from collections import Counter
 
 from germeval.corpus import build_corpus
 from germeval.documents import make_document
-from germeval.validation.folds import outer_folds
+from germeval.recipe import load_recipe
+from germeval.validation.folds import cross_predict, outer_folds
 
 
 def book(id, work, labels=(("A",),)):
@@ -17,6 +19,16 @@ def test_shuffled_folds_are_even_and_keep_editions_together():
     folds = outer_folds(EDITIONS, build_corpus(EDITIONS), 5, seed=0)
     assert (folds[::2] == folds[1::2]).all()
     assert Counter(folds.tolist()) == dict.fromkeys(range(5), 12)
+
+
+def test_the_notices_of_training_come_once_and_are_about_the_whole_corpus(caplog):
+    documents = [*EDITIONS[:10], book("first", 98, [("B",)]), book("second", 99, [("C",)])]
+    corpus = build_corpus(documents)
+    recipe = load_recipe("fast", {"views.series": {"kind": "names", "fields": ["reihe"]}})
+    with caplog.at_level(logging.INFO):
+        cross_predict(documents, corpus, outer_folds(documents, corpus, 2, seed=None), recipe)
+    assert [line for line in caplog.messages if line.startswith("Of ")] == ["Of 3 labels: 2 with one."]
+    assert caplog.text.count("No document has the field reihe") == 1
 
 
 def test_the_seed_decides_the_folds():
