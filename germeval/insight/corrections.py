@@ -1,6 +1,7 @@
 """An editor's work on a review queue, read back and put in the place of the model's suggestions."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -10,6 +11,7 @@ from germeval.errors import InputError
 from germeval.formats.columns import CLASH_PREFIX, PREDICTED_IDS, REVIEWED_LABELS
 from germeval.formats.labels import LABEL_SEPARATOR, LabelReader, name_with_id
 from germeval.formats.sheets import cell_text
+from germeval.insight.review import priority_of
 from germeval.taxonomy import LabelPath, Taxonomy
 
 log = logging.getLogger(__name__)
@@ -28,29 +30,36 @@ class _Correction:
 
 
 class Corrections:
-    """The rows that an editor has checked: those whose labels or whose status "review" were changed.
+    """The rows that an editor has checked: those whose labels or whose status were changed.
 
-    With `all_checked`, untouched rows count too. Of several rows for one document, the last file's count,
-    but an untouched row never undoes an edit.
+    The status "accepted" is the model's own word, and alone proves no check. With `all_checked`, untouched
+    rows count too. Of several rows for one document, the last file's count, but an untouched row never
+    undoes an edit.
     """
 
     def __init__(self, rows: Iterable[Document], taxonomy: Taxonomy, *, all_checked: bool = False) -> None:
         self._taxonomy = taxonomy
         self._cells = LabelReader(taxonomy, with_ids=True)
         self._by_id: dict[str, list[_Correction]] = {}
-        untouched = 0
+        untouched: Counter[str] = Counter()
         for row in rows:
             labels, is_edited = self._read(row)
-            if is_edited or all_checked or _status(row) == "accepted":
+            if is_edited or all_checked:
                 correction = _Correction(labels, _marks(row), row.place, is_edited)
                 self._by_id.setdefault(row.id, []).append(correction)
             else:
-                untouched += 1
-        if untouched:
+                untouched["accepted" if _status(row) == "accepted" else "review"] += 1
+        if untouched["review"]:
             log.warning(
                 "%d rows are untouched, so they stay under review. Where the suggestions are right, "
                 "change the status to ok, or pass --all-checked.",
-                untouched,
+                untouched["review"],
+            )
+        if untouched["accepted"]:
+            log.warning(
+                "%d rows say accepted, as the model writes it, so they do not count as checked and are "
+                "judged anew. Where an editor has checked one, change the status to ok.",
+                untouched["accepted"],
             )
 
     def apply(self, document: Document, prediction: Prediction) -> Prediction | None:
@@ -68,7 +77,7 @@ class Corrections:
         found = [correction for correction in found if correction.is_edited] or found
         taxonomy, last_file = self._taxonomy, _file(found[-1].place)
         chosen = [label for each in found if _file(each.place) == last_file for label in each.labels]
-        implied = set().union(*map(taxonomy.ancestors, chosen))
+        implied = taxonomy.ancestors(*chosen)
         closed = sorted(implied.union(chosen))
         ids = [taxonomy.labels[label] for label in closed]
         if ids == prediction.labels and prediction.status == "accepted" and not found[-1].is_edited:
@@ -90,7 +99,7 @@ class Corrections:
         """For a table, which has a column for the editor's labels and others for what the model said."""
         taxonomy = self._taxonomy
         labels = [taxonomy.index[label] for label in corrected.labels]
-        implied = set().union(*map(taxonomy.ancestors, labels))
+        implied = taxonomy.ancestors(*labels)
         cells = [name_with_id(taxonomy.names[at], taxonomy.labels[at]) for at in labels if at not in implied]
         row = {**(document.row or {"id": document.id, **document.fields})}
         row[REVIEWED_LABELS] = LABEL_SEPARATOR.join(cells)
@@ -109,7 +118,7 @@ class Corrections:
 
     def _read(self, row: Document) -> tuple[list[int], bool]:
         cells = row.row or {}
-        is_marked = _status(row) not in ("review", "accepted", "")
+        is_marked = _is_marked(row)
         if REVIEWED_LABELS not in cells:
             if not (row.labels or "status" in cells):
                 return [], False
@@ -125,19 +134,36 @@ class Corrections:
 def label_of(path: LabelPath, taxonomy: Taxonomy, place: str) -> int:
     """The one label of a trained model that somebody means. Unlike in training, none can be added."""
     if len(found := taxonomy.find(path)) != 1:
-        problem = describe_mismatch(path, taxonomy).partition(" Correct it,")[0]
-        raise InputError(f"{place}: {problem} Name one of the model's labels.")
+        problem = describe_mismatch(path, taxonomy, "Name one of the model's labels.")
+        raise InputError(f"{place}: {problem}")
     return found[0]
 
 
-def without_labels(document: Document) -> Document:
-    """The fields alone, so that no earlier label stands beside the editor's in training data."""
-    return replace(document, labels=(), row=None)
+def _is_marked(row: Document) -> bool:
+    """Whether a person stands behind the row's status."""
+    status, cells = _status(row), row.row or {}
+    if status != "accepted":
+        return status not in ("review", "")
+    priority, scores = _cell(row, "priority", ""), cells.get("scores")
+    if priority in ("0", "0.0", "0,0"):  # Checked in an earlier round.
+        return True
+    if isinstance(scores, dict) and all(isinstance(score, int | float) for score in scores.values()):
+        # JSON Lines keep no copy of the suggestions, but other labels no longer give the row's priority.
+        labels = cells.get("labels")
+        ids = list(map(str, labels)) if isinstance(labels, list) else []
+        return bool(priority) and priority != cell_text(priority_of(ids, scores))
+    return not priority and REVIEWED_LABELS not in cells  # A table of the user's own.
 
 
 def _status(row: Document) -> str:
+    """A plain table of labels needs none. A queue whose status column was deleted approves nothing."""
+    return _cell(row, "status", "" if REVIEWED_LABELS in (row.row or {}) else "ok").lower()
+
+
+def _cell(row: Document, column: str, default: str) -> str:
+    """One of the columns that `review` writes, which make way for a user's of the same name."""
     cells = row.row or {}
-    return cell_text(cells.get(CLASH_PREFIX + "status", cells.get("status", "ok"))).strip().lower()
+    return cell_text(cells.get(CLASH_PREFIX + column, cells.get(column, default))).strip()
 
 
 def _marks(document: Document) -> set[str]:

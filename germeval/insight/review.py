@@ -3,7 +3,8 @@
 A document's confidence is the mean probability of its labels: the share of them expected to be right.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+import logging
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -17,9 +18,22 @@ from germeval.matrices import LabelSets, Probabilities, entry_rows, keep_entries
 from germeval.model import Model, ProbabilityScorer
 from germeval.tasks import Runner
 
+log = logging.getLogger(__name__)
+
 # By how many standard errors the precision on held-out documents must pass the wanted one. The folds'
 # classifiers saw less than the final ones, which is a margin too; new titles go on drifting away.
 BACKLIST_MARGIN, NEW_MARGIN = 0.5, 1.0
+LEAST_PRIORITY = 0.0001
+"""The model never gives 0, which marks the labels that an editor has checked."""
+
+
+def priority_of(labels: Sequence[str], scores: Mapping[str, float]) -> float:
+    """The share of the labels that is expected to be wrong."""
+    return max(round(1 - _confidence(labels, scores), 4), LEAST_PRIORITY)
+
+
+def _confidence(labels: Sequence[str], scores: Mapping[str, float]) -> float:
+    return sum([scores.get(label, 0.0) for label in labels]) / max(len(labels), 1)
 
 
 @dataclass(frozen=True)
@@ -52,14 +66,34 @@ class Cutoff:
         latest = day if day % 100 else day + (31 if day % 10_000 else 1231)
         return self.backlist if latest < self.new_since else self.new
 
-    def judge(self, prediction: Prediction, document: Document) -> Prediction:
-        """The same labels with a status and a priority: the share of them expected to be wrong."""
+    def accepts(self, prediction: Prediction, document: Document) -> bool:
         labels, needed = prediction.labels, self.needed_by(document)
-        confidence = sum([prediction.scores.get(label, 0.0) for label in labels]) / max(len(labels), 1)
-        is_sure = bool(labels) and needed is not None and confidence >= needed
+        return bool(labels) and needed is not None and _confidence(labels, prediction.scores) >= needed
+
+    def judge(self, prediction: Prediction, document: Document) -> Prediction:
+        """The same labels with a status and a priority."""
         return replace(
-            prediction, status="accepted" if is_sure else "review", priority=round(1 - confidence, 4)
+            prediction,
+            status="accepted" if self.accepts(prediction, document) else "review",
+            priority=priority_of(prediction.labels, prediction.scores),
         )
+
+    def report_limits(self) -> None:
+        """Say where the precision is out of reach, or may not hold."""
+        remedy = "Lower --precision, raise --threshold, or train on more documents."
+        if self.new is None and self.backlist is None:
+            log.warning(
+                "Precision %g is out of reach, so no document is accepted. %s", self.precision, remedy
+            )
+        elif self.new is None:
+            log.warning(
+                "Precision %g is out of reach for new titles, so only titles from before %s are accepted. %s",
+                *(self.precision, self.new_since_text, remedy),
+            )
+        if self.new_since is None:
+            log.info(
+                "Too few training documents had dates to test on the newest. Later titles may fall short."
+            )
 
 
 @dataclass(frozen=True)

@@ -187,3 +187,66 @@ def test_an_untouched_row_in_a_later_queue_does_not_undo_an_edit(reviewing, tmp_
     book.save(edited)
     reviewing("--corrections", edited, "--corrections", untouched, "--all-checked")
     assert set(subjects(tmp_path / "out.xml")[rows[-1]["id"].value]) == {"Krimi & Thriller", "Fantasy"}
+
+
+@pytest.fixture
+def reviewed(cli, example, example_model, tmp_path):
+    """Reviews the example's test books into a file of this name."""
+    return lambda name, precision, *more: cli(
+        "review",
+        example_model,
+        example.test,
+        "--precision",
+        precision,
+        "-o",
+        tmp_path / name,
+        "--json",
+        *more,
+    )
+
+
+@pytest.mark.parametrize("whole", ["whole.xlsx", "whole.csv", "whole.jsonl"])
+def test_what_the_model_accepted_does_not_come_back_as_checked(reviewed, tmp_path, whole):
+    lenient, strict = reviewed(whole, 0.7).json, reviewed("strict.jsonl", 0.95).json
+    assert lenient["accepted"] > strict["accepted"]
+    checked = tmp_path / "checked.jsonl"
+    outcome = reviewed("again.jsonl", 0.95, "--corrections", tmp_path / whole, "--checked", checked)
+    assert records(tmp_path / "again.jsonl") == records(tmp_path / "strict.jsonl")
+    assert records(checked) == []
+    assert f"{lenient['accepted']} rows say accepted" in outcome.err
+
+
+def test_other_labels_on_an_accepted_record_are_a_correction(reviewed, jsonl, tmp_path):
+    reviewed("whole.jsonl", 0.7)
+    whole = records(tmp_path / "whole.jsonl")
+    edited = next(r for r in whole if r["status"] == "accepted" and "Fantasy" not in r["labels"])
+    edited["labels"] = ["Fantasy"]
+    checked = tmp_path / "checked.csv"
+    reviewed("again.jsonl", 0.95, "--corrections", jsonl("edited.jsonl", whole), "--checked", checked)
+    assert subjects(checked) == {edited["id"]: ["Fantasy"]}
+
+
+@pytest.mark.parametrize("suffix", [".xlsx", ".csv", ".jsonl"])
+def test_an_approval_lasts_through_the_output_and_the_checked_file(reviewed, jsonl, tmp_path, suffix):
+    reviewed("first.jsonl", 0.95)
+    approved = next(r for r in records(tmp_path / "first.jsonl") if r["status"] == "review" and r["labels"])
+    work, checked = jsonl("work.jsonl", [approved | {"status": "ok"}]), tmp_path / f"checked{suffix}"
+    reviewed(f"second{suffix}", 0.95, "--corrections", work, "--checked", checked)
+    for earlier in (tmp_path / f"second{suffix}", checked):
+        reviewed("third.jsonl", 0.95, "--corrections", earlier, "--checked", tmp_path / "last.jsonl")
+        assert [record["id"] for record in records(tmp_path / "last.jsonl")] == [approved["id"]]
+
+
+def test_a_table_of_ones_own_may_say_accepted(reviewed, jsonl):
+    own = jsonl("own.jsonl", [{"id": "beispiel-261", "labels": ["Fantasy"], "status": "accepted"}])
+    assert reviewed("out.jsonl", 0.95, "--corrections", own).json["checked"] == 1
+
+
+def test_a_queue_without_its_status_column_approves_nothing(reviewing, tmp_path):
+    reviewing()
+    queue = tmp_path / "out-queue.xlsx"
+    book, rows = rows_of(queue)
+    rows[0]["reviewed_labels"].value = "Krimi & Thriller | Fantasy"
+    book.active.delete_cols(rows[0]["status"].column)
+    book.save(queue)
+    assert reviewing("--corrections", queue).json["checked"] == 1

@@ -131,6 +131,11 @@ def test_only_a_title_known_to_be_older_gets_the_backlist_cutoff(published, stat
     assert (judged.status, judged.priority) == (status, 0.2)
 
 
+def test_the_model_never_gives_the_priority_that_marks_a_checked_row():
+    certain = Prediction("1", ["a"], ["a"], {"a": 1.0})
+    assert Cutoff(0.9, 0.5, None, None).judge(certain, make_document("1", {})).priority == 0.0001
+
+
 def test_a_document_without_labels_is_never_accepted_and_comes_first():
     judged = Cutoff(0.1, 0.0, None, None).judge(Prediction("1", [], [], {}), make_document("1", {}))
     assert (judged.status, judged.priority) == ("review", 1)
