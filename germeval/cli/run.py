@@ -67,8 +67,9 @@ def run(
     from germeval.store import save_model
     from germeval.training import train
     from germeval.validation.comparison import score_predictions
-    from germeval.validation.curve import threshold_curve
+    from germeval.validation.curve import gold_curve, threshold_curve
     from germeval.validation.matching import gold_corpus
+    from germeval.validation.scoring import label_and_score
 
     recipe, runner = training.load(reading), running.runner()
     decision = deciding.decision_for(recipe)
@@ -87,15 +88,16 @@ def run(
         )
 
     model = train(corpus, recipe, runner)
-    labelling = model.label(test, decision, runner)
-    labelled = list(runner.progress(labelling, "Labelling", len(test)) if runner.progress else labelling)
-    scores = score_predictions(gold, (prediction for _, prediction in labelled)) if gold else {}
+    predictions, label_scores = label_and_score(model, test, decision, runner)
+    scores = score_predictions(gold, predictions) if gold else {}
     with _all_or_nothing(folder) as staging:
         save_model(model, staging / MODEL)
         for name in (ANSWER, SUBMISSION):
-            write_predictions(staging / name, labelled, model.taxonomy)
-        if gold or model.tuning.held_out is not None:
-            plot_sweep(threshold_curve(model, gold, runner, threshold=decision.threshold), staging / PLOT)
+            write_predictions(staging / name, zip(test, predictions, strict=True), model.taxonomy)
+        if gold:  # No id repeats, so its documents are those of `test`.
+            plot_sweep(gold_curve(model, gold, label_scores, decision.threshold), staging / PLOT)
+        elif model.tuning.held_out is not None:
+            plot_sweep(threshold_curve(model, threshold=decision.threshold), staging / PLOT)
         else:
             log.warning("There is no %s: the recipe %s needs a labelled test file for it.", PLOT, recipe.name)
 

@@ -27,8 +27,9 @@ from germeval.tasks import Runner
 from germeval.taxonomy import Taxonomy
 from germeval.training import train
 from germeval.validation.comparison import score_predictions
-from germeval.validation.curve import Curve, score_documents, threshold_curve
+from germeval.validation.curve import Curve, threshold_curve
 from germeval.validation.matching import as_path, gold_corpus
+from germeval.validation.scoring import score_documents
 
 
 class TaxonomyClassifier(BaseEstimator):
@@ -96,9 +97,8 @@ class TaxonomyClassifier(BaseEstimator):
         if not self.predicts_matrix_:
             return given
         index = self.taxonomy_.index
-        return self._by_class(label_sets([[index[id] for id in ids] for ids in given], len(index))).astype(
-            int
-        )
+        sets = label_sets([[index[id] for id in ids] for ids in given], len(index))
+        return self._by_class(sets).astype(int)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """documents × `classes_`: P(label), which is never above that of a parent."""
@@ -203,7 +203,7 @@ class TaxonomyClassifier(BaseEstimator):
         )
 
     def _options(self, taxonomy: Taxonomy | None) -> ReadOptions:
-        return ReadOptions(columns=self.columns or {}, taxonomy=taxonomy, language=self.language)
+        return ReadOptions(columns=self.columns or {}, taxonomy=taxonomy)
 
     def _documents(self, X: Any, y: Any = None) -> list[Document]:
         check_is_fitted(self)

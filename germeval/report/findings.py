@@ -15,9 +15,9 @@ from germeval.metrics import Evaluation, Labelling, Reliability, micro_scores
 from germeval.model import Model
 from germeval.tasks import Runner
 from germeval.taxonomy import Taxonomy
-from germeval.validation.curve import Curve, threshold_curve
-from germeval.validation.matching import Matcher
-from germeval.validation.records import LabelFile
+from germeval.validation.curve import Curve, gold_curve
+from germeval.validation.matching import as_labelling
+from germeval.validation.scoring import label_and_score
 
 PRECISIONS = (0.95, 0.9, 0.8)
 N_CONFUSIONS = 15
@@ -79,9 +79,8 @@ class Findings:
     ) -> Self:
         """`gold` comes from `gold_corpus`."""
         taxonomy = gold.taxonomy
-        predictions = [prediction for _, prediction in model.label(gold.documents, decision, runner)]
-        records = LabelFile.from_predictions(predictions)
-        given = Matcher(records, taxonomy).labelling([records[id] for id in records.offsets])
+        predictions, label_scores = label_and_score(model, gold.documents, decision, runner)
+        given = as_labelling(predictions, taxonomy)
         evaluation = Evaluation(taxonomy).add(Labelling.from_catalogued(gold.catalogued, taxonomy), given)
         scores, trust = evaluation.result(), None
         if (probabilities := given.probabilities) is not None and model.tuning.calibrated:
@@ -98,7 +97,7 @@ class Findings:
         return cls(
             taxonomy,
             scores,
-            threshold_curve(model, gold, runner, threshold=decision.threshold),
+            gold_curve(model, gold, label_scores, decision.threshold),
             _tree(scores["by_label"], taxonomy),
             confusions(gold.truth, given.labels, taxonomy, N_CONFUSIONS),
             trust,
@@ -107,8 +106,7 @@ class Findings:
 
 
 def _delivery(cutoff: Cutoff, gold: Corpus, predictions: list[Prediction], given: LabelSets) -> Delivery:
-    verdicts = map(cutoff.judge, predictions, gold.documents)
-    rows = np.flatnonzero([verdict.status == "accepted" for verdict in verdicts])
+    rows = np.flatnonzero(list(map(cutoff.accepts, predictions, gold.documents)))
     precision = micro_scores(gold.truth[rows], given[rows])["precision"] if len(rows) else None
     return Delivery(cutoff.precision, len(rows) / len(gold), precision)
 

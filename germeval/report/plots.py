@@ -52,12 +52,8 @@ def check_plot_path(path: Path | str) -> None:
         raise InputError(f"{path}: name a file that ends in one of {', '.join(PLOT_SUFFIXES)}.")
 
 
-def save_figure(figure: Figure, path: Path | str) -> None:
-    """Write the figure in the format of the path's extension."""
+def plot_sweep(curve: Curve, path: Path | str) -> None:
+    """Write `sweep_figure` in the format of the path's extension."""
     check_plot_path(path)
     with atomic_write(path) as output:
-        figure.savefig(output, format=Path(path).suffix[1:].lower(), dpi=130)
-
-
-def plot_sweep(curve: Curve, path: Path | str) -> None:
-    save_figure(sweep_figure(curve), path)
+        sweep_figure(curve).savefig(output, format=Path(path).suffix[1:].lower(), dpi=130)

@@ -1,21 +1,21 @@
 """Precision, recall and F1 of subtask B against the threshold."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 
 from germeval.corpus import Corpus
+from germeval.decision import Tuning
 from germeval.decision.probabilistic import probabilistic_threshold
 from germeval.decision.threshold import Sweep, apply_threshold, sweep
-from germeval.documents import Document
 from germeval.errors import InputError
 from germeval.matrices import LabelSets, Scores, entry_rows
 from germeval.metrics import micro_scores
 from germeval.model import Model
 from germeval.tasks import SERIAL, Runner
 from germeval.taxonomy import Taxonomy
+from germeval.validation.scoring import score_documents
 
 
 @dataclass(frozen=True)
@@ -34,19 +34,31 @@ def threshold_curve(
     model: Model, gold: Corpus | None = None, runner: Runner = SERIAL, *, threshold: float | None = None
 ) -> Curve:
     """On documents from `gold_corpus`, or else on the out-of-fold scores that the model kept."""
-    tuning, taxonomy = model.tuning, model.taxonomy
-    threshold = tuning.threshold if threshold is None else threshold
     if gold is not None:
-        taxonomy, truth = gold.taxonomy, gold.truth
-        scores = score_documents(model, gold.documents, runner)
-        columns = np.array([taxonomy.index[label] for label in model.taxonomy.labels])
-        scores = csr_array(
-            (scores.data, columns[scores.indices], scores.indptr), truth.shape
-        ).sorted_indices()
-    elif tuning.held_out is None or tuning.held_out_truth is None:
+        return gold_curve(model, gold, score_documents(model, gold.documents, runner), threshold)
+    tuning = model.tuning
+    if tuning.held_out is None or tuning.held_out_truth is None:
         raise InputError("This model keeps no out-of-fold scores. Give a labelled file to sweep on.")
-    else:
-        scores, truth = tuning.held_out, tuning.held_out_truth
+    return _curve(tuning.held_out, tuning.held_out_truth, model.taxonomy, tuning, threshold, out_of_fold=True)
+
+
+def gold_curve(model: Model, gold: Corpus, scores: Scores, threshold: float | None = None) -> Curve:
+    """From the model's `scores` of the gold documents, whose taxonomy may have further labels."""
+    columns = np.array([gold.taxonomy.index[label] for label in model.taxonomy.labels])
+    scores = csr_array((scores.data, columns[scores.indices], scores.indptr), gold.truth.shape)
+    return _curve(scores.sorted_indices(), gold.truth, gold.taxonomy, model.tuning, threshold)
+
+
+def _curve(
+    scores: Scores,
+    truth: LabelSets,
+    taxonomy: Taxonomy,
+    tuning: Tuning,
+    threshold: float | None,
+    *,
+    out_of_fold: bool = False,
+) -> Curve:
+    threshold = tuning.threshold if threshold is None else threshold
     if not tuning.calibrated:
         scores = _lifted(scores, taxonomy)
 
@@ -59,18 +71,8 @@ def threshold_curve(
         at_threshold=scored(apply_threshold(scores, threshold)),
         pt_f1=scored(probabilistic_threshold(scores, "f1")) if tuning.calibrated else None,
         documents=truth.shape[0],
-        out_of_fold=gold is None,
+        out_of_fold=out_of_fold,
     )
-
-
-def score_documents(model: Model, documents: Sequence[Document], runner: Runner = SERIAL) -> Scores:
-    """documents × all labels."""
-    scored = runner.map(_score, model, list(model.batches(documents)), "Scoring")
-    return vstack([csr_array((0, len(model.taxonomy)), dtype=np.float32), *scored], format="csr")
-
-
-def _score(model: Model, documents: Sequence[Document]) -> Scores:
-    return model.score(documents)[0]
 
 
 def _lifted(margins: Scores, taxonomy: Taxonomy) -> Scores:
