@@ -54,14 +54,23 @@ def indicator_columns(y: Any) -> list[str] | None:
     """The label of each column, if y is a matrix of 0 and 1. A column without a name has its number."""
     if len(getattr(y, "shape", ())) != 2:
         return None
-    if not all(value in (0, 1) for value in set((y.tocsr().data if issparse(y) else np.ravel(y)).tolist())):
+    cells = (y.tocsr().data if issparse(y) else np.ravel(y)).tolist()
+    try:
+        values = set(map(_plain, set(cells)))
+    except TypeError:  # Some cell holds a list of labels.
         return None
+    if values == {None} or not values <= {0, 1, None}:
+        return None
+    if None in values:
+        raise InputError("y is a matrix of 0 and 1 with missing values. Fill them in, as with y.fillna(0).")
     return [str(column) for column in getattr(y, "columns", range(y.shape[1]))]
 
 
 def _label_lists(y: Any) -> list[Any]:
     if (columns := indicator_columns(y)) is None:
-        return list(np.asarray(y) if hasattr(y, "columns") else y)
+        if not hasattr(y, "columns"):
+            return list(y)
+        return [row[0] if len(row) == 1 else row for row in np.asarray(y)]
     matrix = csr_array(y if issparse(y) else np.asarray(y, bool)) != 0
     return [[columns[i] for i in row] for row in np.split(matrix.indices, matrix.indptr[1:-1])]
 

@@ -48,12 +48,21 @@ def fitted(example_model):
         (None, PATHS),
         (None, [[("Roman", "Krimi")], [("Kochen",)], [["Roman", "Fantasy"]]] * 12),
         (None, pd.Series([labels[0] for labels in PATHS], index=range(100, 136))),
+        (None, pd.DataFrame({"labels": PATHS})),
+        (None, pd.DataFrame({"labels": ["Roman | Roman > Krimi", "Kochen", "Roman > Fantasy"] * 12})),
         ({"Roman": ["Krimi", "Fantasy"], "Kochen": []}, LEAVES),
         (nx.DiGraph({"Roman": ["Krimi", "Fantasy"], "Kochen": []}), [set(labels) for labels in LEAVES]),
     ],
 )
 def test_texts_are_learned_from_label_lists_or_paths(hierarchy, y):
     assert fast(hierarchy).fit(TEXTS, y).predict(np.array(TEXTS[:3])) == CLOSED
+
+
+@pytest.mark.parametrize("dtype", [float, "Int64"])
+def test_a_gap_in_a_matrix_of_labels_is_refused(dtype):
+    y = pd.DataFrame({"Krimi": [1, 0, None] * 12, "Kochen": [0, 1, 0] * 12}, dtype=dtype)
+    with pytest.raises(InputError, match="missing values"):
+        fast().fit(TEXTS, y)
 
 
 @pytest.mark.parametrize("container", [list, pd.DataFrame])
