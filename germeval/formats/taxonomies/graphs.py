@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from germeval.documents import clean_text
 from germeval.errors import InputError
-from germeval.taxonomy import Taxonomy
+from germeval.taxonomy import Taxonomy, check_size
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -29,9 +29,14 @@ def from_children(children: Mapping[Any, Any]) -> Taxonomy:
 
 def from_links(links: Iterable[tuple[Any, Any]], names: Mapping[str, str] | None = None) -> Taxonomy:
     """Build from (parent, child) pairs, in which `ROOT` may stand for no parent."""
-    pairs = [(_label(parent), _label(child)) for parent, child in links]
-    edges = [pair for pair in pairs if ROOT not in pair]
-    return Taxonomy.from_edges(edges, {label for pair in pairs for label in pair} - {ROOT}, names)
+    edges, labels = [], {ROOT}
+    for parent, child in links:
+        pair = _label(parent), _label(child)
+        labels.update(pair)
+        check_size(len(labels) - 1)
+        if ROOT not in pair:
+            edges.append(pair)
+    return Taxonomy.from_edges(edges, labels - {ROOT}, names)
 
 
 def _links(hierarchy: Mapping[Any, Any]) -> Iterator[tuple[Any, Any]]:
@@ -51,6 +56,8 @@ def _links(hierarchy: Mapping[Any, Any]) -> Iterator[tuple[Any, Any]]:
 
 def _label(node: Any) -> str:
     """1 and "1" are one label, as they are in documents."""
-    if node is None or isinstance(node, Mapping | list) or not (label := clean_text(str(node))):
+    # Asking for a Mapping is slow, and nearly every node is a text.
+    is_plain = isinstance(node, str) or not (node is None or isinstance(node, Mapping | list))
+    if not is_plain or not (label := clean_text(str(node))):
         raise InputError(f"{node!r:.60} cannot be a label. Use a text or a number.")
     return label

@@ -14,6 +14,8 @@ from germeval.taxonomy import MAX_LEVELS, Taxonomy, check_size
 log = logging.getLogger(__name__)
 
 SKOS = "http://www.w3.org/2004/02/skos/core#"
+CONCEPT, PREFERRED_LABEL, NOTATION = SKOS + "Concept", SKOS + "prefLabel", SKOS + "notation"
+BROADER, NARROWER = SKOS + "broader", SKOS + "narrower"
 TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 DEPRECATED = "http://www.w3.org/2002/07/owl#deprecated"
 REPLACED_BY = "http://purl.org/dc/terms/isReplacedBy"
@@ -55,17 +57,18 @@ class _Vocabulary:
 
     def _note(self, statement: Quad) -> None:
         predicate, target = statement.predicate.value, statement.object
-        uri, value = (getattr(term, "value", "").removeprefix(BASE) for term in (statement.subject, target))
-        if predicate == TYPE and value == SKOS + "Concept":
+        uri = getattr(statement.subject, "value", "").removeprefix(BASE)
+        value = getattr(target, "value", "").removeprefix(BASE)
+        if predicate == TYPE and value == CONCEPT:
             self.concepts.add(uri)
             check_size(len(self.concepts))
-        elif predicate == SKOS + "broader":
+        elif predicate == BROADER:
             self.parents[uri].add(value)
-        elif predicate == SKOS + "narrower":
+        elif predicate == NARROWER:
             self.parents[value].add(uri)
-        elif predicate == SKOS + "prefLabel" and isinstance(target, Literal) and (name := clean_text(value)):
+        elif predicate == PREFERRED_LABEL and isinstance(target, Literal) and (name := clean_text(value)):
             self.described[uri].names.setdefault((target.language or "").lower(), name)
-        elif predicate == SKOS + "notation":
+        elif predicate == NOTATION:
             if self.described[uri].notation:
                 self.described[uri].aliases.append(clean_text(value))
             else:
