@@ -19,6 +19,7 @@ _HOMES = {
     "ThresholdedClassifier": "estimators.thresholding",
     "evaluate": "validation.comparison",
     "explain": "insight.explain",
+    "explain_all": "insight.explain",
     "load_model": "store",
     "plot_sweep": "report.plots",
     "read_documents": "formats",

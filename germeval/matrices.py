@@ -30,6 +30,11 @@ def entry_rows(matrix: csr_array) -> np.ndarray:
     return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
 
 
+def runs(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """`range(start, start + count)` for each pair, one after another."""
+    return np.arange(counts.sum()) + np.repeat(starts - (np.cumsum(counts) - counts), counts)
+
+
 def with_values(matrix: csr_array, values: np.ndarray) -> csr_array:
     """The same stored entries with other values."""
     return csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)

@@ -104,7 +104,7 @@ class Model:
         calibrated = self.tuning.calibrated
         shown = self._shown_scores(scores, labels, all_scores)
         found = zip(
-            documents, self._ids_by_row(labels), self._ids_by_row(top_labels), shown, mains, strict=True
+            documents, self.ids_by_row(labels), self.ids_by_row(top_labels), shown, mains, strict=True
         )
         return [Prediction(d.id, given, top, of, calibrated, main) for d, given, top, of, main in found]
 
@@ -144,7 +144,8 @@ class Model:
         """Ends in None, for the index -1."""
         return np.array([*self.taxonomy.labels, None], object)
 
-    def _ids_by_row(self, matrix: csr_array) -> list[list[str]]:
+    def ids_by_row(self, matrix: csr_array) -> list[list[str]]:
+        """The ids of the labels that each row stores."""
         ids = self._label_ids[matrix.indices].tolist()
         return [ids[start:end] for start, end in pairwise(matrix.indptr.tolist())]
 

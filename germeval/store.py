@@ -9,6 +9,7 @@ import zipfile
 import zlib
 from dataclasses import fields
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -74,9 +75,6 @@ def save_model(model: Model, path: Path | str) -> None:
 def load_model(path: Path | str) -> Model:
     try:
         with zipfile.ZipFile(path) as archive:
-            # Reading an array stops short of the end of its member, where zipfile would check the sum.
-            if archive.testzip():
-                raise zipfile.BadZipFile
             manifest = json.loads(archive.read(_MANIFEST))
             if manifest["format"] == FORMAT and manifest["version"] > VERSION:
                 raise InputError(f"{path}: the model is from a newer release. Upgrade germeval to open it.")
@@ -95,6 +93,8 @@ def load_model(path: Path | str) -> Model:
         ValueError,
         TypeError,
         RuntimeError,
+        SyntaxError,
+        TokenError,
     ):
         raise InputError(
             f"{path}: the file is damaged, or is no germeval model. Copy it again, or train a new one."
@@ -131,7 +131,11 @@ def _decode(stored: Any, archive: zipfile.ZipFile) -> Any:
     ((kind, content),) = stored.items()
     if kind == "array":
         with archive.open(f"arrays/{content}.npy") as member:
-            return np.lib.format.read_array(member, allow_pickle=False)
+            array = np.lib.format.read_array(member, allow_pickle=False)
+            # zipfile checks the sum at the end of a member, which a damaged shape would stop short of.
+            if member.read(1):
+                raise zipfile.BadZipFile
+            return array
     if kind == "sparse":
         *arrays, shape = _decode(content, archive)
         return csr_array(tuple(arrays), shape=tuple(shape))

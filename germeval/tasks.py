@@ -1,9 +1,11 @@
 """The one way that work is spread over cores."""
 
 import os
+import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Generator, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
@@ -61,26 +63,51 @@ class Runner:
         if total == 1 or self.workers == 1:
             return (task(shared, item) for item in items)
         if holds_gil:
-            from joblib import Parallel, delayed
+            return _in_processes(self.workers, task, shared, items, ahead=total or 8 * self.workers)
+        return _in_threads(self.workers, task, shared, items, ahead=total or 2 * self.workers)
 
-            return Parallel(self.workers, return_as="generator")(delayed(task)(shared, i) for i in items)
-        return self._in_threads(task, shared, items, ahead=total or 2 * self.workers)
 
-    def _in_threads(
-        self, task: Task[Item, Result], shared: Any, items: Iterable[Item], ahead: int
-    ) -> Iterator[Result]:
-        # joblib's threads would read a stream without bound when the consumer is the slow side.
-        pool = ThreadPoolExecutor(self.workers)
-        pending: deque[Future[Result]] = deque()
-        try:
-            for item in items:
-                pending.append(pool.submit(task, shared, item))
-                if len(pending) > ahead:
-                    yield pending.popleft().result()
-            while pending:
+def _in_threads(
+    n_workers: int, task: Task[Item, Result], shared: Any, items: Iterable[Item], ahead: int
+) -> Iterator[Result]:
+    pool = ThreadPoolExecutor(n_workers)
+    pending: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            pending.append(pool.submit(task, shared, item))
+            if len(pending) > ahead:
                 yield pending.popleft().result()
-        finally:
-            pool.shutdown(cancel_futures=True)
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _in_processes(
+    n_workers: int, task: Task[Item, Result], shared: Any, items: Iterable[Item], ahead: int
+) -> Iterator[Result]:
+    """In rounds, as joblib would read a stream without bound. Each is read while the one before runs."""
+    from joblib import Parallel, delayed
+
+    rounds = batches(items, lambda _: 0, ahead)
+    following = next(rounds, None)
+    while following:
+        results = Parallel(n_workers, return_as="generator")(delayed(task)(shared, i) for i in following)
+        with _abandoned_quietly(results):
+            following = next(rounds, None)
+            for result in results:  # noqa: UP028 (`yield from` would close it outside this block's care)
+                yield result
+
+
+@contextmanager
+def _abandoned_quietly(results: Generator[Any, None, None]) -> Iterator[None]:
+    """Stop the workers after an error elsewhere, without joblib's warning that their results go unused."""
+    try:
+        yield
+    except BaseException:
+        with warnings.catch_warnings(action="ignore"):
+            results.close()
+        raise
 
 
 SERIAL = Runner(jobs=1)

@@ -16,8 +16,8 @@ from fastapi.testclient import TestClient
 from lxml import etree
 
 from germeval import load_model, read_documents
-from germeval.formats.answers import read_answers
 from germeval.formats.values import is_isbn13
+from tests.formats.answer_files import read_answers
 from tests.formats.books import save_onix, save_workbook, some_blurbs
 
 ROOT = Path(__file__).parents[1]

@@ -54,7 +54,16 @@ def test_a_cut_or_changed_file_is_refused_or_reads_the_same(example_model, examp
     unseen = list(read_documents(example.test))
     expected, refused = load_model(example_model).predict(unseen), 0
     shapes = [found.end() for found in re.finditer(rb"'shape': \(", data)][::4]
-    for at in [0, 1, *shapes, *random.integers(len(data), size=40), *range(len(data) - 3000, len(data), 97)]:
+    largest = max(zipfile.ZipFile(example_model).infolist(), key=lambda member: member.file_size)
+    header = data.index(b"NUMPY", largest.header_offset)
+    for at in [
+        0,
+        1,
+        *range(header, header + 80),
+        *shapes,
+        *random.integers(len(data), size=40),
+        *range(len(data) - 3000, len(data), 97),
+    ]:
         for damaged in (data[:at], data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :]):
             (tmp_path / "model").write_bytes(damaged)
             try:

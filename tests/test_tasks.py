@@ -1,3 +1,4 @@
+import operator
 import os
 import threading
 import time
@@ -38,11 +39,15 @@ def test_tasks_that_hold_the_gil_run_in_other_processes():
     assert os.getpid() not in set(Runner(2).map(lambda *_: os.getpid(), None, range(4), holds_gil=True))
 
 
-@pytest.mark.parametrize("jobs", [1, 3])
-def test_an_endless_stream_is_read_only_a_few_items_ahead(jobs):
+def test_a_stream_of_several_rounds_keeps_its_order_in_processes():
+    assert list(Runner(2).map(operator.add, 100, iter(range(50)), holds_gil=True)) == list(range(100, 150))
+
+
+@pytest.mark.parametrize(("jobs", "holds_gil"), [(1, False), (3, False), (2, True)])
+def test_an_endless_stream_is_read_only_a_few_items_ahead(jobs, holds_gil):
     stream = count()
-    assert len(list(islice(Runner(jobs).map(late_if_even, 0, stream), 10))) == 10
-    assert next(stream) <= 10 + 2 * jobs
+    assert len(list(islice(Runner(jobs).map(operator.add, 0, stream, holds_gil=holds_gil), 10))) == 10
+    assert next(stream) <= 10 + (16 if holds_gil else 2) * jobs
 
 
 @pytest.mark.parametrize("jobs", [1, 3])

@@ -11,7 +11,7 @@ from germeval.documents import make_document
 from germeval.features.channels import Batch, Channel
 from germeval.kernels import kernel
 from germeval.lcn.walk import Candidates
-from germeval.matrices import LabelSets
+from germeval.matrices import LabelSets, runs
 from germeval.recipe import ViewSettings
 from germeval.taxonomy import Taxonomy
 
@@ -41,8 +41,10 @@ class Voter:
     def suggest(self, neighbours: Neighbours, suggested: np.ndarray) -> None:
         """Mark the labels of each document's nearest neighbours in `suggested` (documents × labels)."""
         rows, ranks = np.nonzero(neighbours.similarities[:, : 1 if self.view else SUGGESTED_NAMES] > 0)
-        chosen = self.ballots[neighbours.items[rows, ranks]]
-        suggested[np.repeat(rows, np.diff(chosen.indptr)), chosen.indices] = True
+        # For one document, SciPy's own indexing would take a fifth of the whole prediction.
+        items, indptr = neighbours.items[rows, ranks], self.ballots.indptr
+        counts = indptr[items + 1] - indptr[items]
+        suggested[np.repeat(rows, counts), self.ballots.indices[runs(indptr[items], counts)]] = True
 
     def write_inputs(
         self, neighbours: Neighbours, candidates: Candidates, inputs: np.ndarray, first: int

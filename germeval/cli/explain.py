@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from germeval.cli.options import AsJson, Deciding, ModelFile, Reading
+from germeval.cli.options import AsJson, Cores, Deciding, ModelFile, Reading
 from germeval.cli.paths import check_paths
-from germeval.cli.terminal import CONTROL_CHARACTERS
+from germeval.cli.terminal import printable
 from germeval.errors import InputError
 
 if TYPE_CHECKING:
@@ -33,11 +33,12 @@ def explain(
     words: Annotated[int, Option(metavar="N", min=0, help="Words to show for and against each label.")] = 5,
     deciding: Deciding,
     reading: Reading,
+    cores: Cores,
     as_json: AsJson = False,
 ) -> None:
     """Show why each label was given."""
     check_paths([model_file, file])
-    from germeval.insight.explain import explain
+    from germeval.insight.explain import explain_all
     from germeval.store import load_model
 
     decision, model = deciding.decision(), load_model(model_file)
@@ -49,13 +50,12 @@ def explain(
         if (first := next(documents, None)) is None:
             raise InputError(f"{file}: no document has the id {id}. predict lists the ids.")
         documents = chain([first], documents)
-    explained = ((each, explain(model, each, decision, labels=labels, n_words=words)) for each in documents)
+    explained = explain_all(model, documents, decision, cores.runner(), labels=labels, n_words=words)
     if as_json:
         _print_array(explanation for _, explanation in explained)
         return
     for document, explanation in explained:
-        for line in _lines(document, explanation, model.taxonomy):
-            print(line.translate(CONTROL_CHARACTERS))
+        print("\n".join(map(printable, _lines(document, explanation, model.taxonomy))))
 
 
 def _label_id(text: str, taxonomy: "Taxonomy") -> str:

@@ -56,7 +56,7 @@ class Reading:
 
         named = _assignments("--column", self.column, "body=Inhalt")
         columns = {field.lower(): column for field, column in named.items()}
-        return ReadOptions(columns=columns, scheme=self.scheme, taxonomy=taxonomy, language=self.language)
+        return ReadOptions(columns=columns, scheme=self.scheme, taxonomy=taxonomy)
 
     def documents(self, files: Sequence[Path], taxonomy: "Taxonomy | None" = None) -> "Iterator[Document]":
         from germeval.formats import read_documents

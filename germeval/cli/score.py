@@ -36,7 +36,7 @@ def evaluate(
         against=against,
         skip_unknown=labels.skip_unknown,
         options=reading.options(),
-        progress=cores.runner().progress,
+        runner=cores.runner(),
     )
     print_evaluation(result, as_json, all_labels)
 

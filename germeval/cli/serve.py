@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from germeval.cli.options import Deciding, Reading
+from germeval.cli.options import Cores, Deciding, Reading
 from germeval.cli.paths import check_paths
 from germeval.errors import InputError
 
@@ -31,6 +31,7 @@ def serve(
     ] = None,
     deciding: Deciding,
     reading: Reading,
+    cores: Cores,
 ) -> None:
     """Serve the page for editors and the HTTP APIs."""
     check_paths(model_files)
@@ -41,9 +42,9 @@ def serve(
     from germeval.service.projects import load_projects
     from germeval.service.server import address_of, listen, run
 
-    decision = deciding.decision()
+    decision, runner = deciding.decision(), cores.runner()
     with listen(host, port) as listener:
-        projects = load_projects(model_files, decision, reading.options())
+        projects = load_projects(model_files, decision, reading.options(), runner)
         is_local = is_loopback(listener.getsockname()[0])
         if not is_local:
             log.warning("There is no login: whoever reaches this port can see training titles and words.")

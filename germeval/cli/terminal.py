@@ -4,6 +4,7 @@ import io
 import logging
 import os
 import sys
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -29,12 +30,14 @@ def standard_streams() -> Iterator[None]:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     log, notices = logging.getLogger("germeval"), _Notices()
+    level = log.level
     log.setLevel(logging.INFO)
     log.addHandler(notices)
     try:
         yield
     finally:
         log.removeHandler(notices)
+        log.setLevel(level)
         if _display.cache_info().currsize:
             _display().stop()
         try:
@@ -42,6 +45,11 @@ def standard_streams() -> Iterator[None]:
         except BrokenPipeError:
             # Python flushes once more as it exits.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def printable(line: str) -> str:
+    """Without the control characters by which a user's text could steer the terminal."""
+    return line if line.isprintable() else line.translate(CONTROL_CHARACTERS)
 
 
 def print_json(result: object) -> None:
@@ -76,7 +84,7 @@ def _cell(value: object) -> str:
         return f"{value:.4f}"
     if isinstance(value, int):
         return f"{value:,}"
-    return "" if value is None else str(value).translate(CONTROL_CHARACTERS)
+    return "" if value is None else printable(str(value))
 
 
 def progress_bars() -> "Progress | None":
@@ -88,10 +96,14 @@ def _track(results: Iterable[Any], description: str, total: int | None) -> Itera
     display = _display()
     task = display.add_task(description, total=total)
     display.start()
+    due = 0.0
     try:
-        for result in results:
+        for done, result in enumerate(results, 1):
             yield result
-            display.advance(task)
+            # An update for each of a million documents would take a tenth of the time.
+            if total or time.monotonic() > due:
+                display.update(task, completed=done)
+                due = time.monotonic() + 0.05
     finally:
         display.remove_task(task)
         if not display.tasks:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil, isfinite
+from threading import Lock
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 RULES = ("threshold", *(f"pt-{measure}" for measure in MEASURES), "meta", "best-path")
 RULES_FOR_MARGINS = ("threshold", "best-path")
 MAX_META_DOCUMENTS = 10_000
+_FITTING_META = Lock()
+"""Or each thread would fit it for itself."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,11 +41,12 @@ class Tuning:
 
         if self.held_out is None or self.held_out_truth is None or self.held_out.nnz == 0:
             raise InputError("The rule meta needs held-out scores, and this model has none. Use threshold.")
-        if n_labels not in self._metas:
-            rows = np.flatnonzero(np.diff(self.held_out.indptr))
-            rows = rows[:: ceil(len(rows) / MAX_META_DOCUMENTS)]
-            profile = score_profile(self.held_out[rows][:, :n_labels])
-            self._metas[n_labels] = Meta(profile, self.held_out_truth[rows][:, :n_labels])
+        with _FITTING_META:
+            if n_labels not in self._metas:
+                rows = np.flatnonzero(np.diff(self.held_out.indptr))
+                rows = rows[:: ceil(len(rows) / MAX_META_DOCUMENTS)]
+                profile = score_profile(self.held_out[rows][:, :n_labels])
+                self._metas[n_labels] = Meta(profile, self.held_out_truth[rows][:, :n_labels])
         return self._metas[n_labels]
 
     @cached_property

@@ -48,7 +48,7 @@ class EncoderView:
 
     def pieces(self, text: str) -> list[str]:
         """No word has a share of its own in the vector."""
-        return [text]
+        return []
 
     def _features(self, vectors: np.ndarray) -> csr_array:
         centred = (vectors - self.centre) * vectors.any(axis=1, keepdims=True)

@@ -41,18 +41,17 @@ def _units(text: str) -> np.ndarray:
     return np.frombuffer(text.encode("utf-16-le", "surrogatepass"), np.uint16)
 
 
-def word_spans(text: str) -> list[tuple[int, int]]:
-    """Where the words of a text start and end."""
-    points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
-    inside = _folding()[np.minimum(points, 0xFFFF)] != _GAP
-    edges = np.flatnonzero(np.diff(inside, prepend=False, append=False)).tolist()
-    return list(zip(edges[::2], edges[1::2], strict=True))
+def split_words(text: str) -> list[str]:
+    """The words that `hash_terms` sees, as the text spells them."""
+    units = _units(text)
+    return np.where(_folding()[units] == _GAP, np.uint16(_GAP), units).tobytes().decode("utf-16-le").split()
 
 
 def hash_terms(texts: Sequence[str], mode: int, lengths: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
     """Every term of every text, in order, and where each text's terms start."""
     # NUL ends a text. One inside a text is a gap like any other.
-    units = _units(" " + "".join([text.replace("\0", " ") + "\0" for text in texts]))
+    cleared = [text.replace("\0", " ") if "\0" in text else text for text in texts]
+    units = _units(" " + "\0".join([*cleared, ""]))
     shortest, longest = lengths
     per_unit = 1 if mode == WORDS else longest - shortest + 1 + (shortest == 1)
     hashes = np.empty(len(units) * per_unit, np.uint64)

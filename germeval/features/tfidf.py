@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from germeval.documents import split_names
 from germeval.features.language import stemmer, stop_list
-from germeval.features.terms import NGRAMS, PREFIXES, TAG_MASK, WORDS, hash_terms, word_spans
+from germeval.features.terms import NGRAMS, PREFIXES, TAG_MASK, WORDS, hash_terms, split_words
 from germeval.kernels import kernel
 from germeval.recipe import ViewSettings
 from germeval.tasks import Runner, batches
@@ -72,7 +72,7 @@ class TermView:
             return split_names(text)
         if self.settings.kind == "prefixes":
             return text.splitlines()
-        return [text[start:end] for start, end in word_spans(text)]
+        return split_words(text)
 
 
 def _terms(texts: Sequence[str], settings: ViewSettings, language: str) -> tuple[np.ndarray, np.ndarray]:
@@ -83,7 +83,7 @@ def _terms(texts: Sequence[str], settings: ViewSettings, language: str) -> tuple
     elif settings.stem or settings.stop_words:
         stem = stemmer(language) if settings.stem else str
         stopped = stop_list(language) if settings.stop_words else frozenset()
-        words = ([text[start:end].lower() for start, end in word_spans(text)] for text in texts)
+        words = (map(str.lower, split_words(text)) for text in texts)
         texts = [" ".join(stem(word) for word in text if word not in stopped) for text in words]
     return hash_terms(texts, _MODES[settings.kind], settings.lengths)
 

@@ -1,6 +1,7 @@
 """Annif's corpora without a header: the short-text TSV, and the folder of full texts."""
 
 import logging
+import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -11,7 +12,6 @@ from germeval.formats.columns import header_score
 from germeval.formats.files import open_input, read_blocks
 from germeval.formats.labels import LabelReader
 from germeval.formats.options import ReadOptions
-from germeval.taxonomy import LabelPath
 
 log = logging.getLogger(__name__)
 
@@ -67,28 +67,29 @@ def read_short_texts(lines: Iterable[str], start: int, name: str, options: ReadO
         )
 
 
-def read_folder(folder: Path, options: ReadOptions) -> Iterator[Document]:
+def read_folder(folder: Path, name: str, options: ReadOptions) -> Iterator[Document]:
     """Each `.txt` file is a document named by its stem. A `.tsv` or `.key` beside it lists its subjects."""
     labels = LabelReader(options.taxonomy)
-    texts = sorted(path for path in folder.glob("*.[tT][xX][tT]") if not path.name.startswith("."))
+    # Plain strings and one listing: pathlib and a look for each subject file would double the time.
+    files = sorted(entry.name for entry in os.scandir(folder) if entry.name[0] != ".")
+    parted = [(*file.rpartition(".")[::2], f"{name}{os.sep}{file}") for file in files]
+    texts = [(stem, path) for stem, suffix, path in parted if stem and suffix.lower() == "txt"]
     if not texts:
-        raise InputError(f"{folder}: the folder has no .txt files, as an Annif corpus would. Name a file.")
-    for path in texts:
-        beside = next(filter(Path.is_file, map(path.with_suffix, (".tsv", ".key"))), None)
-        subjects: list[LabelPath] = []
-        if beside:
-            subjects = [
-                labels.label(line.strip().split("\t")[0])
-                for line in _text(beside).splitlines()
-                if line.strip()
-            ]
-        yield make_document(path.stem, {"body": _text(path)}, subjects, str(path))
+        raise InputError(f"{name}: the folder has no .txt files, as an Annif corpus would. Name a file.")
+    # In this order, a .tsv displaces a .key.
+    beside = {
+        stem: path for kind in ("key", "tsv") for stem, suffix, path in parted if suffix.lower() == kind
+    }
+    for stem, path in texts:
+        lines = map(str.strip, _text(beside[stem]).splitlines() if stem in beside else ())
+        subjects = [labels.label(line.split("\t")[0]) for line in lines if line]
+        yield make_document(stem, {"body": _text(path)}, subjects, path)
 
 
-def _text(path: Path) -> str:
+def _text(path: str) -> str:
     text = ""
     with open_input(path) as stream:
-        for block in read_blocks(stream, str(path)):
+        for block in read_blocks(stream, path):
             if len(text := text + block) > MAX_TEXT:
-                raise too_long(str(path))
+                raise too_long(path)
     return text

@@ -7,36 +7,25 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, NamedTuple
 
 from germeval.documents import Document, Prediction, clean_text
 from germeval.errors import InputError
-from germeval.formats.files import (
-    format_suffix,
-    input_name,
-    is_zip,
-    open_input,
-    open_zip,
-    peek_text,
-    read_lines,
-)
+from germeval.formats.files import format_suffix, is_zip, open_zip, peek_text, read_lines
 from germeval.formats.options import ReadOptions
 from germeval.formats.values import read_id
 
 SECTIONS = ("subtask_a", "subtask_b")
 
 
-@dataclass
-class Answers:
-    """Each section's labels by id, as they stand. A section that is absent is None."""
-
-    subtask_a: dict[str, list[str]] | None = None
-    subtask_b: dict[str, list[str]] | None = None
-    lines: dict[str, int] = field(default_factory=dict)
-    """The line on which each id first stands."""
+class AnswerLine(NamedTuple):
+    section: str
+    id: str
+    """Empty on the line that opens a section."""
+    labels: list[str]
+    place: str
 
 
 def holds_answers(stream: io.BufferedReader, name: str) -> bool:
@@ -46,31 +35,26 @@ def holds_answers(stream: io.BufferedReader, name: str) -> bool:
     return peek_text(stream).lower().startswith(SECTIONS)
 
 
-def is_answer_file(path: Path | str) -> bool:
-    if Path(path).is_dir():
-        return False
-    with open_input(path) as stream:
-        return holds_answers(stream, input_name(path))
-
-
-def read_answers(path: Path | str) -> Answers:
-    with open_input(path) as stream:
-        return _read(stream, input_name(path))
-
-
 def read_answer_documents(stream: io.BufferedReader, name: str, options: ReadOptions) -> Iterator[Document]:
     """Documents without text. Their labels are those of subtask B, or of A where there is no B."""
-    answers = _read(stream, name)
-    top_labels = answers.subtask_a or {}
-    for id, line in answers.lines.items():
-        labels = (answers.subtask_b or top_labels).get(id, [])
+    sections: dict[str, dict[str, list[str]]] = {section: {} for section in SECTIONS}
+    places: dict[str, str] = {}
+    for section, id, labels, place in answer_lines(stream, name):
+        if id:
+            sections[section][id] = list(map(sys.intern, labels))
+            places.setdefault(id, place)
+    top_labels, all_labels = sections.values()
+    for id, place in places.items():
+        labels = (all_labels or top_labels).get(id, [])
         row = {"id": id, "labels": labels, "top_labels": top_labels.get(id, [])}
-        yield Document(id, {}, tuple((label,) for label in labels), f"{name}, line {line}", row)
+        yield Document(id, {}, tuple((label,) for label in labels), place, row)
 
 
-def _read(stream: io.BufferedReader, name: str) -> Answers:
+def answer_lines(stream: io.BufferedReader, name: str) -> Iterator[AnswerLine]:
+    """The lines of an answer file or a submission, with their labels as they stand."""
     if not is_zip(stream):
-        return _parse(read_lines(stream, name), name)
+        yield from _parse(read_lines(stream, name), name)
+        return
     archive = open_zip(stream, name)
     files = [PurePosixPath(member) for member in archive.namelist()]
     texts = [file for file in files if file.suffix == ".txt" and not file.name.startswith(".")]
@@ -79,14 +63,12 @@ def _read(stream: io.BufferedReader, name: str) -> Answers:
         raise InputError(f"{name}: a submission holds one answer.txt. Unpack any other archive first.")
     try:
         with archive.open(str(found[0])) as member:
-            return _parse(read_lines(member, name), name)
+            yield from _parse(read_lines(member, name), name)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, KeyError) as error:
         raise InputError(f"{name}: the archive cannot be unpacked ({error}). Zip it again.") from None
 
 
-def _parse(lines: Iterable[str], name: str) -> Answers:
-    answers = Answers()
-    sections: dict[str, dict[str, list[str]]] = {}
+def _parse(lines: Iterable[str], name: str) -> Iterator[AnswerLine]:
     seen: dict[str, dict[str, int]] = {}
     section = ""
     for number, line in enumerate(lines, 1):
@@ -96,8 +78,8 @@ def _parse(lines: Iterable[str], name: str) -> Answers:
         place = f"{name}, line {number}"
         if first.lower() in SECTIONS and not labels:
             section = first.lower()
-            setattr(answers, section, sections.setdefault(section, {}))
             seen.setdefault(section, {})
+            yield AnswerLine(section, "", [], place)
             continue
         if not section:
             raise InputError(f"{place}: an answer starts with a line subtask_a or subtask_b. Add it.")
@@ -108,11 +90,9 @@ def _parse(lines: Iterable[str], name: str) -> Answers:
             raise InputError(
                 f"{place}: the id {id} also stands on line {seen[section][id]} of {section}. Keep one line."
             )
-        answers.lines.setdefault(id, number)
-        sections[section][id] = [sys.intern(label) for label in labels if label]
-    if not sections:
+        yield AnswerLine(section, id, list(filter(None, labels)), place)
+    if not seen:
         raise InputError(f"{name}: the answer is empty. It needs a section subtask_a or subtask_b.")
-    return answers
 
 
 def write_answers(output: IO[bytes], labelled: Iterable[tuple[Document, Prediction]]) -> None:

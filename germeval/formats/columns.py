@@ -116,7 +116,7 @@ def report_columns(
     taken = {i for columns in used.values() for i in columns}
     ours = {*written_columns(header), *NO_FIELDS}
     unused = [i for i, column in enumerate(header) if i not in taken and column not in ours]
-    if "body" not in used and "body" not in named and not options.predictions:
+    if "body" not in used and "body" not in named and not (options.predictions or options.labels_only):
         for cells in sample:
             for i in unused:
                 if isinstance(text := cells[i], str) and len(text) >= LONG_TEXT and text.count(" ") > 5:
@@ -132,4 +132,4 @@ def report_columns(
         mapping.append(f"also kept {', '.join(repr(header[i]) for i in unused)}")
     log.info("%s: %s.", name, "; ".join(mapping))
     if not options.predictions and (suggested := set(sources.get("labels", ())) & set(WRITTEN_LABELS)):
-        log.info("%s: suggestions in %r count as labels, whether corrected or not.", name, min(suggested))
+        log.info("%s: in training, suggestions in %r count as labels, checked or not.", name, min(suggested))

@@ -14,7 +14,7 @@ from germeval.formats import annif
 from germeval.formats.columns import take_sample
 from germeval.formats.files import format_suffix, open_input, read_lines
 from germeval.formats.options import ReadOptions
-from germeval.formats.sheets import Sheet, cell_text
+from germeval.formats.sheets import Column, Sheet, cell_text
 from germeval.formats.tables import FORMULA_STARTS, HEADER_ROWS, Row, find_header, needs_guard, read_table
 from germeval.taxonomy import Taxonomy
 
@@ -81,8 +81,10 @@ def _rows(lines: Iterable[str], name: str, delimiter: str, quoted: bool) -> Iter
         ) from None
 
 
-def delimiter_for(sources: Sequence[Path], options: ReadOptions) -> str:
-    """The comma for those whose own CSV has it; else the semicolon, which German Excel needs."""
+def delimiter_for(suffix: str, sources: Sequence[Path], options: ReadOptions) -> str:
+    """For CSV, the comma for those whose own CSV has it; else the semicolon, which German Excel needs."""
+    if suffix == ".tsv":
+        return "\t"
     for source in sources:
         if format_suffix(source) == ".csv" and Path(source).is_file():
             with open_input(source) as stream:
@@ -94,22 +96,37 @@ def write_delimited(
     output: BinaryIO, labelled: Iterable[tuple[Document, Prediction]], taxonomy: Taxonomy, delimiter: str
 ) -> None:
     """UTF-8 with the byte-order mark by which Excel knows it."""
-    decimal_mark = "," if delimiter == ";" else "."
+    decimal_mark, between = "," if delimiter == ";" else ".", delimiter.encode()
 
-    def pack(cells: Iterable[object]) -> bytes:
-        """Each cell with a delimiter after it. csv.writer goes through a blurb letter by letter, and took
-        a fifth of the time of `predict`."""
-        texts = []
-        for cell in cells:
-            text = cell if type(cell) is str else cell_text(cell, decimal_mark)
-            if text[:1] in _MAY_NEED_GUARD and needs_guard(text):
-                text = f"'{text}"
-            if delimiter in text or '"' in text or "\n" in text or "\r" in text:
-                text = '"' + text.replace('"', '""') + '"'
-            texts.append(text)
-        return delimiter.join([*texts, ""]).encode(errors="replace")
+    def pack(columns: Iterable[Column]) -> list[bytes]:
+        cells = [_encode_column(column, between, decimal_mark) for column in columns]
+        return list(map(between.join, zip(*cells, strict=True)))
 
     with Sheet(labelled, taxonomy, decimal_mark, pack) as sheet:
         output.write(codecs.BOM_UTF8)
-        lines = chain([pack(sheet.header)], sheet.rows())
-        output.writelines(line[:-1] + b"\r\n" for line in lines)
+        for rows in chain([[pack([name] for name in sheet.header)]], sheet.rows()):
+            output.write(b"\r\n".join([*map(between.join, rows), b""]))
+
+
+def _encode_column(column: Column, delimiter: bytes, decimal_mark: str) -> list[bytes]:
+    """Most columns need no guard and no quotes, which is quick to tell for all their cells at once.
+
+    csv.writer goes through a blurb letter by letter, and would take a fifth of the time of `predict`.
+    """
+    if set(map(type, column)) != {str}:
+        column = [cell_text(cell, decimal_mark) for cell in column]
+    if not _MAY_NEED_GUARD.isdisjoint([text[:1] for text in column]):
+        column = [
+            f"'{text}" if text[:1] in _MAY_NEED_GUARD and needs_guard(text) else text for text in column
+        ]
+    cells = [text.encode("utf-8", "replace") for text in column]
+    # As numbers, which are found several times quicker than strings of one byte.
+    mark, quote, line_feed, carriage_return = specials = delimiter + b'"\n\r'
+    if not any(map(b"".join(cells).__contains__, specials)):
+        return cells
+    return [
+        b'"%b"' % cell.replace(b'"', b'""')
+        if mark in cell or quote in cell or line_feed in cell or carriage_return in cell
+        else cell
+        for cell in cells
+    ]

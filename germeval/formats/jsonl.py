@@ -22,6 +22,11 @@ _WRITING = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
 
 def read_jsonl(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Document]:
     """A document's `row` is its whole record, so that of a prediction holds `top_labels` and `scores`."""
+    return parse_lines(read_lines(stream, name), 1, name, options)
+
+
+def parse_lines(lines: Iterable[str], first: int, name: str, options: ReadOptions) -> Iterator[Document]:
+    """Any stretch of a file, from the line numbered `first`. The start of the file reports the keys."""
     labels = LabelReader(options.taxonomy)
 
     @lru_cache(maxsize=1000)
@@ -29,8 +34,8 @@ def read_jsonl(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Do
         layout = Layout(keys, options, labels)
         return layout, [*layout.own_labels, *layout.used.get("id", [])]
 
-    records = _records(stream, name)
-    if head := take_sample(records, lambda entry: len(entry[1])):
+    records = _records(lines, first, name)
+    if head := take_sample(records, lambda entry: len(entry[1])) if first == 1 else []:
         keys = tuple(dict.fromkeys(key for *_, record in head for key in record))
         sample = (list(map(record.get, keys)) for *_, record in head)
         report_columns(name, keys, layout_of(keys)[0].used, options, sample)
@@ -43,8 +48,8 @@ def read_jsonl(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Do
         yield layout.document(cells, place, record)
 
 
-def _records(stream: BinaryIO, name: str) -> Iterator[tuple[str, str, dict[str, Any]]]:
-    for number, line in enumerate(read_lines(stream, name), 1):
+def _records(lines: Iterable[str], first: int, name: str) -> Iterator[tuple[str, str, dict[str, Any]]]:
+    for number, line in enumerate(lines, first):
         place = f"{name}, line {number}"
         try:
             record = orjson.loads(line)

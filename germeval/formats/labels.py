@@ -49,13 +49,17 @@ def _code_beside_name(text: str, taxonomy: Taxonomy) -> str | None:
 
 
 class LabelReader:
-    """Reads `cell`s that may hold several labels, and single `label`s. Cells repeat, so it remembers them."""
+    """Reads `cell`s of several labels, single `label`s, and `path`s by their steps. It remembers them."""
 
     def __init__(self, taxonomy: Taxonomy | None, *, with_ids: bool = False, in_table: bool = False) -> None:
         self.taxonomy, self.with_ids = taxonomy, with_ids
         self.numbers = codes_as_numbers(taxonomy) if in_table else {}
         self.cell = lru_cache(_REMEMBERED)(self._cell)
         self.label = lru_cache(_REMEMBERED)(self._label)
+        self.path = lru_cache(_REMEMBERED)(self._path)
+
+    def _path(self, *steps: str) -> LabelPath:
+        return tuple(part for step in steps if step.strip() for part in self.label(step))
 
     def _cell(self, text: str) -> tuple[LabelPath, ...]:
         return tuple(map(self._label, self._split(clean_text(text), (r"[|\r\n]", ";"))))

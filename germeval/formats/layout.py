@@ -20,6 +20,8 @@ from germeval.formats.options import ReadOptions
 from germeval.formats.values import identify
 from germeval.taxonomy import LabelPath
 
+_IDENTIFYING = ("id", "isbn")
+
 
 def as_text(value: object) -> str:
     """A JSON value as text. A list is a list of names, which may be objects with a `name`."""
@@ -63,6 +65,9 @@ class Layout:
             if i not in taken and name not in (*NO_FIELDS, *options.columns) and name not in present:
                 self.fields.append((name, i))
                 present.add(name)
+        if options.labels_only:
+            self.fields = [(field, i) for field, i in self.fields if field in _IDENTIFYING]
+            self.spares = [(field, i) for field, i in self.spares if field in _IDENTIFYING]
 
     def _choose_labels(self, options: ReadOptions) -> None:
         """Decide between the user's labels, an editor's and the model's, in a table that we wrote."""
@@ -115,14 +120,19 @@ class Layout:
         """JSON labels. Each is text, a number, a path as a list, or one of Annif's subjects."""
         paths = []
         for label in value if isinstance(value, list) else [value]:
+            if type(label) is str and label.strip():  # By far the commonest.
+                paths.append(self.labels.label(label))
+                continue
             if isinstance(label, dict):
                 known = next((label[key] for key in ("uri", "id", "label", "name") if label.get(key)), None)
                 if known is None:
                     raise InputError(f"{place}: a label has no uri, id or name. Give it as text.")
                 label = known
             if isinstance(label, list):
-                if path := tuple(step for item in label if (step := as_text(item).strip())):
-                    paths.append(tuple(part for step in path for part in self.labels.label(step)))
+                if path := self.labels.path(
+                    *[step if type(step) is str else as_text(step) for step in label]
+                ):
+                    paths.append(path)
             elif text := _scalar_text(label):
                 paths.append(self.labels.label(text))
         return tuple(paths)

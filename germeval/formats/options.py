@@ -14,8 +14,9 @@ class ReadOptions:
     """The ONIX subject scheme."""
     taxonomy: Taxonomy | None = None
     """Tells a label that holds a comma from a list of labels."""
-    language: str | None = None
     predictions: bool = False
     """In a table that `write_predictions` wrote, read the model's labels and not the user's."""
+    labels_only: bool = False
+    """The texts are not needed, so a reader may leave them out."""
     on_columns: Callable[[str, dict[str, list[str]]], None] | None = None
     """Is told the name of each table or JSON Lines file, and the columns that each field is read from."""

@@ -1,12 +1,11 @@
 """The table of predictions that CSV, TSV and XLSX share: the user's own columns, then ours."""
 
 import pickle
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, time
 from functools import lru_cache
-from itertools import islice
 from tempfile import TemporaryFile
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import orjson
 
@@ -20,9 +19,12 @@ from germeval.formats.columns import (
 )
 from germeval.formats.labels import LABEL_SEPARATOR, name_with_id
 from germeval.formats.layout import as_text
+from germeval.tasks import batches
 from germeval.taxonomy import PATH_SEPARATOR, Taxonomy
 
-_BATCH = 200
+_BATCH = 500
+
+Column: TypeAlias = Sequence[Any]
 
 
 def cell_text(value: object, decimal_mark: str = ".") -> str:
@@ -48,11 +50,15 @@ def _item_text(item: object) -> str:
     )
 
 
+def _as_tuples(columns: Iterable[Column]) -> list[Any]:
+    return list(zip(*columns, strict=True))
+
+
 class Sheet:
     """Takes in all records, since a late one may bring a new column, and keeps them on disk meanwhile.
 
-    `pack` turns a run of cells into what is kept, such as their text. It runs while other cores are
-    still labelling, whereas work on `rows` has to wait for the last document.
+    `pack` turns some columns into a run of cells for each row, in the form that is kept, such as text. It
+    runs while other cores are still labelling, whereas work on `rows` has to wait for the last document.
     """
 
     def __init__(
@@ -60,27 +66,23 @@ class Sheet:
         labelled: Iterable[tuple[Document, Prediction]],
         taxonomy: Taxonomy,
         decimal_mark: str = ".",
-        pack: Callable[[Iterable[object]], Any] = list,
+        pack: Callable[[Iterable[Column]], list[Any]] = _as_tuples,
     ) -> None:
-        self.labelled, self.taxonomy, self.decimal_mark, self.pack = (
-            iter(labelled),
-            taxonomy,
-            decimal_mark,
-            pack,
-        )
+        self.labelled, self.taxonomy = labelled, taxonomy
+        self.decimal_mark, self.pack = decimal_mark, pack
         self.names = dict(zip(taxonomy.labels, taxonomy.names, strict=True))
         self.has_names = taxonomy.labels != taxonomy.names
         self.own: list[str] = []
         self.added = [PREDICTED_LABELS]
         self.n_rows = 0
-        self._keys: tuple[str, ...] = ()
         self._label_cells = lru_cache(1 << 14)(self._most_specific)
 
     def __enter__(self) -> Self:
         self._spool = TemporaryFile()
         try:
-            while batch := [self._row(*pair) for pair in islice(self.labelled, _BATCH)]:
-                pickle.dump(batch, self._spool)  # The file has no name, so it is ours alone to read back.
+            for batch in batches(self.labelled, lambda pair: pair[0].size(), _BATCH):
+                # The file has no name, so it is ours alone to read back.
+                pickle.dump(self._packed(batch), self._spool)
         except BaseException:
             self._spool.close()
             raise
@@ -94,29 +96,32 @@ class Sheet:
         taken = {name.lower() for name in self.own}
         return [*(self.own or ["id"]), *(CLASH_PREFIX * (name in taken) + name for name in self.added)]
 
-    def rows(self) -> Iterator[Any]:
-        """Each row, as its packed runs added together."""
-        end, blank = self._spool.tell(), self.pack([None])
+    def rows(self) -> Iterator[Iterator[tuple[Any, ...]]]:
+        """The rows in batches. A row is a few packed runs of cells."""
+        end = self._spool.tell()
         self._spool.seek(0)
         while self._spool.tell() < end:
-            for own, n_own, added in pickle.load(self._spool):
-                yield own + blank * (len(self.own) - n_own) + added
+            own, n_own, added = pickle.load(self._spool)
+            late = [self.pack([[""] * len(own)]) for _ in self.own[n_own:]]
+            yield zip(own, *late, added, strict=True)
 
-    def _row(self, document: Document, prediction: Prediction) -> tuple[Any, int, Any]:
-        row = document.row or _as_row(document)
+    def _packed(self, batch: list[tuple[Document, Prediction]]) -> tuple[list[Any], int, list[Any]]:
+        rows = [document.row or _as_row(document) for document, _ in batch]
         if not self.n_rows:
-            self.added = self._added_columns(prediction)
-        self.n_rows += 1
-        if (keys := tuple(row)) != self._keys:
+            self.added = self._added_columns(batch[0][1])
+        self.n_rows += len(batch)
+        for keys in dict.fromkeys(map(tuple, rows)):
             self._take_columns(keys)
-        return self.pack(map(row.get, self.own)), len(self.own), self.pack(self._added_cells(prediction, row))
+        self.own = self.own or ["id"]
+        own = ([row.get(name, "") for row in rows] for name in self.own)
+        added = [self._added_cells(prediction, row) for (_, prediction), row in zip(batch, rows, strict=True)]
+        return self.pack(own), len(self.own), self.pack(zip(*added, strict=True))
 
     def _take_columns(self, keys: tuple[str, ...]) -> None:
         # The columns of an earlier run make way for the new ones, but for an editor's work.
         stale = [key for key in written_columns(keys) if key != REVIEWED_LABELS or key in self.added]
         left_out = {*self.own, *stale}
         self.own += [key for key in keys if key not in left_out]
-        self._keys = keys
 
     def _added_columns(self, prediction: Prediction) -> list[str]:
         details = ["probabilities" if prediction.calibrated else "margins", "main_subject"]

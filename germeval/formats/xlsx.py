@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from datetime import date
-from itertools import islice
+from itertools import chain, islice
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
@@ -129,8 +129,8 @@ def write_xlsx(output: BinaryIO, labelled: Iterable[tuple[Document, Prediction]]
             page = workbook.add_worksheet("Labels")
             _lay_out(workbook, page, header, sheet.n_rows)
             day, whole = (workbook.add_format({"num_format": shown}) for shown in ("yyyy-mm-dd", "0"))
-            for row, cells in enumerate(sheet.rows(), 1):
-                for column, value in enumerate(cells):
+            for row, runs in enumerate(chain.from_iterable(sheet.rows()), 1):
+                for column, value in enumerate(chain(*runs)):
                     if isinstance(value, date):
                         page.write_datetime(row, column, value, day)
                     elif isinstance(value, bool):

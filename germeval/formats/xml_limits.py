@@ -9,12 +9,14 @@ from germeval.errors import InputError
 
 MAX_DEPTH = 200
 
+# A path costs time for each of its steps, so a short one goes first.
+_is_deep = etree.XPath(f"boolean({'/*' * 16})")
 _is_too_deep = etree.XPath(f"boolean({'/*' * (MAX_DEPTH + 1)})")
 
 
 def check_depth(element: etree._Element, place: str) -> None:
     """Checks the element's whole document, as far as it is in memory."""
-    if _is_too_deep(element):
+    if _is_deep(element) and _is_too_deep(element):
         raise _too_deep(place)
 
 

@@ -1,92 +1,68 @@
-"""Sharing a document's features out among its words, so that a linear margin splits into their parts."""
+"""Sharing the features of documents out among their words, so that a linear margin splits into parts."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 
 from germeval.documents import Document
 from germeval.features.channels import Channel, View
-from germeval.lcn.weights import NodeWeights
-from germeval.matrices import entry_rows
-
-MOST_MARGINS = 4_000_000
-"""Held at once: a long text under a parent of thousands of children is scored in parts."""
-
-
-class Source(NamedTuple):
-    """A word or name in a field. Without `text`, the part of the view `field` that is no single word's."""
-
-    field: str
-    text: str | None
+from germeval.matrices import entry_rows, keep_entries
 
 
 @dataclass(frozen=True)
 class Shares:
-    sources: list[Source]
+    """One view of a batch, by its pieces: each distinct word or name in each field of each document."""
+
+    texts: list[str]
+    fields: list[str]
+    rows: np.ndarray
+    """(pieces): the document of each, in rising order."""
     matrix: csr_array
-    """sources × features. Its rows add up to the document's row."""
+    """pieces × the channel's features."""
+    rest: csr_array
+    """documents × the channel's features: what belongs to no single piece."""
 
     @classmethod
-    def of(cls, document: Document, channel: Channel, row: csr_array) -> Self:
-        sources: list[Source] = []
-        blocks = []
-        for name, view in channel.views.items():
-            columns = channel.columns(name)
-            inside = (row.indices >= columns.start) & (row.indices < columns.stop)
-            counts = _count_pieces(document, view)
-            rows, features, values = _split(
-                view, counts, row.indices[inside] - columns.start, row.data[inside]
-            )
-            sources += [*counts, Source(name, None)]
-            indptr = np.searchsorted(rows, np.arange(len(counts) + 2))
-            stored = values.astype(np.float32), features + columns.start, indptr
-            blocks.append(csr_array(stored, shape=(len(counts) + 1, row.shape[1])))
-        return cls(sources, vstack(blocks, format="csr"))
-
-    def pushes(self, weights: NodeWeights, parent: int, children: list[int]) -> np.ndarray:
-        """(sources, children): what each adds to the margins of the parent's children at these positions."""
-        unbiased = replace(weights, biases=np.zeros_like(weights.biases))
-        n_children = weights.first_edge[parent + 1] - weights.first_edge[parent]
-        n_parts = min(1 + len(self.sources) * n_children // MOST_MARGINS, len(self.sources))
-        parts = []
-        for rows in np.array_split(np.arange(len(self.sources)), n_parts):
-            margins = unbiased.margins(self.matrix, rows, np.full_like(rows, parent), np.zeros_like(rows))
-            parts.append(margins.reshape(len(rows), n_children)[:, children])
-        return np.concatenate(parts, dtype=float)
+    def of(cls, documents: Sequence[Document], channel: Channel, name: str, whole: csr_array) -> Self:
+        """A feature in the channel's matrix `whole` goes to the pieces with it, by how often they occur."""
+        view, columns = channel.views[name], channel.columns(name)
+        whole = keep_entries(whole, (whole.indices >= columns.start) & (whole.indices < columns.stop))
+        texts, fields, rows, counts = _count_pieces(documents, view)
+        if not (texts and whole.nnz):
+            return cls(texts, fields, rows, csr_array((len(texts), whole.shape[1]), dtype=np.float32), whole)
+        own, width = view.transform(texts), np.int64(whole.shape[1])
+        pieces, features = entry_rows(own), own.indices + columns.start
+        keys, wanted = entry_rows(whole) * width + whole.indices, rows[pieces] * width + features
+        order = np.argsort(keys)
+        at = order[np.searchsorted(keys[order], wanted).clip(max=len(keys) - 1)]
+        is_shared = keys[at] == wanted
+        pieces, at = pieces[is_shared], at[is_shared]
+        totals = np.bincount(at, counts[pieces], len(keys))
+        values = (whole.data[at] * counts[pieces] / totals[at]).astype(np.float32)
+        stored = values, features[is_shared], np.searchsorted(pieces, np.arange(len(texts) + 1))
+        return cls(
+            texts, fields, rows, csr_array(stored, (len(texts), width)), keep_entries(whole, totals == 0)
+        )
 
 
-def _count_pieces(document: Document, view: View) -> dict[Source, int]:
-    # An encoder's features belong to the text as a whole: every piece would have all of them.
-    if view.settings.kind == "encoder":
-        return {}
-    return {
-        Source(field, piece): count
-        for field in view.settings.fields
-        if field in document.fields
-        for piece, count in Counter(view.pieces(document.fields[field])).items()
-    }
-
-
-def _split(
-    view: View, counts: dict[Source, int], features: np.ndarray, values: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each feature goes to the pieces that have it, by how often they occur, or else to one last row."""
-    if not (counts and len(features)):
-        return np.full(len(features), len(counts)), features, values
-    order = np.argsort(features)
-    features, values = features[order], values[order]
-    own = view.transform([source.text or "" for source in counts])
-    at = np.searchsorted(features, own.indices).clip(max=len(features) - 1)
-    is_shared = features[at] == own.indices
-    rows, at = entry_rows(own)[is_shared], at[is_shared]
-    claims = np.fromiter(counts.values(), float)[rows]
-    totals = np.bincount(at, claims, len(features))
-    unclaimed = np.flatnonzero(totals == 0)
-    return (
-        np.append(rows, np.full(len(unclaimed), len(counts))),
-        features[np.append(at, unclaimed)],
-        np.append(values[at] * claims / totals[at], values[unclaimed]),
-    )
+def _count_pieces(
+    documents: Sequence[Document], view: View
+) -> tuple[list[str], list[str], np.ndarray, np.ndarray]:
+    """The text, the field, the document and the number of occurrences of each."""
+    texts: list[str] = []
+    fields: list[str] = []
+    counts: list[int] = []
+    ends = [0]
+    for document in documents:
+        for field in view.settings.fields:
+            if field in document.fields:
+                found = Counter(view.pieces(document.fields[field]))
+                texts += found
+                counts += found.values()
+                fields += [field] * len(found)
+        ends.append(len(texts))
+    return texts, fields, np.repeat(np.arange(len(documents)), np.diff(ends)), np.array(counts, float)

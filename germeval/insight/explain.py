@@ -1,31 +1,26 @@
 """Why a document got its labels: the path to each, the words behind each step, and similar documents."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from germeval.calibration.votes import SPECIFIC
+from germeval.calibration.votes import SPECIFIC, Voter
 from germeval.decision import Decision
 from germeval.documents import Document
 from germeval.errors import InputError
 from germeval.features.channels import Batch
-from germeval.insight.credit import Shares, Source
+from germeval.insight.accounts import Account, Classifiers, Ledger, Word
 from germeval.lcn.refitted import MarginScorer
-from germeval.lcn.weights import NodeWeights
+from germeval.matrices import keep_entries
 from germeval.model import Model
+from germeval.tasks import Runner, batches
 from germeval.taxonomy import Taxonomy
 
-
-@dataclass(frozen=True)
-class Word:
-    text: str
-    """A word, a name or a number, as the document first spells it."""
-    field: str
-    """Where it first stands."""
-    weight: float
+BATCH = 250
 
 
 @dataclass(frozen=True)
@@ -80,12 +75,20 @@ class Explanation:
     similar: list[Similar]
 
 
-class _Classifier(NamedTuple):
-    """One channel's classifiers at a parent, which `weights` knows by the number `parent`."""
+class _Request(NamedTuple):
+    model: Model
+    decision: Decision
+    labels: list[int] | None
+    n_words: int
+    n_similar: int
 
-    shares: Shares
-    weights: NodeWeights
+
+class _Visit(NamedTuple):
+    """A step of a document, from one of `Branching`'s parents to a label."""
+
+    row: int
     parent: int
+    label: int
 
 
 def explain(
@@ -101,24 +104,73 @@ def explain(
 
     `labels` asks for those with these ids instead, given or not. `n_similar` counts for each view.
     """
-    taxonomy = model.taxonomy
-    all_scores, top_scores = model.score([document])
-    given = model.predictions([document], all_scores, top_scores, decision)[0].labels
-    scores = dict(zip(all_scores.indices.tolist(), all_scores.data.tolist(), strict=True))
-    wanted = _worth_explaining(given, scores, taxonomy) if labels is None else _indices(labels, taxonomy)
-    if document.is_empty:
-        return Explanation(document.id, given, model.tuning.calibrated, [], [])
-    scorer = model.scorer
-    batch = None if isinstance(scorer, MarginScorer) else Batch.of([document], scorer.witnesses.channels)
-    paths = [_path(label, scores, taxonomy) for label in wanted]
-    steps = {step.label: step for step in _steps(model, document, batch, paths, scores, n_words)}
-    ids = taxonomy.labels
-    reasons = [
-        Reason(ids[label], taxonomy.names[label], ids[label] in given, [steps[ids[at]] for at in path])
-        for label, path in zip(wanted, paths, strict=True)
+    request = _Request(model, decision, _indices(labels, model.taxonomy), n_words, n_similar)
+    return _explain_batch(request, [document])[0][1]
+
+
+def explain_all(
+    model: Model,
+    documents: Iterable[Document],
+    decision: Decision = Decision(),
+    runner: Runner = Runner(),
+    *,
+    labels: Sequence[str] | None = None,
+    n_words: int = 8,
+    n_similar: int = 3,
+) -> Iterator[tuple[Document, Explanation]]:
+    """What `explain` gives for each of any number of documents, in order, and many times sooner."""
+    request = _Request(model, decision, _indices(labels, model.taxonomy), n_words, n_similar)
+    sent = batches(documents, Document.size, min(BATCH, model.branching.batch_size))
+    return chain.from_iterable(runner.map(_explain_batch, request, sent))
+
+
+def _explain_batch(request: _Request, documents: list[Document]) -> list[tuple[Document, Explanation]]:
+    model, taxonomy, scorer = request.model, request.model.taxonomy, request.model.scorer
+    ids, names = taxonomy.labels, taxonomy.names
+    matrix, top_scores = model.score(documents)
+    given = [found.labels for found in model.predictions(documents, matrix, top_scores, request.decision)]
+    reached, values = matrix.indices.tolist(), matrix.data.tolist()
+    scores = [dict(zip(reached[a:b], values[a:b], strict=True)) for a, b in pairwise(matrix.indptr.tolist())]
+    paths = [
+        [] if document.is_empty else _paths(request.labels, given[row], scores[row], taxonomy)
+        for row, document in enumerate(documents)
     ]
-    similar = _similar(model, batch, n_similar) if batch else []
-    return Explanation(document.id, given, model.tuning.calibrated, reasons, similar)
+    visits = _visits(model, paths)
+    if isinstance(scorer, MarginScorer):
+        accounts = _accounts_by_node(request, scorer, documents, visits)
+        similar: list[list[Similar]] = [[] for _ in documents]
+    else:
+        witnesses = scorer.witnesses
+        batch = Batch.of(documents, witnesses.channels)
+        parts = witnesses.channels, witnesses.weights, batch.matrices, batch.present.T
+        ledger = Ledger(documents, list(map(Classifiers, *parts)))
+        rows = np.array([visit.row for visit in visits], int)
+        accounts = dict(
+            zip(visits, ledger.accounts(rows, _edges(model, visits), request.n_words), strict=True)
+        )
+        similar = _similar(model, witnesses.voters, batch, request.n_similar)
+    steps = {
+        (row, label): Step(ids[label], names[label], scores[row].get(label), *account)
+        for (row, _, label), account in accounts.items()
+    }
+    explained = []
+    for row, document in enumerate(documents):
+        reasons = [
+            Reason(
+                ids[path[-1]], names[path[-1]], ids[path[-1]] in given[row], [steps[row, at] for at in path]
+            )
+            for path in paths[row]
+        ]
+        explanation = Explanation(document.id, given[row], model.tuning.calibrated, reasons, similar[row])
+        explained.append((document, explanation))
+    return explained
+
+
+def _paths(
+    asked: list[int] | None, given: list[str], scores: dict[int, float], taxonomy: Taxonomy
+) -> list[list[int]]:
+    wanted = _worth_explaining(given, scores, taxonomy) if asked is None else asked
+    return [_path(label, scores, taxonomy) for label in wanted]
 
 
 def _worth_explaining(given: list[str], scores: dict[int, float], taxonomy: Taxonomy) -> list[int]:
@@ -128,7 +180,9 @@ def _worth_explaining(given: list[str], scores: dict[int, float], taxonomy: Taxo
     return sorted(candidates, key=lambda label: -scores.get(label, -np.inf))[: None if given else 1]
 
 
-def _indices(labels: Sequence[str], taxonomy: Taxonomy) -> list[int]:
+def _indices(labels: Sequence[str] | None, taxonomy: Taxonomy) -> list[int] | None:
+    if labels is None:
+        return None
     for label in labels:
         if label not in taxonomy.index:
             raise InputError(f"The model has no label with the id {label!r}.")
@@ -142,82 +196,55 @@ def _path(label: int, scores: dict[int, float], taxonomy: Taxonomy) -> list[int]
     return [*_path(parent, scores, taxonomy), label]
 
 
-def _steps(
-    model: Model,
-    document: Document,
-    batch: Batch | None,
-    paths: list[list[int]],
-    scores: dict[int, float],
-    n_words: int,
-) -> Iterator[Step]:
-    branching, taxonomy, scorer = model.branching, model.taxonomy, model.scorer
-    below: dict[int, set[int]] = defaultdict(set)
-    for path in paths:
-        # With the flat policy, the root is the only parent.
-        for parent, label in zip([0, *branching.parent_of_label[path[:-1]].clip(0)], path, strict=True):
-            below[parent].add(label)
-    channels = []
-    if batch and not isinstance(scorer, MarginScorer):
-        witnesses = scorer.witnesses
-        channels = [
-            (Shares.of(document, witnesses.channels[i], batch.matrices[i]), witnesses.weights[i])
-            for i in np.flatnonzero(batch.present[0])
-        ]
-    for parent, labels in below.items():
-        classifiers = [_Classifier(shares, weights, parent) for shares, weights in channels]
-        if isinstance(scorer, MarginScorer) and (node := scorer.nodes[parent]):
-            shares = Shares.of(document, node.channel, node.channel.transform([document]))
-            classifiers = [_Classifier(shares, node.weights, 0)]
-        children = np.searchsorted(branching.children_of(parent), list(labels)).tolist()
-        sources = [source for each in classifiers for source in each.shares.sources]
-        pushes = [each.shares.pushes(each.weights, each.parent, children) for each in classifiers]
-        by_label = np.concatenate([np.zeros((0, len(labels))), *pushes]).T.tolist()
-        for label, child, pushed in zip(labels, children, by_label, strict=True):
-            bias = sum(float(w.biases[0, w.first_edge[at] + child]) for _, w, at in classifiers)
-            named = taxonomy.labels[label], taxonomy.names[label]
-            yield _step(*named, scores.get(label), bias, sources, pushed, n_words)
+def _visits(model: Model, paths: list[list[list[int]]]) -> list[_Visit]:
+    # With the flat policy, the root is the only parent.
+    as_parent = model.branching.parent_of_label.clip(0).tolist()
+    visits = (
+        _Visit(row, parent, label)
+        for row, of_document in enumerate(paths)
+        for path in of_document
+        for parent, label in zip([0, *(as_parent[above] for above in path)], path, strict=False)
+    )
+    return list(dict.fromkeys(visits))
 
 
-def _step(
-    label: str,
-    name: str,
-    score: float | None,
-    bias: float,
-    sources: list[Source],
-    pushes: list[float],
-    n_words: int,
-) -> Step:
-    fields: dict[str, float] = defaultdict(float)
-    weights: dict[str, float] = defaultdict(float)
-    first: dict[str, tuple[str, str]] = {}
-    whole_text = 0.0
-    for (field, text), push in zip(sources, pushes, strict=True):
-        if text is None:
-            whole_text += push
-        else:
-            fields[field] += push
-            weights[key := text.lower()] += push
-            first.setdefault(key, (text, field))
-    ranked = sorted(weights, key=weights.__getitem__)
-    against = [Word(*first[key], weights[key]) for key in ranked[:n_words] if weights[key] < 0]
-    in_favour = [Word(*first[key], weights[key]) for key in ranked[::-1][:n_words] if weights[key] > 0]
-    others = sum(weights.values()) - sum(word.weight for word in (*in_favour, *against))
-    margin = bias + sum(pushes)
-    return Step(label, name, score, margin, bias, in_favour, against, others, dict(fields), whole_text)
+def _edges(model: Model, visits: list[_Visit]) -> np.ndarray:
+    _, parents, labels = np.array(visits, int).reshape(-1, 3).T
+    return model.branching.edges_between(parents, labels)
 
 
-def _similar(model: Model, batch: Batch, n_similar: int) -> list[Similar]:
-    if not model.ids or isinstance(model.scorer, MarginScorer):
-        return []
-    found: dict[int, Similar] = {}
-    for voter in model.scorer.witnesses.voters:
+def _accounts_by_node(
+    request: _Request, scorer: MarginScorer, documents: list[Document], visits: list[_Visit]
+) -> dict[_Visit, Account]:
+    """Where each parent has views of its own. One that had no examples has none, and adds nothing."""
+    accounts = {visit: Account(0.0, 0.0, [], [], 0.0, {}, 0.0) for visit in visits}
+    by_parent = defaultdict(list)
+    for visit in visits:
+        by_parent[visit.parent].append(visit)
+    for parent, own in by_parent.items():
+        if node := scorer.nodes[parent]:
+            visited, rows = np.unique([visit.row for visit in own], return_inverse=True)
+            visitors = [documents[row] for row in visited]
+            seen = node.channel.transform(visitors), np.ones(len(visitors), bool)
+            ledger = Ledger(visitors, [Classifiers(node.channel, node.weights, *seen)])
+            edges = _edges(request.model, own) - request.model.branching.first_edge[parent]
+            accounts.update(zip(own, ledger.accounts(rows, edges, request.n_words), strict=True))
+    return accounts
+
+
+def _similar(model: Model, voters: list[Voter], batch: Batch, n_similar: int) -> list[list[Similar]]:
+    found: list[dict[int, Similar]] = [{} for _ in batch.documents]
+    for voter in voters if model.ids else ():
         if voter.view is None:
             continue
-        nearest, ballots = voter.search(batch), voter.ballots
-        for item, similarity in zip(nearest.items[0, :n_similar], nearest.similarities[0], strict=False):
-            if similarity > 0 and item not in found:
-                votes = slice(*ballots.indptr[item : item + 2])
-                labels = ballots.indices[votes][ballots.data[votes] == SPECIFIC]
-                ids = [model.taxonomy.labels[label] for label in labels]
-                found[item] = Similar(model.ids[item], model.titles[item], voter.view, float(similarity), ids)
-    return list(found.values())
+        nearest = voter.search(batch)
+        rows, ranks = np.nonzero(nearest.similarities[:, :n_similar] > 0)
+        items, similarities = nearest.items[rows, ranks], nearest.similarities[rows, ranks]
+        ballots = voter.ballots[items]
+        labels = model.ids_by_row(keep_entries(ballots, ballots.data == SPECIFIC))
+        for row, item, similarity, ids in zip(
+            rows.tolist(), items.tolist(), similarities.tolist(), labels, strict=True
+        ):
+            if item not in found[row]:
+                found[row][item] = Similar(model.ids[item], model.titles[item], voter.view, similarity, ids)
+    return [list(of_document.values()) for of_document in found]

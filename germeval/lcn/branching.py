@@ -48,6 +48,12 @@ class Branching:
     def children_of(self, parent: int) -> np.ndarray:
         return self.children[self.first_edge[parent] : self.first_edge[parent + 1]]
 
+    def edges_between(self, parents: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """The edge from each of these parents to the label beside it, which must be its child."""
+        n_labels = len(self.levels)
+        ordered = self.upper_labels * n_labels + self.children
+        return np.searchsorted(ordered, self.parent_labels[parents] * n_labels + labels)
+
     @property
     def batch_size(self) -> int:
         """Enough documents to be quick, and so few that a value for each of their labels fits in memory."""

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from germeval.lcn.branching import ROOT, Branching
+from germeval.matrices import runs
 
 MarginsAt = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """(rows, parents) of some visits → (channels, children of all visits) margins."""
@@ -62,7 +63,7 @@ def walk(
     for level in range(branching.levels[-1] + 1):
         counts = branching.first_edge[parents + 1] - branching.first_edge[parents]
         first = np.cumsum(counts) - counts
-        edges = np.arange(counts.sum()) + np.repeat(branching.first_edge[parents] - first, counts)
+        edges = runs(branching.first_edge[parents], counts)
         margins = margins_at(rows, parents)
         rows = np.repeat(rows, counts)
         keys = rows * n_labels + branching.children[edges]

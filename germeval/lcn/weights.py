@@ -95,6 +95,20 @@ class NodeWeights:
         _margins(*kernel_arrays(matrix), rows, parents, models, *packed, *scratch, margins)
         return margins
 
+    def pushes(self, matrix: csr_array, rows: np.ndarray, edges: np.ndarray) -> np.ndarray:
+        """What each of these rows adds to the final model's margin on the edge beside it."""
+        by_block = self._unbiased_blocks
+        blocks = np.searchsorted(by_block.first_edge, edges, "right") - 1
+        first_edges = by_block.first_edge[blocks]
+        widths = by_block.first_edge[blocks + 1] - first_edges
+        margins = by_block.margins(matrix, rows, blocks, np.zeros_like(rows))
+        return margins[np.cumsum(widths) - widths + edges - first_edges].astype(float)
+
+    @cached_property
+    def _unbiased_blocks(self) -> Self:
+        """Each block as a parent of its own, so that a parent's other blocks cost nothing."""
+        return replace(self, first_block=np.arange(len(self.blocks)), biases=np.zeros_like(self.biases))
+
 
 def kernel_arrays(matrix: csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A matrix in the one set of types that the kernels are compiled for. Unsigned indexing is quicker."""

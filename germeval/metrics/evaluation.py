@@ -62,6 +62,16 @@ class Evaluation:
             self._add_ranking(gold.catalogued, predicted.probabilities)
         return self
 
+    def merge(self, other: "Evaluation") -> None:
+        """Take in the documents of another evaluation under the same taxonomy."""
+        self.documents += other.documents
+        self.reliability.merge(other.reliability)
+        for name, counts in other._by_label.items():
+            self._by_label[name] += counts
+        for group, sums in other._sums.items():
+            for name, total in sums.items():
+                self._sums[group][name] += total
+
     def result(self) -> dict[str, Any]:
         """The measures, as `germeval evaluate --json` prints them."""
         counts = {name: Overlap(*sums) for name, sums in self._by_label.items()}

@@ -29,6 +29,11 @@ class Reliability:
         self.right += np.bincount(bins, values_at(truth, probabilities)[above], N_BINS)
         return self
 
+    def merge(self, other: "Reliability") -> None:
+        self.counts += other.counts
+        self.expected += other.expected
+        self.right += other.right
+
     @property
     def error(self) -> float:
         """The gap between a bin's mean probability and its share of right labels, weighted by its size."""

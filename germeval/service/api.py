@@ -145,10 +145,8 @@ def _document(project: Project, record: Record, position: int = 1) -> Document:
 def _label(
     project: Project, documents: Sequence[Document], decision: Decision, cutoff: Cutoff | None
 ) -> Iterator[dict[str, Any]]:
-    model = project.model
-    for batch in model.batches(documents):
-        for document, prediction in zip(batch, model.predict(batch, decision), strict=True):
-            judged = cutoff.judge(prediction, document) if cutoff else prediction
-            names = ("id", "labels", "top_labels", "main", "status", "priority")
-            record = {name: getattr(judged, name) for name in names}
-            yield record | {"scores" if judged.calibrated else "margins": judged.scores}
+    for document, prediction in zip(documents, project.predict(documents, decision), strict=True):
+        judged = cutoff.judge(prediction, document) if cutoff else prediction
+        names = ("id", "labels", "top_labels", "main", "status", "priority")
+        record = {name: getattr(judged, name) for name in names}
+        yield record | {"scores" if judged.calibrated else "margins": judged.scores}

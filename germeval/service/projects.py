@@ -1,25 +1,30 @@
 """A served model, which Annif calls a project."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
+from itertools import chain
+from math import ceil
 from pathlib import Path
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 
 from germeval.decision import Decision
-from germeval.documents import Document
+from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.formats import ReadOptions
 from germeval.formats.labels import LabelReader
 from germeval.formats.layout import Layout
 from germeval.model import Model
 from germeval.store import load_model
+from germeval.tasks import Runner
 
 MAX_FIELDS = 200
 """Of one document in a request."""
+LEAST_SHARE = 100
+"""Fewer documents are not worth a core of their own."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,7 @@ class Project:
     decision: Decision
     reading: ReadOptions
     """For files. The keys of a JSON document always have their usual names."""
+    runner: Runner
 
     @cached_property
     def fields(self) -> list[str]:
@@ -39,17 +45,29 @@ class Project:
 
     def document(self, record: Mapping[str, object], position: int = 1) -> Document:
         """Read a record just as a line of a JSON Lines file is read."""
-        layout = Layout(tuple(record), ReadOptions(), self._labels)
-        document = layout.document(list(record.values()), f"Document {position}", record)
+        document = self._layout_of(tuple(record)).document(
+            list(record.values()), f"Document {position}", record
+        )
         document.id = document.id or str(position)
         return document
 
     @cached_property
-    def _labels(self) -> LabelReader:
-        return LabelReader(self.model.taxonomy)
+    def _layout_of(self) -> Callable[[tuple[str, ...]], Layout]:
+        """The documents of a request mostly have the same keys."""
+        return lru_cache(8)(partial(Layout, options=ReadOptions(), labels=LabelReader(self.model.taxonomy)))
+
+    def predict(self, documents: Sequence[Document], decision: Decision) -> list[Prediction]:
+        """Shares one request among the cores."""
+        most = max(ceil(len(documents) / self.runner.workers), LEAST_SHARE)
+        shares = (documents[start : start + most] for start in range(0, len(documents), most))
+        batches = [batch for share in shares for batch in self.model.batches(share)]
+        found = self.runner.map(lambda model, batch: model.predict(batch, decision), self.model, batches)
+        return list(chain.from_iterable(found))
 
 
-def load_projects(paths: Sequence[Path], decision: Decision, reading: ReadOptions) -> dict[str, Project]:
+def load_projects(
+    paths: Sequence[Path], decision: Decision, reading: ReadOptions, runner: Runner = Runner()
+) -> dict[str, Project]:
     projects: dict[str, Project] = {}
     for path in paths:
         if path.stem in projects:
@@ -61,7 +79,7 @@ def load_projects(paths: Sequence[Path], decision: Decision, reading: ReadOption
             raise InputError(f"{path}: {error}") from None
         modified = datetime.fromtimestamp(int(path.stat().st_mtime), UTC)
         options = replace(reading, taxonomy=model.taxonomy)
-        projects[path.stem] = Project(path.stem, model, modified, decision, options)
+        projects[path.stem] = Project(path.stem, model, modified, decision, options, runner)
     return projects
 
 

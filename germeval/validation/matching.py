@@ -8,16 +8,18 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from germeval.corpus import Corpus, match_labels, merge_repeats
-from germeval.documents import Document
+from germeval.documents import Document, Prediction
 from germeval.errors import InputError
-from germeval.matrices import LabelSets, Probabilities, keep_entries, label_sets
+from germeval.formats.labelled import Record
+from germeval.matrices import entry_rows, keep_entries, with_values
 from germeval.metrics import Labelling
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
-from germeval.validation.records import LabelFile, Record
+from germeval.validation.records import LABEL, SCORE, TOP_LABEL, LabelFile, Packed
 
 log = logging.getLogger(__name__)
 
 NO_LABELS = "no document has a label. Give a labelled file, or name its column, as in --column labels=NAME."
+_UNKNOWN, _SHARED = -1, -2
 
 
 def as_path(label: str) -> LabelPath:
@@ -84,8 +86,21 @@ def own_taxonomy(gold: LabelFile, others: Sequence[LabelFile]) -> tuple[Taxonomy
     return taxonomy, [taxonomy.index[label] for label in sorted(loose) if not by_paths.find(as_path(label))]
 
 
+def as_labelling(predictions: Sequence[Prediction], taxonomy: Taxonomy) -> Labelling:
+    """A row for each prediction, matched just as if they had been written to JSON Lines."""
+    records = [
+        Record("", p.id, p.labels, p.top_labels, p.scores if p.calibrated else None) for p in predictions
+    ]
+    file = LabelFile("the predictions", [Packed.of(records)])
+    return Matcher(file, taxonomy).labelling(*file.take(range(len(records))))
+
+
+def _column(found: Sequence[int]) -> int:
+    return found[0] if len(found) == 1 else _SHARED if found else _UNKNOWN
+
+
 class Matcher:
-    """Turns the records of one file into matrices. Making it checks every label of the file."""
+    """Turns the entries of one file into matrices. Making it checks every label of the file."""
 
     def __init__(
         self,
@@ -98,8 +113,10 @@ class Matcher:
         self.file, self.taxonomy = file, taxonomy
         self._is_top = taxonomy.depths == 0
         self._is_top[list(unplaced)] = False
-        self._found = {label: taxonomy.find(as_path(label)) for label in file.places}
-        if unknown := [label for label, found in self._found.items() if not found]:
+        self._spellings = list(file.places)
+        self._found = [taxonomy.find(as_path(label)) for label in self._spellings]
+        self._column_of = np.array([_column(found) for found in self._found], np.int32)
+        if unknown := [self._spellings[i] for i in np.flatnonzero(self._column_of == _UNKNOWN)]:
             if not (skip_unknown or file.is_answer):
                 self._refuse(unknown[0])
             log.warning(
@@ -107,44 +124,37 @@ class Matcher:
                 *(file.places[unknown[0]], len(unknown), unknown[0]),
             )
 
-    def labelling(self, records: Sequence[Record], *, is_gold: bool = False) -> Labelling:
-        """An answer file stands as it is. Any other is closed under ancestors."""
-        given = self._sets(record.labels for record in records)
+    def labelling(self, entries: np.ndarray, implies_top: np.ndarray, *, is_gold: bool = False) -> Labelling:
+        """Of what `LabelFile.take` gave. An answer file stands as it is; others get their ancestors."""
+        given, top, scores = (
+            self._matrix(entries[entries["kind"] == kind], len(implies_top))
+            for kind in (LABEL, TOP_LABEL, SCORE)
+        )
+        given, top = (with_values(matrix, np.ones(matrix.nnz, bool)) for matrix in (given, top))
         labels = given if self.file.is_answer else self.taxonomy.close(given)
-        top = self._sets(record.top_labels or () for record in records)
-        implies_top = np.repeat([record.top_labels is None for record in records], np.diff(labels.indptr))
-        top = top + keep_entries(labels, implies_top & self._is_top[labels.indices])
+        top = top + keep_entries(labels, implies_top[entry_rows(labels)] & self._is_top[labels.indices])
         # Where subtask A is spelled out, so are the ancestors, and nobody catalogued those.
         catalogued = given if is_gold and not self.file.top_labels else self.taxonomy.most_specific(given)
-        has_scores = self.file.has_scores and not is_gold
-        return Labelling(labels, top, catalogued, self._probabilities(records) if has_scores else None)
+        return Labelling(labels, top, catalogued, scores if self.file.has_scores and not is_gold else None)
 
-    def _sets(self, rows: Iterable[Collection[str]]) -> LabelSets:
-        return label_sets([self._columns(labels).keys() for labels in rows], len(self.taxonomy))
+    def _matrix(self, entries: np.ndarray, n_rows: int) -> csr_array:
+        """The entries' scores. Of several for one document and label, the first counts."""
+        columns, n_labels = self._columns(entries), len(self.taxonomy)
+        known = np.flatnonzero(columns >= 0)
+        keys, first = np.unique((entries["row"] * np.int64(n_labels) + columns)[known], return_index=True)
+        indptr = np.searchsorted(keys, np.arange(n_rows + 1) * n_labels)
+        return csr_array((entries["score"][known[first]], keys % n_labels, indptr), (n_rows, n_labels))
 
-    def _probabilities(self, records: Sequence[Record]) -> Probabilities:
-        indptr, indices, values = [0], [], []
-        for record in records:
-            scores = record.scores or {}
-            for column, label in self._columns(scores).items():
-                indices.append(column)
-                values.append(scores[label])
-            indptr.append(len(indices))
-        shape = len(records), len(self.taxonomy)
-        return csr_array((np.array(values, float), np.array(indices, int), indptr), shape).sorted_indices()
-
-    def _columns(self, labels: Collection[str]) -> dict[int, str]:
+    def _columns(self, entries: np.ndarray) -> np.ndarray:
         """A name that several labels share means the one whose parent the document has too."""
-        columns = {}
-        for label in labels:
-            found = self._found[label]
-            if len(found) > 1:
-                beside = {column for other in labels for column in self._found[other]}
-                found = [column for column in found if beside.intersection(self.taxonomy.parents[column])]
-                if len(found) != 1:
-                    self._refuse(label)
-            if found:
-                columns[found[0]] = label
+        rows, spellings = entries["row"], entries["spelling"]
+        columns = self._column_of[spellings]
+        for at in np.flatnonzero(columns == _SHARED):
+            beside = {column for other in spellings[rows == rows[at]] for column in self._found[other]}
+            meant = [c for c in self._found[spellings[at]] if beside.intersection(self.taxonomy.parents[c])]
+            if len(meant) != 1:
+                self._refuse(self._spellings[spellings[at]])
+            columns[at] = meant[0]
         return columns
 
     def _refuse(self, label: str) -> None:

@@ -1,141 +1,152 @@
-"""The labels of a file, found by document id. They wait on disk, so that memory holds the ids alone."""
+"""The labels of a file, by gold document. They wait on disk, so that memory holds little but the ids."""
 
 import logging
-import pickle
 import weakref
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import NamedTuple, Self
+from typing import Self
 
-from germeval.documents import Document, Prediction
+import numpy as np
+
 from germeval.errors import InputError
-from germeval.formats import ReadOptions, read_documents
-from germeval.formats.answers import SECTIONS, is_answer_file, read_answers
-from germeval.formats.files import input_name
-from germeval.tasks import Progress
+from germeval.formats import ReadOptions
+from germeval.formats.labelled import Record, read_records
+from germeval.formats.sources import open_source
+from germeval.tasks import Runner
 from germeval.taxonomy import PATH_SEPARATOR
 
 log = logging.getLogger(__name__)
 
 IN_MEMORY = 4_000_000
-"""Bytes of records that need no temporary file."""
+"""Bytes of entries that need no temporary file."""
+LABEL, TOP_LABEL, SCORE = range(3)
+ENTRY = np.dtype([("row", np.int32), ("kind", np.int8), ("spelling", np.int32), ("score", float)])
+"""One mention of a label. The spellings of labels are numbered."""
 
 
-class Record(NamedTuple):
-    """One document's labels. A label is an id, a name, or a path joined with " > "."""
+@dataclass(frozen=True)
+class Packed:
+    """A batch of records. Its entries number the records and the spellings within the batch."""
 
-    id: str
-    place: str
-    labels: list[str]
-    top_labels: list[str] | None = None
-    """None where subtask A follows from `labels`."""
-    scores: dict[str, float] | None = None
+    ids: list[str]
+    places: list[str]
+    spellings: list[str]
+    entries: np.ndarray
+    has_top: np.ndarray
+    """(records): whether subtask A is spelled out."""
+    has_scores: bool
+
+    @classmethod
+    def of(cls, records: Sequence[Record]) -> Self:
+        groups = [group for r in records for group in (r.labels, r.top_labels or (), r.scores or ())]
+        mentions = list(chain.from_iterable(groups))
+        numbers = {spelling: number for number, spelling in enumerate(dict.fromkeys(mentions))}
+        scores = [record.scores for record in records if record.scores is not None]
+        entries = np.zeros(len(mentions), ENTRY)
+        group_of_entry = np.repeat(np.arange(len(groups)), np.fromiter(map(len, groups), int))
+        entries["row"], entries["kind"] = np.divmod(group_of_entry, 3)
+        entries["spelling"] = list(map(numbers.__getitem__, mentions))
+        entries["score"][entries["kind"] == SCORE] = list(chain.from_iterable(map(dict.values, scores)))
+        ids, places = [record.id for record in records], [record.place for record in records]
+        has_top = np.array([record.top_labels is not None for record in records], bool)
+        return cls(ids, places, list(numbers), entries, has_top, bool(scores))
 
 
 class LabelFile:
-    """Reads its records once, as standard input cannot be read again."""
+    """A row is a gold document. Predictions name their `gold`, and so need no ids of their own."""
 
-    def __init__(self, name: str, records: Iterable[Record], *, is_answer: bool = False) -> None:
-        self.name, self.is_answer = name, is_answer
+    def __init__(
+        self,
+        name: str,
+        batches: Iterable[Packed],
+        gold: "LabelFile | None" = None,
+        *,
+        is_answer: bool = False,
+    ) -> None:
+        self.name, self.gold, self.is_answer = name, gold, is_answer
+        self.row_of: dict[str, int] = gold.row_of if gold else {}
         self.places: dict[str, str] = {}
-        """Where each label first stands."""
+        """Where each spelling of a label first stands, in the order of their numbers."""
         self.top_labels: set[str] = set()
         self.has_scores = False
-        self.offsets: dict[str, int] = {}
+        self._numbers: dict[str, int] = {}
+        self._n_records = 0
         self._spool = SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115 (it lives as long as this object)
         weakref.finalize(self, self._spool.close)
-        repeated = sum(self._add(record) for record in records)
-        if repeated:
+        added = [self._add(batch) for batch in chain([Packed.of([])], batches)]
+        rows, sizes, has_top = map(np.concatenate, zip(*added, strict=True))
+        self._starts = np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+        self._by_row = np.argsort(rows, kind="stable")
+        self._sorted_rows = rows[self._by_row]
+        self._implies_top = np.ones(len(self.row_of), bool)
+        self._implies_top[rows[has_top]] = False
+        self.n_documents = int(np.count_nonzero(np.diff(self._sorted_rows, prepend=-1)))
+        self.n_entries = int(self._starts[-1])
+        if len(rows) > self.n_documents and not is_answer:
+            repeated = len(rows) - self.n_documents
             log.warning("%s: %d records repeat an id. The labels of one id are united.", name, repeated)
 
     @classmethod
     def read(
-        cls,
-        path: Path | str,
-        options: ReadOptions,
-        *,
-        predictions: bool = False,
-        progress: Progress | None = None,
+        cls, path: Path | str, options: ReadOptions, runner: Runner, gold: "LabelFile | None" = None
     ) -> Self:
-        """From any format that holds labels. A table that `predict` wrote has gold ones and `predictions`."""
-        if Path(path).is_fifo():  # Telling its format would use up its start.
-            raise InputError(f"{path}: a pipe cannot be read here. Save it, or give - for standard input.")
-        if is_answer_file(path):
-            return cls(input_name(path), _answer_records(path), is_answer=True)
-        documents = read_documents(path, replace(options, predictions=predictions))
-        name = input_name(path)
-        return cls.from_documents(
-            name, progress(documents, f"Reading {name}", None) if progress else documents
-        )
-
-    @classmethod
-    def from_documents(cls, name: str, documents: Iterable[Document]) -> Self:
-        return cls(name, map(_document_record, documents))
-
-    @classmethod
-    def from_predictions(cls, predictions: Iterable[Prediction]) -> Self:
-        """A repeated id counts once, as its gold labels do."""
-        records = {
-            p.id: Record(p.id, p.id, p.labels, p.top_labels, p.scores if p.calibrated else None)
-            for p in predictions
-        }
-        return cls("the predictions", records.values())
+        with open_source(path) as source:
+            batches: Iterable[Packed] = read_records(source, options, Packed.of, runner)
+            if runner.progress:
+                batches = runner.progress(batches, f"Reading {source.name}, in batches", None)
+            return cls(source.name, batches, gold, is_answer=source.format == "answers")
 
     @property
     def has_paths(self) -> bool:
         return any(PATH_SEPARATOR in label for label in self.places)
 
-    def __getitem__(self, id: str) -> Record:
-        """A document that is missing has no labels."""
-        if id not in self.offsets:
-            return Record(id, self.name, [], [])
-        self._spool.seek(self.offsets[id])
-        return Record(*pickle.load(self._spool))
+    def take(self, rows: range) -> tuple[np.ndarray, np.ndarray]:
+        """The entries of these rows, which they count from 0; and whether each row implies subtask A."""
+        first, last = np.searchsorted(self._sorted_rows, np.array([rows.start, rows.stop], np.int32))
+        records = np.sort(self._by_row[first:last])
+        # Records that follow each other, as all do in a file in the order of the gold, are read at once.
+        starts = self._starts[records[np.diff(records, prepend=-2) != 1]] * ENTRY.itemsize
+        ends = self._starts[records[np.diff(records, append=-2) != 1] + 1] * ENTRY.itemsize
+        stored = bytearray()
+        for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
+            self._spool.seek(start)
+            stored += self._spool.read(end - start)
+        entries = np.frombuffer(stored, ENTRY)
+        entries["row"] -= rows.start
+        return entries, self._implies_top[rows.start : rows.stop]
 
-    def _add(self, record: Record) -> bool:
-        """Store a record, and tell whether its id was there already."""
-        for labels in (record.labels, record.top_labels or (), record.scores or ()):
-            for label in labels:
-                self.places.setdefault(label, record.place)
-        self.top_labels.update(record.top_labels or ())
-        self.has_scores |= record.scores is not None
-        is_repeat = record.id in self.offsets
-        if is_repeat:
-            first = self[record.id]
-            top_labels = first.top_labels and [*{*first.top_labels, *(record.top_labels or ())}]
-            record = first._replace(labels=[*{*first.labels, *record.labels}], top_labels=top_labels)
-            self._spool.seek(0, 2)
-        self.offsets[record.id] = self._spool.tell()
-        self._spool.write(pickle.dumps(tuple(record)))
-        return is_repeat
+    def _add(self, batch: Packed) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Store the entries. For each record, return its row, its number of entries, and `has_top`."""
+        entries, spellings, rows = batch.entries.copy(), batch.spellings, self._rows(batch)
+        if any(spelling not in self._numbers for spelling in spellings):
+            _, firsts = np.unique(entries["spelling"], return_index=True)
+            for spelling, record in zip(spellings, entries["row"][firsts].tolist(), strict=True):
+                self._numbers.setdefault(spelling, len(self._numbers))
+                self.places.setdefault(spelling, batch.places[record])
+        on_top = np.unique(entries["spelling"][entries["kind"] == TOP_LABEL])
+        self.top_labels.update(spellings[number] for number in on_top.tolist())
+        self.has_scores |= batch.has_scores
+        sizes = np.bincount(entries["row"], minlength=len(rows)).astype(np.int32)
+        entries["row"] = rows[entries["row"]]
+        entries["spelling"] = np.fromiter(map(self._numbers.get, spellings), np.int32)[entries["spelling"]]
+        self._spool.write(entries.tobytes())
+        return rows, sizes, batch.has_top
 
-
-def _answer_records(path: Path | str) -> Iterator[Record]:
-    answers = read_answers(path)
-    for section in SECTIONS:
-        if getattr(answers, section) is None:
-            log.warning("%s has no section %s, so that subtask scores 0.", input_name(path), section)
-    top_labels, labels = answers.subtask_a or {}, answers.subtask_b or {}
-    for id, line in answers.lines.items():
-        yield Record(id, f"{input_name(path)}, line {line}", labels.get(id, []), top_labels.get(id, []))
-
-
-def _document_record(document: Document) -> Record:
-    """JSON Lines from `predict` also hold subtask A and the probabilities."""
-    row = document.row or {}
-    top_labels, scores = row.get("top_labels"), row.get("scores")
-    if not isinstance(scores, dict):
-        scores = None
-    elif not all(type(score) in (float, int) and 0 <= score <= 1 for score in scores.values()):
-        raise InputError(
-            f'{document.place}: "scores" takes probabilities, from 0 to 1. Call others "margins".'
-        )
-    return Record(
-        document.id,
-        document.place,
-        [PATH_SEPARATOR.join(path) for path in document.labels],
-        list(map(str, top_labels)) if isinstance(top_labels, list) else None,
-        scores,
-    )
+    def _rows(self, batch: Packed) -> np.ndarray:
+        """As with `read_documents`, a record without an id goes by its position."""
+        ids = [id or str(position) for position, id in enumerate(batch.ids, self._n_records + 1)]
+        self._n_records += len(ids)
+        row_of = self.row_of
+        if self.gold is None:
+            return np.array([row_of.setdefault(id, len(row_of)) for id in ids], np.int32)
+        rows = list(map(row_of.get, ids))
+        if None in rows:  # The organisers' scorer stops there too.
+            unknown = rows.index(None)
+            raise InputError(
+                f"{batch.places[unknown]}: the id {ids[unknown]} is not in {self.gold.name}. "
+                "Give the gold labels of the documents that were predicted."
+            )
+        return np.array(rows, np.int32)

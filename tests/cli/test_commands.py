@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from germeval import TaxonomyClassifier, load_model, read_documents, read_taxonomy
-from germeval.formats.answers import read_answers
+from tests.formats.answer_files import read_answers
 
 FAST = ("--recipe", "fast")
 PNG = b"\x89PNG"

@@ -1,8 +1,13 @@
 import io
+import json
+import os
 import sys
+import threading
 import zipfile
 
+import numpy as np
 import pytest
+from sklearn.metrics import f1_score
 
 ORGANISERS = {
     1: [(0.8345, 0.8227, 0.8286, 0.7297), (0.5636, 0.6922, 0.6213, 0.2092)],
@@ -148,14 +153,69 @@ def test_predictions_may_come_from_standard_input_or_a_zip(cli, gold, tmp_path, 
     assert against["subtask_b"]["difference"] == pytest.approx(1 - 6 / 10)
 
 
-def test_records_that_wait_on_disk_score_the_same(cli, jsonl, monkeypatch):
-    gold = jsonl("gold.jsonl", [{"id": i, "labels": [f"A > l{i % 7}"]} for i in range(50)])
-    given = jsonl("given.jsonl", [{"id": i, "labels": [f"l{i % 3}"]} for i in reversed(range(50))])
-    in_memory = cli("evaluate", gold, given).out
+@pytest.fixture
+def small_batches(monkeypatch):
+    """So that a few records go the way of millions: through processes and a file, in many batches."""
     monkeypatch.setattr("germeval.validation.records.IN_MEMORY", 100)
-    monkeypatch.setattr("germeval.validation.comparison.BATCH", 8)
-    assert cli("evaluate", gold, given).out == in_memory
-    assert f"{(50 + sum(i % 7 == i % 3 for i in range(50))) / 100:.4f}" in in_memory
+    monkeypatch.setattr("germeval.validation.comparison.MOST_MENTIONS", 50)
+    monkeypatch.setattr("germeval.formats.labelled.BATCH", 7)
+    monkeypatch.setattr("germeval.formats.labelled.FEW_BATCHES", 2)
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.parametrize("name", ["given.jsonl", "given.csv", "given.txt"])
+def test_shuffled_files_in_many_batches_score_as_scikit_learn_does(
+    cli, jsonl, text, small_batches, name, jobs
+):
+    random = np.random.default_rng(0)
+    truth, given = random.random((2, 200, 6)) < 0.4
+    order = random.permutation(200)
+    given[order[190:]] = False
+
+    def labels(row):
+        return [f"l{label}" for label in np.flatnonzero(row)]
+
+    # A record for each label, so that those of a document lie far apart.
+    gold = [{"id": f"d{i}", "labels": []} for i in range(200)]
+    gold += [{"id": f"d{i}", "labels": [f"l{label}"]} for label, i in np.argwhere(truth.T)]
+    rows = {f"d{i}": labels(given[i]) for i in order[:190]}
+    content = {
+        "given.jsonl": [json.dumps({"id": id, "labels": found}) for id, found in rows.items()],
+        "given.csv": ["id,labels", *(f"{id},{'|'.join(found)}" for id, found in rows.items())],
+        "given.txt": ["subtask_b", *("\t".join([id, *found]) for id, found in rows.items())],
+    }
+    files = jsonl("gold.jsonl", gold), text(name, "\n".join(content[name]))
+    scores = cli("evaluate", *files, "--jobs", jobs, "--json").json["subtask_b"]
+    expected = [f1_score(truth, given, average=of, zero_division=0) for of in ("micro", "macro", "samples")]
+    assert [scores["f1"], scores["macro_f1"], scores["example_f1"]] == pytest.approx(expected)
+
+
+def test_probabilities_score_the_same_in_batches(cli, example, example_model, tmp_path, request):
+    cli("predict", example_model, example.test, "-o", tmp_path / "out.jsonl")
+    arguments = "evaluate", example.test, tmp_path / "out.jsonl", "--hierarchy", example.hierarchy, "--json"
+    whole = cli(*arguments).json
+    request.getfixturevalue("small_batches")
+    parts = cli(*arguments, "--jobs", 2).json
+    for key in ("calibration_error", "as_catalogued", "subtask_a", "hierarchical"):
+        assert parts[key] == pytest.approx(whole[key])
+    assert parts["by_label"] == whole["by_label"]
+
+
+def test_ids_and_faults_keep_their_place_far_into_a_file(cli, jsonl, text, small_batches):
+    gold = jsonl("gold.jsonl", [{"id": i, "labels": [f"l{i}"]} for i in range(1, 61)])
+    lines = [json.dumps({"labels": [f"l{i}"]}) for i in range(1, 61)]
+    unnamed = text("unnamed.jsonl", "\n\n".join(lines))
+    assert cli("evaluate", gold, unnamed, "--jobs", 2, "--json").json["subtask_b"]["f1"] == 1
+    outcome = cli("evaluate", gold, text("bad.jsonl", "\r\n".join([*lines[:50], "{", *lines])), "--jobs", 2)
+    assert outcome.status == 2
+    assert "bad.jsonl, line 51: this is not valid JSON" in outcome.err
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="There are no named pipes here.")
+def test_a_named_pipe_is_read_like_a_file(cli, gold, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_bytes, args=[gold.read_bytes()], daemon=True).start()
+    assert cli("evaluate", gold, pipe, "--json").json["subtask_b"]["f1"] == 1
 
 
 def test_labels_are_printed_as_plain_text(cli, jsonl):

@@ -39,7 +39,6 @@ MISTAKES = [
     ("cv books.jsonl --recipe twistbytes --decision pt-f1", "needs probabilities"),
     ("sweep model.germeval -o sweep.doc", "ends in one of"),
     ("sweep model.germeval bare.jsonl -o sweep.png", "no document has a label"),
-    ("evaluate books.jsonl pipe", "a pipe cannot be read"),
     ("train books.jsonl -o pipe", "a device"),
     ("run --train books.jsonl --test empty.jsonl -o out", "no documents"),
     ("run --train books.jsonl -o out", "--test FILE"),

@@ -4,8 +4,10 @@ import pytest
 
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
-from germeval.formats import write_predictions
-from germeval.formats.answers import is_answer_file, read_answers
+from germeval.formats import read_documents, write_predictions
+from germeval.formats.answers import answer_lines
+from germeval.formats.files import open_input
+from germeval.formats.sources import open_source
 from germeval.taxonomy import Taxonomy
 
 TAXONOMY = Taxonomy.from_edges([("A & Ö", "B")])
@@ -26,10 +28,12 @@ def test_a_submission_holds_both_sections_as_the_task_specifies(tmp_path):
 
 def test_sections_may_come_in_any_order_or_be_absent(tmp_path):
     (tmp_path / "a.txt").write_text("subtask_b\t\r\n1\tB\t\r\n\r\nsubtask_a\r\n1\tA\r\n2\r\n", "utf-8-sig")
-    answers = read_answers(tmp_path / "a.txt")
-    assert (answers.subtask_a, answers.subtask_b) == ({"1": ["A"], "2": []}, {"1": ["B"]})
+    assert [document.row for document in read_documents(tmp_path / "a.txt")] == [
+        {"id": "1", "labels": ["B"], "top_labels": ["A"]},
+        {"id": "2", "labels": [], "top_labels": []},
+    ]
     (tmp_path / "a.txt").write_text("subtask_a\n1\tA\n")
-    assert read_answers(tmp_path / "a.txt").subtask_b is None
+    assert next(read_documents(tmp_path / "a.txt")).labels == (("A",),)
 
 
 @pytest.mark.parametrize(
@@ -43,8 +47,8 @@ def test_sections_may_come_in_any_order_or_be_absent(tmp_path):
 )
 def test_a_bad_answer_is_refused_with_its_place(tmp_path, text, message):
     (tmp_path / "a.txt").write_text(text)
-    with pytest.raises(InputError, match=message):
-        read_answers(tmp_path / "a.txt")
+    with pytest.raises(InputError, match=message), open_input(tmp_path / "a.txt") as stream:
+        list(answer_lines(stream, "a.txt"))
 
 
 @pytest.mark.parametrize(
@@ -57,11 +61,15 @@ def test_an_answer_that_the_scorer_would_refuse_is_not_written(tmp_path, name, i
     assert not list(tmp_path.iterdir())
 
 
-def test_the_organisers_files_are_told_apart_by_content(shared_data):
-    names = ["sample_submission.zip", "dev_gold.txt", "blurbs_sample.txt", "hierarchy.txt"]
-    assert [is_answer_file(shared_data / "germeval2019" / name) for name in names] == [
-        True,
-        True,
-        False,
-        False,
-    ]
+@pytest.mark.parametrize(
+    ("name", "is_answer"),
+    [
+        ("sample_submission.zip", True),
+        ("dev_gold.txt", True),
+        ("blurbs_sample.txt", False),
+        ("hierarchy.txt", False),
+    ],
+)
+def test_the_organisers_files_are_told_apart_by_content(shared_data, name, is_answer):
+    with open_source(shared_data / "germeval2019" / name) as source:
+        assert (source.format == "answers") == is_answer

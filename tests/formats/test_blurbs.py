@@ -5,7 +5,7 @@ import pytest
 
 from germeval.errors import InputError
 from germeval.formats import read_documents
-from germeval.formats.answers import read_answers
+from tests.formats.answer_files import read_answers
 
 BOOK = """<book date="2019-01-04" xml:lang="de">
 <title>Tom & Jerry &amp; Co&nbsp;&auml; &x;</title>

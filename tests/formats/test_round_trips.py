@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from germeval.documents import Prediction, make_document
 from germeval.formats import ReadOptions, read_documents, write_predictions
-from germeval.formats.answers import read_answers
 from germeval.taxonomy import Taxonomy
+from tests.formats.answer_files import read_answers
 
 LABELS = ["Glaube & Ethik", "a, b", "c; d", "01.10", "=x", "<b>", 'Ö "ß"']
 TAXONOMY = Taxonomy.from_edges([], LABELS)

@@ -65,6 +65,17 @@ def test_mixed_inputs_share_one_table_with_the_users_delimiter(tmp_path):
     assert [document.text for document in read_documents(tmp_path / "out.csv")] == ["A", "B"]
 
 
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx"])
+def test_columns_that_appear_late_leave_earlier_rows_blank(tmp_path, name):
+    own = [{"id": str(i), "title": f'"{i}";\n'} for i in range(1200)]
+    own[700]["series"], own[1199]["note"] = "-x", "last"
+    labelled = [(Document(row["id"], {}, row=row), SUGGESTION) for row in own]
+    write_predictions(tmp_path / name, labelled, TAXONOMY)
+    read = [document.row for document in read_documents(tmp_path / name)]
+    assert [{key: row[key] for key in ("id", "title", "series", "note") if row[key]} for row in read] == own
+    assert {row["main_subject"] for row in read} == {"Krimi"}
+
+
 def test_labelling_a_written_table_again_replaces_the_added_columns(books, tmp_path):
     label(books, tmp_path / "once.csv", QUEUED)
     label([tmp_path / "once.csv"], tmp_path / "twice.csv", QUEUED)

@@ -9,10 +9,12 @@ from germeval import InputError, Taxonomy, load_model, read_documents, read_taxo
 from germeval.corpus import build_corpus
 from germeval.documents import make_document
 from germeval.features.channels import Batch, Channel
-from germeval.insight import credit
-from germeval.insight.explain import explain
+from germeval.features.dense import EncoderView
+from germeval.insight import accounts
+from germeval.insight.credit import Shares
+from germeval.insight.explain import explain, explain_all
 from germeval.recipe import ViewSettings, load_recipe
-from germeval.tasks import SERIAL
+from germeval.tasks import SERIAL, Runner
 from germeval.training import train
 
 
@@ -83,7 +85,7 @@ def test_they_add_up_along_one_path_of_a_dag(corpus, documents):
 
 
 def test_a_long_text_scored_in_parts_adds_up_too(model, corpus, monkeypatch):
-    monkeypatch.setattr(credit, "MOST_MARGINS", 1000)
+    monkeypatch.setattr(accounts, "MOST_PUSHES", 1000)
     body = " ".join(document.text for document in corpus.documents)
     assert_adds_up_to_the_engines_margins(model, make_document("long", {"body": body}))
 
@@ -106,15 +108,35 @@ def test_character_ngrams_are_credited_to_their_word(model):
 
 
 def test_a_dense_view_is_credited_to_no_word():
-    class Dense:
-        settings, n_features = ViewSettings(kind="encoder", model="any"), 3
-
+    view = EncoderView(ViewSettings(kind="encoder", model="any"), "", np.zeros(3), np.eye(3))
     row = csr_array(np.array([[0.5, -0.5, 0.7]], np.float32))
-    shares = credit.Shares.of(
-        make_document("1", {"body": "Zwei Sätze. Hier."}), Channel("e", {"e": Dense()}), row
+    shares = Shares.of(
+        [make_document("1", {"body": "Zwei Sätze. Hier."})], Channel("e", {"e": view}), "e", row
     )
-    assert shares.sources == [("e", None)]
-    assert (shares.matrix != row).nnz == 0
+    assert shares.texts == []
+    assert (shares.rest != row).nnz == 0
+
+
+@pytest.mark.parametrize("recipe", ["default", "twistbytes"])
+def test_an_explanation_does_not_depend_on_its_batch(model, corpus, documents, recipe, monkeypatch):
+    if recipe != "default":
+        model = train(corpus.subset(np.arange(80)), load_recipe(recipe), SERIAL)
+    odd = [
+        make_document("e", {}),
+        make_document("a", {"authors": "Nie Gehört"}),
+        make_document("p", {"body": "…"}),
+    ]
+    mixed = [*documents[:4], *odd, *documents[4:]]
+    alone = [(document, explain(model, document)) for document in mixed]
+    assert list(explain_all(model, mixed)) == alone
+    monkeypatch.setattr("germeval.insight.explain.BATCH", 3)
+    assert list(explain_all(model, iter(mixed), runner=Runner(2))) == alone
+
+
+def test_the_last_of_many_siblings_adds_up_too(corpus, documents):
+    shelved = [replace(d, labels=((f"shelf {i % 70:02}",),)) for i, d in enumerate(corpus.documents)]
+    model = train(build_corpus(shelved, None), load_recipe("fast"), SERIAL)
+    assert_adds_up_to_the_engines_margins(model, documents[0], labels=model.taxonomy.labels)
 
 
 def test_labels_and_probabilities_are_those_of_predict(model, documents):

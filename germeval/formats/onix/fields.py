@@ -61,6 +61,8 @@ def _code(parent: Element, *names: str) -> str:
 
 def _title_element(parent: Element | None, level: str) -> Element | None:
     """The distinctive title (type 01) at the wanted level, or else the nearest thing to it."""
+    if parent is None:
+        return None
     titles = sorted(children(parent, "TitleDetail", "Title"), key=lambda t: _code(t, "TitleType") != "01")
     if not titles or (_code(titles[0], "TitleType") != "01" and _title(parent)):
         return parent  # ONIX 2.1 also allows the title's elements without a composite.

@@ -3,8 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from html import escape
-from typing import TypeAlias
+from itertools import pairwise
+from typing import NamedTuple, TypeAlias
 
 from germeval.formats.onix.fields import is_onix_3
 from germeval.formats.onix.records import Record
@@ -33,7 +35,8 @@ _ORDER_3 = [
     "AudienceDescription",
     "Complexity",
 ]
-_NOT_MARKUP = r"!--.*?-->|!\[CDATA\[.*?\]\]>|\?.*?\?>"
+_NOT_TAGS = re.compile(r"<(?:!--.*?-->|!\[CDATA\[.*?\]\]>|\?.*?\?>)", re.DOTALL)
+_OPENINGS = {slash: re.compile(rf"<{slash}(?:[\w.-]+:)?") for slash in ("", "/")}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _SPACE = " \t\r\n"
 
@@ -41,35 +44,54 @@ _Content: TypeAlias = str | list[tuple[str, str]]
 """An element's text, or the names and texts of its children."""
 
 
+class _Style(NamedTuple):
+    """How a record writes the children of the block that takes subjects."""
+
+    is_3: bool
+    is_short: bool
+    prefix: str
+    line_start: str
+    indent: str
+
+
 def with_subjects(record: Record, product: Element, block: Element, subjects: Sequence[Subject]) -> bytes:
     """The record's bytes, with the subjects added to `block` in its version, tag style and indentation."""
     is_3, source = is_onix_3(product), record.source
     order = _ORDER_3 if is_3 else _ORDER_2_1
-    end = _tags(source, block, "/")[-1]
+    # Of the same length as the source, but with nothing in it that only looks like a tag.
+    plain = _NOT_TAGS.sub(lambda found: "_" * len(found[0]), source)
+    end = _tags(plain, block, "/")[-1]
     outer = _line_start(source, end)
-    inner = _line_start(source, _start(source, product, next(block.iterchildren("*"))))
-    step = inner.removeprefix(outer) if outer else ""
+    inner = _line_start(source, _start(plain, product, next(block.iterchildren("*"))))
     prefix, is_short = f"{block.prefix}:" if block.prefix else "", local_name(product).islower()
-
-    def markup(name: str, content: _Content) -> str:
-        if isinstance(content, list):
-            tag = prefix + (name.lower() if is_short else name)
-            return f"<{tag}>{''.join(inner + step + markup(*part) for part in content)}{inner}</{tag}>"
-        tag, text = prefix + (short_tag(name) if is_short else name), _NOT_XML.sub(" ", content)
-        return f"<{tag}>{escape(text, quote=False)}</{tag}>" if text else f"<{tag}/>"
-
+    style = _Style(is_3, is_short, prefix, inner, inner.removeprefix(outer) if outer else "")
     by_name: defaultdict[str, str] = defaultdict(str)
-    for name, content in (_element(subject, is_3) for subject in subjects):
-        by_name[name] += inner + markup(name, content)
+    for name, markup in (_subject_markup(subject, style) for subject in subjects):
+        by_name[name] += markup
     pieces, done = [], 0
     for name in sorted(by_name, key=order.index):
         following = child(block, *order[order.index(name) + 1 :])
-        before = source[done : end if following is None else _start(source, product, following)].rstrip(
-            _SPACE
-        )
+        place = end if following is None else _start(plain, product, following)
+        before = source[done:place].rstrip(_SPACE)
         pieces += [before.encode(record.codec), by_name[name].encode(record.encoding, "xmlcharrefreplace")]
         done += len(before)
     return b"".join([*pieces, source[done:].encode(record.codec)])
+
+
+@lru_cache(1 << 14)
+def _subject_markup(subject: Subject, style: _Style) -> tuple[str, str]:
+    """The name of its element, and the element on a line of its own."""
+    name, content = _element(subject, style.is_3)
+    return name, style.line_start + _markup(name, content, style)
+
+
+def _markup(name: str, content: _Content, style: _Style) -> str:
+    if isinstance(content, list):
+        tag = style.prefix + (name.lower() if style.is_short else name)
+        parts = (style.line_start + style.indent + _markup(*part, style) for part in content)
+        return f"<{tag}>{''.join(parts)}{style.line_start}</{tag}>"
+    tag, text = style.prefix + (short_tag(name) if style.is_short else name), _NOT_XML.sub(" ", content)
+    return f"<{tag}>{escape(text, quote=False)}</{tag}>" if text else f"<{tag}/>"
 
 
 def _element(subject: Subject, is_3: bool) -> tuple[str, _Content]:
@@ -86,17 +108,18 @@ def _element(subject: Subject, is_3: bool) -> tuple[str, _Content]:
     return "Subject", [("MainSubject", "")] * subject.is_main + [part for part in parts if part[1]]
 
 
-def _tags(source: str, element: Element, slash: str = "") -> list[int]:
+def _tags(plain: str, element: Element, slash: str = "") -> list[int]:
     """Where the start tags, or the end tags, of this element's name stand."""
-    name = re.escape(local_name(element))
-    tags = re.finditer(rf"<(?:{_NOT_MARKUP}|({slash}(?:[\w.-]+:)?{name}[\s/>]))", source, re.DOTALL)
-    return [tag.start() for tag in tags if tag[1]]
+    # A search that starts with the name is many times quicker than one that stops at every tag.
+    names = [found.start() for found in re.finditer(rf"{re.escape(local_name(element))}[\s/>]", plain)]
+    starts = [(plain.rfind("<", previous, at), at) for previous, at in pairwise([0, *names])]
+    return [start for start, at in starts if start >= 0 and _OPENINGS[slash].fullmatch(plain, start, at)]
 
 
-def _start(source: str, product: Element, element: Element) -> int:
+def _start(plain: str, product: Element, element: Element) -> int:
     """Counted from the end, since the source ends with the product but may start with the header."""
     namesakes = list(product.iter(f"{{*}}{local_name(element)}"))
-    return _tags(source, element)[namesakes.index(element) - len(namesakes)]
+    return _tags(plain, element)[namesakes.index(element) - len(namesakes)]
 
 
 def _line_start(source: str, position: int) -> str:

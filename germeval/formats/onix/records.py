@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from io import BufferedReader
 from itertools import count
 from pathlib import Path
 from typing import IO
@@ -51,37 +52,40 @@ class Record:
 
 
 def read_records(path: Path | str) -> Iterator[Record]:
-    name = input_name(path)
+    with open_input(path) as stream:
+        yield from parse_records(stream, input_name(path))
+
+
+def parse_records(stream: BufferedReader, name: str) -> Iterator[Record]:
     # Do not add collect_ids=False: libxml2 takes it as a reason to load the DTD.
     parser = etree.XMLPullParser(tag=("{*}Product", "{*}product"), resolve_entities=False, no_network=True)
-    with open_input(path) as stream:
-        codec = _UTF_16.get(stream.peek()[:2], "latin-1")
-        declared = _DECLARED.match(stream.peek())
-        encoding = codec if codec != "latin-1" else declared[1].decode() if declared else "utf-8"
-        pending: list[str] = []
-        numbers, line, size = count(1), 1, 0
-        try:
-            for i, piece in enumerate(_pieces(stream, codec, name)):
-                _feed(parser, (piece if i else piece.lstrip()).encode(codec))
-                pending.append(piece)
-                if (size := size + len(piece)) > MAX_RECORD_BYTES:
-                    raise too_long(f"{name}, line {line}")
-                for _, product in parser.read_events():
-                    if not len(product) or any(True for _ in product.iterancestors(product.tag)):
-                        continue
-                    source, pending, size = "".join(pending), [], 0
-                    start = _PRODUCT_START.search(source)
-                    first_line = line + source.count("\n", 0, start.start() if start else 0)
-                    place = f"{name}, line {first_line}, record {next(numbers)}"
-                    _check(product, place)
-                    yield Record(product, source, codec, encoding, place)
-                    line += source.count("\n")
-                    _release(product)
-            root = parser.close()
-        except etree.XMLSyntaxError as error:
-            raise malformed(name, error) from None
-        except UnicodeError:
-            raise InputError(f"{name}: the file is damaged, as it is not UTF-16 throughout.") from None
+    codec = _UTF_16.get(stream.peek()[:2], "latin-1")
+    declared = _DECLARED.match(stream.peek())
+    encoding = codec if codec != "latin-1" else declared[1].decode() if declared else "utf-8"
+    pending: list[str] = []
+    numbers, line, size = count(1), 1, 0
+    try:
+        for i, piece in enumerate(_pieces(stream, codec, name)):
+            _feed(parser, (piece if i else piece.lstrip()).encode(codec))
+            pending.append(piece)
+            if (size := size + len(piece)) > MAX_RECORD_BYTES:
+                raise too_long(f"{name}, line {line}")
+            for _, product in parser.read_events():
+                if not len(product) or any(True for _ in product.iterancestors(product.tag)):
+                    continue
+                source, pending, size = "".join(pending), [], 0
+                start = _PRODUCT_START.search(source)
+                first_line = line + source.count("\n", 0, start.start() if start else 0)
+                place = f"{name}, line {first_line}, record {next(numbers)}"
+                _check(product, place)
+                yield Record(product, source, codec, encoding, place)
+                line += source.count("\n")
+                _release(product)
+        root = parser.close()
+    except etree.XMLSyntaxError as error:
+        raise malformed(name, error) from None
+    except UnicodeError:
+        raise InputError(f"{name}: the file is damaged, as it is not UTF-16 throughout.") from None
     if next(numbers) == 1:
         _check(root, name)
     yield Record(None, "".join(pending), codec, encoding, name)

@@ -57,8 +57,9 @@ class Subject(NamedTuple):
 
 def read_subjects(block: Element | None) -> list[Subject]:
     subjects = [
-        Subject(Scheme(identifier), value(block, name), is_main=True)
+        Subject(Scheme(identifier), code, is_main=True)
         for identifier, name in MAIN_ELEMENTS_2_1.items()
+        if (code := value(block, name))
     ]
     for element in children(block, "MainSubject", "Subject"):
         identifier = value(element, "SubjectSchemeIdentifier", "MainSubjectSchemeIdentifier")

@@ -57,7 +57,7 @@ def children(parent: Element | None, *names: str) -> Iterator[Element]:
 
 
 def child(parent: Element | None, *names: str) -> Element | None:
-    return next(children(parent, *names), None)
+    return None if parent is None else next(parent.iterchildren(*_spellings(names)), None)
 
 
 def value(parent: Element | None, *names: str) -> str:

@@ -1,0 +1,119 @@
+"""The labels in a file of any format, without the texts, in batches."""
+
+import logging
+import pickle
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import lru_cache
+from itertools import chain, islice
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+from germeval.documents import Document
+from germeval.errors import InputError
+from germeval.formats.answers import SECTIONS, answer_lines
+from germeval.formats.files import read_lines
+from germeval.formats.jsonl import parse_lines
+from germeval.formats.options import ReadOptions
+from germeval.formats.sources import Source
+from germeval.tasks import Runner, batches
+from germeval.taxonomy import PATH_SEPARATOR
+
+log = logging.getLogger(__name__)
+Packed = TypeVar("Packed")
+
+BATCH = 2000
+FEW_BATCHES = 20
+"""So many take less time to parse than processes take to start."""
+_BATCH_CHARACTERS = 4_000_000
+_NUMBERS = {float, int}
+
+_Lines: TypeAlias = tuple[int, list[str]]
+"""The number of the first, and the lines."""
+
+
+class Record(NamedTuple):
+    """A document's labels, or some of them. A label is an id, a name, or a path joined with " > "."""
+
+    id: str
+    """Empty where the file gives none."""
+    place: str
+    labels: list[str]
+    top_labels: list[str] | None = None
+    """None where subtask A follows from `labels`."""
+    scores: dict[str, float] | None = None
+
+
+def read_records(
+    source: Source, options: ReadOptions, pack: Callable[[list[Record]], Packed], runner: Runner
+) -> Iterator[Packed]:
+    """`pack` of each batch, in order. For JSON Lines, parsing and packing are spread over the cores."""
+    options = replace(options, labels_only=True)
+    if source.format != "jsonl":
+        is_answer = source.format == "answers"
+        records = _answer_records(source) if is_answer else map(_record, source.documents(options))
+        yield from map(pack, batches(records, lambda record: len(record.labels), BATCH))
+        return
+    pieces, job = _pieces(source), (source.name, options, pack)
+    # The start of the file is parsed here, where its notices reach the user.
+    yield from (_parse(job, piece) for piece in islice(pieces, 1))
+    ahead = list(islice(pieces, FEW_BATCHES))
+    if len(ahead) < FEW_BATCHES or runner.workers == 1:
+        yield from (_parse(job, piece) for piece in chain(ahead, pieces))
+    else:
+        pickled = pickle.dumps((source.name, replace(options, on_columns=None), pack))
+        yield from runner.map(_parse_elsewhere, pickled, chain(ahead, pieces), holds_gil=True)
+
+
+def _pieces(source: Source) -> Iterator[_Lines]:
+    first = 1
+    for lines in batches(read_lines(source.content, source.name), len, BATCH, _BATCH_CHARACTERS):
+        yield first, lines
+        first += len(lines)
+
+
+def _parse(job: tuple[str, ReadOptions, Callable[[list[Record]], Packed]], piece: _Lines) -> Packed:
+    (name, options, pack), (first, lines) = job, piece
+    return pack(list(map(_record, parse_lines(lines, first, name, options))))
+
+
+def _parse_elsewhere(pickled_job: bytes, piece: _Lines) -> Any:
+    return _parse(_unpickled(pickled_job), piece)
+
+
+_unpickled = lru_cache(1)(pickle.loads)
+"""A large taxonomy takes longer to unpack than a batch takes to parse."""
+
+
+def _answer_records(source: Source) -> Iterator[Record]:
+    """One record for each line, so a document has one in each section."""
+    found = set()
+    for section, id, labels, place in answer_lines(source.content, source.name):
+        found.add(section)
+        if id:
+            yield Record(id, place, [], labels) if section == SECTIONS[0] else Record(id, place, labels, [])
+    for section in SECTIONS:
+        if section not in found:
+            log.warning("%s has no section %s, so that subtask scores 0.", source.name, section)
+
+
+def _record(document: Document) -> Record:
+    """JSON Lines from `predict` also hold subtask A and the probabilities."""
+    row = document.row or {}
+    top_labels, scores = row.get("top_labels"), row.get("scores")
+    if not isinstance(scores, dict):
+        scores = None
+    elif scores and not _are_probabilities(scores.values()):
+        raise InputError(
+            f'{document.place}: "scores" takes probabilities, from 0 to 1. Call others "margins".'
+        )
+    return Record(
+        document.id,
+        document.place,
+        list(map(PATH_SEPARATOR.join, document.labels)),
+        list(map(str, top_labels)) if isinstance(top_labels, list) else None,
+        scores,
+    )
+
+
+def _are_probabilities(values: Iterable[float]) -> bool:
+    return _NUMBERS.issuperset(map(type, values)) and min(values) >= 0 and max(values) <= 1
