@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from germeval.documents import Document
+from germeval.documents import Document, file_of
 from germeval.errors import InputError
 from germeval.matrices import LabelSets, label_sets
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
@@ -67,7 +67,7 @@ def infer_taxonomy(documents: Iterable[Document]) -> Taxonomy:
     """The taxonomy that the documents' own label paths spell out."""
     by_file: dict[str, set[LabelPath]] = {}
     for document in documents:
-        by_file.setdefault(document.place.rpartition(", ")[0], set()).update(document.labels)
+        by_file.setdefault(file_of(document.place), set()).update(document.labels)
     # A file without any path, such as a review queue, may name labels that another file places.
     paths = {path for labels in by_file.values() if any(len(path) > 1 for path in labels) for path in labels}
     placed = {step for path in paths for step in path}
@@ -106,8 +106,12 @@ def _words(text: str) -> list[str]:
 
 
 def merge_repeats(documents: Iterable[Document]) -> list[Document]:
-    """Unite the labels of records with the same id and text, as in a sheet with one row per code."""
+    """Unite the labels of records with the same id and text, as in a sheet with one row per code.
+
+    Labels that an editor has checked replace those of another file, as they may have been corrected.
+    """
     by_id: dict[str, Document] = {}
+    n_replaced = 0
     for document in documents:
         first = by_id.setdefault(document.id, document)
         if first is document:
@@ -115,9 +119,18 @@ def merge_repeats(documents: Iterable[Document]) -> list[Document]:
         if first.text != document.text:
             raise InputError(
                 f"{document.place}: the id {document.id} also stands at {first.place}, with another text. "
-                "Give each document its own id."
+                "Give each document its own id, or pass --column id= to number them anew."
             )
-        by_id[document.id] = replace(first, labels=first.labels + document.labels)
+        checked = [record for record in (first, document) if record.is_checked and record.labels]
+        if checked and file_of(first.place) != file_of(document.place):
+            by_id[document.id] = checked[-1]
+            n_replaced += 1
+        else:
+            by_id[document.id] = replace(first, labels=first.labels + document.labels)
+    if n_replaced:
+        log.info(
+            "For %d records, the labels that an editor checked replace those of another file.", n_replaced
+        )
     return list(by_id.values())
 
 

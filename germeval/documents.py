@@ -33,10 +33,19 @@ class Document:
     """The file and the line or record, for messages."""
     row: Mapping[str, object] | None = None
     """The user's own columns, which a written table keeps."""
+    is_numbered: bool = False
+    """Whether the id is only its position, as the file gives none."""
+    is_checked: bool = False
+    """Whether an editor has checked the labels in a review."""
 
     @property
     def text(self) -> str:
         return "\n".join(self.fields[name] for name in TEXT_FIELDS if name in self.fields)
+
+    @property
+    def caption(self) -> str:
+        """What a person knows it by."""
+        return self.fields.get("title") or self.text[:80]
 
     def size(self) -> int:
         """The number of characters in all fields."""
@@ -62,6 +71,10 @@ class Prediction:
     """The one main subject: the most probable of the most specific labels."""
     status: Literal["accepted", "review"] | None = None
     priority: float | None = None
+
+
+def file_of(place: str) -> str:
+    return place.rpartition(", ")[0]
 
 
 def clean_text(text: str) -> str:

@@ -129,8 +129,7 @@ class Model:
             batch = waiting.popleft()
             n_empty += sum(document.is_empty for document in batch)
             yield from zip(batch, predictions, strict=True)
-        if n_empty:
-            log.warning("%d documents have no text, so they got no labels.", n_empty)
+        warn_of_empty(n_empty)
 
     def batches(self, documents: Iterable[Document]) -> Iterator[list[Document]]:
         """Batches that are large enough to be quick, and small enough for any taxonomy and text."""
@@ -160,6 +159,11 @@ class Model:
             return rows
         unreached = dict.fromkeys(self.taxonomy.labels, 0.0 if self.tuning.calibrated else UNVISITED_MARGIN)
         return [unreached | row for row in rows]
+
+
+def warn_of_empty(n_documents: int) -> None:
+    if n_documents:
+        log.warning("%d documents have no text, so they got no labels.", n_documents)
 
 
 def _predict(job: tuple[Model, Decision, bool], documents: list[Document]) -> list[Prediction]:

@@ -29,7 +29,7 @@ from germeval.features.channels import Channel
 from germeval.features.dense import EncoderView
 from germeval.features.reference import ReferenceView, Vocabulary
 from germeval.features.tfidf import TermView
-from germeval.formats.files import atomic_write
+from germeval.formats.files import STANDARD_INPUT, atomic_write
 from germeval.lcn.refitted import MarginScorer, OwnViewsNode
 from germeval.lcn.weights import NodeWeights
 from germeval.model import HeldOut, Model, Newest, ProbabilityScorer
@@ -72,7 +72,15 @@ def save_model(model: Model, path: Path | str) -> None:
                 np.lib.format.write_array(member, array, allow_pickle=False)
 
 
+def is_model_file(path: Path) -> bool:
+    """By its start alone, so a damaged one counts too."""
+    with path.open("rb") as file:
+        return _MANIFEST.encode() in file.read(100)
+
+
 def load_model(path: Path | str) -> Model:
+    if str(path) == STANDARD_INPUT or Path(path).is_fifo():
+        raise InputError(f"{path}: a model cannot be read from a pipe. Name its file.")
     try:
         with zipfile.ZipFile(path) as archive:
             manifest = json.loads(archive.read(_MANIFEST))

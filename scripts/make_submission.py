@@ -9,7 +9,7 @@ parser.add_argument("train", nargs="+", help="labelled documents")
 parser.add_argument("--test", required=True, help="the documents to label")
 parser.add_argument("--hierarchy", help="the taxonomy")
 parser.add_argument("--recipe", default="default")
-parser.add_argument("-o", "--output", default="submissions/submission.zip")
+parser.add_argument("-o", "--output", default="submissions/submission.zip", help="a .zip file")
 arguments = parser.parse_args()
 
 classifier = TaxonomyClassifier(arguments.hierarchy, recipe=arguments.recipe)

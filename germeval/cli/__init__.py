@@ -48,7 +48,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     # An exception in place of sudden death lets unfinished outputs be removed.
-    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    previous = {
+        number: signal.signal(number, lambda number, _: sys.exit(128 + number))
+        for number in (signal.SIGTERM, getattr(signal, "SIGHUP", None))
+        if number and signal.getsignal(number) != signal.SIG_IGN  # As under nohup.
+    }
     try:
         with standard_streams():
             app(arguments, prog_name="germeval")
@@ -56,7 +60,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         print(f"Error: {_describe(error)}", file=sys.stderr)
         sys.exit(2)
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        for number, handler in previous.items():
+            signal.signal(number, handler)
 
 
 def _describe(error: Exception) -> str:

@@ -76,7 +76,7 @@ def _print_array(explanations: Iterable["Explanation"]) -> None:
 
 
 def _lines(document: "Document", explanation: "Explanation", taxonomy: "Taxonomy") -> Iterator[str]:
-    yield f"{document.id}  {document.fields.get('title') or document.text[:80]}"
+    yield f"{document.id}  {document.caption}"
     if not explanation.labels:
         yield "  It got no label" + (", as it has no text." if document.is_empty else ".")
     shown = set()

@@ -15,7 +15,7 @@ from germeval.cli.options import (
     Running,
     Training,
 )
-from germeval.cli.paths import check_answer_ids, check_paths
+from germeval.cli.paths import check_answer_ids, check_model_output, check_paths
 from germeval.cli.results import AllLabels, describe_training, print_evaluation, training_summary
 from germeval.cli.terminal import print_json
 
@@ -32,6 +32,7 @@ def train(
 ) -> None:
     """Fit a model, its calibration and its thresholds."""
     check_paths([*files, *labels.files, *training.files], output)
+    check_model_output(output)
     from germeval.store import save_model
     from germeval.training import train
 

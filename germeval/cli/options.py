@@ -28,7 +28,7 @@ DocumentFiles = Annotated[
     list[Path], Argument(metavar="FILE", help="Documents, in any mix of formats. - is standard input.")
 ]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
-AllScores = Annotated[bool, Option("--all-scores", help="Write every label's probability.")]
+AllScores = Annotated[bool, Option("--all-scores", help="Write every label's probability, in JSON Lines.")]
 SkipUnknown = Annotated[
     bool, Option("--skip-unknown-labels", help="Skip and count labels that are not in the taxonomy.")
 ]

@@ -26,7 +26,20 @@ def check_paths(inputs: Iterable[Path | None], *outputs: Path | None) -> None:
     for output in filter(None, outputs):
         _check_writable(output)
         if _is_input(output, sources):
-            raise InputError(f"{output}: the output would overwrite an input. Choose another -o.")
+            raise InputError(f"{output}: the output would overwrite an input. Choose another name.")
+
+
+def check_model_output(output: Path) -> None:
+    """A model replaces only a model, as a slip of the hand would else cost somebody's data."""
+    from germeval.store import is_model_file
+
+    if (
+        output.suffix != ".germeval"
+        and output.is_file()
+        and output.stat().st_size
+        and not is_model_file(output)
+    ):
+        raise InputError(f"{output}: this file is no model, and would be lost. Give -o a name in .germeval.")
 
 
 def check_answer_ids(output: Path, documents: "Iterable[Document]") -> None:

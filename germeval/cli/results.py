@@ -89,5 +89,5 @@ def print_curve(curve: "Curve", as_json: bool) -> None:
         print_json(summary | vars(curve.sweep))
         return
     rows = [(f"Chosen threshold ({curve.threshold:.3g})", curve.at_threshold)]
-    rows += [("PT_F1", curve.pt_f1)] if curve.pt_f1 else []
+    rows += [("pt-f1", curve.pt_f1)] if curve.pt_f1 else []
     _print(f"{curve.documents:,} documents{', out of fold' * curve.out_of_fold}", rows, SCORES)

@@ -19,7 +19,7 @@ from germeval.errors import InputError
 from germeval.estimators.inputs import as_documents, indicator_columns
 from germeval.formats import ReadOptions, read_documents, write_predictions
 from germeval.formats.taxonomies import as_taxonomy, read_taxonomy
-from germeval.matrices import label_sets
+from germeval.matrices import LabelSets, keep_entries, label_sets
 from germeval.model import Model
 from germeval.recipe import Recipe, load_recipe
 from germeval.store import load_model, save_model
@@ -89,15 +89,24 @@ class TaxonomyClassifier(BaseEstimator):
         documents = as_documents(X, y, self._options(taxonomy))
         corpus = build_corpus(documents, taxonomy, skip_unknown=self.skip_unknown_labels)
         with self._runner() as runner:
-            return self._adopt(train(corpus, recipe, runner), columns)
+            self._adopt(train(corpus, recipe, runner), columns)
+        if columns:
+            # scikit-learn's scorers compare a matrix with `y` as it stands, so it follows the custom of `y`.
+            specific = corpus.taxonomy.most_specific(corpus.catalogued).nnz
+            self.marks_ancestors_ = (
+                corpus.catalogued.nnz >= (specific + self._classes_among(corpus.truth).nnz) / 2
+            )
+        return self
 
     def predict(self, X: Any) -> Any:
-        """Each document's label ids, with ancestors; or a matrix of 0 and 1, if `fit` was given one."""
+        """Each document's label ids, with ancestors; or a matrix of 0 and 1, like the one `fit` was given."""
         given = [prediction.labels for _, prediction in self.label(X)]
         if not self.predicts_matrix_:
             return given
         index = self.taxonomy_.index
         sets = label_sets([[index[id] for id in ids] for ids in given], len(index))
+        if not self.marks_ancestors_:
+            sets = self.taxonomy_.most_specific(self._classes_among(sets))
         return self._by_class(sets).astype(int)
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -158,14 +167,19 @@ class TaxonomyClassifier(BaseEstimator):
 
     def _adopt(self, model: Model, columns: list[str] | None = None) -> Self:
         self.model_, self.taxonomy_ = model, model.taxonomy
-        self.predicts_matrix_ = columns is not None
+        self.predicts_matrix_, self.marks_ancestors_ = columns is not None, True
         self.classes_ = np.array(columns or model.taxonomy.labels, object)
         return self
 
     def _by_class(self, matrix: csr_array) -> np.ndarray:
         """From the taxonomy's columns to those of `classes_`. A class that was skipped as unknown has 0."""
-        columns = [self.taxonomy_.find(as_path(label)) for label in self.classes_]
-        return (matrix @ label_sets(columns, len(self.taxonomy_)).T).toarray()
+        return (matrix @ self._class_labels().T).toarray()
+
+    def _classes_among(self, sets: LabelSets) -> LabelSets:
+        return keep_entries(sets, np.isin(sets.indices, self._class_labels().indices))
+
+    def _class_labels(self) -> LabelSets:
+        return label_sets([self.taxonomy_.find(as_path(name)) for name in self.classes_], len(self.taxonomy_))
 
     @contextmanager
     def _runner(self) -> Iterator[Runner]:

@@ -30,7 +30,7 @@ def read_documents(
             for document in source.documents(options):
                 position += 1
                 if not document.id:
-                    document.id = str(position)
+                    document.id, document.is_numbered = str(position), True
                     if document.row is not None:
                         document.row = {"id": None, **document.row} | {"id": document.id}
                 yield document
@@ -81,7 +81,7 @@ def check_output(path: Path | str | None, sources: Sequence[Path] = ()) -> None:
     if path.suffix.lower() == ".xml" and not (len(sources) == 1 and _is_onix_file(Path(sources[0]))):
         raise InputError(
             f"{path}: .xml is the ONIX input with subjects added, so it needs exactly one ONIX file as "
-            "input, and not standard input. Write .jsonl, .csv or .xlsx instead."
+            "input, and not a pipe. Write .jsonl, .csv or .xlsx instead."
         )
 
 

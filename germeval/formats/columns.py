@@ -36,8 +36,19 @@ LISTS = ("authors", "labels")
 
 PREDICTED_LABELS, PREDICTED_IDS, REVIEWED_LABELS = "predicted_labels", "predicted_ids", "reviewed_labels"
 WRITTEN_LABELS = (PREDICTED_LABELS, PREDICTED_IDS, REVIEWED_LABELS)
-WRITTEN_DETAILS = ("probabilities", "margins", "main_subject", "status", "priority")
-NO_FIELDS = ("", "id", "labels", "url", "top_labels", "scores", "margins", "main", "original_labels")
+WRITTEN_DETAILS = ("probabilities", "margins", "main_subject", "queued", "status", "priority")
+NO_FIELDS = (
+    "",
+    "id",
+    "labels",
+    "url",
+    "top_labels",
+    "scores",
+    "margins",
+    "main",
+    "queued",
+    "original_labels",
+)
 CLASH_PREFIX = "germeval_"
 LONG_TEXT = 100
 

@@ -103,6 +103,8 @@ def write_jsonl(output: BinaryIO, labelled: Iterable[tuple[Document, Prediction]
             record["main"] = prediction.main
         if prediction.status is not None:
             record |= {"status": prediction.status, "priority": prediction.priority}
+            if prediction.status == "review":
+                record["queued"] = True
             own: dict[str, object] = dict(document.fields)
             if document.labels:
                 own["labels"] = [PATH_SEPARATOR.join(path) for path in document.labels]

@@ -6,6 +6,7 @@ from typing import Any
 from germeval.documents import NAME_SEPARATOR, Document, make_document
 from germeval.errors import InputError
 from germeval.formats.columns import (
+    CLASH_PREFIX,
     LISTS,
     NO_FIELDS,
     PREDICTED_IDS,
@@ -18,6 +19,7 @@ from germeval.formats.columns import (
 from germeval.formats.labels import LabelReader
 from germeval.formats.options import ReadOptions
 from germeval.formats.values import identify
+from germeval.formats.verdicts import is_approved
 from germeval.taxonomy import LabelPath
 
 _IDENTIFYING = ("id", "isbn")
@@ -42,6 +44,7 @@ class Layout:
     def __init__(self, header: Sequence[str], options: ReadOptions, labels: LabelReader) -> None:
         self.labels = labels
         self.written = {name: header.index(name) for name in written_columns(header)}
+        self.has_verdicts = "status" in header or f"{CLASH_PREFIX}status" in header
         found = find_columns(header, options.columns)
         for field in LISTS:
             # Two kinds of label column are two schemes, unless we wrote inputs of two kinds in one table.
@@ -99,22 +102,18 @@ class Layout:
         for i in self.own_labels:
             cell = cells[i]
             document.labels += self.labels.cell(cell) if type(cell) is str else self._paths(cell, place)
+        document.is_checked = self.has_verdicts and is_approved(row)
         if self.reviewed is not None:
-            document.labels = self._after_review(cells, self.reviewed, document.labels)
+            self._take_review(document, cells, self.reviewed)
         return document
 
-    def _after_review(
-        self, cells: Sequence[Any], column: int, own: tuple[LabelPath, ...]
-    ) -> tuple[LabelPath, ...]:
+    def _take_review(self, document: Document, cells: Sequence[Any], column: int) -> None:
         """The editor's labels. A suggestion that was left untouched does not displace the user's own."""
         reviewed = self.reviewed_labels.cell(as_text(cells[column]))
-        if (
-            own
-            and self.predicted is not None
-            and reviewed == self.labels.cell(as_text(cells[self.predicted]))
-        ):
-            return own
-        return reviewed
+        is_edited = self.predicted is None or reviewed != self.labels.cell(as_text(cells[self.predicted]))
+        document.is_checked |= is_edited
+        if is_edited or not document.labels:
+            document.labels = reviewed
 
     def _paths(self, value: object, place: str) -> tuple[LabelPath, ...]:
         """JSON labels. Each is text, a number, a path as a list, or one of Annif's subjects."""

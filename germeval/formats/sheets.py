@@ -126,7 +126,7 @@ class Sheet:
     def _added_columns(self, prediction: Prediction) -> list[str]:
         details = ["probabilities" if prediction.calibrated else "margins", "main_subject"]
         if prediction.status is not None:
-            return [REVIEWED_LABELS, PREDICTED_IDS, *details, "status", "priority"]
+            return [REVIEWED_LABELS, PREDICTED_IDS, *details, "queued", "status", "priority"]
         return [PREDICTED_LABELS, *[PREDICTED_IDS] * self.has_names, *details]
 
     def _added_cells(self, prediction: Prediction, row: Mapping[str, object]) -> tuple[object, ...]:
@@ -138,7 +138,8 @@ class Sheet:
         main = self.names.get(prediction.main or "", "")
         if prediction.status is not None:
             reviewed = row.get(REVIEWED_LABELS, editable)
-            return reviewed, joined_ids, probabilities, main, prediction.status, prediction.priority
+            queued = "yes" if prediction.status == "review" else ""
+            return reviewed, joined_ids, probabilities, main, queued, prediction.status, prediction.priority
         return (names, joined_ids, probabilities, main) if self.has_names else (names, probabilities, main)
 
     def _most_specific(self, labels: tuple[str, ...]) -> tuple[list[str], str, str, str]:

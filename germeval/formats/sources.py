@@ -58,6 +58,10 @@ def _recognise(stream: io.BufferedReader, path: Path | str) -> str:
     name, suffix = input_name(path), format_suffix(path)
     if stream.peek().startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{name}: this workbook is an old .xls or has a password. Save it as plain .xlsx.")
+    if stream.peek().startswith(b"%PDF-"):
+        raise InputError(f"{name}: a PDF cannot be read. Save its text in a table or as JSON Lines.")
+    if is_zip(stream) and b"opendocument" in stream.peek()[:100]:
+        raise InputError(f"{name}: an OpenDocument file cannot be read. Save it as .xlsx or .csv.")
     if holds_answers(stream, name):
         return "answers"
     if is_zip(stream):

@@ -6,6 +6,7 @@ import unicodedata
 from datetime import date, timedelta
 from functools import lru_cache
 
+from germeval.documents import file_of
 from germeval.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -126,7 +127,7 @@ def identify(id: str, fields: dict[str, str], place: str) -> str:
     if published := fields.get("published"):
         fields["published"] = day = iso_date(published)
         if len(day) <= 4 and sum(map(str.isdigit, published.removesuffix(".0"))) > len(day):
-            _warn_of_dates(place.rpartition(", ")[0])
+            _warn_of_dates(file_of(place))
     return id
 
 

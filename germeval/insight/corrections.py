@@ -2,15 +2,17 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from hashlib import sha256
 
 from germeval.corpus import describe_mismatch
-from germeval.documents import Document, Prediction
+from germeval.documents import Document, Prediction, file_of
 from germeval.errors import InputError
-from germeval.formats.columns import CLASH_PREFIX, PREDICTED_IDS, REVIEWED_LABELS
+from germeval.formats.columns import PREDICTED_IDS, REVIEWED_LABELS
 from germeval.formats.labels import LABEL_SEPARATOR, LabelReader, name_with_id
 from germeval.formats.sheets import cell_text
+from germeval.formats.verdicts import is_approved, verdict_cell
 from germeval.insight.review import priority_of
 from germeval.taxonomy import LabelPath, Taxonomy
 
@@ -30,11 +32,10 @@ class _Correction:
 
 
 class Corrections:
-    """The rows that an editor has checked: those whose labels or whose status were changed.
+    """The rows that an editor has checked: those whose labels were changed, or whose status approves them.
 
-    The status "accepted" is the model's own word, and alone proves no check. With `all_checked`, untouched
-    rows count too. Of several rows for one document, the last file's count, but an untouched row never
-    undoes an edit.
+    With `all_checked`, untouched rows count too. Of several rows for one document, the last file's count,
+    but an untouched row never undoes an edit.
     """
 
     def __init__(self, rows: Iterable[Document], taxonomy: Taxonomy, *, all_checked: bool = False) -> None:
@@ -44,22 +45,29 @@ class Corrections:
         untouched: Counter[str] = Counter()
         for row in rows:
             labels, is_edited = self._read(row)
-            if is_edited or all_checked:
+            status = verdict_cell(row.row or {}, "status") or "review"
+            if is_edited or (all_checked and status in ("review", "accepted")):
                 correction = _Correction(labels, _marks(row), row.place, is_edited)
                 self._by_id.setdefault(row.id, []).append(correction)
             else:
-                untouched["accepted" if _status(row) == "accepted" else "review"] += 1
-        if untouched["review"]:
+                untouched[status] += 1
+        if n_queued := untouched.pop("review", 0):
             log.warning(
                 "%d rows are untouched, so they stay under review. Where the suggestions are right, "
                 "change the status to ok, or pass --all-checked.",
-                untouched["review"],
+                n_queued,
             )
-        if untouched["accepted"]:
+        if n_accepted := untouched.pop("accepted", 0):
             log.warning(
-                "%d rows say accepted, as the model writes it, so they do not count as checked and are "
+                "%d rows say accepted, as the model wrote it, so they do not count as checked and are "
                 "judged anew. Where an editor has checked one, change the status to ok.",
-                untouched["accepted"],
+                n_accepted,
+            )
+        if untouched:
+            log.warning(
+                "%d rows have a status that is no approval, such as %r, so they do not count as checked. "
+                "Correct their labels, or change the status to ok.",
+                *(untouched.total(), next(iter(untouched))),
             )
 
     def apply(self, document: Document, prediction: Prediction) -> Prediction | None:
@@ -67,7 +75,8 @@ class Corrections:
         # Ids may repeat, and may be mere positions in another file, so the text must agree too.
         found = [
             correction
-            for correction in self._by_id.get(document.id, ())
+            for id in dict.fromkeys([document.id, lasting_id(document)] if self._by_id else [])
+            for correction in self._by_id.get(id, ())
             if not correction.marks or correction.marks & _marks(document)
         ]
         if not found:
@@ -75,8 +84,8 @@ class Corrections:
         for correction in found:
             correction.is_used = True
         found = [correction for correction in found if correction.is_edited] or found
-        taxonomy, last_file = self._taxonomy, _file(found[-1].place)
-        chosen = [label for each in found if _file(each.place) == last_file for label in each.labels]
+        taxonomy, last_file = self._taxonomy, file_of(found[-1].place)
+        chosen = [label for each in found if file_of(each.place) == last_file for label in each.labels]
         implied = taxonomy.ancestors(*chosen)
         closed = sorted(implied.union(chosen))
         ids = [taxonomy.labels[label] for label in closed]
@@ -118,7 +127,7 @@ class Corrections:
 
     def _read(self, row: Document) -> tuple[list[int], bool]:
         cells = row.row or {}
-        is_marked = _is_marked(row)
+        is_marked = _is_marked(cells)
         if REVIEWED_LABELS not in cells:
             if not (row.labels or "status" in cells):
                 return [], False
@@ -139,38 +148,28 @@ def label_of(path: LabelPath, taxonomy: Taxonomy, place: str) -> int:
     return found[0]
 
 
-def _is_marked(row: Document) -> bool:
-    """Whether a person stands behind the row's status."""
-    status, cells = _status(row), row.row or {}
-    if status != "accepted":
-        return status not in ("review", "")
-    priority, scores = _cell(row, "priority", ""), cells.get("scores")
-    if priority in ("0", "0.0", "0,0"):  # Checked in an earlier round.
+def lasting_id(document: Document) -> str:
+    """A position means another document in each file, so checked documents go by their text instead."""
+    return f"text-{sha256(document.text.encode()).hexdigest()[:12]}" if document.is_numbered else document.id
+
+
+def _is_marked(cells: Mapping[str, object]) -> bool:
+    """Whether a person stands behind the row's labels, by its status."""
+    status, priority = verdict_cell(cells, "status"), verdict_cell(cells, "priority")
+    if is_approved(cells):
         return True
-    if isinstance(scores, dict) and all(isinstance(score, int | float) for score in scores.values()):
-        # JSON Lines keep no copy of the suggestions, but other labels no longer give the row's priority.
-        labels = cells.get("labels")
-        ids = list(map(str, labels)) if isinstance(labels, list) else []
-        return bool(priority) and priority != cell_text(priority_of(ids, scores))
-    return not priority and REVIEWED_LABELS not in cells  # A table of the user's own.
-
-
-def _status(row: Document) -> str:
-    """A plain table of labels needs none. A queue whose status column was deleted approves nothing."""
-    return _cell(row, "status", "" if REVIEWED_LABELS in (row.row or {}) else "ok").lower()
-
-
-def _cell(row: Document, column: str, default: str) -> str:
-    """One of the columns that `review` writes, which make way for a user's of the same name."""
-    cells = row.row or {}
-    return cell_text(cells.get(CLASH_PREFIX + column, cells.get(column, default))).strip()
+    if not (priority or REVIEWED_LABELS in cells):  # A table of the user's own, where a status is optional.
+        return status not in ("review", "") or "status" not in cells
+    scores, labels = cells.get("scores"), cells.get("labels")
+    if status != "accepted" or not isinstance(scores, dict):
+        return False
+    # JSON Lines keep no copy of the suggestions, but other labels no longer give the row's priority.
+    ids = list(map(str, labels)) if isinstance(labels, list) else []
+    are_numbers = all(isinstance(score, int | float) for score in scores.values())
+    return are_numbers and cell_text(cells.get("priority")) != cell_text(priority_of(ids, scores))
 
 
 def _marks(document: Document) -> set[str]:
     """The openings of its texts. One that agrees is enough, as an editor may mend a title."""
     texts = (document.fields.get(name, "") for name in ("title", "body", "isbn"))
     return {"".join(filter(str.isalnum, text[: 4 * OPENING]))[:OPENING] for text in texts} - {""}
-
-
-def _file(place: str) -> str:
-    return place.rpartition(", ")[0]

@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 from germeval.documents import Document, Prediction
 from germeval.formats import ReadOptions, write_predictions
-from germeval.insight.corrections import Corrections
+from germeval.insight.corrections import Corrections, lasting_id
 from germeval.insight.queue import Queue
 from germeval.insight.review import Cutoff
 from germeval.taxonomy import Taxonomy
@@ -70,7 +70,8 @@ class Triage:
             for document, suggested, corrected, verdict in self._verdicts(labelled):
                 if corrected and corrected.labels and to.checked:
                     # The fields alone, so that no earlier label stands beside the editor's in training.
-                    checked.add(replace(document, labels=(), row=None), corrected)
+                    id = lasting_id(document)
+                    checked.add(replace(document, id=id, labels=(), row=None), replace(corrected, id=id))
                 if verdict.status == "accepted":
                     self.counts["checked" if corrected else "accepted"] += 1
                 else:

@@ -101,7 +101,7 @@ class Findings:
             _tree(scores["by_label"], taxonomy),
             confusions(gold.truth, given.labels, taxonomy, N_CONFUSIONS),
             trust,
-            sum((d.id, d.fields.get("title") or d.text[:80]) in trained_on for d in gold.documents),
+            sum((d.id, d.caption) in trained_on for d in gold.documents),
         )
 
 

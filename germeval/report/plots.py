@@ -14,7 +14,7 @@ BLUE, ORANGE, GREEN, BLACK = "#0072B2", "#D55E00", "#009E73", "#222222"
 
 
 def sweep_figure(curve: Curve) -> Figure:
-    """Precision, recall and F1 against the threshold, with the chosen threshold and PT_F1's score."""
+    """Precision, recall and F1 against the threshold, with the chosen threshold and pt-f1's score."""
     figure = Figure(figsize=(8, 5.2), layout="constrained")
     axes, sweep = figure.subplots(), curve.sweep
     gives_right_labels = sweep.recall > 0
@@ -29,7 +29,7 @@ def sweep_figure(curve: Curve) -> Figure:
         curve.threshold, f1, "o", color=BLACK, label=f"Chosen threshold {curve.threshold:.3g}: F1 {f1:.3f}"
     )
     if curve.pt_f1:
-        label = f"PT_F1, with no threshold: F1 {curve.pt_f1['f1']:.3f}"
+        label = f"pt-f1, with no threshold: F1 {curve.pt_f1['f1']:.3f}"
         axes.axhline(curve.pt_f1["f1"], color=GREEN, linestyle="--", label=label)
     source = "training documents, out of fold" if curve.out_of_fold else "labelled documents"
     axes.set(

@@ -1,7 +1,9 @@
 """How much memory training will need. The constants are fitted to measured runs; see docs/scale.md."""
 
 import logging
+import os
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 
@@ -22,6 +24,7 @@ PER_REFERENCE_TERM = 110
 PER_HELD_OUT = 45_000
 """The calibrator's inputs for one document."""
 SAMPLE = 2000
+CONTAINER_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
 
 
 def estimate_memory(corpus: Corpus, recipe: Recipe) -> int:
@@ -45,7 +48,7 @@ def estimate_memory(corpus: Corpus, recipe: Recipe) -> int:
     n_models = 1 if settings.kind == "none" else 2 + settings.folds * held_out / len(corpus)
     per_weight = 1 if recipe.learner.kind == "compiled" else 4
     branching = Branching.of(corpus.taxonomy, recipe.learner.policy)
-    counts = np.bincount(corpus.truth.indices, minlength=len(corpus.taxonomy))
+    counts = corpus.label_counts
     used = counts[branching.children] > 0
     under = np.where(branching.upper_labels == ROOT, len(corpus), counts[branching.upper_labels])
     # In a wide parent, a block keeps little more than the features of its own children's documents.
@@ -63,6 +66,7 @@ def warn_if_too_large(corpus: Corpus, recipe: Recipe) -> None:
 
     needed = estimate_memory(corpus, recipe)
     free = psutil.virtual_memory().available + psutil.Process().memory_info().rss
+    free = min([free, *_container_limits()])
     if needed > free:
         log.warning(
             "Training needs about %.1f GB of memory, and %.1f GB are free. "
@@ -70,6 +74,12 @@ def warn_if_too_large(corpus: Corpus, recipe: Recipe) -> None:
             needed / 1e9,
             free / 1e9,
         )
+
+
+def _container_limits() -> list[int]:
+    """psutil tells the memory of the host, of which a container may use only a part."""
+    limits = [path.read_text().strip() for path in CONTAINER_LIMITS if os.access(path, os.R_OK)]
+    return [int(limit) for limit in limits if limit.isdigit()]
 
 
 def _entries(view: ViewSettings, characters: float) -> float:

@@ -54,7 +54,7 @@ def fit_model(corpus: Corpus, recipe: Recipe, runner: Runner) -> Model:
     if recipe.threshold is not None:
         tuning = replace(tuning, threshold=recipe.threshold, top_threshold=recipe.threshold)
     named = corpus.documents if recipe.keep_titles and tuning.calibrated else []
-    ids, titles = [d.id for d in named], [d.fields.get("title") or d.text[:80] for d in named]
+    ids, titles = [d.id for d in named], [d.caption for d in named]
     return Model(corpus.taxonomy, recipe, scorer, tuning, newest, ids, titles)
 
 

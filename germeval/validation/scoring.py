@@ -1,6 +1,5 @@
 """The scores of all the documents of a test, as one matrix of documents × the model's labels."""
 
-import logging
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -9,10 +8,8 @@ from scipy.sparse import csr_array, vstack
 from germeval.decision import Decision
 from germeval.documents import Document, Prediction
 from germeval.matrices import Scores
-from germeval.model import Model
+from germeval.model import Model, warn_of_empty
 from germeval.tasks import SERIAL, Runner
-
-log = logging.getLogger(__name__)
 
 
 def score_documents(model: Model, documents: Sequence[Document], runner: Runner = SERIAL) -> Scores:
@@ -24,8 +21,7 @@ def label_and_score(
 ) -> tuple[list[Prediction], Scores]:
     """What `Model.label` and `score_documents` give, from one pass. A prediction omits low scores."""
     done = list(runner.map(_label, (model, decision), list(model.batches(documents)), "Labelling"))
-    if n_empty := sum(document.is_empty for document in documents):
-        log.warning("%d documents have no text, so they got no labels.", n_empty)
+    warn_of_empty(sum(document.is_empty for document in documents))
     predictions = [prediction for batch, _ in done for prediction in batch]
     return predictions, _stacked(model, (scores for _, scores in done))
 

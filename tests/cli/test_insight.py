@@ -6,7 +6,8 @@ from xml.sax.saxutils import escape
 import openpyxl
 import pytest
 
-from germeval import read_documents
+from germeval import ReadOptions, read_documents, read_taxonomy
+from germeval.corpus import build_corpus
 from tests.formats.onix.feeds import described, feed, product, save
 
 
@@ -250,3 +251,61 @@ def test_a_queue_without_its_status_column_approves_nothing(reviewing, tmp_path)
     book.active.delete_cols(rows[0]["status"].column)
     book.save(queue)
     assert reviewing("--corrections", queue).json["checked"] == 1
+
+
+def with_statuses(path, statuses):
+    """Types these into the first rows of a queue that have suggestions, and returns their ids."""
+    book, rows = rows_of(path)
+    rows = [row for row in rows if row["reviewed_labels"].value][: len(statuses)]
+    for row, status in zip(rows, statuses, strict=True):
+        row["status"].value = status
+    book.save(path)
+    return [row["id"].value for row in rows]
+
+
+def test_only_a_word_of_approval_counts_as_a_check(reviewed, tmp_path):
+    queue, checked = tmp_path / "queue.xlsx", tmp_path / "checked.jsonl"
+    reviewed("first.jsonl", 0.95, "--queue", queue)
+    ids = with_statuses(queue, ["OK", "accepted", "Ja", True, "nein", "?", "rejected"])
+    outcome = reviewed("again.jsonl", 0.95, "--corrections", queue, "--checked", checked)
+    assert {record["id"] for record in records(checked)} == set(ids[:4])
+    assert "3 rows have a status that is no approval" in outcome.err
+    reviewed("again.jsonl", 0.95, "--corrections", queue, "--checked", checked, "--all-checked")
+    assert {record["id"] for record in records(checked)}.isdisjoint(ids[4:])
+
+
+@pytest.mark.parametrize("name", ["checked.xlsx", "checked.jsonl"])
+def test_records_without_ids_go_from_review_to_training(cli, example, example_model, jsonl, tmp_path, name):
+    old, new = (
+        jsonl(path.name, [{key: value for key, value in r.items() if key != "id"} for r in records(path)])
+        for path in (example.train, example.test)
+    )
+    queue, checked = tmp_path / "queue.xlsx", tmp_path / name
+    review = "review", example_model, new, "--precision", 0.95, "-o", tmp_path / "out.jsonl", "--json"
+    cli(*review, "--queue", queue)
+    with_statuses(queue, ["ok"] * 3)
+    cli(*review, "--corrections", queue, "--checked", checked)
+    assert cli(*review, "--corrections", checked).json["checked"] == 3
+    taxonomy = read_taxonomy(example.hierarchy)
+    corpus = build_corpus(read_documents([old, checked], ReadOptions(taxonomy=taxonomy)), taxonomy)
+    assert len(corpus) == len(records(old)) + 3
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("verdict", "expected"),
+    [
+        ({"status": "checked"}, {"B"}),
+        ({"status": "accepted", "priority": 0.0}, {"B"}),
+        ({"status": "accepted", "priority": 0.02}, {"A", "B"}),
+        ({"status": "ok"}, {"A", "B"}),
+    ],
+)
+def test_checked_labels_replace_those_of_the_catalogue(jsonl, verdict, expected, order):
+    book = {"id": "1", "title": "Titel"}
+    files = [
+        jsonl("old.jsonl", [book | {"labels": "A"}]),
+        jsonl("new.jsonl", [book | {"labels": "B"} | verdict]),
+    ]
+    (merged,) = build_corpus(read_documents(files[::order])).documents
+    assert {label for (label,) in merged.labels} == expected

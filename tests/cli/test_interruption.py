@@ -15,6 +15,7 @@ import pytest
         ("predict", "out.jsonl", signal.SIGINT),
         ("predict", "out.csv", signal.SIGTERM),
         ("predict", "out.xlsx", signal.SIGINT),
+        ("predict", "out.txt", signal.SIGHUP),
         ("review", "out.zip", signal.SIGTERM),
     ],
 )

@@ -39,6 +39,9 @@ MISTAKES = [
     ("cv books.jsonl --recipe twistbytes --decision pt-f1", "needs probabilities"),
     ("sweep model.germeval -o sweep.doc", "ends in one of"),
     ("sweep model.germeval bare.jsonl -o sweep.png", "no document has a label"),
+    ("train books.jsonl -o bare.jsonl", "is no model, and would be lost"),
+    ("predict pipe books.jsonl", "a model cannot be read from a pipe"),
+    ("predict model.germeval books.pdf", "a PDF cannot be read"),
     ("train books.jsonl -o pipe", "a device"),
     ("run --train books.jsonl --test empty.jsonl -o out", "no documents"),
     ("run --train books.jsonl -o out", "--test FILE"),
@@ -64,6 +67,7 @@ def folder(tmp_path, monkeypatch, example, example_model):
         "empty.jsonl": "",
         "own.toml": "seed = 1\n",
         "earlier/answer.txt": "subtask_a\n1\tA\n",
+        "books.pdf": "%PDF-1.7",
     }
     for name, text in texts.items():
         (tmp_path / name).write_text(text, "utf-8")

@@ -13,7 +13,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MultiLabelBinarizer
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from germeval import InputError, TaxonomyClassifier, read_documents
+from germeval import InputError, TaxonomyClassifier, read_documents, read_taxonomy
+from germeval.corpus import build_corpus
 
 TEXTS = [
     f"{word} Nummer {i}" for i in range(12) for word in ("Mord Kommissar", "Kuchen Backen", "Drache Magie")
@@ -171,3 +172,15 @@ def test_one_job_is_one_thread_in_every_library(fitted, monkeypatch):
     with threadpool_limits(2):
         fast(n_jobs=1).fit(TEXTS, PATHS)
     assert threads == {1}
+
+
+@pytest.mark.parametrize("with_ancestors", [False, True])
+def test_a_predicted_matrix_marks_ancestors_only_if_y_does(example, with_ancestors):
+    books = list(read_documents(example.train))
+    taxonomy = read_taxonomy(example.hierarchy)
+    corpus = build_corpus(books, taxonomy)
+    marked = corpus.truth if with_ancestors else taxonomy.most_specific(corpus.truth)
+    y = pd.DataFrame(marked.toarray().astype(int), columns=taxonomy.labels)
+    texts = [book.text for book in books]
+    predicted = TaxonomyClassifier(example.hierarchy, recipe="fast").fit(texts, y).predict(texts)
+    assert f1_score(y, predicted, average="micro") > 0.95

@@ -17,7 +17,7 @@ def test_the_sweep_marks_the_threshold_and_probabilistic_thresholding(pt_f1):
     assert lines["Chosen"].get_xydata().tolist() == [[0.5, 0.69]]
     assert lines["Precision"].get_ydata().tolist() == [0.2, 0.8]
     if pt_f1:
-        assert set(lines["PT_F1,"].get_ydata()) == {0.61}
+        assert set(lines["pt-f1,"].get_ydata()) == {0.61}
     else:
-        assert "PT_F1," not in lines
+        assert "pt-f1," not in lines
         assert "margin" in axes.get_xlabel()

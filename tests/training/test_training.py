@@ -164,6 +164,16 @@ def test_a_job_that_will_not_fit_gets_a_warning_first(corpus, caplog, monkeypatc
     assert "GB of memory" in caplog.text
 
 
+@pytest.mark.parametrize(("limit", "is_warned"), [("max", False), ("1000000", True)])
+def test_the_limit_of_a_container_counts(corpus, caplog, monkeypatch, tmp_path, limit, is_warned):
+    (tmp_path / "memory.max").write_text(f"{limit}\n")
+    monkeypatch.setattr(
+        "germeval.training.memory.CONTAINER_LIMITS", [tmp_path / "none", tmp_path / "memory.max"]
+    )
+    train(corpus, load_recipe("fast"))
+    assert ("GB of memory" in caplog.text) == is_warned
+
+
 def test_a_view_over_a_misspelt_column_gets_a_warning(corpus, caplog):
     train(corpus, load_recipe("fast", {"views.series": {"kind": "names", "fields": ["reihe"]}}))
     assert "No document has the field reihe" in caplog.text
