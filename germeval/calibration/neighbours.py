@@ -7,7 +7,7 @@ from typing import Protocol, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from germeval.features.channels import Batch, view_texts
+from germeval.features.channels import Batch, field_texts
 from germeval.kernels import kernel
 from germeval.lcn.weights import kernel_arrays
 from germeval.recipe import ViewSettings
@@ -137,7 +137,7 @@ class NumberIndex:
         """None if the field does not hold numbers."""
         numbers = _numbers(batch, settings)
         items = np.argsort(numbers, kind="stable")[(numbers < 0).sum() :]
-        filled = sum(map(bool, view_texts(batch.documents, settings)))
+        filled = sum(map(bool, field_texts(batch.documents, settings.fields)))
         return cls(settings, numbers[items], items.astype(np.int32)) if len(items) > filled / 2 else None
 
     def search(self, batch: Batch, channel: int, k: int, blinds: Blinds) -> Neighbours:
@@ -151,7 +151,7 @@ class NumberIndex:
 
 
 def _numbers(batch: Batch, settings: ViewSettings) -> np.ndarray:
-    texts = view_texts(batch.documents, settings)
+    texts = field_texts(batch.documents, settings.fields)
     return np.array([int(text) if text.isdecimal() and len(text) < 19 else -1 for text in texts], np.int64)
 
 

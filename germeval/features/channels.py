@@ -6,6 +6,7 @@ the field loses one opinion and leaves the rest as they were.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Protocol, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from scipy.sparse import csr_array, hstack, vstack
 from germeval.documents import Document
 from germeval.features.dense import EncoderView
 from germeval.features.reference import ReferenceView
+from germeval.features.terms import Texts
 from germeval.features.tfidf import TermView
 from germeval.matrices import keep_entries
 from germeval.recipe import TEXT_CHANNEL, ViewSettings
@@ -57,8 +59,9 @@ class Channel:
 
     def transform(self, documents: Sequence[Document], ready: Mapping[str, csr_array] = {}) -> csr_array:
         """`ready` holds the matrices of views that fitting has already made."""
+        texts_of = cache(lambda fields: Texts(field_texts(documents, fields)))
         matrices = [
-            ready[name] if name in ready else view.transform(view_texts(documents, view.settings))
+            ready[name] if name in ready else view.transform(texts_of(view.settings.fields))
             for name, view in self.views.items()
         ]
         return matrices[0] if len(matrices) == 1 else hstack(matrices, format="csr")
@@ -98,11 +101,10 @@ class Batch:
         return Batch(documents, matrices, self.sizes[rows], self.present[rows])
 
 
-def view_texts(documents: Sequence[Document], settings: ViewSettings) -> list[str]:
-    names = settings.fields
+def field_texts(documents: Sequence[Document], names: Sequence[str]) -> list[str]:
     if len(names) == 1:
         return [document.fields.get(names[0], "") for document in documents]
-    return ["\n".join([d.fields[name] for name in names if name in d.fields]) for d in documents]
+    return ["\n".join(filter(None, map(document.fields.get, names))) for document in documents]
 
 
 def fit_channels(
@@ -112,7 +114,7 @@ def fit_channels(
     fitted: dict[str, dict[str, View]] = {}
     ready: dict[str, csr_array] = {}
     for name, settings in views.items():
-        texts = view_texts(documents, settings) if settings.weight > 0 else []
+        texts = field_texts(documents, settings.fields) if settings.weight > 0 else []
         if not any(texts):
             continue
         view: View

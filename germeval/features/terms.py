@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -47,11 +47,21 @@ def split_words(text: str) -> list[str]:
     return np.where(_folding()[units] == _GAP, np.uint16(_GAP), units).tobytes().decode("utf-16-le").split()
 
 
+class Texts(list[str]):
+    """Texts that several views read, and that are prepared for hashing only once."""
+
+    @cached_property
+    def units(self) -> np.ndarray:
+        """The texts, with a NUL before and after each. One inside a text is a gap like any other."""
+        units = _units("\0".join(["", *self, ""]))
+        if len(units) - np.count_nonzero(units) > len(self) + 1:
+            return Texts(text.replace("\0", " ") for text in self).units
+        return units
+
+
 def hash_terms(texts: Sequence[str], mode: int, lengths: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
     """Every term of every text, in order, and where each text's terms start."""
-    # NUL ends a text. One inside a text is a gap like any other.
-    cleared = [text.replace("\0", " ") if "\0" in text else text for text in texts]
-    units = _units(" " + "\0".join([*cleared, ""]))
+    units = (texts if isinstance(texts, Texts) else Texts(texts)).units
     shortest, longest = lengths
     per_unit = 1 if mode == WORDS else longest - shortest + 1 + (shortest == 1)
     hashes = np.empty(len(units) * per_unit, np.uint64)

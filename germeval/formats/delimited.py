@@ -3,24 +3,29 @@
 import codecs
 import csv
 import io
+import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
+from operator import itemgetter
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import BinaryIO
 
 from germeval.documents import MAX_TEXT, Document, Prediction, too_long
 from germeval.errors import InputError
 from germeval.formats import annif
 from germeval.formats.columns import take_sample
-from germeval.formats.files import format_suffix, open_input, read_lines
+from germeval.formats.files import MAX_RECORD_BYTES, format_suffix, open_input, read_lines
 from germeval.formats.options import ReadOptions
-from germeval.formats.sheets import Column, Sheet, cell_text
+from germeval.formats.sheets import BATCH, Column, Sheet, cell_text
 from germeval.formats.tables import FORMULA_STARTS, HEADER_ROWS, Row, find_header, needs_guard, read_table
+from germeval.tasks import batches
 from germeval.taxonomy import Taxonomy
 
 _DELIMITERS = ",;\t|"
 _SAMPLE_LINES = 1000
 _MAY_NEED_GUARD = {"'", *FORMULA_STARTS}
+_first_character = itemgetter(slice(1))
 
 
 def read_delimited(stream: io.BufferedReader, name: str, options: ReadOptions) -> Iterator[Document]:
@@ -69,7 +74,7 @@ def _rows(lines: Iterable[str], name: str, delimiter: str, quoted: bool) -> Iter
     line = 1
     try:
         for cells in reader:
-            if any(map(str.strip, cells)):
+            if (cells and cells[0].strip()) or any(map(str.strip, cells)):
                 yield f"{name}, line {line}", cells, cells
             line = reader.line_num + 1
     except csv.Error as error:
@@ -95,30 +100,52 @@ def delimiter_for(suffix: str, sources: Sequence[Path], options: ReadOptions) ->
 def write_delimited(
     output: BinaryIO, labelled: Iterable[tuple[Document, Prediction]], taxonomy: Taxonomy, delimiter: str
 ) -> None:
-    """UTF-8 with the byte-order mark by which Excel knows it."""
-    decimal_mark, between = "," if delimiter == ";" else ".", delimiter.encode()
-
-    def pack(columns: Iterable[Column]) -> list[bytes]:
-        cells = [_encode_column(column, between, decimal_mark) for column in columns]
-        return list(map(between.join, zip(*cells, strict=True)))
-
-    with Sheet(labelled, taxonomy, decimal_mark, pack) as sheet:
-        output.write(codecs.BOM_UTF8)
-        for rows in chain([[pack([name] for name in sheet.header)]], sheet.rows()):
-            output.write(b"\r\n".join([*map(between.join, rows), b""]))
+    """UTF-8 with the byte-order mark by which Excel knows it. `output` must be readable too."""
+    sheet, header = Sheet(taxonomy, "," if delimiter == ";" else "."), None
+    for columns in sheet.columns(labelled):
+        header = header or _write_header(output, sheet, delimiter)
+        output.write(_lines([_guarded(column, sheet.decimal_mark) for column in columns], delimiter))
+    if header != sheet.header:
+        _widen(output, sheet, delimiter)
 
 
-def _encode_column(column: Column, delimiter: bytes, decimal_mark: str) -> list[bytes]:
-    """Most columns need no guard and no quotes, which is quick to tell for all their cells at once.
+def _write_header(output: BinaryIO, sheet: Sheet, delimiter: str) -> list[str]:
+    output.write(codecs.BOM_UTF8 + _lines([[name] for name in _guarded(sheet.header)], delimiter))
+    return sheet.header
 
-    csv.writer goes through a blurb letter by letter, and would take a fifth of the time of `predict`.
-    """
+
+def _widen(output: BinaryIO, sheet: Sheet, delimiter: str) -> None:
+    """Write it all again under the final header."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
+    with TemporaryFile("w+", encoding="utf-8-sig", newline="") as narrow:
+        output.seek(0)
+        shutil.copyfileobj(output, narrow.buffer)
+        narrow.seek(0)
+        output.seek(0)
+        output.truncate()
+        _write_header(output, sheet, delimiter)
+        rows = map(sheet.widened, islice(csv.reader(narrow, delimiter=delimiter), 1, None))
+        for batch in batches(rows, lambda row: sum(map(len, row)), BATCH):
+            output.write(_lines(zip(*batch, strict=True), delimiter))
+
+
+def _guarded(column: Column, decimal_mark: str = ".") -> Sequence[str]:
+    """As text that no spreadsheet runs."""
     if set(map(type, column)) != {str}:
         column = [cell_text(cell, decimal_mark) for cell in column]
-    if not _MAY_NEED_GUARD.isdisjoint([text[:1] for text in column]):
-        column = [
-            f"'{text}" if text[:1] in _MAY_NEED_GUARD and needs_guard(text) else text for text in column
-        ]
+    if _MAY_NEED_GUARD.isdisjoint(map(_first_character, column)):
+        return column
+    return [f"'{text}" if text[:1] in _MAY_NEED_GUARD and needs_guard(text) else text for text in column]
+
+
+def _lines(columns: Iterable[Sequence[str]], delimiter: str) -> bytes:
+    """csv.writer goes through a blurb letter by letter, and would take a fifth of the time of `predict`."""
+    between = delimiter.encode()
+    rows = zip(*(_quoted(column, between) for column in columns), strict=True)
+    return b"\r\n".join([*map(between.join, rows), b""])
+
+
+def _quoted(column: Sequence[str], delimiter: bytes) -> list[bytes]:
     cells = [text.encode("utf-8", "replace") for text in column]
     # As numbers, which are found several times quicker than strings of one byte.
     mark, quote, line_feed, carriage_return = specials = delimiter + b'"\n\r'

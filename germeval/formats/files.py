@@ -167,7 +167,7 @@ def atomic_write(path: Path | str) -> Iterator[BinaryIO]:
     draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        file = draft.open("xb", BLOCK)
+        file = draft.open("x+b", BLOCK)
     except OSError as error:
         raise _unwritable(path, error) from None
     try:

@@ -1,11 +1,9 @@
 """The table of predictions that CSV, TSV and XLSX share: the user's own columns, then ours."""
 
-import pickle
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, time
 from functools import lru_cache
-from tempfile import TemporaryFile
-from typing import Any, Self, TypeAlias
+from typing import Any, TypeAlias
 
 import orjson
 
@@ -22,7 +20,7 @@ from germeval.formats.layout import as_text
 from germeval.tasks import batches
 from germeval.taxonomy import PATH_SEPARATOR, Taxonomy
 
-_BATCH = 500
+BATCH = 500
 
 Column: TypeAlias = Sequence[Any]
 
@@ -50,26 +48,11 @@ def _item_text(item: object) -> str:
     )
 
 
-def _as_tuples(columns: Iterable[Column]) -> list[Any]:
-    return list(zip(*columns, strict=True))
-
-
 class Sheet:
-    """Takes in all records, since a late one may bring a new column, and keeps them on disk meanwhile.
+    """A late record may bring a new column, so the header is final only after the last batch."""
 
-    `pack` turns some columns into a run of cells for each row, in the form that is kept, such as text. It
-    runs while other cores are still labelling, whereas work on `rows` has to wait for the last document.
-    """
-
-    def __init__(
-        self,
-        labelled: Iterable[tuple[Document, Prediction]],
-        taxonomy: Taxonomy,
-        decimal_mark: str = ".",
-        pack: Callable[[Iterable[Column]], list[Any]] = _as_tuples,
-    ) -> None:
-        self.labelled, self.taxonomy = labelled, taxonomy
-        self.decimal_mark, self.pack = decimal_mark, pack
+    def __init__(self, taxonomy: Taxonomy, decimal_mark: str = ".") -> None:
+        self.taxonomy, self.decimal_mark = taxonomy, decimal_mark
         self.names = dict(zip(taxonomy.labels, taxonomy.names, strict=True))
         self.has_names = taxonomy.labels != taxonomy.names
         self.own: list[str] = []
@@ -77,45 +60,28 @@ class Sheet:
         self.n_rows = 0
         self._label_cells = lru_cache(1 << 14)(self._most_specific)
 
-    def __enter__(self) -> Self:
-        self._spool = TemporaryFile()
-        try:
-            for batch in batches(self.labelled, lambda pair: pair[0].size(), _BATCH):
-                # The file has no name, so it is ours alone to read back.
-                pickle.dump(self._packed(batch), self._spool)
-        except BaseException:
-            self._spool.close()
-            raise
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._spool.close()
-
     @property
     def header(self) -> list[str]:
         taken = {name.lower() for name in self.own}
         return [*(self.own or ["id"]), *(CLASH_PREFIX * (name in taken) + name for name in self.added)]
 
-    def rows(self) -> Iterator[Iterator[tuple[Any, ...]]]:
-        """The rows in batches. A row is a few packed runs of cells."""
-        end = self._spool.tell()
-        self._spool.seek(0)
-        while self._spool.tell() < end:
-            own, n_own, added = pickle.load(self._spool)
-            late = [self.pack([[""] * len(own)]) for _ in self.own[n_own:]]
-            yield zip(own, *late, added, strict=True)
+    def columns(self, labelled: Iterable[tuple[Document, Prediction]]) -> Iterator[list[Column]]:
+        """For each batch of records, the columns of the header as it then stands."""
+        for batch in batches(labelled, lambda pair: len(pair[0].fields.get("body", "")), BATCH):
+            rows = [document.row or _as_row(document) for document, _ in batch]
+            if not self.n_rows:
+                self.added = self._added_columns(batch[0][1])
+            self.n_rows += len(batch)
+            for keys in dict.fromkeys(map(tuple, rows)):
+                self._take_columns(keys)
+            self.own = self.own or ["id"]
+            added = map(self._added_cells, [prediction for _, prediction in batch], rows)
+            yield [*([row.get(name, "") for row in rows] for name in self.own), *zip(*added, strict=True)]
 
-    def _packed(self, batch: list[tuple[Document, Prediction]]) -> tuple[list[Any], int, list[Any]]:
-        rows = [document.row or _as_row(document) for document, _ in batch]
-        if not self.n_rows:
-            self.added = self._added_columns(batch[0][1])
-        self.n_rows += len(batch)
-        for keys in dict.fromkeys(map(tuple, rows)):
-            self._take_columns(keys)
-        self.own = self.own or ["id"]
-        own = ([row.get(name, "") for row in rows] for name in self.own)
-        added = [self._added_cells(prediction, row) for (_, prediction), row in zip(batch, rows, strict=True)]
-        return self.pack(own), len(self.own), self.pack(zip(*added, strict=True))
+    def widened(self, row: Sequence[Any]) -> list[Any]:
+        """An earlier row, with blanks in the columns that came after it."""
+        n_own = len(row) - len(self.added)
+        return [*row[:n_own], *[""] * (len(self.own) - n_own), *row[n_own:]]
 
     def _take_columns(self, keys: tuple[str, ...]) -> None:
         # The columns of an earlier run make way for the new ones, but for an editor's work.

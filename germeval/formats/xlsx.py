@@ -1,12 +1,13 @@
 """Excel workbooks: read with openpyxl, which knows the number formats, and written with XlsxWriter."""
 
 import logging
+import pickle
 import re
 import warnings
 from collections.abc import Iterable, Iterator
 from datetime import date
 from itertools import chain, islice
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any, BinaryIO
 
 from germeval.documents import Document, Prediction
@@ -120,7 +121,15 @@ def _number_text(value: float, number_format: str) -> str:
 def write_xlsx(output: BinaryIO, labelled: Iterable[tuple[Document, Prediction]], taxonomy: Taxonomy) -> None:
     from xlsxwriter import Workbook
 
-    with Sheet(_within_limit(labelled), taxonomy) as sheet, TemporaryDirectory() as scratch:
+    sheet = Sheet(taxonomy)
+    # The header is written first and known last. The file has no name, so it is ours alone to read back.
+    with TemporaryFile() as spool, TemporaryDirectory() as scratch:
+        n_batches = 0
+        for columns in sheet.columns(_within_limit(labelled)):
+            pickle.dump(columns, spool)
+            n_batches += 1
+        spool.seek(0)
+        rows = chain.from_iterable(zip(*pickle.load(spool), strict=True) for _ in range(n_batches))
         header = sheet.header
         if len(header) > MAX_COLUMNS:
             raise InputError(f"A workbook holds at most {MAX_COLUMNS:,} columns. Write .csv or .jsonl.")
@@ -129,9 +138,11 @@ def write_xlsx(output: BinaryIO, labelled: Iterable[tuple[Document, Prediction]]
             page = workbook.add_worksheet("Labels")
             _lay_out(workbook, page, header, sheet.n_rows)
             day, whole = (workbook.add_format({"num_format": shown}) for shown in ("yyyy-mm-dd", "0"))
-            for row, runs in enumerate(chain.from_iterable(sheet.rows()), 1):
-                for column, value in enumerate(chain(*runs)):
-                    if isinstance(value, date):
+            for row, cells in enumerate(map(sheet.widened, rows), 1):
+                for column, value in enumerate(cells):
+                    if type(value) is str and value:
+                        _write_text(page, row, column, value, header)
+                    elif isinstance(value, date):
                         page.write_datetime(row, column, value, day)
                     elif isinstance(value, bool):
                         page.write_boolean(row, column, value)
