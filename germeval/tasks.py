@@ -4,7 +4,7 @@ import os
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sized
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
@@ -75,7 +75,11 @@ def _in_threads(
     try:
         for item in items:
             pending.append(pool.submit(task, shared, item))
-            if len(pending) > ahead:
+            # The caller's reading and writing take the place of a task. Beside them, they would hold up all
+            # tasks at the GIL at once, and a core would idle.
+            if len(running := [future for future in pending if not future.done()]) >= n_workers:
+                wait(running, return_when=FIRST_COMPLETED)
+            while pending and (pending[0].done() or len(pending) > ahead):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -47,6 +47,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # would take a fifth of a short run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # NumPy gives up the GIL at each small step, and would wait 5 ms to get it back from a reader.
+    sys.setswitchinterval(0.0001)
     # An exception in place of sudden death lets unfinished outputs be removed.
     previous = {
         number: signal.signal(number, lambda number, _: sys.exit(128 + number))

@@ -57,7 +57,7 @@ class Branching:
     @property
     def batch_size(self) -> int:
         """Enough documents to be quick, and so few that a value for each of their labels fits in memory."""
-        return min(max(4_000_000 // len(self.children), 1), 4000)
+        return min(max(4_000_000 // len(self.children), 1), 2500)
 
     @property
     def is_tree(self) -> bool:

@@ -15,13 +15,16 @@ from functools import cached_property, partial
 from http.client import HTTPConnection
 from pathlib import Path
 
+import openpyxl
 import orjson
-from catalogues import BOOKS, WRITERS, as_record, recombined, write_jsonl
+from catalogues import BOOKS, WRITERS, as_record, recombined, write_jsonl, write_xlsx
+from lxml import etree
 from processes import command
 from service import Request, requests_for, send, serving
 
 import germeval
 from germeval.decision import RULES
+from germeval.formats.arff import read_data_sets
 from germeval.insight.check import check_corpus
 from germeval.recipe import load_recipe
 from germeval.report.findings import Findings
@@ -54,6 +57,11 @@ PAIRED = {
     "Annif folder": "submission",
 }
 """The output that an input gets through the command, if not its own format."""
+TAXONOMIES = {
+    "a hierarchy table, GermEval": "germeval2019/hierarchy.txt",
+    "Thema": "formats/thema/20250204_Thema_v1.6_de.json",
+    "SKOS, STW": "formats/skos/stw-skos.ttl.gz",
+}
 SINGLY = 300
 """Work on one document at a time is measured on this many, and scaled up."""
 PER_REQUEST = 1000
@@ -76,8 +84,7 @@ class Sample:
         self.documents = list(germeval.read_documents(self.source(".jsonl")))
         self.labelled = list(model.label(self.documents))
         germeval.write_predictions(self.predicted, self.labelled, model.taxonomy)
-        self.few, self.some = self.documents[:SINGLY], folder / "few.jsonl"
-        write_jsonl(self.some, self.records[:SINGLY])
+        self.few = self.documents[:SINGLY]
 
     @cached_property
     def products(self):
@@ -119,7 +126,7 @@ class Table:
         times = [one]
         for sample in others:
             taken = min(seconds(work, sample) for _ in range(repeats if sample is others[-1] else 1))
-            times.append(start_up + (taken - start_up) * (sample.n / len(sample.few) if singly else 1))
+            times.append(taken * (sample.n / len(sample.few) if singly else 1))
         self.library = self.library or times[-1]
         shares = [f"{self.library / times[-1]:.0%}", ""]
         if start_up and times[-1] > start_up:
@@ -162,10 +169,28 @@ def time_library(table, model, hierarchy):
             prepare=(lambda s: s.products) if suffix == ".xml" else None,
         )
     row("check", work=lambda s: check_corpus(germeval.read_documents(s.gold), taxonomy, load_recipe()))
-    row("explain", work=lambda s: [germeval.explain(model, document) for document in s.few], singly=True)
+    row("explain", work=lambda s: drain(germeval.explain_all(model, s.documents)))
     row("review", work=lambda s: drain(germeval.review(model, s.documents)))
     row("report", work=report)
     row("evaluate", work=lambda s: germeval.evaluate(s.gold, s.predicted, hierarchy=hierarchy))
+
+
+def time_beneath(table):
+    """The share of the slow formats that is their libraries' own."""
+
+    def read_workbook(sample):
+        with closing(openpyxl.load_workbook(sample.source(".xlsx"), read_only=True)) as workbook:
+            drain(workbook.active.values)
+
+    def parse_feed(sample):
+        for _, product in etree.iterparse(sample.source(".xml"), tag="{*}Product"):
+            product.clear()
+
+    table.row("read XLSX", "openpyxl alone", read_workbook)
+    table.row(
+        "write XLSX, own columns", "XlsxWriter alone", lambda s: write_xlsx(s.output(".xlsx"), s.records)
+    )
+    table.row("parse ONIX", "lxml alone", parse_feed)
 
 
 def time_commands(table, model, hierarchy):
@@ -185,7 +210,7 @@ def time_commands(table, model, hierarchy):
     for rule in RULES[1:]:
         row(f"predict, `{rule}`", partial(predict, ".jsonl", ".jsonl", rule))
     row("check", lambda s: ("check", s.gold, "--hierarchy", hierarchy))
-    row("explain", lambda s: ("explain", model, s.some), singly=True)
+    row("explain", lambda s: ("explain", model, s.source(".jsonl")))
     row("review", lambda s: ("review", model, s.source(".jsonl"), "-o", s.output(".jsonl")))
     row("report", lambda s: ("report", model, s.gold, "-o", s.page))
     row("evaluate", lambda s: ("evaluate", s.gold, s.predicted, "--hierarchy", hierarchy))
@@ -217,7 +242,7 @@ def time_service(table, model):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("data", type=Path, help="the folder that holds germeval2019/")
+    parser.add_argument("data", type=Path, help="the folder of the public corpora")
     parser.add_argument("--documents", type=int, default=20_000, help="the size of the generated catalogue")
     parser.add_argument("--only", nargs="+", metavar="WORD", help="the rows that hold one of these words")
     given = parser.parse_args()
@@ -233,11 +258,17 @@ def main():
         gc.freeze()  # Or each collection would go through all the samples, at the cost of the row in hand.
         table = Table(samples, given.only)
         time_library(table, model, hierarchy)
+        time_beneath(table)
         time_commands(table, model_file, hierarchy)
         time_service(table, model_file)
         for feature, through, work in (
             ("load the model", "library", partial(germeval.load_model, model_file)),
             ("`--help`", "command", partial(command, "--help")),
+            *(
+                (f"read {name}", "library", partial(germeval.read_taxonomy, given.data / path))
+                for name, path in TAXONOMIES.items()
+            ),
+            ("read ARFF, enron", "library", partial(read_data_sets, given.data / "multilabel/enron")),
         ):
             print(f"| {feature} | {through} | {shown(min(seconds(work) for _ in range(3)))} | | | | | |")
 
