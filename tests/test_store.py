@@ -29,9 +29,19 @@ def test_a_reloaded_model_gives_the_same_predictions(example, tmp_path, name):
     )
 
 
-@pytest.mark.parametrize("name", ["1-default", "1-platt", "1-twistbytes"])
-def test_a_file_of_each_format_version_still_gives_its_predictions(name):
+class LetterCounts:
+    """In place of a network, whose vectors differ from one CPU to the next."""
+
+    revision = "letters"
+
+    def encode(self, texts):
+        return np.array([[text.count(letter) for letter in "aeikmnrs"] for text in texts], np.float32)
+
+
+@pytest.mark.parametrize("name", ["1-default", "1-encoder", "1-platt", "1-twistbytes"])
+def test_a_file_of_each_format_version_still_gives_its_predictions(name, monkeypatch):
     """The files are never made anew: they stand for those that users keep."""
+    monkeypatch.setattr("germeval.encoding.load_encoder", lambda *_, **__: LetterCounts())
     predictions = load_model(STORED / f"{name}.model").predict(
         list(read_documents(STORED / "documents.jsonl"))
     )
