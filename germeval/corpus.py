@@ -127,6 +127,14 @@ def merge_repeats(documents: Iterable[Document]) -> list[Document]:
             n_replaced += 1
         else:
             by_id[document.id] = replace(first, labels=first.labels + document.labels)
+    if checked_ids := {document.id for document in by_id.values() if document.is_checked and document.labels}:
+        numbered = [
+            document for document in by_id.values() if document.is_numbered and not document.is_checked
+        ]
+        for document in numbered:
+            if document.lasting_id in checked_ids:
+                del by_id[document.id]
+                n_replaced += 1
     if n_replaced:
         log.info(
             "For %d records, the labels that an editor checked replace those of another file.", n_replaced

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import Literal
 
 from germeval.errors import InputError
@@ -46,6 +47,11 @@ class Document:
     def caption(self) -> str:
         """What a person knows it by."""
         return self.fields.get("title") or self.text[:80]
+
+    @property
+    def lasting_id(self) -> str:
+        """A position means another document in each file, so a numbered one goes by its text instead."""
+        return f"text-{sha256(self.text.encode()).hexdigest()[:12]}" if self.is_numbered else self.id
 
     def size(self) -> int:
         """The number of characters in all fields."""

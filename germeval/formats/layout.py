@@ -108,11 +108,11 @@ class Layout:
         return document
 
     def _take_review(self, document: Document, cells: Sequence[Any], column: int) -> None:
-        """The editor's labels. A suggestion that was left untouched does not displace the user's own."""
+        """The editor's labels. A suggestion that nobody checked does not displace the user's own."""
         reviewed = self.reviewed_labels.cell(as_text(cells[column]))
-        is_edited = self.predicted is None or reviewed != self.labels.cell(as_text(cells[self.predicted]))
-        document.is_checked |= is_edited
-        if is_edited or not document.labels:
+        suggested = () if self.predicted is None else self.labels.cell(as_text(cells[self.predicted]))
+        document.is_checked |= set(reviewed) != set(suggested)
+        if document.is_checked or not document.labels:
             document.labels = reviewed
 
     def _paths(self, value: object, place: str) -> tuple[LabelPath, ...]:

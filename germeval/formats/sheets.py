@@ -1,8 +1,9 @@
 """The table of predictions that CSV, TSV and XLSX share: the user's own columns, then ours."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, time
 from functools import lru_cache
+from itertools import starmap
 from typing import Any, TypeAlias
 
 import orjson
@@ -75,7 +76,7 @@ class Sheet:
             for keys in dict.fromkeys(map(tuple, rows)):
                 self._take_columns(keys)
             self.own = self.own or ["id"]
-            added = map(self._added_cells, [prediction for _, prediction in batch], rows)
+            added = starmap(self._added_cells, batch)
             yield [*([row.get(name, "") for row in rows] for name in self.own), *zip(*added, strict=True)]
 
     def widened(self, row: Sequence[Any]) -> list[Any]:
@@ -95,7 +96,7 @@ class Sheet:
             return [REVIEWED_LABELS, PREDICTED_IDS, *details, "queued", "status", "priority"]
         return [PREDICTED_LABELS, *[PREDICTED_IDS] * self.has_names, *details]
 
-    def _added_cells(self, prediction: Prediction, row: Mapping[str, object]) -> tuple[object, ...]:
+    def _added_cells(self, document: Document, prediction: Prediction) -> tuple[object, ...]:
         ids, names, joined_ids, editable = self._label_cells(tuple(prediction.labels))
         scores = prediction.scores
         # With three decimals, an English spreadsheet would take 0,500 for five hundred.
@@ -103,7 +104,10 @@ class Sheet:
         probabilities = shown.replace(".", self.decimal_mark)
         main = self.names.get(prediction.main or "", "")
         if prediction.status is not None:
-            reviewed = row.get(REVIEWED_LABELS, editable)
+            # An editor's work stays. Old suggestions beside the new ones would pass for such work.
+            reviewed = (
+                (document.row or {}).get(REVIEWED_LABELS, editable) if document.is_checked else editable
+            )
             queued = "yes" if prediction.status == "review" else ""
             return reviewed, joined_ids, probabilities, main, queued, prediction.status, prediction.priority
         return (names, joined_ids, probabilities, main) if self.has_names else (names, probabilities, main)

@@ -16,10 +16,18 @@ def verdict_cell(row: Mapping[str, object], column: str) -> str:
     return "" if cell is None else str(cell).strip().lower()
 
 
+def is_from_review(row: Mapping[str, object]) -> bool:
+    """In any other row, a status or a priority is the user's own."""
+    return REVIEWED_LABELS in row or "top_labels" in row or "queued" in row
+
+
 def is_approved(row: Mapping[str, object]) -> bool:
     """Whether a person has approved the row. The model too writes "accepted", but never on a queued row."""
-    status, priority = verdict_cell(row, "status"), verdict_cell(row, "priority")
+    status = verdict_cell(row, "status")
+    if not is_from_review(row):
+        return status == "checked"  # As the page writes it.
     if status == "accepted":
-        return priority in ("0", "0.0", "0,0") or verdict_cell(row, "queued") in APPROVALS
-    # Without a priority the column may be the user's own, but "checked" is what the page writes.
-    return status.rstrip(".!") in APPROVALS if priority or REVIEWED_LABELS in row else status == "checked"
+        return (
+            verdict_cell(row, "priority") in ("0", "0.0", "0,0") or verdict_cell(row, "queued") in APPROVALS
+        )
+    return status.rstrip(".!") in APPROVALS

@@ -4,15 +4,14 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from hashlib import sha256
 
 from germeval.corpus import describe_mismatch
 from germeval.documents import Document, Prediction, file_of
 from germeval.errors import InputError
-from germeval.formats.columns import PREDICTED_IDS, REVIEWED_LABELS
+from germeval.formats.columns import REVIEWED_LABELS
 from germeval.formats.labels import LABEL_SEPARATOR, LabelReader, name_with_id
 from germeval.formats.sheets import cell_text
-from germeval.formats.verdicts import is_approved, verdict_cell
+from germeval.formats.verdicts import is_from_review, verdict_cell
 from germeval.insight.review import priority_of
 from germeval.taxonomy import LabelPath, Taxonomy
 
@@ -75,7 +74,7 @@ class Corrections:
         # Ids may repeat, and may be mere positions in another file, so the text must agree too.
         found = [
             correction
-            for id in dict.fromkeys([document.id, lasting_id(document)] if self._by_id else [])
+            for id in dict.fromkeys([document.id, document.lasting_id] if self._by_id else [])
             for correction in self._by_id.get(id, ())
             if not correction.marks or correction.marks & _marks(document)
         ]
@@ -115,7 +114,7 @@ class Corrections:
         verdict = replace(
             suggested, main=corrected.main, status=corrected.status, priority=corrected.priority
         )
-        return replace(document, row=row), verdict
+        return replace(document, row=row, is_checked=True), verdict
 
     def warn_of_unused(self) -> None:
         if unused := [each.place for of_id in self._by_id.values() for each in of_id if not each.is_used]:
@@ -127,14 +126,11 @@ class Corrections:
 
     def _read(self, row: Document) -> tuple[list[int], bool]:
         cells = row.row or {}
-        is_marked = _is_marked(cells)
-        if REVIEWED_LABELS not in cells:
-            if not (row.labels or "status" in cells):
-                return [], False
-            return self._match(row.labels, row.place), is_marked
-        reviewed = self._match(self._cells.cell(cell_text(cells[REVIEWED_LABELS])), row.place)
-        suggested = self._cells.cell(cell_text(cells.get(PREDICTED_IDS)))
-        return reviewed, is_marked or set(reviewed) != set(self._match(suggested, row.place))
+        if REVIEWED_LABELS in cells:
+            return self._match(self._cells.cell(cell_text(cells[REVIEWED_LABELS])), row.place), row.is_checked
+        if not (row.labels or "status" in cells):
+            return [], False
+        return self._match(row.labels, row.place), row.is_checked or _holds_own_labels(cells)
 
     def _match(self, paths: Iterable[LabelPath], place: str) -> list[int]:
         return [label_of(path, self._taxonomy, place) for path in paths]
@@ -148,17 +144,10 @@ def label_of(path: LabelPath, taxonomy: Taxonomy, place: str) -> int:
     return found[0]
 
 
-def lasting_id(document: Document) -> str:
-    """A position means another document in each file, so checked documents go by their text instead."""
-    return f"text-{sha256(document.text.encode()).hexdigest()[:12]}" if document.is_numbered else document.id
-
-
-def _is_marked(cells: Mapping[str, object]) -> bool:
-    """Whether a person stands behind the row's labels, by its status."""
-    status, priority = verdict_cell(cells, "status"), verdict_cell(cells, "priority")
-    if is_approved(cells):
-        return True
-    if not (priority or REVIEWED_LABELS in cells):  # A table of the user's own, where a status is optional.
+def _holds_own_labels(cells: Mapping[str, object]) -> bool:
+    """Whether a record that no status approves has labels from a person all the same."""
+    status = verdict_cell(cells, "status")
+    if "status" not in cells or not is_from_review(cells):  # In a user's own table, a status is optional.
         return status not in ("review", "") or "status" not in cells
     scores, labels = cells.get("scores"), cells.get("labels")
     if status != "accepted" or not isinstance(scores, dict):

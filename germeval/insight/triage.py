@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 from germeval.documents import Document, Prediction
 from germeval.formats import ReadOptions, write_predictions
-from germeval.insight.corrections import Corrections, lasting_id
+from germeval.insight.corrections import Corrections
 from germeval.insight.queue import Queue
 from germeval.insight.review import Cutoff
 from germeval.taxonomy import Taxonomy
@@ -70,7 +70,7 @@ class Triage:
             for document, suggested, corrected, verdict in self._verdicts(labelled):
                 if corrected and corrected.labels and to.checked:
                     # The fields alone, so that no earlier label stands beside the editor's in training.
-                    id = lasting_id(document)
+                    id = document.lasting_id
                     checked.add(replace(document, id=id, labels=(), row=None), replace(corrected, id=id))
                 if verdict.status == "accepted":
                     self.counts["checked" if corrected else "accepted"] += 1

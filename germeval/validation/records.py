@@ -81,8 +81,8 @@ class LabelFile:
         self._starts = np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
         self._by_row = np.argsort(rows, kind="stable")
         self._sorted_rows = rows[self._by_row]
-        self._implies_top = np.ones(len(self.row_of), bool)
-        self._implies_top[rows[has_top]] = False
+        self._implies_top = np.zeros(len(self.row_of), bool)
+        self._implies_top[rows[~has_top]] = True
         self.n_documents = int(np.count_nonzero(np.diff(self._sorted_rows, prepend=-1)))
         self.n_entries = int(self._starts[-1])
         if len(rows) > self.n_documents and not is_answer:

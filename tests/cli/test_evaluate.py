@@ -114,6 +114,13 @@ def test_rows_with_one_id_are_united(cli, gold, text):
     assert "repeat" in outcome.err
 
 
+def test_a_repeat_without_subtask_a_still_implies_it(cli, gold, jsonl, hierarchy):
+    given = jsonl(
+        "given.jsonl", [{"id": "2", "labels": ["a2"]}, {"id": "2", "labels": ["b1"], "top_labels": ["B"]}]
+    )
+    assert pair(cli("evaluate", gold, given, *hierarchy, "--json").json["subtask_a"]) == (1, 2 / 3)
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [

@@ -289,6 +289,27 @@ def test_records_without_ids_go_from_review_to_training(cli, example, example_mo
     taxonomy = read_taxonomy(example.hierarchy)
     corpus = build_corpus(read_documents([old, checked], ReadOptions(taxonomy=taxonomy)), taxonomy)
     assert len(corpus) == len(records(old)) + 3
+    again = build_corpus(read_documents([new, checked], ReadOptions(taxonomy=taxonomy)), taxonomy)
+    assert (len(again), sum(document.is_checked for document in again.documents)) == (len(records(new)), 3)
+
+
+def test_an_approved_suggestion_displaces_the_rows_own_labels(reviewed, tmp_path):
+    reviewed("first.jsonl", 0.95, "--queue", queue := tmp_path / "queue.xlsx")
+    book, rows = rows_of(queue)
+    for row in rows:
+        row["labels"].value = "Own"
+    book.save(queue)
+    (id,) = with_statuses(queue, ["ok"])
+    assert {row.id for row in read_documents(queue) if row.labels != (("Own",),)} == {id}
+
+
+def test_reviewing_a_table_again_makes_nothing_look_checked(cli, reviewed, example_model, tmp_path):
+    reviewed("once.csv", 0.9)
+    once, twice = tmp_path / "once.csv", tmp_path / "twice.csv"
+    cli("review", example_model, once, "--threshold", 0.1, "-o", twice)
+    first, second = ([row.row["predicted_ids"] for row in read_documents(path)] for path in (once, twice))
+    assert first != second
+    assert not any(document.is_checked for document in read_documents(twice))
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -296,8 +317,9 @@ def test_records_without_ids_go_from_review_to_training(cli, example, example_mo
     ("verdict", "expected"),
     [
         ({"status": "checked"}, {"B"}),
-        ({"status": "accepted", "priority": 0.0}, {"B"}),
-        ({"status": "accepted", "priority": 0.02}, {"A", "B"}),
+        ({"status": "accepted", "priority": 0.0, "top_labels": ["B"]}, {"B"}),
+        ({"status": "done", "priority": 2}, {"A", "B"}),
+        ({"status": "accepted", "priority": 0.02, "top_labels": ["B"]}, {"A", "B"}),
         ({"status": "ok"}, {"A", "B"}),
     ],
 )
