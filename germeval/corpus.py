@@ -127,19 +127,18 @@ def merge_repeats(documents: Iterable[Document]) -> list[Document]:
             n_replaced += 1
         else:
             by_id[document.id] = replace(first, labels=first.labels + document.labels)
-    if checked_ids := {document.id for document in by_id.values() if document.is_checked and document.labels}:
-        numbered = [
-            document for document in by_id.values() if document.is_numbered and not document.is_checked
-        ]
-        for document in numbered:
-            if document.lasting_id in checked_ids:
-                del by_id[document.id]
-                n_replaced += 1
+    checked_ids = {id for id, document in by_id.items() if document.is_checked and document.labels}
+    kept = [
+        document
+        for document in by_id.values()
+        if not checked_ids or document.is_checked or document.lasting_id not in checked_ids
+    ]
+    n_replaced += len(by_id) - len(kept)
     if n_replaced:
         log.info(
             "For %d records, the labels that an editor checked replace those of another file.", n_replaced
         )
-    return list(by_id.values())
+    return kept
 
 
 def match_labels(

@@ -84,7 +84,7 @@ def file_of(place: str) -> str:
 
 
 def clean_text(text: str) -> str:
-    return (text if text.isascii() and "\r" not in text else normal_spelling(text)).strip()
+    return normal_spelling(text).strip()
 
 
 def normal_spelling(text: str) -> str:

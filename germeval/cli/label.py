@@ -1,6 +1,5 @@
 """The command that labels documents."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +7,7 @@ from typer import Option
 
 from germeval.cli.options import AllScores, Deciding, DocumentFiles, ModelFile, Reading, Running
 from germeval.cli.paths import check_paths
+from germeval.cli.terminal import shown_labelling
 
 
 def predict(
@@ -39,9 +39,5 @@ def predict(
     decision, runner = deciding.decision(), running.runner()
     model = load_model(model_file)
     labelled = model.label(reading.documents(files, model.taxonomy), decision, runner, all_scores=all_scores)
-    # A bar would be drawn over results that go to the terminal.
-    if runner.progress and (output or not sys.stdout.isatty()):
-        labelled = iter(runner.progress(labelled, "Labelling", None))
-    write_predictions(
-        output, labelled, model.taxonomy, sources=files, options=reading.options(model.taxonomy)
-    )
+    shown = shown_labelling(labelled, runner.progress, output)
+    write_predictions(output, shown, model.taxonomy, sources=files, options=reading.options(model.taxonomy))

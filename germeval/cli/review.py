@@ -10,7 +10,7 @@ from typer import Option
 
 from germeval.cli.options import AllScores, AsJson, Deciding, DocumentFiles, ModelFile, Reading, Running
 from germeval.cli.paths import check_paths
-from germeval.cli.terminal import print_json
+from germeval.cli.terminal import print_json, shown_labelling
 from germeval.errors import InputError
 
 if TYPE_CHECKING:
@@ -97,9 +97,7 @@ def review(
     destinations = Destinations(output, editing.queue, editing.checked)
     triage = Triage(taxonomy, cutoff, corrections, destinations, files, reading.options(taxonomy))
     labelled = model.label(reading.documents(files, taxonomy), decision, runner, all_scores=all_scores)
-    if runner.progress and (output or not sys.stdout.isatty()):
-        labelled = iter(runner.progress(labelled, "Labelling", None))
-    triage.write(labelled)
+    triage.write(shown_labelling(labelled, runner.progress, output))
     _print_summary(triage.counts, cutoff, list(map(str, triage.files)), as_json, bool(output))
 
 

@@ -92,6 +92,12 @@ def progress_bars() -> "Progress | None":
     return _track if sys.stderr.isatty() else None
 
 
+def shown_labelling(labelled: Iterable[Any], progress: "Progress | None", output: object) -> Iterable[Any]:
+    """With a bar, unless it would be drawn over results that go to the terminal."""
+    is_shown = output or not sys.stdout.isatty()
+    return progress(labelled, "Labelling", None) if progress and is_shown else labelled
+
+
 def _track(results: Iterable[Any], description: str, total: int | None) -> Iterator[Any]:
     display = _display()
     task = display.add_task(description, total=total)
@@ -100,7 +106,7 @@ def _track(results: Iterable[Any], description: str, total: int | None) -> Itera
     try:
         for done, result in enumerate(results, 1):
             yield result
-            # An update for each of a million documents would take a tenth of the time.
+            # A stream yields far more results than can be drawn, and each update takes a lock.
             if total or time.monotonic() > due:
                 display.update(task, completed=done)
                 due = time.monotonic() + 0.05

@@ -74,7 +74,7 @@ def _rows(lines: Iterable[str], name: str, delimiter: str, quoted: bool) -> Iter
     line = 1
     try:
         for cells in reader:
-            if (cells and cells[0].strip()) or any(map(str.strip, cells)):
+            if any(map(str.strip, cells)):
                 yield f"{name}, line {line}", cells, cells
             line = reader.line_num + 1
     except csv.Error as error:

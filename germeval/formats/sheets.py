@@ -68,7 +68,7 @@ class Sheet:
 
     def columns(self, labelled: Iterable[tuple[Document, Prediction]]) -> Iterator[list[Column]]:
         """For each batch of records, the columns of the header as it then stands."""
-        for batch in batches(labelled, lambda pair: len(pair[0].fields.get("body", "")), BATCH):
+        for batch in batches(labelled, lambda pair: pair[0].size(), BATCH):
             rows = [document.row or _as_row(document) for document, _ in batch]
             if not self.n_rows:
                 self.added = self._added_columns(batch[0][1])

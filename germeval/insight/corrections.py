@@ -146,9 +146,11 @@ def label_of(path: LabelPath, taxonomy: Taxonomy, place: str) -> int:
 
 def _holds_own_labels(cells: Mapping[str, object]) -> bool:
     """Whether a record that no status approves has labels from a person all the same."""
+    if "status" not in cells:  # A plain table of labels needs none.
+        return True
     status = verdict_cell(cells, "status")
-    if "status" not in cells or not is_from_review(cells):  # In a user's own table, a status is optional.
-        return status not in ("review", "") or "status" not in cells
+    if not is_from_review(cells):
+        return status not in ("review", "")
     scores, labels = cells.get("scores"), cells.get("labels")
     if status != "accepted" or not isinstance(scores, dict):
         return False

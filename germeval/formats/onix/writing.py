@@ -77,7 +77,7 @@ def new_subjects(
     """The most specific labels, main subject first, that the record neither has nor implies."""
     ranked = sorted(prediction.labels, key=lambda label: -prediction.scores.get(label, 0))
     predicted = [taxonomy.index[label] for label in ranked]
-    implied = {ancestor for label in predicted for ancestor in taxonomy.ancestors(label)}
+    implied = taxonomy.ancestors(*predicted)
     codes = {label: subject_code(taxonomy, label, scheme) for label in predicted if label not in implied}
     if scheme.identifier == THEMA:  # Its notes forbid most top-level codes.
         codes = {label: code for label, code in codes.items() if len(code) > 1}
@@ -85,7 +85,7 @@ def new_subjects(
     has_main = any(subject.is_main and subject.scheme.identifier == scheme.identifier for subject in present)
     own = [subject for subject in present if scheme.includes(subject.scheme)]
     known = {label for s in own for path in subject_labels(s, labels) for label in taxonomy.find(path)}
-    covered, spelled = known.union(*map(taxonomy.ancestors, known)), {subject.code for subject in own}
+    covered, spelled = known | taxonomy.ancestors(*known), {subject.code for subject in own}
     return [
         Subject(scheme, code, _heading(taxonomy, label, scheme), label == main and not has_main)
         for label, code in sorted(codes.items(), key=lambda item: item[0] != main)
