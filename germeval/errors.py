@@ -2,4 +2,4 @@
 
 
 class InputError(ValueError):
-    """A mistake in a file, a flag or a setting. The message gives the place and the remedy."""
+    """A mistake in a file, a parameter or a setting. The message gives the place and the remedy."""

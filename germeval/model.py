@@ -10,8 +10,7 @@ from itertools import islice, pairwise
 import numpy as np
 from scipy.sparse import csr_array
 
-from germeval.calibration.calibrator import Calibrator
-from germeval.calibration.evidence import Witnesses
+from germeval.compute.tasks import Runner, batches
 from germeval.decision import Decision, Tuning, decide, main_subjects
 from germeval.documents import Document, Prediction
 from germeval.features.channels import Batch
@@ -19,7 +18,8 @@ from germeval.lcn.branching import Branching
 from germeval.lcn.refitted import MarginScorer
 from germeval.matrices import LabelSets, Probabilities, Scores, entry_rows, keep_entries
 from germeval.recipe import Recipe
-from germeval.tasks import Runner, batches
+from germeval.stacking.calibrator import Calibrator
+from germeval.stacking.evidence import Witnesses
 from germeval.taxonomy import Taxonomy
 
 log = logging.getLogger(__name__)

@@ -173,7 +173,7 @@ def _read(source: str | Path) -> dict[str, Any]:
         raise InputError(f"{source}: {error}. A recipe is TOML, saved as UTF-8.") from None
     base = settings.pop("extends", "" if is_shipped else "default")
     if base and base not in shipped_recipes():
-        raise InputError(f'{source}: `extends` takes one of {", ".join(shipped_recipes())}, or "" for none.')
+        raise InputError(f'{source}: extends takes one of {", ".join(shipped_recipes())}, or "" for none.')
     return _merged(_read(base), settings) if base else settings
 
 

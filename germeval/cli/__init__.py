@@ -8,18 +8,31 @@ from collections.abc import Callable, Sequence
 
 import typer
 
-from germeval.cli import check, explain, fit, label, report, review, run, score, serve, study
+from germeval.cli import (
+    check,
+    cv,
+    evaluate,
+    explain,
+    predict,
+    report,
+    review,
+    run,
+    serve,
+    study,
+    sweep,
+    train,
+)
 from germeval.cli.groups import expand_groups
-from germeval.cli.terminal import standard_streams
+from germeval.cli.terminal import print_notice, standard_streams
 from germeval.errors import InputError
 
 COMMANDS: list[Callable[..., None]] = [
     run.run,
-    fit.train,
-    label.predict,
-    score.evaluate,
-    fit.cv,
-    score.sweep,
+    train.train,
+    predict.predict,
+    evaluate.evaluate,
+    cv.cv,
+    sweep.sweep,
     check.check,
     explain.explain,
     review.review,
@@ -59,7 +72,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         with standard_streams():
             app(arguments, prog_name="germeval")
     except (InputError, OSError) as error:
-        print(f"Error: {_describe(error)}", file=sys.stderr)
+        print_notice(f"Error: {_describe(error)}")
         sys.exit(2)
     finally:
         for number, handler in previous.items():

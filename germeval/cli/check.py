@@ -9,7 +9,7 @@ from germeval.cli.paths import check_paths
 from germeval.cli.terminal import print_json, print_table
 
 if TYPE_CHECKING:
-    from germeval.insight.check import Findings, Group
+    from germeval.diagnostics.check import Findings, Group
 
 SHOWN = 5
 
@@ -19,8 +19,8 @@ def check(
 ) -> None:
     """Report on a corpus and its taxonomy before training."""
     check_paths([*files, *labels.files, *training.files])
+    from germeval.diagnostics.check import check_corpus
     from germeval.formats import read_documents
-    from germeval.insight.check import check_corpus
 
     recipe, taxonomy = training.load(reading), labels.taxonomy(reading)
     columns: dict[str, dict[str, list[str]]] = {}
@@ -45,8 +45,8 @@ def _print_contents(findings: "Findings", columns: dict[str, dict[str, list[str]
 
 
 def _print_problems(findings: "Findings") -> None:
+    from germeval.diagnostics.check import RARE
     from germeval.formats.labels import name_with_id
-    from germeval.insight.check import RARE
 
     problems: dict[str, Sequence[str]] = {
         "unknown labels": [f"{label.place}: {label.advice}" for label in findings.unknown_labels],

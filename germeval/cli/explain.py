@@ -15,7 +15,7 @@ from germeval.errors import InputError
 
 if TYPE_CHECKING:
     from germeval.documents import Document
-    from germeval.insight.explain import Explanation, Step
+    from germeval.explanation.explain import Explanation, Step
     from germeval.taxonomy import Taxonomy
 
 
@@ -38,7 +38,7 @@ def explain(
 ) -> None:
     """Show why each label was given."""
     check_paths([model_file, file])
-    from germeval.insight.explain import explain_all
+    from germeval.explanation.explain import explain_all
     from germeval.store import load_model
 
     decision, model = deciding.decision(), load_model(model_file)
@@ -60,7 +60,7 @@ def explain(
 
 def _label_id(text: str, taxonomy: "Taxonomy") -> str:
     from germeval.formats.labels import LabelReader
-    from germeval.insight.corrections import label_of
+    from germeval.reviewing.corrections import label_of
 
     return taxonomy.labels[label_of(LabelReader(taxonomy, with_ids=True).label(text), taxonomy, "--label")]
 

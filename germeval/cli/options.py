@@ -15,12 +15,12 @@ from germeval.cli.terminal import progress_bars
 from germeval.errors import InputError
 
 if TYPE_CHECKING:
+    from germeval.compute.tasks import Runner
     from germeval.corpus import Corpus
     from germeval.decision import Decision
     from germeval.documents import Document
     from germeval.formats import ReadOptions
     from germeval.recipe import Recipe
-    from germeval.tasks import Runner
     from germeval.taxonomy import Taxonomy
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model that train or run wrote.")]
@@ -174,7 +174,7 @@ class Cores:
             os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(self.jobs)))
 
     def runner(self) -> "Runner":
-        from germeval.tasks import Runner
+        from germeval.compute.tasks import Runner
 
         return Runner(self.jobs, progress_bars())
 
@@ -191,7 +191,7 @@ class Running(Cores):
     def runner(self) -> "Runner":
         if self.scheduler is None:
             return super().runner()
-        from germeval.cluster import ClusterRunner
+        from germeval.compute.cluster import ClusterRunner
 
         return ClusterRunner(self.jobs, progress_bars(), scheduler=self.scheduler)
 

@@ -28,11 +28,11 @@ def report(
     check_paths([model_file, file], output)
     if output.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{output}: the report is a web page. Name a file that ends in .html.")
+    from germeval.evaluation.matching import gold_corpus
     from germeval.formats.files import input_name
     from germeval.report.findings import Findings
     from germeval.report.page import write_report
     from germeval.store import load_model
-    from germeval.validation.matching import gold_corpus
 
     decision, runner, model = deciding.decision(), running.runner(), load_model(model_file)
     gold = gold_corpus(reading.documents([file], model.taxonomy), model.taxonomy, skip_unknown=skip_unknown)

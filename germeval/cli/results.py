@@ -9,8 +9,8 @@ from germeval.cli.terminal import print_json, print_table
 
 if TYPE_CHECKING:
     from germeval.corpus import Corpus
+    from germeval.evaluation.curve import Curve
     from germeval.model import Model
-    from germeval.validation.curve import Curve
 
 AllLabels = Annotated[bool, Option("--all-labels", help="List every label, not just the most frequent.")]
 

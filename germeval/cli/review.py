@@ -14,7 +14,7 @@ from germeval.cli.terminal import print_json, shown_labelling
 from germeval.errors import InputError
 
 if TYPE_CHECKING:
-    from germeval.insight.review import Cutoff
+    from germeval.reviewing.cutoff import Cutoff
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Editing:
             raise InputError("-o, --queue and --checked name the same file. Give each its own.")
         if (self.checked or self.all_checked) and not self.corrections:
             raise InputError("--checked and --all-checked are about an editor's work. Add --corrections.")
-        from germeval.insight.triage import WITH_STATUS
+        from germeval.reviewing.triage import WITH_STATUS
 
         for path in filter(None, (self.queue, self.checked)):
             if path.suffix.lower() not in WITH_STATUS:
@@ -83,9 +83,9 @@ def review(
     if as_json and not output:
         raise InputError("--json prints a summary where the documents would go. Add -o.")
     from germeval.formats import check_output
-    from germeval.insight.corrections import Corrections
-    from germeval.insight.review import review_cutoff
-    from germeval.insight.triage import Destinations, Triage
+    from germeval.reviewing.corrections import Corrections
+    from germeval.reviewing.cutoff import review_cutoff
+    from germeval.reviewing.triage import Destinations, Triage
     from germeval.store import load_model
 
     check_output(output, files)

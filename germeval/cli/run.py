@@ -62,14 +62,14 @@ def run(
         [*train_files, test_file, *labels.files, *training.files], *(folder / name for name in OUTPUTS)
     )
 
+    from germeval.evaluation.comparison import score_predictions
+    from germeval.evaluation.curve import gold_curve, threshold_curve
+    from germeval.evaluation.matching import gold_corpus
+    from germeval.evaluation.scoring import label_and_score
     from germeval.formats import write_predictions
     from germeval.report.plots import plot_sweep
     from germeval.store import save_model
     from germeval.training import train
-    from germeval.validation.comparison import score_predictions
-    from germeval.validation.curve import gold_curve, threshold_curve
-    from germeval.validation.matching import gold_corpus
-    from germeval.validation.scoring import label_and_score
 
     recipe, runner = training.load(reading), running.runner()
     decision = deciding.decision_for(recipe)

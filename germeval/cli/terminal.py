@@ -10,18 +10,25 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from germeval.cli.flags import with_flags
+
 if TYPE_CHECKING:
     import rich.progress
 
-    from germeval.tasks import Progress
+    from germeval.compute.tasks import Progress
 
 CONTROL_CHARACTERS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " ")
 
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        # sys.stderr is looked up each time, as a progress bar stands in for it while it shows.
-        print("Warning: " * (record.levelno >= logging.WARNING) + record.getMessage(), file=sys.stderr)
+        print_notice("Warning: " * (record.levelno >= logging.WARNING) + record.getMessage())
+
+
+def print_notice(message: str) -> None:
+    """Print one of the library's messages, which may quote a user's text and name a parameter."""
+    # sys.stderr is looked up each time, as a progress bar stands in for it while it shows.
+    print(*map(printable, with_flags(message).split("\n")), sep="\n", file=sys.stderr)
 
 
 @contextmanager

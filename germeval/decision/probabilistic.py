@@ -9,10 +9,10 @@ from typing import TypeAlias
 
 import numpy as np
 
+from germeval.compute.kernels import kernel
 from germeval.decision.measures import ACCURACY, MEASURES, Tversky, f_beta
 from germeval.decision.ranking import best_labels, in_rank_order
 from germeval.errors import InputError
-from germeval.kernels import kernel
 from germeval.matrices import LabelSets, Probabilities, entry_rows, rank_entries
 
 Loss: TypeAlias = Callable[[int, int, int], float]

@@ -12,24 +12,24 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
+from germeval.compute.tasks import Runner
 from germeval.corpus import Corpus, build_corpus
 from germeval.decision import Decision
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.estimators.inputs import as_documents, indicator_columns
+from germeval.evaluation.comparison import score_predictions
+from germeval.evaluation.curve import Curve, threshold_curve
+from germeval.evaluation.matching import as_path, gold_corpus
+from germeval.evaluation.scoring import score_documents
 from germeval.formats import ReadOptions, read_documents, write_predictions
 from germeval.formats.taxonomies import as_taxonomy, read_taxonomy
 from germeval.matrices import LabelSets, keep_entries, label_sets
 from germeval.model import Model
 from germeval.recipe import Recipe, load_recipe
 from germeval.store import load_model, save_model
-from germeval.tasks import Runner
 from germeval.taxonomy import Taxonomy
 from germeval.training import train
-from germeval.validation.comparison import score_predictions
-from germeval.validation.curve import Curve, threshold_curve
-from germeval.validation.matching import as_path, gold_corpus
-from germeval.validation.scoring import score_documents
 
 
 class TaxonomyClassifier(BaseEstimator):
@@ -186,7 +186,7 @@ class TaxonomyClassifier(BaseEstimator):
         """`n_jobs` also binds the thread pools of numerical libraries."""
         runner = Runner(self.n_jobs)
         if self.scheduler is not None:
-            from germeval.cluster import ClusterRunner
+            from germeval.compute.cluster import ClusterRunner
 
             runner = ClusterRunner(self.n_jobs, scheduler=self.scheduler)
         with nullcontext() if self.n_jobs is None else threadpool_limits(runner.workers):

@@ -12,6 +12,7 @@ from typing import Protocol, Self
 import numpy as np
 from scipy.sparse import csr_array, hstack, vstack
 
+from germeval.compute.tasks import Runner, batches
 from germeval.documents import Document
 from germeval.features.dense import EncoderView
 from germeval.features.reference import ReferenceView
@@ -19,7 +20,6 @@ from germeval.features.terms import Texts
 from germeval.features.tfidf import TermView
 from germeval.matrices import keep_entries
 from germeval.recipe import TEXT_CHANNEL, ViewSettings
-from germeval.tasks import Runner, batches
 
 
 class View(Protocol):

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from scipy.sparse import csr_array
 
+from germeval.compute.tasks import Runner, batches
 from germeval.recipe import ViewSettings
-from germeval.tasks import Runner, batches
 
 if TYPE_CHECKING:
     from germeval.encoding import Encoder

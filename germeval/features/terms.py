@@ -6,7 +6,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from germeval.kernels import kernel
+from germeval.compute.kernels import kernel
 
 TAG_BITS = 22
 """A hash leaves its low bits at zero, so that a document or a column can be packed in beside it."""

@@ -9,12 +9,12 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
+from germeval.compute.kernels import kernel
+from germeval.compute.tasks import Runner, batches
 from germeval.documents import split_names
 from germeval.features.language import stemmer, stop_list
 from germeval.features.terms import NGRAMS, PREFIXES, TAG_MASK, WORDS, hash_terms, split_words
-from germeval.kernels import kernel
 from germeval.recipe import ViewSettings
-from germeval.tasks import Runner, batches
 
 _MODES = {"words": WORDS, "characters": NGRAMS, "names": WORDS, "prefixes": PREFIXES}
 _PUNCTUATION = re.compile(r"[^\w\n]|_")

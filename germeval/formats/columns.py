@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from string import digits
 from typing import TypeVar
 
+from germeval.compute.tasks import batches
 from germeval.documents import MAX_TEXT, clean_text
 from germeval.errors import InputError
 from germeval.formats.options import ReadOptions
-from germeval.tasks import batches
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

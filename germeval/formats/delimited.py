@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import BinaryIO
 
+from germeval.compute.tasks import batches
 from germeval.documents import MAX_TEXT, Document, Prediction, too_long
 from germeval.errors import InputError
 from germeval.formats import annif
@@ -19,7 +20,6 @@ from germeval.formats.files import MAX_RECORD_BYTES, format_suffix, open_input, 
 from germeval.formats.options import ReadOptions
 from germeval.formats.sheets import BATCH, Column, Sheet, cell_text
 from germeval.formats.tables import FORMULA_STARTS, HEADER_ROWS, Row, find_header, needs_guard, read_table
-from germeval.tasks import batches
 from germeval.taxonomy import Taxonomy
 
 _DELIMITERS = ",;\t|"

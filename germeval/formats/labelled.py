@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import chain, islice
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
+from germeval.compute.tasks import Runner, batches
 from germeval.documents import Document
 from germeval.errors import InputError
 from germeval.formats.answers import SECTIONS, answer_lines
@@ -15,7 +16,6 @@ from germeval.formats.files import read_lines
 from germeval.formats.jsonl import parse_lines
 from germeval.formats.options import ReadOptions
 from germeval.formats.sources import Source
-from germeval.tasks import Runner, batches
 from germeval.taxonomy import PATH_SEPARATOR
 
 log = logging.getLogger(__name__)

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import orjson
 
+from germeval.compute.tasks import batches
 from germeval.documents import Document, Prediction
 from germeval.formats.columns import (
     CLASH_PREFIX,
@@ -18,7 +19,6 @@ from germeval.formats.columns import (
 )
 from germeval.formats.labels import LABEL_SEPARATOR, name_with_id
 from germeval.formats.layout import as_text
-from germeval.tasks import batches
 from germeval.taxonomy import PATH_SEPARATOR, Taxonomy
 
 BATCH = 500

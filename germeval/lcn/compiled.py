@@ -7,8 +7,8 @@ once, so that a document is read once for all of them, and a feature's weights f
 import numpy as np
 from scipy.sparse import csr_array
 
-from germeval.kernels import kernel
-from germeval.lanes import LANES, add_scaled, load, store, zeros
+from germeval.compute.kernels import kernel
+from germeval.compute.simd import LANES, add_scaled, load, store, zeros
 from germeval.lcn.weights import NodeFit, kernel_arrays
 from germeval.recipe import LearnerSettings
 

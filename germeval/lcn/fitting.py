@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
+from germeval.compute.tasks import Runner
 from germeval.lcn.branching import ROOT, Branching
 from germeval.lcn.compiled import fit_compiled
 from germeval.lcn.reference import fit_reference
 from germeval.lcn.weights import NodeFit, NodeWeights
 from germeval.recipe import LearnerSettings
-from germeval.tasks import Runner
 
 BLOCK = 32
 """A parent's children are trained and stored this many at a time, each block with only the features

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
+from germeval.compute.tasks import SERIAL, Runner
 from germeval.documents import Document
 from germeval.features.channels import Channel, fit_channels
 from germeval.lcn.branching import Branching
@@ -15,7 +16,6 @@ from germeval.lcn.walk import walk
 from germeval.lcn.weights import NodeWeights
 from germeval.matrices import Scores
 from germeval.recipe import TEXT_CHANNEL, ViewSettings
-from germeval.tasks import SERIAL, Runner
 from germeval.taxonomy import Taxonomy
 
 Job = tuple[Problem, Sequence[Document], Mapping[str, ViewSettings], str]

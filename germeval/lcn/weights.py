@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from germeval.kernels import kernel
-from germeval.lanes import LANES, add_scaled, count_bits, load, store, zeros
+from germeval.compute.kernels import kernel
+from germeval.compute.simd import LANES, add_scaled, count_bits, load, store, zeros
 
 
 @dataclass(frozen=True)

@@ -5,19 +5,19 @@ from typing import Any, Self
 
 import numpy as np
 
+from germeval.compute.tasks import Runner
 from germeval.corpus import Corpus
 from germeval.decision import Decision
+from germeval.diagnostics.mistakes import Confusion, confusions, doubtful_documents
 from germeval.documents import Document, Prediction
-from germeval.insight.mistakes import Confusion, confusions, doubtful_documents
-from germeval.insight.review import Acceptance, Cutoff, review_cutoff
+from germeval.evaluation.curve import Curve, gold_curve
+from germeval.evaluation.matching import as_labelling
+from germeval.evaluation.scoring import label_and_score
 from germeval.matrices import LabelSets, Probabilities
 from germeval.metrics import Evaluation, Labelling, Reliability, micro_scores
 from germeval.model import Model
-from germeval.tasks import Runner
+from germeval.reviewing.cutoff import Acceptance, Cutoff, review_cutoff
 from germeval.taxonomy import Taxonomy
-from germeval.validation.curve import Curve, gold_curve
-from germeval.validation.matching import as_labelling
-from germeval.validation.scoring import label_and_score
 
 PRECISIONS = (0.95, 0.9, 0.8)
 N_CONFUSIONS = 15

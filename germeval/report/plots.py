@@ -5,8 +5,8 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from germeval.errors import InputError
+from germeval.evaluation.curve import Curve
 from germeval.formats.files import atomic_write
-from germeval.validation.curve import Curve
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.

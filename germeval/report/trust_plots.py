@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from germeval.insight.review import Acceptance
 from germeval.metrics import Reliability
 from germeval.report.findings import Delivery
 from germeval.report.plots import BLACK, BLUE, ORANGE
+from germeval.reviewing.cutoff import Acceptance
 
 MOST_POINTS = 500
 

@@ -11,9 +11,9 @@ from fastapi import APIRouter, Depends, Query, Request
 from germeval.decision import Decision
 from germeval.documents import Document
 from germeval.errors import InputError
+from germeval.explanation.explain import Explanation, explain
 from germeval.formats.columns import LONG_TEXT
-from germeval.insight.explain import Explanation, explain
-from germeval.insight.review import Cutoff, review_cutoff
+from germeval.reviewing.cutoff import Cutoff, review_cutoff
 from germeval.service.problems import REFUSALS, StrictJsonRoute
 from germeval.service.projects import AllProjects, NamedProject, Project
 from germeval.service.schemas import (

@@ -11,7 +11,7 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
-from germeval.insight.explain import explain
+from germeval.explanation.explain import explain
 from germeval.service import annif, api
 from germeval.service.guards import BodyLimit, BrowserRules, HostCheck
 from germeval.service.problems import answer_with_problems

@@ -11,6 +11,7 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 
+from germeval.compute.tasks import Runner
 from germeval.decision import Decision
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
@@ -19,7 +20,6 @@ from germeval.formats.labels import LabelReader
 from germeval.formats.layout import Layout
 from germeval.model import Model
 from germeval.store import load_model
-from germeval.tasks import Runner
 
 MAX_FIELDS = 200
 """Of one document in a request."""

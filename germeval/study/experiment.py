@@ -11,6 +11,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.model_selection import KFold
 from threadpoolctl import threadpool_limits
 
+from germeval.compute.tasks import Runner
 from germeval.decision.measures import LOWER_IS_BETTER, MEASURES, mean_measure
 from germeval.decision.strategies import STRATEGIES, Strategy
 from germeval.errors import InputError
@@ -18,7 +19,6 @@ from germeval.formats.arff import DataSet
 from germeval.matrices import with_values
 from germeval.study.learners import LEARNERS, TUNING_LEARNERS, predict_probabilities
 from germeval.study.statistics import Comparison, compare, rank_rows
-from germeval.tasks import Runner
 
 INNER_FOLDS = 5
 MIN_INSTANCES = 20

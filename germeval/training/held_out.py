@@ -3,11 +3,7 @@
 import numpy as np
 from scipy.sparse import vstack
 
-from germeval.calibration.calibrator import Calibrator, fit_calibrator, missing_field_masks
-from germeval.calibration.context import Context
-from germeval.calibration.evidence import Witnesses
-from germeval.calibration.examples import Examples
-from germeval.calibration.platt import Platt
+from germeval.compute.tasks import Runner
 from germeval.corpus import Corpus
 from germeval.documents import publication_day
 from germeval.features.channels import Batch
@@ -15,7 +11,11 @@ from germeval.lcn.branching import ROOT, Branching
 from germeval.matrices import Probabilities, values_at
 from germeval.model import HeldOut, Newest
 from germeval.recipe import Recipe
-from germeval.tasks import Runner
+from germeval.stacking.calibrator import Calibrator, fit_calibrator, missing_field_masks
+from germeval.stacking.context import Context
+from germeval.stacking.evidence import Witnesses
+from germeval.stacking.examples import Examples
+from germeval.stacking.platt import Platt
 from germeval.taxonomy import Taxonomy
 from germeval.training.folds import Folds, assign_folds
 from germeval.training.trials import Condition, Setting, Trial

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from germeval.calibration.evidence import Witnesses
-from germeval.calibration.votes import fit_voters
+from germeval.compute.tasks import Runner
 from germeval.corpus import Corpus
 from germeval.decision import Tuning
 from germeval.decision.threshold import tune_threshold
@@ -17,8 +16,9 @@ from germeval.lcn.branching import Branching
 from germeval.lcn.fitting import Problem, fit_nodes
 from germeval.lcn.refitted import MarginScorer, OwnViewsNode, fit_own_views_nodes
 from germeval.model import HeldOut, Model, Newest, ProbabilityScorer
+from germeval.neighbours.votes import fit_voters
 from germeval.recipe import Recipe
-from germeval.tasks import Runner
+from germeval.stacking.evidence import Witnesses
 from germeval.training.folds import Folds
 from germeval.training.held_out import calibrate
 from germeval.training.memory import warn_if_too_large

@@ -6,15 +6,15 @@ from typing import Literal
 
 import numpy as np
 
-from germeval.calibration.context import Context
-from germeval.calibration.evidence import Witnesses
-from germeval.calibration.neighbours import Blinds
-from germeval.calibration.platt import Platt
 from germeval.features.channels import Batch
 from germeval.lcn.branching import Branching
 from germeval.lcn.walk import Candidates
 from germeval.matrices import keep_entries
+from germeval.neighbours.indexes import Blinds
 from germeval.recipe import CalibrationSettings
+from germeval.stacking.context import Context
+from germeval.stacking.evidence import Witnesses
+from germeval.stacking.platt import Platt
 from germeval.training.folds import Folds
 
 Condition = Literal["fold", "newest", "title", "unseen"]

@@ -68,10 +68,10 @@ def fasttext(job, folder):
 
 
 def ours(recipe_name, job):
+    from germeval.compute.tasks import Runner
     from germeval.corpus import build_corpus
     from germeval.documents import make_document
     from germeval.recipe import load_recipe
-    from germeval.tasks import Runner
     from germeval.taxonomy import Taxonomy
     from germeval.training import train
 

@@ -8,8 +8,8 @@ import numpy as np
 from germeval import read_documents, read_taxonomy
 from germeval.corpus import build_corpus
 from germeval.documents import publication_day
-from germeval.insight.review import review
 from germeval.recipe import load_recipe
+from germeval.reviewing.cutoff import review
 from germeval.training import train
 
 parser = argparse.ArgumentParser(description=__doc__)

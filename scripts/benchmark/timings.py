@@ -24,12 +24,12 @@ from service import Request, requests_for, send, serving
 
 import germeval
 from germeval.decision import RULES
+from germeval.diagnostics.check import check_corpus
+from germeval.evaluation.matching import gold_corpus
 from germeval.formats.arff import read_data_sets
-from germeval.insight.check import check_corpus
 from germeval.recipe import load_recipe
 from germeval.report.findings import Findings
 from germeval.report.page import write_report
-from germeval.validation.matching import gold_corpus
 
 READ = {
     "JSON Lines": ".jsonl",

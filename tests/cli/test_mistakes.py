@@ -86,7 +86,7 @@ def contents(folder):
 
 @pytest.mark.parametrize(("command", "message"), MISTAKES)
 def test_a_mistake_is_named_before_training_and_changes_no_file(cli, folder, monkeypatch, command, message):
-    for function in ("germeval.validation.folds.fit_model", "germeval.training.train"):
+    for function in ("germeval.evaluation.cross_validation.fit_model", "germeval.training.train"):
         monkeypatch.setattr(function, lambda *_: pytest.fail("Training began."))
     before = contents(folder)
     outcome = cli(*command.split())

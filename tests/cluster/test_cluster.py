@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from germeval import TaxonomyClassifier, read_documents
-from germeval.cluster import ClusterRunner
+from germeval.compute.cluster import ClusterRunner
 from germeval.errors import InputError
 from tests.cluster import probes
 
@@ -146,7 +146,7 @@ def test_a_cluster_that_cannot_work_says_why(bare_cluster, tmp_path, monkeypatch
         monkeypatch.context() as hurry,
         pytest.raises(InputError, match=f"no workers.*dask worker {address}"),
     ):
-        hurry.setattr("germeval.cluster.PATIENCE", 1)
+        hurry.setattr("germeval.compute.cluster.PATIENCE", 1)
         ClusterRunner(scheduler=address)
 
     (first,) = bare_cluster.add_workers(1)
@@ -178,7 +178,7 @@ def test_losing_the_scheduler_is_an_error_and_no_hang(bare_cluster):
 
 @pytest.mark.parametrize("listens", [False, True])
 def test_a_port_with_no_scheduler_gives_a_clear_error(cli, example, tmp_path, monkeypatch, listens):
-    monkeypatch.setattr("germeval.cluster.PATIENCE", 0.5)
+    monkeypatch.setattr("germeval.compute.cluster.PATIENCE", 0.5)
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))
         if listens:
@@ -191,7 +191,7 @@ def test_a_port_with_no_scheduler_gives_a_clear_error(cli, example, tmp_path, mo
 
 def test_the_missing_extra_is_named(cli, example, example_model, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    monkeypatch.delitem(sys.modules, "germeval.cluster")
+    monkeypatch.delitem(sys.modules, "germeval.compute.cluster")
     outcome = cli("predict", example_model, example.test, "--scheduler", "unused")
     assert outcome.status == 2
     assert "germeval[cluster]" in outcome.err

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from germeval.compute.tasks import SERIAL
 from germeval.documents import make_document
 from germeval.errors import InputError
 from germeval.features.channels import fit_channels
@@ -15,7 +16,6 @@ from germeval.features.reference import ReferenceView
 from germeval.features.tfidf import TermView
 from germeval.formats import read_documents
 from germeval.recipe import ViewSettings, load_recipe
-from germeval.tasks import SERIAL
 
 
 def fitted(texts, language="de", **settings):

@@ -3,11 +3,11 @@ import pytest
 from scipy.sparse import csr_array, random_array
 from sklearn.svm import LinearSVC
 
+from germeval.compute.tasks import SERIAL
 from germeval.lcn.branching import Branching
 from germeval.lcn.fitting import Problem, fit_nodes
 from germeval.matrices import label_sets
 from germeval.recipe import LearnerSettings
-from germeval.tasks import SERIAL
 from germeval.taxonomy import Taxonomy
 
 N = 300

@@ -8,6 +8,7 @@ from sklearn_hierarchical_classification.classifier import HierarchicalClassifie
 from sklearn_hierarchical_classification.constants import ROOT
 from sklearn_hierarchical_classification.metrics import h_fbeta_score, multi_labeled
 
+from germeval.compute.tasks import SERIAL
 from germeval.corpus import build_corpus
 from germeval.decision import Decision
 from germeval.documents import make_document
@@ -15,7 +16,6 @@ from germeval.formats.taxonomies import as_taxonomy
 from germeval.matrices import label_sets
 from germeval.metrics import micro_scores
 from germeval.recipe import load_recipe
-from germeval.tasks import SERIAL
 from germeval.training import train
 
 TREE = {ROOT: ["A", "B", "C"], "A": ["A1", "A2", "A3"], "B": ["B1", "B2"], "B1": ["B1x", "B1y"]}

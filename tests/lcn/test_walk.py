@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from germeval.calibration.calibrator import Calibrator
-from germeval.calibration.platt import Platt, Sigmoid, sigmoid
 from germeval.lcn.branching import ROOT, Branching
 from germeval.lcn.walk import walk
+from germeval.stacking.calibrator import Calibrator
+from germeval.stacking.platt import Platt, Sigmoid, sigmoid
 from germeval.taxonomy import Taxonomy
 
 N_ROWS = 3

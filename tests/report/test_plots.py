@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from germeval.decision.threshold import Sweep
+from germeval.evaluation.curve import Curve
 from germeval.report.plots import sweep_figure
-from germeval.validation.curve import Curve
 
 SWEEP = Sweep(
     np.array([0, 0.5, 1]), np.array([0.2, 0.8, 0]), np.array([1, 0.6, 0]), np.array([0.33, 0.69, 0])

@@ -5,7 +5,7 @@ from dataclasses import asdict
 import pytest
 
 from germeval import read_documents
-from germeval.insight.explain import explain
+from germeval.explanation.explain import explain
 from germeval.service.uploads import MAX_DOCUMENTS
 from germeval.store import load_model
 

@@ -149,7 +149,7 @@ from numba.core.dispatcher import Dispatcher
 from germeval import read_documents
 from germeval.decision import Decision
 from germeval.formats import ReadOptions
-from germeval.insight.explain import explain
+from germeval.explanation.explain import explain
 from germeval.service.app import create_app
 from germeval.service.projects import load_projects
 

@@ -9,10 +9,10 @@ from sklearn.metrics import f1_score, hamming_loss, jaccard_score
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.multiclass import OneVsRestClassifier
 
+from germeval.compute.tasks import SERIAL, Runner
 from germeval.errors import InputError
 from germeval.formats.arff import DataSet, read_data_sets
 from germeval.study.experiment import Protocol, run_study
-from germeval.tasks import SERIAL, Runner
 
 X, Y = make_multilabel_classification(101, 10, n_classes=3, random_state=0)
 TOY = DataSet("toy", csr_array(X), Y.astype(bool), ("a", "b", "c"))

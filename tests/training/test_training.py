@@ -7,8 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from germeval.calibration.context import Context
-from germeval.calibration.platt import Platt
+from germeval.compute.tasks import SERIAL, Runner
 from germeval.corpus import build_corpus
 from germeval.decision import Decision
 from germeval.documents import make_document
@@ -16,7 +15,8 @@ from germeval.errors import InputError
 from germeval.formats import read_documents
 from germeval.formats.taxonomies import read_taxonomy
 from germeval.recipe import CalibrationSettings, load_recipe
-from germeval.tasks import SERIAL, Runner
+from germeval.stacking.context import Context
+from germeval.stacking.platt import Platt
 from germeval.taxonomy import Taxonomy
 from germeval.training import edition_groups, train
 from germeval.training.folds import Folds

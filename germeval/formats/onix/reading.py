@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from io import BufferedReader
 from itertools import chain
 
+from germeval.compute.tasks import batches
 from germeval.documents import MAX_TEXT, Document, make_document
 from germeval.formats.labels import LabelReader
 from germeval.formats.onix.fields import description_block, identity, read_fields
@@ -12,7 +13,6 @@ from germeval.formats.onix.records import parse_records
 from germeval.formats.onix.schemes import KEYWORDS, SURVEYED, scheme_to_read, subject_labels
 from germeval.formats.onix.subjects import Scheme, Subject, read_subjects
 from germeval.formats.options import ReadOptions
-from germeval.tasks import batches
 
 log = logging.getLogger(__name__)
 

@@ -1,0 +1,33 @@
+"""The library's messages name parameters as Python spells them. The command shows its own flags instead.
+
+A message puts a parameter in backticks: `hierarchy`, `recipe="fast"`, `skip_unknown_labels=True` or
+`columns={"body": NAME}`. These become --hierarchy, --recipe fast, --skip-unknown-labels and
+--column body=NAME.
+"""
+
+import re
+
+FLAG_OF_PARAMETER = {
+    "columns": "column",
+    "n_jobs": "jobs",
+    "random_state": "seed",
+    "rule": "decision",
+    "settings": "set",
+    "skip_unknown": "skip-unknown-labels",
+}
+"""Where the flag is not the parameter with dashes."""
+
+_PARAMETER = re.compile(r"`([a-z_]+)(?:=([^`]*))?`")
+
+
+def with_flags(message: str) -> str:
+    return _PARAMETER.sub(_as_flag, message)
+
+
+def _as_flag(match: re.Match[str]) -> str:
+    name, value = match.groups("True")
+    flag = FLAG_OF_PARAMETER.get(name, name.replace("_", "-"))
+    if value in ("True", "False"):
+        return f"--{'no-' * (value == 'False')}{flag}"
+    value = re.sub(r'[\[\]{}"]', "", value.replace(": ", "=").replace(", ", ","))
+    return f'--{flag} "{value}"' if " " in value else f"--{flag} {value}"

@@ -1,0 +1,121 @@
+"""Scoring a file of predictions against a file of gold labels."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from germeval.compute.tasks import Runner
+from germeval.corpus import Corpus
+from germeval.documents import Prediction
+from germeval.errors import InputError
+from germeval.evaluation.matching import NO_LABELS, Matcher, as_labelling, own_taxonomy
+from germeval.evaluation.records import SCORE, LabelFile
+from germeval.formats import ReadOptions
+from germeval.formats.taxonomies import as_taxonomy
+from germeval.metrics import Evaluation, Labelling, PairedBootstrap
+from germeval.taxonomy import Taxonomy
+
+log = logging.getLogger(__name__)
+
+MOST_MENTIONS = 200_000
+"""Of labels, in a batch of documents from all files."""
+
+
+def evaluate(
+    gold: Path | str,
+    predictions: Path | str,
+    *,
+    hierarchy: object = None,
+    against: Path | str | None = None,
+    skip_unknown: bool = False,
+    options: ReadOptions = ReadOptions(),
+    runner: Runner = Runner(),
+) -> dict[str, Any]:
+    """What `germeval evaluate --json` prints. The files may be in any formats, and in any order of ids."""
+    taxonomy = None if hierarchy is None else as_taxonomy(hierarchy)
+    options = replace(options, taxonomy=taxonomy)
+    truth = LabelFile.read(gold, replace(options, predictions=False), runner)
+    if not truth.places:
+        raise InputError(f"{truth.name}: {NO_LABELS}")
+    options = replace(options, predictions=True)
+    systems = [LabelFile.read(path, options, runner, truth) for path in (predictions, against) if path]
+    for system in systems:
+        _say_what_is_missing(truth, system)
+    unplaced: list[int] = []
+    if taxonomy is None:
+        taxonomy, unplaced = own_taxonomy(truth, systems)
+        _say_what_is_unknown(taxonomy, unplaced)
+    matchers = [Matcher(file, taxonomy, unplaced, skip_unknown=skip_unknown) for file in (truth, *systems)]
+    return _compare(matchers, unplaced, runner)
+
+
+def score_predictions(corpus: Corpus, predictions: Iterable[Prediction]) -> dict[str, Any]:
+    """Score those predictions that are about the corpus's documents."""
+    by_id = {prediction.id: prediction for prediction in predictions}
+    given = as_labelling([by_id[document.id] for document in corpus.documents], corpus.taxonomy)
+    gold = Labelling.from_catalogued(corpus.catalogued, corpus.taxonomy)
+    return Evaluation(corpus.taxonomy).add(gold, given).result()
+
+
+def _compare(matchers: list[Matcher], unplaced: list[int], runner: Runner) -> dict[str, Any]:
+    """The matchers are those of the gold, of the predictions, and perhaps of a rival."""
+    files, taxonomy = [matcher.file for matcher in matchers], matchers[0].taxonomy
+    n_rows = files[0].n_documents
+    step = 1 + MOST_MENTIONS * n_rows // sum(file.n_entries for file in files)
+    taken = (
+        [file.take(range(start, min(start + step, n_rows))) for file in files]
+        for start in range(0, n_rows, step)
+    )
+    evaluation = Evaluation(taxonomy, unplaced)
+    tests = {"subtask_a": PairedBootstrap(), "subtask_b": PairedBootstrap()}
+    unlabelled = n_rows
+    for part, (truth, given, *rivals), n_labelled in runner.map(_score, (matchers, unplaced), taken):
+        evaluation.merge(part)
+        unlabelled -= n_labelled
+        for rival in rivals:
+            tests["subtask_a"].add(truth.top, given.top, rival.top)
+            tests["subtask_b"].add(truth.labels, given.labels, rival.labels)
+    if unlabelled:
+        name = files[0].name
+        log.warning("%s: %d documents have no labels, so any given to them are wrong.", name, unlabelled)
+    result = evaluation.result()
+    if unplaced and taxonomy.is_flat:
+        del result["as_catalogued"]  # Nothing tells an ancestor from a label that was catalogued.
+    if len(files) > 2:
+        result["against"] = {subtask: test.result() for subtask, test in tests.items()}
+    return result
+
+
+def _score(
+    job: tuple[list[Matcher], list[int]], taken: list[tuple[np.ndarray, np.ndarray]]
+) -> tuple[Evaluation, list[Labelling], int]:
+    """A batch's measures, each file's side of it, and how many of its gold documents have labels."""
+    matchers, unplaced = job
+    sides = [
+        matcher.labelling(*of_file, is_gold=matcher is matchers[0])
+        for matcher, of_file in zip(matchers, taken, strict=True)
+    ]
+    gold_entries, _ = taken[0]
+    n_labelled = np.count_nonzero(np.bincount(gold_entries["row"][gold_entries["kind"] != SCORE]))
+    return Evaluation(matchers[0].taxonomy, unplaced).add(sides[0], sides[1]), sides, int(n_labelled)
+
+
+def _say_what_is_missing(gold: LabelFile, system: LabelFile) -> None:
+    if missing := gold.n_documents - system.n_documents:
+        log.warning("%s lacks %d gold documents. They count as having no labels.", system.name, missing)
+    elif not system.places:
+        log.warning("%s holds no labels.", system.name)
+
+
+def _say_what_is_unknown(taxonomy: Taxonomy, unplaced: list[int]) -> None:
+    if taxonomy.is_flat:
+        log.warning("There is no --hierarchy and no label is a path, so the labels are flat.")
+    elif unplaced:
+        log.warning(
+            "%d labels, such as %r, are in no path, so their ancestors are unknown. Pass --hierarchy.",
+            *(len(unplaced), taxonomy.labels[unplaced[0]]),
+        )

@@ -1,0 +1,162 @@
+"""From the labels that files spell out to the columns of one taxonomy."""
+
+import logging
+from collections.abc import Collection, Iterable, Sequence
+from typing import Literal
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from germeval.corpus import Corpus, match_labels, merge_repeats
+from germeval.documents import Document, Prediction
+from germeval.errors import InputError
+from germeval.evaluation.records import LABEL, SCORE, TOP_LABEL, LabelFile, Packed
+from germeval.formats.labelled import Record
+from germeval.matrices import entry_rows, keep_entries, with_values
+from germeval.metrics import Labelling
+from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
+
+log = logging.getLogger(__name__)
+
+NO_LABELS = "no document has a label. Give a labelled file, or name its column, as in --column labels=NAME."
+_UNKNOWN, _SHARED = -1, -2
+
+
+def as_path(label: str) -> LabelPath:
+    return tuple(label.split(PATH_SEPARATOR))
+
+
+def widen(taxonomy: Taxonomy, paths: Iterable[LabelPath]) -> Taxonomy:
+    """Add the paths that the taxonomy lacks. Its own labels keep their ids."""
+    unknown = sorted(path for path in set(paths) if not taxonomy.find(path))
+    if not unknown:
+        return taxonomy
+    ids = taxonomy.labels
+    names = dict(zip(ids, taxonomy.names, strict=True))
+    edges = [
+        (ids[parent], ids[label]) for label, parents in enumerate(taxonomy.parents) for parent in parents
+    ]
+    placed: dict[LabelPath, str] = {}
+    for step in dict.fromkeys(path[:end] for path in unknown for end in range(1, len(path) + 1)):
+        if found := taxonomy.find(step):
+            placed[step] = ids[found[0]]
+            continue
+        placed[step] = PATH_SEPARATOR.join(step) if step[-1] in names else step[-1]
+        names[placed[step]] = step[-1]
+        edges += [(placed[step[:-1]], placed[step])] if step[:-1] else []
+    notations = dict(zip(ids, taxonomy.notations, strict=False))
+    aliases = [(spelling, ids[label]) for spelling, label in taxonomy.aliases]
+    return Taxonomy.from_edges(edges, names, names, notations, aliases)
+
+
+def gold_corpus(
+    documents: Iterable[Document],
+    taxonomy: Taxonomy,
+    *,
+    admit: Literal["none", "paths", "all"] = "paths",
+    skip_unknown: bool = False,
+) -> Corpus:
+    """Documents to test a model on. Unlike a training corpus, it keeps those without text or labels.
+
+    A taxonomy that was gathered from training documents lacks labels that test documents have. Those
+    that `admit` lets in count as missed: whole paths, or any. The others are unknown labels.
+    """
+    merged = merge_repeats(documents)
+    paths = {path for document in merged for path in document.labels}
+    if not paths:
+        raise InputError(f"{merged[0].place}: {NO_LABELS}" if merged else "There are no documents to score.")
+    if admit != "none":
+        taxonomy = widen(taxonomy, (path for path in paths if len(path) > 1 or admit == "all"))
+    return Corpus(merged, taxonomy, match_labels(merged, taxonomy, skip_unknown=skip_unknown))
+
+
+def own_taxonomy(gold: LabelFile, others: Sequence[LabelFile]) -> tuple[Taxonomy, list[int]]:
+    """A taxonomy with every label of the files, by their own paths; and the labels whose place is unknown.
+
+    A predicted label that no gold document has is a mistake, so it must not be dropped.
+    """
+    in_gold_paths = set(gold.places) if gold.has_paths else set()
+    base = Taxonomy.from_paths(map(as_path, in_gold_paths))
+    labels = {label for file in (gold, *others) for label in file.places}
+    by_paths = widen(base, (as_path(label) for label in labels if PATH_SEPARATOR in label))
+    taxonomy = widen(by_paths, map(as_path, labels))
+    if taxonomy.is_flat and not gold.top_labels:
+        return taxonomy, []
+    loose = labels - in_gold_paths - {label for file in (gold, *others) for label in file.top_labels}
+    return taxonomy, [taxonomy.index[label] for label in sorted(loose) if not by_paths.find(as_path(label))]
+
+
+def as_labelling(predictions: Sequence[Prediction], taxonomy: Taxonomy) -> Labelling:
+    """A row for each prediction, matched just as if they had been written to JSON Lines."""
+    records = [
+        Record("", p.id, p.labels, p.top_labels, p.scores if p.calibrated else None) for p in predictions
+    ]
+    file = LabelFile("the predictions", [Packed.of(records)])
+    return Matcher(file, taxonomy).labelling(*file.take(range(len(records))))
+
+
+def _column(found: Sequence[int]) -> int:
+    return found[0] if len(found) == 1 else _SHARED if found else _UNKNOWN
+
+
+class Matcher:
+    """Turns the entries of one file into matrices. Making it checks every label of the file."""
+
+    def __init__(
+        self,
+        file: LabelFile,
+        taxonomy: Taxonomy,
+        unplaced: Collection[int] = (),
+        *,
+        skip_unknown: bool = False,
+    ) -> None:
+        self.file, self.taxonomy = file, taxonomy
+        self._is_top = taxonomy.depths == 0
+        self._is_top[list(unplaced)] = False
+        self._spellings = list(file.places)
+        self._found = [taxonomy.find(as_path(label)) for label in self._spellings]
+        self._column_of = np.array([_column(found) for found in self._found], np.int32)
+        if unknown := [self._spellings[i] for i in np.flatnonzero(self._column_of == _UNKNOWN)]:
+            if not (skip_unknown or file.is_answer):
+                self._refuse(unknown[0])
+            log.warning(
+                "%s: dropped %d labels that are not in the taxonomy, such as %r.",
+                *(file.places[unknown[0]], len(unknown), unknown[0]),
+            )
+
+    def labelling(self, entries: np.ndarray, implies_top: np.ndarray, *, is_gold: bool = False) -> Labelling:
+        """Of what `LabelFile.take` gave. An answer file stands as it is; others get their ancestors."""
+        given, top, scores = (
+            self._matrix(entries[entries["kind"] == kind], len(implies_top))
+            for kind in (LABEL, TOP_LABEL, SCORE)
+        )
+        given, top = (with_values(matrix, np.ones(matrix.nnz, bool)) for matrix in (given, top))
+        labels = given if self.file.is_answer else self.taxonomy.close(given)
+        top = top + keep_entries(labels, implies_top[entry_rows(labels)] & self._is_top[labels.indices])
+        # Where subtask A is spelled out, so are the ancestors, and nobody catalogued those.
+        catalogued = given if is_gold and not self.file.top_labels else self.taxonomy.most_specific(given)
+        return Labelling(labels, top, catalogued, scores if self.file.has_scores and not is_gold else None)
+
+    def _matrix(self, entries: np.ndarray, n_rows: int) -> csr_array:
+        """The entries' scores. Of several for one document and label, the first counts."""
+        columns, n_labels = self._columns(entries), len(self.taxonomy)
+        known = np.flatnonzero(columns >= 0)
+        keys, first = np.unique((entries["row"] * np.int64(n_labels) + columns)[known], return_index=True)
+        indptr = np.searchsorted(keys, np.arange(n_rows + 1) * n_labels)
+        return csr_array((entries["score"][known[first]], keys % n_labels, indptr), (n_rows, n_labels))
+
+    def _columns(self, entries: np.ndarray) -> np.ndarray:
+        """A name that several labels share means the one whose parent the document has too."""
+        rows, spellings = entries["row"], entries["spelling"]
+        columns = self._column_of[spellings]
+        for at in np.flatnonzero(columns == _SHARED):
+            beside = {column for other in spellings[rows == rows[at]] for column in self._found[other]}
+            meant = [c for c in self._found[spellings[at]] if beside.intersection(self.taxonomy.parents[c])]
+            if len(meant) != 1:
+                self._refuse(self._spellings[spellings[at]])
+            columns[at] = meant[0]
+        return columns
+
+    def _refuse(self, label: str) -> None:
+        """Raise what training raises for such a label."""
+        match_labels([Document("", {}, (as_path(label),), self.file.places[label])], self.taxonomy)

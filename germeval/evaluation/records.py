@@ -1,0 +1,152 @@
+"""The labels of a file, by gold document. They wait on disk, so that memory holds little but the ids."""
+
+import logging
+import weakref
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import Self
+
+import numpy as np
+
+from germeval.compute.tasks import Runner
+from germeval.errors import InputError
+from germeval.formats import ReadOptions
+from germeval.formats.labelled import Record, read_records
+from germeval.formats.sources import open_source
+from germeval.taxonomy import PATH_SEPARATOR
+
+log = logging.getLogger(__name__)
+
+IN_MEMORY = 4_000_000
+"""Bytes of entries that need no temporary file."""
+LABEL, TOP_LABEL, SCORE = range(3)
+ENTRY = np.dtype([("row", np.int32), ("kind", np.int8), ("spelling", np.int32), ("score", float)])
+"""One mention of a label. The spellings of labels are numbered."""
+
+
+@dataclass(frozen=True)
+class Packed:
+    """A batch of records. Its entries number the records and the spellings within the batch."""
+
+    ids: list[str]
+    places: list[str]
+    spellings: list[str]
+    entries: np.ndarray
+    has_top: np.ndarray
+    """(records): whether subtask A is spelled out."""
+    has_scores: bool
+
+    @classmethod
+    def of(cls, records: Sequence[Record]) -> Self:
+        groups = [group for r in records for group in (r.labels, r.top_labels or (), r.scores or ())]
+        mentions = list(chain.from_iterable(groups))
+        numbers = {spelling: number for number, spelling in enumerate(dict.fromkeys(mentions))}
+        scores = [record.scores for record in records if record.scores is not None]
+        entries = np.zeros(len(mentions), ENTRY)
+        group_of_entry = np.repeat(np.arange(len(groups)), np.fromiter(map(len, groups), int))
+        entries["row"], entries["kind"] = np.divmod(group_of_entry, 3)
+        entries["spelling"] = list(map(numbers.__getitem__, mentions))
+        entries["score"][entries["kind"] == SCORE] = list(chain.from_iterable(map(dict.values, scores)))
+        ids, places = [record.id for record in records], [record.place for record in records]
+        has_top = np.array([record.top_labels is not None for record in records], bool)
+        return cls(ids, places, list(numbers), entries, has_top, bool(scores))
+
+
+class LabelFile:
+    """A row is a gold document. Predictions name their `gold`, and so need no ids of their own."""
+
+    def __init__(
+        self,
+        name: str,
+        batches: Iterable[Packed],
+        gold: "LabelFile | None" = None,
+        *,
+        is_answer: bool = False,
+    ) -> None:
+        self.name, self.gold, self.is_answer = name, gold, is_answer
+        self.row_of: dict[str, int] = gold.row_of if gold else {}
+        self.places: dict[str, str] = {}
+        """Where each spelling of a label first stands, in the order of their numbers."""
+        self.top_labels: set[str] = set()
+        self.has_scores = False
+        self._numbers: dict[str, int] = {}
+        self._n_records = 0
+        self._spool = SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115 (it lives as long as this object)
+        weakref.finalize(self, self._spool.close)
+        added = [self._add(batch) for batch in chain([Packed.of([])], batches)]
+        rows, sizes, has_top = map(np.concatenate, zip(*added, strict=True))
+        self._starts = np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+        self._by_row = np.argsort(rows, kind="stable")
+        self._sorted_rows = rows[self._by_row]
+        self._implies_top = np.zeros(len(self.row_of), bool)
+        self._implies_top[rows[~has_top]] = True
+        self.n_documents = int(np.count_nonzero(np.diff(self._sorted_rows, prepend=-1)))
+        self.n_entries = int(self._starts[-1])
+        if len(rows) > self.n_documents and not is_answer:
+            repeated = len(rows) - self.n_documents
+            log.warning("%s: %d records repeat an id. The labels of one id are united.", name, repeated)
+
+    @classmethod
+    def read(
+        cls, path: Path | str, options: ReadOptions, runner: Runner, gold: "LabelFile | None" = None
+    ) -> Self:
+        with open_source(path) as source:
+            batches: Iterable[Packed] = read_records(source, options, Packed.of, runner)
+            if runner.progress:
+                batches = runner.progress(batches, f"Reading {source.name}, in batches", None)
+            return cls(source.name, batches, gold, is_answer=source.format == "answers")
+
+    @property
+    def has_paths(self) -> bool:
+        return any(PATH_SEPARATOR in label for label in self.places)
+
+    def take(self, rows: range) -> tuple[np.ndarray, np.ndarray]:
+        """The entries of these rows, which they count from 0; and whether each row implies subtask A."""
+        first, last = np.searchsorted(self._sorted_rows, np.array([rows.start, rows.stop], np.int32))
+        records = np.sort(self._by_row[first:last])
+        # Records that follow each other, as all do in a file in the order of the gold, are read at once.
+        starts = self._starts[records[np.diff(records, prepend=-2) != 1]] * ENTRY.itemsize
+        ends = self._starts[records[np.diff(records, append=-2) != 1] + 1] * ENTRY.itemsize
+        stored = bytearray()
+        for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
+            self._spool.seek(start)
+            stored += self._spool.read(end - start)
+        entries = np.frombuffer(stored, ENTRY)
+        entries["row"] -= rows.start
+        return entries, self._implies_top[rows.start : rows.stop]
+
+    def _add(self, batch: Packed) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Store the entries. For each record, return its row, its number of entries, and `has_top`."""
+        entries, spellings, rows = batch.entries.copy(), batch.spellings, self._rows(batch)
+        if any(spelling not in self._numbers for spelling in spellings):
+            _, firsts = np.unique(entries["spelling"], return_index=True)
+            for spelling, record in zip(spellings, entries["row"][firsts].tolist(), strict=True):
+                self._numbers.setdefault(spelling, len(self._numbers))
+                self.places.setdefault(spelling, batch.places[record])
+        on_top = np.unique(entries["spelling"][entries["kind"] == TOP_LABEL])
+        self.top_labels.update(spellings[number] for number in on_top.tolist())
+        self.has_scores |= batch.has_scores
+        sizes = np.bincount(entries["row"], minlength=len(rows)).astype(np.int32)
+        entries["row"] = rows[entries["row"]]
+        entries["spelling"] = np.fromiter(map(self._numbers.get, spellings), np.int32)[entries["spelling"]]
+        self._spool.write(entries.tobytes())
+        return rows, sizes, batch.has_top
+
+    def _rows(self, batch: Packed) -> np.ndarray:
+        """As with `read_documents`, a record without an id goes by its position."""
+        ids = [id or str(position) for position, id in enumerate(batch.ids, self._n_records + 1)]
+        self._n_records += len(ids)
+        row_of = self.row_of
+        if self.gold is None:
+            return np.array([row_of.setdefault(id, len(row_of)) for id in ids], np.int32)
+        rows = list(map(row_of.get, ids))
+        if None in rows:  # The organisers' scorer stops there too.
+            unknown = rows.index(None)
+            raise InputError(
+                f"{batch.places[unknown]}: the id {ids[unknown]} is not in {self.gold.name}. "
+                "Give the gold labels of the documents that were predicted."
+            )
+        return np.array(rows, np.int32)

@@ -1,0 +1,250 @@
+"""Why a document got its labels: the path to each, the words behind each step, and similar documents."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from germeval.compute.tasks import Runner, batches
+from germeval.decision import Decision
+from germeval.documents import Document
+from germeval.errors import InputError
+from germeval.explanation.attribution import Account, Classifiers, Ledger, Word
+from germeval.features.channels import Batch
+from germeval.lcn.refitted import MarginScorer
+from germeval.matrices import keep_entries
+from germeval.model import Model
+from germeval.neighbours.votes import SPECIFIC, Voter
+from germeval.taxonomy import Taxonomy
+
+BATCH = 250
+
+
+@dataclass(frozen=True)
+class Step:
+    """One label, as the classifiers of its parent see it beside its siblings.
+
+    `margin` is `bias` + `fields` + `whole_text`, and `fields` sum to the words listed + `other_words`.
+    """
+
+    label: str
+    name: str
+    score: float | None
+    """The probability, or the margin where the model has none. None if the walk did not get there."""
+    margin: float
+    bias: float
+    words_for: list[Word]
+    words_against: list[Word]
+    other_words: float
+    fields: dict[str, float]
+    whole_text: float
+    """What belongs to no single word: phrases, and an encoder's view."""
+
+
+@dataclass(frozen=True)
+class Reason:
+    label: str
+    name: str
+    given: bool
+    path: list[Step]
+    """From the top level down to the label; in a DAG, by its most probable parents."""
+
+
+@dataclass(frozen=True)
+class Similar:
+    """A training document that voted, with its most specific labels."""
+
+    id: str
+    title: str
+    view: str
+    """In which it is similar, such as words, authors or isbn."""
+    similarity: float
+    labels: list[str]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    id: str
+    labels: list[str]
+    """As `predict` gives them."""
+    calibrated: bool
+    reasons: list[Reason]
+    similar: list[Similar]
+
+
+class _Request(NamedTuple):
+    model: Model
+    decision: Decision
+    labels: list[int] | None
+    n_words: int
+    n_similar: int
+
+
+class _Visit(NamedTuple):
+    """A step of a document, from one of `Branching`'s parents to a label."""
+
+    row: int
+    parent: int
+    label: int
+
+
+def explain(
+    model: Model,
+    document: Document,
+    decision: Decision = Decision(),
+    *,
+    labels: Sequence[str] | None = None,
+    n_words: int = 8,
+    n_similar: int = 3,
+) -> Explanation:
+    """Explain the most specific labels given, best first, or the best label if none was given.
+
+    `labels` asks for those with these ids instead, given or not. `n_similar` counts for each view.
+    """
+    request = _Request(model, decision, _indices(labels, model.taxonomy), n_words, n_similar)
+    return _explain_batch(request, [document])[0][1]
+
+
+def explain_all(
+    model: Model,
+    documents: Iterable[Document],
+    decision: Decision = Decision(),
+    runner: Runner = Runner(),
+    *,
+    labels: Sequence[str] | None = None,
+    n_words: int = 8,
+    n_similar: int = 3,
+) -> Iterator[tuple[Document, Explanation]]:
+    """What `explain` gives for each of any number of documents, in order, and many times sooner."""
+    request = _Request(model, decision, _indices(labels, model.taxonomy), n_words, n_similar)
+    sent = batches(documents, Document.size, min(BATCH, model.branching.batch_size))
+    return chain.from_iterable(runner.map(_explain_batch, request, sent))
+
+
+def _explain_batch(request: _Request, documents: list[Document]) -> list[tuple[Document, Explanation]]:
+    model, taxonomy, scorer = request.model, request.model.taxonomy, request.model.scorer
+    ids, names = taxonomy.labels, taxonomy.names
+    matrix, top_scores = model.score(documents)
+    given = [found.labels for found in model.predictions(documents, matrix, top_scores, request.decision)]
+    reached, values = matrix.indices.tolist(), matrix.data.tolist()
+    scores = [dict(zip(reached[a:b], values[a:b], strict=True)) for a, b in pairwise(matrix.indptr.tolist())]
+    paths = [
+        [] if document.is_empty else _paths(request.labels, given[row], scores[row], taxonomy)
+        for row, document in enumerate(documents)
+    ]
+    visits = _visits(model, paths)
+    if isinstance(scorer, MarginScorer):
+        accounts = _accounts_by_node(request, scorer, documents, visits)
+        similar: list[list[Similar]] = [[] for _ in documents]
+    else:
+        witnesses = scorer.witnesses
+        batch = Batch.of(documents, witnesses.channels)
+        parts = witnesses.channels, witnesses.weights, batch.matrices, batch.present.T
+        ledger = Ledger(documents, list(map(Classifiers, *parts)))
+        rows = np.array([visit.row for visit in visits], int)
+        accounts = dict(
+            zip(visits, ledger.accounts(rows, _edges(model, visits), request.n_words), strict=True)
+        )
+        similar = _similar(model, witnesses.voters, batch, request.n_similar)
+    steps = {
+        (row, label): Step(ids[label], names[label], scores[row].get(label), *account)
+        for (row, _, label), account in accounts.items()
+    }
+    explained = []
+    for row, document in enumerate(documents):
+        reasons = [
+            Reason(
+                ids[path[-1]], names[path[-1]], ids[path[-1]] in given[row], [steps[row, at] for at in path]
+            )
+            for path in paths[row]
+        ]
+        explanation = Explanation(document.id, given[row], model.tuning.calibrated, reasons, similar[row])
+        explained.append((document, explanation))
+    return explained
+
+
+def _paths(
+    asked: list[int] | None, given: list[str], scores: dict[int, float], taxonomy: Taxonomy
+) -> list[list[int]]:
+    wanted = _worth_explaining(given, scores, taxonomy) if asked is None else asked
+    return [_path(label, scores, taxonomy) for label in wanted]
+
+
+def _worth_explaining(given: list[str], scores: dict[int, float], taxonomy: Taxonomy) -> list[int]:
+    labels = [taxonomy.index[label] for label in given]
+    implied = {parent for label in labels for parent in taxonomy.parents[label]}
+    candidates = [label for label in labels if label not in implied] or scores
+    return sorted(candidates, key=lambda label: -scores.get(label, -np.inf))[: None if given else 1]
+
+
+def _indices(labels: Sequence[str] | None, taxonomy: Taxonomy) -> list[int] | None:
+    if labels is None:
+        return None
+    for label in labels:
+        if label not in taxonomy.index:
+            raise InputError(f"The model has no label with the id {label!r}.")
+    return [taxonomy.index[label] for label in labels]
+
+
+def _path(label: int, scores: dict[int, float], taxonomy: Taxonomy) -> list[int]:
+    if not taxonomy.parents[label]:
+        return [label]
+    parent = max(taxonomy.parents[label], key=lambda parent: scores.get(parent, -np.inf))
+    return [*_path(parent, scores, taxonomy), label]
+
+
+def _visits(model: Model, paths: list[list[list[int]]]) -> list[_Visit]:
+    # With the flat policy, the root is the only parent.
+    as_parent = model.branching.parent_of_label.clip(0).tolist()
+    visits = (
+        _Visit(row, parent, label)
+        for row, of_document in enumerate(paths)
+        for path in of_document
+        for parent, label in zip([0, *(as_parent[above] for above in path)], path, strict=False)
+    )
+    return list(dict.fromkeys(visits))
+
+
+def _edges(model: Model, visits: list[_Visit]) -> np.ndarray:
+    _, parents, labels = np.array(visits, int).reshape(-1, 3).T
+    return model.branching.edges_between(parents, labels)
+
+
+def _accounts_by_node(
+    request: _Request, scorer: MarginScorer, documents: list[Document], visits: list[_Visit]
+) -> dict[_Visit, Account]:
+    """Where each parent has views of its own. One that had no examples has none, and adds nothing."""
+    accounts = {visit: Account(0.0, 0.0, [], [], 0.0, {}, 0.0) for visit in visits}
+    by_parent = defaultdict(list)
+    for visit in visits:
+        by_parent[visit.parent].append(visit)
+    for parent, own in by_parent.items():
+        if node := scorer.nodes[parent]:
+            visited, rows = np.unique([visit.row for visit in own], return_inverse=True)
+            visitors = [documents[row] for row in visited]
+            seen = node.channel.transform(visitors), np.ones(len(visitors), bool)
+            ledger = Ledger(visitors, [Classifiers(node.channel, node.weights, *seen)])
+            edges = _edges(request.model, own) - request.model.branching.first_edge[parent]
+            accounts.update(zip(own, ledger.accounts(rows, edges, request.n_words), strict=True))
+    return accounts
+
+
+def _similar(model: Model, voters: list[Voter], batch: Batch, n_similar: int) -> list[list[Similar]]:
+    found: list[dict[int, Similar]] = [{} for _ in batch.documents]
+    for voter in voters if model.ids else ():
+        if voter.view is None:
+            continue
+        nearest = voter.search(batch)
+        rows, ranks = np.nonzero(nearest.similarities[:, :n_similar] > 0)
+        items, similarities = nearest.items[rows, ranks], nearest.similarities[rows, ranks]
+        ballots = voter.ballots[items]
+        labels = model.ids_by_row(keep_entries(ballots, ballots.data == SPECIFIC))
+        for row, item, similarity, ids in zip(
+            rows.tolist(), items.tolist(), similarities.tolist(), labels, strict=True
+        ):
+            if item not in found[row]:
+                found[row][item] = Similar(model.ids[item], model.titles[item], voter.view, similarity, ids)
+    return [list(of_document.values()) for of_document in found]

@@ -1,1 +1,0 @@
-"""What people want to know about a corpus, a model and its labels."""

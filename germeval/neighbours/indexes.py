@@ -1,0 +1,196 @@
+"""Finding the training documents, or the label names, that are nearest to a document."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from germeval.compute.kernels import kernel
+from germeval.features.channels import Batch, field_texts
+from germeval.lcn.weights import kernel_arrays
+from germeval.recipe import ViewSettings
+
+MOST_POSTINGS = 150
+"""A feature of more documents than this says little and would cost much, so the index leaves it out."""
+DENSE_UNIT = 127
+MOST_PAIRS = 4_000_000
+
+
+@dataclass(frozen=True)
+class Blinds:
+    """What each query must not see. A training document must not find itself or its editions."""
+
+    own_groups: np.ndarray
+    """(queries), or -1"""
+    groups: np.ndarray
+    """(indexed items): their edition groups, or -1 for those that no query may see."""
+
+    @classmethod
+    def none(cls, n_queries: int, n_items: int) -> Self:
+        return cls(np.full(n_queries, -1), np.zeros(n_items, np.int64))
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    items: np.ndarray
+    """(queries, k), nearest first."""
+    similarities: np.ndarray
+    """(queries, k): up to 1, and 0 where fewer than k were found."""
+
+    @classmethod
+    def best_of(cls, items: np.ndarray, similarities: np.ndarray, k: int, blinds: Blinds) -> Self:
+        groups = blinds.groups[items]
+        visible = similarities * ((groups >= 0) & (groups != blinds.own_groups[:, None]))
+        best = np.argsort(-visible, axis=1, kind="stable")[:, :k]
+        chosen = np.take_along_axis(items, best, 1), np.take_along_axis(visible, best, 1)
+        return cls(chosen[0].astype(np.int32), chosen[1].astype(np.float32))
+
+
+class Index(Protocol):
+    def search(self, batch: Batch, channel: int, k: int, blinds: Blinds) -> Neighbours: ...
+
+
+@dataclass(frozen=True)
+class InvertedIndex:
+    """Cosine similarity over the rarer features of some columns."""
+
+    first_column: int
+    postings: csr_array
+    """features × items"""
+
+    @classmethod
+    def build(cls, matrix: csr_array, columns: slice, weight: float) -> Self:
+        own = matrix[:, columns].copy()
+        is_rare = np.bincount(own.indices, minlength=own.shape[1]) <= MOST_POSTINGS
+        own.data *= is_rare[own.indices] / np.float32(weight)
+        own.eliminate_zeros()
+        postings = own.T.tocsr()
+        return cls(columns.start, postings)
+
+    def search(self, batch: Batch, channel: int, k: int, blinds: Blinds) -> Neighbours:
+        shape, n_items = (len(batch.documents), k), self.postings.shape[1]
+        items, similarities = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
+        scratch = np.zeros(n_items, np.float32), np.empty(n_items + 1, np.uint32)
+        postings = (
+            self.postings.indptr.view(np.uint32),
+            self.postings.indices.view(np.uint32),
+            self.postings.data,
+        )
+        queries = *kernel_arrays(batch.matrices[channel]), self.first_column
+        _search(*queries, *postings, blinds.own_groups, blinds.groups, *scratch, items, similarities)
+        return Neighbours(items, similarities)
+
+
+@dataclass(frozen=True)
+class DenseIndex:
+    """Cosine similarity of dense vectors. They are rounded to small integers, whose products are exact
+    in float32, so that the neighbours do not depend on how BLAS splits a batch."""
+
+    first_column: int
+    vectors: np.ndarray
+    """(items, features), in int8."""
+
+    @classmethod
+    def build(cls, matrix: csr_array, columns: slice, weight: float) -> Self:
+        return cls(columns.start, _rounded(matrix[:, columns]).astype(np.int8))
+
+    @cached_property
+    def _floats(self) -> np.ndarray:
+        return self.vectors.T.astype(np.float32)
+
+    def search(self, batch: Batch, channel: int, k: int, blinds: Blinds) -> Neighbours:
+        queries = _rounded(
+            batch.matrices[channel][:, self.first_column : self.first_column + len(self._floats)]
+        )
+        k = min(k, len(self.vectors))
+        items, similarities = np.empty((len(queries), k), np.int32), np.empty((len(queries), k), np.float32)
+        step = 1 + MOST_PAIRS // len(self.vectors)
+        for rows in (slice(at, at + step) for at in range(0, len(queries), step)):
+            products = queries[rows] @ self._floats
+            products *= (blinds.groups >= 0) & (blinds.groups != blinds.own_groups[rows, None])
+            best = np.argpartition(-products, k - 1, axis=1)[:, :k]
+            items[rows], similarities[rows] = (
+                best,
+                np.take_along_axis(products, best, 1).clip(0) / DENSE_UNIT**2,
+            )
+        return Neighbours.best_of(items, similarities, k, blinds)
+
+
+def _rounded(matrix: csr_array) -> np.ndarray:
+    vectors = matrix.toarray()
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-6)
+    return np.rint(vectors * (DENSE_UNIT / lengths)).clip(-127, 127)
+
+
+@dataclass(frozen=True)
+class NumberIndex:
+    """Nearness by number. A publisher gives the books of a series, or of a season, neighbouring ISBNs."""
+
+    settings: ViewSettings
+    numbers: np.ndarray
+    items: np.ndarray
+
+    @classmethod
+    def build(cls, batch: Batch, settings: ViewSettings) -> Self | None:
+        """None if the field does not hold numbers."""
+        numbers = _numbers(batch, settings)
+        items = np.argsort(numbers, kind="stable")[(numbers < 0).sum() :]
+        filled = sum(map(bool, field_texts(batch.documents, settings.fields)))
+        return cls(settings, numbers[items], items.astype(np.int32)) if len(items) > filled / 2 else None
+
+    def search(self, batch: Batch, channel: int, k: int, blinds: Blinds) -> Neighbours:
+        numbers = _numbers(batch, self.settings)[:, None]
+        around = np.searchsorted(self.numbers, numbers) + np.arange(-k, k)
+        inside = around.clip(0, len(self.numbers) - 1)
+        similarities = (1 + np.abs(self.numbers[inside] - numbers).astype(np.float32) / 50) ** -0.5
+        return Neighbours.best_of(
+            self.items[inside], similarities * ((inside == around) & (numbers >= 0)), k, blinds
+        )
+
+
+def _numbers(batch: Batch, settings: ViewSettings) -> np.ndarray:
+    texts = field_texts(batch.documents, settings.fields)
+    return np.array([int(text) if text.isdecimal() and len(text) < 19 else -1 for text in texts], np.int64)
+
+
+@kernel
+def _search(
+    indptr: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    first_column: int,
+    first_posting: np.ndarray,
+    posted_items: np.ndarray,
+    posted_values: np.ndarray,
+    own_groups: np.ndarray,
+    groups: np.ndarray,
+    sums: np.ndarray,
+    touched: np.ndarray,
+    nearest: np.ndarray,
+    similarities: np.ndarray,
+) -> None:
+    k = nearest.shape[1]
+    for query in range(len(nearest)):
+        n_touched = np.uint64(0)
+        for at in range(indptr[query], indptr[query + 1]):
+            feature = columns[at] - first_column
+            if 0 <= feature < len(first_posting) - 1:
+                for posting in range(
+                    np.uint64(first_posting[feature]), np.uint64(first_posting[feature + 1])
+                ):
+                    item = posted_items[posting]
+                    touched[n_touched] = item
+                    n_touched += np.uint64(sums[item] == 0)
+                    sums[item] += values[at] * posted_values[posting]
+        for at in range(n_touched):
+            item = touched[at]
+            similarity, sums[item] = sums[item], 0
+            if similarity > similarities[query, k - 1] and 0 <= groups[item] != own_groups[query]:
+                place = k - 1
+                while place > 0 and similarities[query, place - 1] < similarity:
+                    nearest[query, place] = nearest[query, place - 1]
+                    similarities[query, place] = similarities[query, place - 1]
+                    place -= 1
+                nearest[query, place], similarities[query, place] = item, similarity

@@ -1,0 +1,136 @@
+"""A network with one hidden layer, small enough to train in a fraction of a second.
+
+It is compiled, not handed to BLAS, because BLAS rounds differently for different batch sizes and
+thread counts, and a document's probabilities must depend on neither.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from germeval.compute.kernels import kernel
+from germeval.compute.simd import LANES, add_scaled, load, store, zeros
+from germeval.stacking.examples import Examples
+
+BATCH = 128
+RATE = 0.01
+DECAY = 0.02
+WARM_UP_STEPS = 100
+LEAST_STEPS = 500
+"""A small corpus gets more epochs, or the network would not have learned by the end."""
+SURE_REACH = 0.1
+LEAST_CHANCE = 0.15
+
+
+@dataclass(frozen=True)
+class Network:
+    weights: np.ndarray
+    """(inputs + 1, hidden). The last row is the output layer. A constant input serves as the bias."""
+
+    @classmethod
+    def fit(cls, examples: Examples, rows: np.ndarray, hidden: int, epochs: int, seed: int) -> Self:
+        """Minimise log loss on `rows` with AdamW. At each turn a row is multiplied by one of the masks."""
+        random, n_inputs = np.random.default_rng(seed), examples.inputs.shape[1]
+        weights = random.normal(0, n_inputs**-0.5, (n_inputs + 1, hidden)).astype(np.float32)
+        # Most candidates are plain misses. An epoch takes a sample of those, with a weight to match.
+        chance = np.where(examples.targets, 1, (examples.reach / SURE_REACH).clip(LEAST_CHANCE, 1))
+        importance, chance = (1 / chance).astype(np.float32), chance[rows]
+        epochs = max(epochs, min(int(LEAST_STEPS * BATCH / (chance.sum() + 1)), 200))
+        samples = (rows[random.random(len(rows), np.float32) < chance] for _ in range(epochs))
+        order = np.concatenate([random.permutation(sample) for sample in samples])
+        steps = np.arange(1, len(order) // BATCH + 1)
+        rates = RATE * np.minimum(1, steps / WARM_UP_STEPS) * (1 - steps / (len(steps) + 1))
+        drawn = random.integers(len(examples.masks), size=len(order))
+        given = examples.inputs, examples.targets, importance, examples.masks, order, drawn
+        scratch = [np.empty(shape, np.float32) for shape in ((BATCH, n_inputs), (BATCH, hidden), BATCH)]
+        moments = np.zeros((3, *weights.shape), np.float32)
+        _descend(*given, rates.astype(np.float32), weights, *moments, *scratch)
+        return cls(weights)
+
+    def logits(self, inputs: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        logits = np.empty(len(inputs), np.float32)
+        _forward(inputs, self.weights, np.empty((BATCH, self.weights.shape[1]), np.float32), logits)
+        return logits
+
+
+@kernel
+def _multiply(
+    left: np.ndarray, start: int, n_rows: int, row_step: int, n_inner: int, inner_step: int,
+    right: np.ndarray, product: np.ndarray,
+) -> None:  # fmt: skip
+    """product = left @ right, where left[row, inner] lies at start + row × row_step + inner × inner_step.
+
+    Four rows at a time keep the processor's multipliers busy. The last row stands in for missing ones.
+    """
+    width, flat = right.shape[1], left.flat
+    for a in range(0, n_rows, 4):
+        b, c, d = min(a + 1, n_rows - 1), min(a + 2, n_rows - 1), min(a + 3, n_rows - 1)
+        for first in range(0, width, LANES):
+            sum_a = sum_b = sum_c = sum_d = zeros()
+            for inner in range(n_inner):
+                lanes, at = load(right, inner * width + first), start + inner * inner_step
+                sum_a = add_scaled(sum_a, flat[at + a * row_step], lanes)
+                sum_b = add_scaled(sum_b, flat[at + b * row_step], lanes)
+                sum_c = add_scaled(sum_c, flat[at + c * row_step], lanes)
+                sum_d = add_scaled(sum_d, flat[at + d * row_step], lanes)
+            store(product, a * width + first, sum_a)
+            store(product, b * width + first, sum_b)
+            store(product, c * width + first, sum_c)
+            store(product, d * width + first, sum_d)
+
+
+@kernel
+def _forward(inputs: np.ndarray, weights: np.ndarray, units: np.ndarray, logits: np.ndarray) -> None:
+    """Leaves in `units` the hidden layer of the last BATCH rows, before its rectifier."""
+    n_inputs = inputs.shape[1]
+    for first in range(0, len(inputs), BATCH):
+        n_rows = min(BATCH, len(inputs) - first)
+        _multiply(inputs, first * n_inputs, n_rows, n_inputs, n_inputs, np.int64(1), weights, units)
+        for row in range(n_rows):
+            logit = np.float32(0)
+            for unit in range(units.shape[1]):
+                logit += max(units[row, unit], np.float32(0)) * weights[n_inputs, unit]
+            logits[first + row] = logit
+
+
+@kernel
+def _descend(
+    inputs: np.ndarray,
+    targets: np.ndarray,
+    importance: np.ndarray,
+    masks: np.ndarray,
+    order: np.ndarray,
+    drawn: np.ndarray,
+    rates: np.ndarray,
+    weights: np.ndarray,
+    gradient: np.ndarray,
+    mean: np.ndarray,
+    square: np.ndarray,
+    batch: np.ndarray,
+    units: np.ndarray,
+    logits: np.ndarray,
+) -> None:
+    n_inputs, hidden, size = batch.shape[1], units.shape[1], len(batch)
+    for step in range(len(rates)):
+        for row in range(size):
+            example, mask = order[step * size + row], drawn[step * size + row]
+            for i in range(n_inputs):
+                batch[row, i] = inputs[example, i] * masks[mask, i]
+        _forward(batch, weights, units, logits)
+        for row in range(size):
+            example = order[step * size + row]
+            error = importance[example] * np.float32(1 / (1 + np.exp(-logits[row])) - targets[example])
+            for unit in range(hidden):
+                passed = error * np.float32(units[row, unit] > 0)
+                gradient[n_inputs, unit] += passed * units[row, unit]
+                units[row, unit] = passed * weights[n_inputs, unit]
+        _multiply(batch, np.int64(0), n_inputs, np.int64(1), size, n_inputs, units, gradient)
+        for i in range(n_inputs + 1):
+            for unit in range(hidden):
+                # The tiny offset keeps the averages of an unused input from becoming slow denormals.
+                slope, gradient[i, unit] = gradient[i, unit] + np.float32(1e-12), 0
+                mean[i, unit] += np.float32(0.1) * (slope - mean[i, unit])
+                square[i, unit] += np.float32(0.01) * (slope * slope - square[i, unit])
+                move = mean[i, unit] / (np.sqrt(square[i, unit]) + np.float32(1e-4))
+                weights[i, unit] -= rates[step] * (move + np.float32(DECAY) * weights[i, unit])

@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+from scipy.sparse import csr_array, random_array
+
+from germeval.documents import make_document
+from germeval.features.channels import Batch
+from germeval.neighbours.indexes import Blinds, DenseIndex, InvertedIndex, NumberIndex
+from germeval.recipe import ViewSettings
+
+
+@pytest.mark.parametrize(("index", "tolerance"), [(InvertedIndex, 1e-5), (DenseIndex, 0.02)])
+def test_an_index_finds_the_most_similar_items_that_a_query_may_see(index, tolerance):
+    dense = random_array((60, 40), density=0.2, rng=np.random.default_rng(0), dtype=np.float32).toarray()
+    dense /= np.linalg.norm(dense[:, 10:], axis=1, keepdims=True)
+    matrix, groups = csr_array(dense), np.arange(60) // 3
+    visible = np.where(groups < 18, groups, -1)
+    batch = Batch([None] * 60, [matrix], None, None)
+    found = index.build(matrix, slice(10, 40), 1.0).search(batch, 0, 5, Blinds(groups, visible))
+    similar = dense[:, 10:] @ dense[:, 10:].T * ((visible >= 0) & (groups[:, None] != groups))
+    assert found.similarities == pytest.approx(-np.sort(-similar)[:, :5], abs=tolerance)
+    assert found.similarities == pytest.approx(np.take_along_axis(similar, found.items, 1), abs=tolerance)
+
+
+def test_numbers_are_near_by_their_difference():
+    def batch(*values):
+        return Batch([make_document("", {"isbn": value}) for value in values], [], None, None)
+
+    settings = ViewSettings(kind="prefixes", fields=("isbn",))
+    index = NumberIndex.build(batch("1000", "", "999", "5000", "1100"), settings)
+    found = index.search(batch("1001", "", "X1"), 0, 3, Blinds.none(3, 5))
+    assert found.items[0].tolist() == [0, 2, 4]
+    assert not found.similarities[1:].any()
+    assert NumberIndex.build(batch("A1", "B2", "3"), settings) is None
