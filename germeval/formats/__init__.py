@@ -48,14 +48,14 @@ def write_predictions(
 ) -> None:
     """Stream to a file in the format of its extension, or as JSON Lines to standard output."""
     if path is None or str(path) == STANDARD_INPUT:
-        format_function("jsonl.write_jsonl")(sys.stdout.buffer, labelled)
+        format_function("jsonl_output.write_jsonl")(sys.stdout.buffer, labelled)
         sys.stdout.buffer.flush()
         return
     check_output(path, sources)
     with atomic_write(path) as output:
         match suffix := Path(path).suffix.lower():
             case ".jsonl":
-                format_function("jsonl.write_jsonl")(output, labelled)
+                format_function("jsonl_output.write_jsonl")(output, labelled)
             case ".txt":
                 format_function("answers.write_answers")(output, labelled)
             case ".zip":

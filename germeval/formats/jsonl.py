@@ -1,4 +1,4 @@
-"""JSON Lines: one object a line, for documents and for predictions."""
+"""Reading JSON Lines: one object a line, for documents and for predictions."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -8,16 +8,13 @@ from typing import Any, BinaryIO
 
 import orjson
 
-from germeval.documents import Document, Prediction
+from germeval.documents import Document
 from germeval.errors import InputError
 from germeval.formats.columns import report_columns, take_sample
 from germeval.formats.files import read_lines
 from germeval.formats.labels import LabelReader
 from germeval.formats.layout import Layout
 from germeval.formats.options import ReadOptions
-from germeval.taxonomy import PATH_SEPARATOR
-
-_WRITING = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
 
 
 def read_jsonl(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Document]:
@@ -88,25 +85,3 @@ def _parse_literally(line: str, place: str) -> Any:
         problem = f"{error.msg}, column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
         raise InputError(f"{place}: this is not valid JSON ({problem}). {_remedy(line)}") from None
     return record
-
-
-def write_jsonl(output: BinaryIO, labelled: Iterable[tuple[Document, Prediction]]) -> None:
-    """Records for review also carry the document, so that `train` can read them once they are corrected."""
-    for document, prediction in labelled:
-        record: dict[str, object] = {
-            "id": prediction.id,
-            "labels": prediction.labels,
-            "top_labels": prediction.top_labels,
-            "scores" if prediction.calibrated else "margins": prediction.scores,
-        }
-        if prediction.main is not None:
-            record["main"] = prediction.main
-        if prediction.status is not None:
-            record |= {"status": prediction.status, "priority": prediction.priority}
-            if prediction.status == "review":
-                record["queued"] = True
-            own: dict[str, object] = dict(document.fields)
-            if document.labels:
-                own["labels"] = [PATH_SEPARATOR.join(path) for path in document.labels]
-            record |= {f"original_{key}" if key in record else key: value for key, value in own.items()}
-        output.write(orjson.dumps(record, option=_WRITING))
