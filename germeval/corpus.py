@@ -14,10 +14,15 @@ from germeval.documents import Document, file_of
 from germeval.errors import InputError
 from germeval.matrices import LabelSets, label_sets
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
+from germeval.wording import counted
 
 log = logging.getLogger(__name__)
 
-_ADD_OR_SKIP = "Correct it, add it to the taxonomy, or pass --skip-unknown-labels."
+_ADD_OR_SKIP = "Correct it, add it to the taxonomy, or pass `skip_unknown_labels=True`."
+
+
+class NoLabels(tuple[LabelPath, ...]):
+    """The labels of a negative example: a document that is known to have none, as a row of zeros says."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,11 @@ class Corpus:
 
 
 def build_corpus(
-    documents: Iterable[Document], taxonomy: Taxonomy | None = None, *, skip_unknown: bool = False
+    documents: Iterable[Document],
+    taxonomy: Taxonomy | None = None,
+    *,
+    skip_unknown: bool = False,
+    one_branch: bool = False,
 ) -> Corpus:
     """Merge repeated records, match the labels, and leave out what cannot be learned from."""
     merged = merge_repeats(documents)
@@ -57,10 +66,55 @@ def build_corpus(
     filled = np.array([not document.is_empty for document in merged], bool)
     if not (labelled & filled).any():
         raise InputError("No document has both a text and a label. Train on a labelled file.")
+    if not one_branch and (
+        problem := describe_loss(sum(bool(d.labels) for d in merged), int(labelled.sum()))
+    ):
+        raise InputError(problem)
+    labelled |= np.array([isinstance(document.labels, NoLabels) for document in merged], bool)
     for lacking, what in ((~labelled, "labels"), (labelled & ~filled, "text")):
-        if lacking.any():
-            log.warning("Left out %d training documents that have no %s.", lacking.sum(), what)
+        if n_lacking := int(lacking.sum()):
+            shown = counted(n_lacking, "training document that has", "training documents that have")
+            log.warning("Left out %s no %s.", shown, what)
     return corpus.subset(np.flatnonzero(labelled & filled))
+
+
+def describe_loss(n_labelled: int, n_matched: int) -> str | None:
+    """Why training stops, if skipping unknown labels leaves out most of the labelled documents."""
+    if 2 * n_matched >= n_labelled:
+        return None
+    return (
+        f"Skipping unknown labels would leave out {n_labelled - n_matched:,} of "
+        f"{counted(n_labelled, 'labelled document')}, so `hierarchy` is hardly their taxonomy. "
+        "If you mean to train on one branch, pass `one_branch=True`."
+    )
+
+
+def check_hierarchy(taxonomy: Taxonomy, remedy: str) -> Taxonomy:
+    """Stop at a hierarchy that is upside down, and warn of codes that look nested and are flat."""
+    # Paths make several labels of a name under several parents. Those go by the name here.
+    keys = [
+        name if label.endswith(PATH_SEPARATOR + name) else label
+        for label, name in zip(taxonomy.labels, taxonomy.names, strict=True)
+    ]
+    links = {
+        (keys[parent], keys[label]) for label, parents in enumerate(taxonomy.parents) for parent in parents
+    }
+    parents, children = {parent for parent, _ in links}, Counter(child for _, child in sorted(links))
+    if len(parents) > len(children) + 1 and len(links) < 1.3 * len(parents):
+        ((child, n_parents),) = children.most_common(1)
+        raise InputError(
+            f"The hierarchy is upside down: it narrows on the way down, and {child!r} has {n_parents:,} "
+            f"parents. {remedy}"
+        )
+    codes = {label for label in taxonomy.labels if len(label) < 12 and label == label.upper()}
+    if taxonomy.is_flat and not all(map(str.isdecimal, codes)):
+        nested = sorted(code for code in codes if any(code[:end] in codes for end in range(1, len(code))))
+        if len(nested) > 2 and 2 * len(nested) > len(taxonomy):
+            log.warning(
+                "Codes such as %r look nested, but are read as flat. Give a `hierarchy` with their parents.",
+                nested[0],
+            )
+    return taxonomy
 
 
 def infer_taxonomy(documents: Iterable[Document]) -> Taxonomy:
@@ -72,7 +126,9 @@ def infer_taxonomy(documents: Iterable[Document]) -> Taxonomy:
     paths = {path for labels in by_file.values() if any(len(path) > 1 for path in labels) for path in labels}
     placed = {step for path in paths for step in path}
     paths |= {path for labels in by_file.values() for path in labels if path[0] not in placed}
-    taxonomy = Taxonomy.from_paths(paths)
+    taxonomy = check_hierarchy(
+        Taxonomy.from_paths(paths), "Start each path at the top, or pass `levels` in that order."
+    )
     if len(taxonomy) and taxonomy.is_flat:
         log.warning("There is no hierarchy and no label is a path, so the labels are flat.")
     # A file that spells out a name's place has said that it is one label.
@@ -80,7 +136,7 @@ def infer_taxonomy(documents: Iterable[Document]) -> Taxonomy:
     for name in (name for name in taxonomy.names if name not in in_paths):
         if "," in name and all(taxonomy.find((piece.strip(),)) for piece in name.split(",")):
             log.warning(
-                "%r is read as one label. If it is several, part them with | or pass --hierarchy.", name
+                "%r is read as one label. If it is several, part them with | or pass `hierarchy`.", name
             )
             break
     return taxonomy
@@ -119,14 +175,14 @@ def merge_repeats(documents: Iterable[Document]) -> list[Document]:
         if first.text != document.text:
             raise InputError(
                 f"{document.place}: the id {document.id} also stands at {first.place}, with another text. "
-                "Give each document its own id, or pass --column id= to number them anew."
+                'Give each document its own id, or pass `columns={"id": ""}` to number them anew.'
             )
         checked = [record for record in (first, document) if record.is_checked and record.labels]
         if checked and file_of(first.place) != file_of(document.place):
             by_id[document.id] = checked[-1]
             n_replaced += 1
         else:
-            by_id[document.id] = replace(first, labels=first.labels + document.labels)
+            by_id[document.id] = replace(first, labels=first.labels + document.labels or first.labels)
     checked_ids = {id for id, document in by_id.items() if document.is_checked and document.labels}
     kept = [
         document
@@ -136,7 +192,8 @@ def merge_repeats(documents: Iterable[Document]) -> list[Document]:
     n_replaced += len(by_id) - len(kept)
     if n_replaced:
         log.info(
-            "For %d records, the labels that an editor checked replace those of another file.", n_replaced
+            "For %s, the labels that an editor checked replace those of another file.",
+            counted(n_replaced, "record"),
         )
     return kept
 
@@ -151,15 +208,20 @@ def match_labels(
         row = []
         for path in document.labels:
             if path not in found:
-                found[path] = taxonomy.find(path)
+                found[path] = [] if skip_unknown and was_split(path, taxonomy) else taxonomy.find(path)
             if len(found[path]) > 1 or not (found[path] or skip_unknown):
                 raise InputError(f"{document.place or document.id}: {describe_mismatch(path, taxonomy)}")
             skipped += not found[path]
             row += found[path]
         rows.append(row)
     if skipped:
-        log.warning("Skipped %d labels that are not in the taxonomy.", skipped)
+        log.warning("Skipped %s not in the taxonomy.", counted(skipped, "label that is", "labels that are"))
     return label_sets(rows, len(taxonomy))
+
+
+def was_split(path: LabelPath, taxonomy: Taxonomy) -> bool:
+    """Whether this is the URI of a deprecated concept with several successors, and so no label any more."""
+    return "://" in path[-1] and len(taxonomy.find(path)) > 1
 
 
 def describe_mismatch(path: LabelPath, taxonomy: Taxonomy, remedy: str = _ADD_OR_SKIP) -> str:
@@ -167,6 +229,8 @@ def describe_mismatch(path: LabelPath, taxonomy: Taxonomy, remedy: str = _ADD_OR
     shown = PATH_SEPARATOR.join(path)
     if meant := taxonomy.find(path):
         ids = ", ".join(repr(taxonomy.labels[label]) for label in meant[:5])
+        if was_split(path, taxonomy):
+            return f"the label {shown!r} is deprecated, and may mean {ids}. {remedy}"
         return f"the label {shown!r} may mean {ids}. Give its id or its whole path."
     unknown = next((step for step in path if not taxonomy.find((step,))), None)
     if unknown is None:

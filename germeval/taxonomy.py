@@ -1,5 +1,6 @@
 """The labels and their hierarchy: a tree, a forest or a DAG."""
 
+import re
 from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -28,22 +29,36 @@ LabelPath: TypeAlias = tuple[str, ...]
 
 @dataclass(frozen=True)
 class Taxonomy:
-    """Labels in the order of their level, then their id, so that a parent precedes its children.
+    """The labels and their hierarchy: a tree, a forest or a DAG.
 
-    A label's position in `labels` is its column in every matrix. Machines get ids and people see names.
+    Get one from `read_taxonomy`, `from_edges` or `from_paths`. Labels stand in the order of their level,
+    then their id, so a parent precedes its children. A label's position is its column in every matrix.
+
+    Parameters
+    ----------
+    labels : tuple of str
+        The ids, which machines get.
+    names : tuple of str
+        Each label's name, which people see.
+    parents : tuple of tuple of int
+        The positions of each label's parents.
+    notations : tuple of str, default=()
+        Each label's class number, such as "86.2", or "". Empty if no label has one.
+    aliases : tuple of (str, int), default=()
+        Further spellings with their label: names in other languages, and ids of deprecated concepts.
+    language : str, default=""
+        The language of the names, where the vocabulary states it.
+    translations : tuple of (str, tuple of str), default=()
+        Other languages with their names. Training takes the one that the documents are in.
     """
 
     labels: tuple[str, ...]
     names: tuple[str, ...]
     parents: tuple[tuple[int, ...], ...]
     notations: tuple[str, ...] = ()
-    """Each label's class number ("86.2"), or "". Empty if no label has one."""
     aliases: tuple[tuple[str, int], ...] = ()
-    """(spelling, label): names in other languages, and the ids of the concepts that a label replaced."""
     language: str = ""
-    """The language of the names, where the vocabulary states it."""
     translations: tuple[tuple[str, tuple[str, ...]], ...] = ()
-    """(language, names) for training to choose from, where the user has chosen no language."""
 
     @classmethod
     def from_edges(
@@ -172,8 +187,9 @@ class Taxonomy:
         return found
 
     def nearest(self, text: str) -> str | None:
-        """The id or name that is spelled most like `text`."""
-        spellings = sorted({*self.labels, *self.names, *self.notations})
+        """The id or name that is spelled most like `text`. A serial number that looks alike means nothing."""
+        serial = _serial(text)
+        spellings = sorted(s for s in {*self.labels, *self.names, *self.notations} if _serial(s) == serial)
         # difflib needs up to a millisecond for a pair, so it sees only the neighbours in a large taxonomy.
         place = bisect(spellings, text)
         neighbours = spellings[max(0, place - NEIGHBOURS) : place + NEIGHBOURS]
@@ -199,6 +215,11 @@ def check_size(n_labels: int) -> None:
     """Readers call this as they go, so that a file past the limit is not read to its end."""
     if n_labels > MAX_LABELS:
         raise InputError(f"The taxonomy is past the limit of {MAX_LABELS:,} labels. Use a part of it.")
+
+
+def _serial(spelling: str) -> str:
+    """The end of a URI, or else the digits, apart from the zeros that a spreadsheet drops."""
+    return re.split("[/#]", spelling.rstrip("/"))[-1] if "://" in spelling else re.sub("[^1-9]", "", spelling)
 
 
 def _folded(spelling: str) -> str:

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
 
+from germeval.cli.flags import with_flags
 from germeval.cli.options import AsJson, DocumentFiles, Labels, Reading, Training
 from germeval.cli.paths import check_paths
-from germeval.cli.terminal import print_json, print_table
+from germeval.cli.terminal import print_json, print_table, printable
+from germeval.wording import counted
 
 if TYPE_CHECKING:
     from germeval.diagnostics.check import Findings, Group
@@ -25,7 +27,16 @@ def check(
     recipe, taxonomy = training.load(reading), labels.taxonomy(reading)
     columns: dict[str, dict[str, list[str]]] = {}
     documents = read_documents(files, replace(reading.options(taxonomy), on_columns=columns.__setitem__))
-    findings = check_corpus(documents, taxonomy, recipe, skip_unknown=labels.skip_unknown)
+    findings = check_corpus(
+        documents, taxonomy, recipe, skip_unknown=labels.skip_unknown, one_branch=labels.one_branch
+    )
+    findings = replace(
+        findings,
+        unknown_labels=[
+            replace(u, advice=u.advice and with_flags(u.advice)) for u in findings.unknown_labels
+        ],
+        blockers=list(map(with_flags, findings.blockers)),
+    )
     if as_json:
         print_json({"columns": columns, **asdict(findings)})
     else:
@@ -35,11 +46,25 @@ def check(
 
 
 def _print_contents(findings: "Findings", columns: dict[str, dict[str, list[str]]]) -> None:
-    print(f"{findings.records:,} records, which give {findings.usable:,} documents to train on.\n")
+    from germeval.formats.labels import LABEL_SEPARATOR, name_with_id
+
+    records = counted(findings.records, "record, which gives", "records, which give")
+    print(f"{records} {counted(findings.usable, 'document')} to train on.\n")
     if columns:
         rows = [(file, field, ", ".join(names)) for file in columns for field, names in columns[file].items()]
         print_table(["file", "field", "read from"], rows)
     print_table(["field", "records that fill it"], findings.fields.items())
+    for example in findings.examples:
+        labels = LABEL_SEPARATOR.join(example.labels)
+        print_table(
+            ["as read", printable(example.place)],
+            [("id", example.id), *example.fields.items(), ("labels", labels)],
+        )
+    tree = [
+        ("  " * (line.level - 1) + name_with_id(line.name, line.label), line.children)
+        for line in findings.tree
+    ]
+    print_table(["a piece of the tree", "children"], tree)
     levels = [asdict(level).values() for level in findings.levels]
     print_table(["level", "labels", "used", "documents", "assignments"], map(list, levels))
 
@@ -49,7 +74,9 @@ def _print_problems(findings: "Findings") -> None:
     from germeval.formats.labels import name_with_id
 
     problems: dict[str, Sequence[str]] = {
-        "unknown labels": [f"{label.place}: {label.advice}" for label in findings.unknown_labels],
+        "unknown labels": [
+            f"{label.place}: {label.advice or repr(label.label)}" for label in findings.unknown_labels
+        ],
         "ids with different texts": list(map(_places, findings.clashing_ids)),
         "ids repeated with the same text (merged)": list(map(_places, findings.repeated_ids)),
         "documents without text (left out)": findings.empty_documents,

@@ -15,7 +15,7 @@ from germeval.cli.options import (
     Running,
     Training,
 )
-from germeval.cli.paths import check_answer_ids, check_paths
+from germeval.cli.paths import check_paths
 from germeval.cli.results import AllLabels, print_evaluation
 
 
@@ -43,14 +43,14 @@ def cv(
     from germeval.corpus import build_corpus
     from germeval.evaluation.comparison import score_predictions
     from germeval.evaluation.cross_validation import cross_predict, outer_folds
-    from germeval.formats import check_output, write_predictions
+    from germeval.formats import check_answer_ids, check_output, write_predictions
 
     check_output(output, files)
     recipe, runner = training.load(reading), running.runner()
     decision = deciding.decision_for(recipe)
     taxonomy = labels.taxonomy(reading)
     documents = list(reading.documents(files, taxonomy))
-    corpus = build_corpus(documents, taxonomy, skip_unknown=labels.skip_unknown)
+    corpus = build_corpus(documents, taxonomy, skip_unknown=labels.skip_unknown, one_branch=labels.one_branch)
     if output:
         check_answer_ids(output, documents)
     assigned = outer_folds(documents, corpus, folds, recipe.seed if shuffle else None)

@@ -5,7 +5,10 @@ A message puts a parameter in backticks: `hierarchy`, `recipe="fast"`, `skip_unk
 --column body=NAME.
 """
 
+import json
 import re
+import shlex
+from contextlib import suppress
 
 FLAG_OF_PARAMETER = {
     "columns": "column",
@@ -24,10 +27,24 @@ def with_flags(message: str) -> str:
     return _PARAMETER.sub(_as_flag, message)
 
 
+def _parts(value: dict[str, object] | list[str]) -> list[str]:
+    """A mapping repeats its flag, and a list is parted by commas."""
+    if not isinstance(value, dict):
+        return [",".join(value)]
+    return [
+        f"{key}={item}"
+        for key, items in value.items()
+        for item in (items if isinstance(items, list) else [items])
+    ]
+
+
 def _as_flag(match: re.Match[str]) -> str:
     name, value = match.groups("True")
     flag = FLAG_OF_PARAMETER.get(name, name.replace("_", "-"))
     if value in ("True", "False"):
         return f"--{'no-' * (value == 'False')}{flag}"
+    with suppress(ValueError):
+        if name in ("columns", "levels"):  # Their values are the user's headings, which may hold any sign.
+            return " ".join(f"--{flag} {shlex.quote(part)}" for part in _parts(json.loads(value)))
     value = re.sub(r'[\[\]{}"]', "", value.replace(": ", "=").replace(", ", ","))
     return f'--{flag} "{value}"' if " " in value else f"--{flag} {value}"

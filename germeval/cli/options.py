@@ -5,7 +5,8 @@ A command takes a whole group by annotating a parameter with its dataclass, as i
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -42,7 +43,21 @@ class Reading:
 
     column: Annotated[
         list[str] | None,
-        Option(metavar="FIELD=NAME", help="The column that holds a field, as in body=Inhalt. May repeat."),
+        Option(
+            metavar="FIELD=NAME",
+            help="A field's column, by name or position from 1, as in body=Inhalt. May repeat.",
+        ),
+    ] = None
+    levels: Annotated[
+        str | None, Option(metavar="A,B,C", help="The columns that are the levels of a label, from the top.")
+    ] = None
+    relabel: Annotated[
+        Path | None, Option(metavar="FILE", help="A table of old and new labels. An empty new drops one.")
+    ] = None
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None
+    encoding: Annotated[
+        str | None,
+        Option(metavar="NAME", help="The encoding of text files, as in cp1252.  [default: detected]"),
     ] = None
     scheme: Annotated[
         str | None, Option(metavar="CODE", help="The ONIX subject scheme, such as 93 for Thema.")
@@ -52,11 +67,24 @@ class Reading:
     ] = None
 
     def options(self, taxonomy: "Taxonomy | None" = None) -> "ReadOptions":
-        from germeval.formats import ReadOptions
+        return replace(self._options, taxonomy=taxonomy)
 
-        named = _assignments("--column", self.column, "body=Inhalt")
-        columns = {field.lower(): column for field, column in named.items()}
-        return ReadOptions(columns=columns, scheme=self.scheme, taxonomy=taxonomy)
+    @cached_property
+    def _options(self) -> "ReadOptions":
+        """Made once, as the table of new labels may come from a pipe."""
+        from germeval.formats import ReadOptions
+        from germeval.formats.columns import field_of
+        from germeval.formats.relabel import RelabelTable
+
+        given = self.column or []
+        labels = [a for a in given if "=" in a and field_of(a.partition("=")[0]) == "labels"]
+        named = _assignments("--column", [a for a in given if a not in labels], "body=Inhalt")
+        columns: dict[str, str | list[str]] = {field.lower(): column for field, column in named.items()}
+        if labels:
+            columns["labels"] = [assignment.partition("=")[2].strip() for assignment in labels]
+        levels = [level.strip() for level in (self.levels or "").split(",") if level.strip()]
+        options = ReadOptions(columns, self.scheme, levels=levels, sheet=self.sheet, encoding=self.encoding)
+        return replace(options, relabel=self.relabel and RelabelTable(self.relabel, self.encoding))
 
     def documents(self, files: Sequence[Path], taxonomy: "Taxonomy | None" = None) -> "Iterator[Document]":
         from germeval.formats import read_documents
@@ -76,6 +104,9 @@ class Labels:
         Path | None, Option(metavar="FILE", help="code<TAB>name lines, for a taxonomy of codes.")
     ] = None
     skip_unknown: SkipUnknown = False
+    one_branch: Annotated[
+        bool, Option("--one-branch", help="Train even if skipping unknown labels leaves out most documents.")
+    ] = False
 
     @property
     def files(self) -> list[Path]:
@@ -88,13 +119,24 @@ class Labels:
             return None
         from germeval.formats.taxonomies import read_taxonomy
 
-        return read_taxonomy(self.hierarchy, names=self.names, language=reading.language)
+        return read_taxonomy(
+            self.hierarchy,
+            names=self.names,
+            language=reading.language,
+            sheet=reading.sheet,
+            encoding=reading.options().encoding,
+        )
 
     def corpus(self, files: Sequence[Path], reading: Reading) -> "Corpus":
         from germeval.corpus import build_corpus
 
         taxonomy = self.taxonomy(reading)
-        return build_corpus(reading.documents(files, taxonomy), taxonomy, skip_unknown=self.skip_unknown)
+        return build_corpus(
+            reading.documents(files, taxonomy),
+            taxonomy,
+            skip_unknown=self.skip_unknown,
+            one_branch=self.one_branch,
+        )
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,9 @@
 
 import os
 from collections.abc import Iterable
-from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from germeval.errors import InputError
-
-if TYPE_CHECKING:
-    from germeval.documents import Document
 
 STANDARD_INPUT = Path("-")
 
@@ -42,15 +37,6 @@ def check_model_output(output: Path) -> None:
         raise InputError(f"{output}: this file is no model, and would be lost. Give -o a name in .germeval.")
 
 
-def check_answer_ids(output: Path, documents: "Iterable[Document]") -> None:
-    """An answer file takes each id once. A trial without labels finds that out before training."""
-    from germeval.documents import Prediction
-    from germeval.formats.answers import write_answers
-
-    if output.suffix.lower() in (".txt", ".zip"):
-        write_answers(BytesIO(), ((document, Prediction(document.id, [], [], {})) for document in documents))
-
-
 def nearest_folder(path: Path) -> Path:
     """The deepest part of the way to `path` that exists already."""
     return next(parent for parent in path.absolute().parents if parent.exists())
@@ -71,6 +57,7 @@ def _check_writable(output: Path) -> None:
 def _is_input(output: Path, sources: list[Path]) -> bool:
     if not output.exists():
         return False
-    # A folder is a corpus of its text files and their label files.
-    holder = [output.parent] if output.suffix in (".txt", ".tsv", ".key") else []
+    from germeval.formats.registry import FOLDER_SUFFIXES
+
+    holder = [output.parent] if output.suffix in FOLDER_SUFFIXES else []
     return any(path.samefile(source) for source in sources for path in (output, *holder))

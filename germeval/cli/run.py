@@ -12,7 +12,7 @@ from typing import Annotated
 from typer import Option
 
 from germeval.cli.options import AsJson, Deciding, Labels, Reading, Running, Training
-from germeval.cli.paths import check_answer_ids, check_paths, nearest_folder
+from germeval.cli.paths import check_paths, nearest_folder
 from germeval.cli.results import AllLabels, describe_training, print_evaluation, training_summary
 from germeval.cli.terminal import print_json
 from germeval.errors import InputError
@@ -66,7 +66,7 @@ def run(
     from germeval.evaluation.curve import gold_curve, threshold_curve
     from germeval.evaluation.matching import gold_corpus
     from germeval.evaluation.scoring import label_and_score
-    from germeval.formats import write_predictions
+    from germeval.formats import check_answer_ids, write_predictions
     from germeval.report.plots import plot_sweep
     from germeval.store import save_model
     from germeval.training import train

@@ -1,12 +1,20 @@
 """What a corpus holds, and what would stop or harm training on it."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from germeval.corpus import Corpus, describe_mismatch, infer_taxonomy, match_labels
+from germeval.corpus import (
+    Corpus,
+    NoLabels,
+    describe_loss,
+    describe_mismatch,
+    infer_taxonomy,
+    match_labels,
+    was_split,
+)
 from germeval.documents import Document
 from germeval.recipe import Recipe
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
@@ -14,6 +22,9 @@ from germeval.training import estimate_memory
 
 RARE = 5
 """A label with fewer documents than this is rare."""
+SHOWN_TEXT = 70
+SHOWN_BRANCHES = (3, 2, 2, 1)
+"""How many labels of the tree are shown under each parent, by level."""
 EXPLAINED = 20
 """How many unknown labels get their nearest match, which takes a search of the whole taxonomy."""
 
@@ -53,6 +64,24 @@ class Group:
 
 
 @dataclass(frozen=True)
+class Example:
+    """A document as it was read, with the start of each field."""
+
+    id: str
+    place: str
+    fields: dict[str, str]
+    labels: list[str]
+
+
+@dataclass(frozen=True)
+class TreeLine:
+    level: int
+    label: str
+    name: str
+    children: int
+
+
+@dataclass(frozen=True)
 class Findings:
     """Counts of labels include ancestors, and cover the documents that training would use."""
 
@@ -60,6 +89,10 @@ class Findings:
     usable: int
     fields: dict[str, int]
     """How many records fill each field."""
+    examples: list[Example]
+    """The first, the middle and the last record."""
+    tree: list[TreeLine]
+    """The first few branches, each label before its children."""
     levels: list[Level]
     unknown_labels: list[UnknownLabel]
     rare_labels: list[LabelUse]
@@ -79,7 +112,12 @@ class Findings:
 
 
 def check_corpus(
-    documents: Iterable[Document], taxonomy: Taxonomy | None, recipe: Recipe, *, skip_unknown: bool = False
+    documents: Iterable[Document],
+    taxonomy: Taxonomy | None,
+    recipe: Recipe,
+    *,
+    skip_unknown: bool = False,
+    one_branch: bool = False,
 ) -> Findings:
     """Find every problem at once, where training stops at the first."""
     records = list(documents)
@@ -91,27 +129,35 @@ def check_corpus(
     merged = [
         _merge(group, unknown) for group in _groups(records, lambda record: (record.id, record.text), 1)
     ]
-    usable = [document for document in merged if document.labels and not document.is_empty]
+    usable = [document for document in merged if _is_labelled(document) and not document.is_empty]
     corpus = Corpus(usable, taxonomy, match_labels(usable, taxonomy))
     copies = _groups(merged, lambda document: " ".join(document.text.casefold().split()))
     counts = corpus.label_counts
     uses = list(map(LabelUse, taxonomy.labels, taxonomy.names, counts.tolist()))
     stopping = [label for label in unknown.values() if label.ambiguous or not skip_unknown]
-    blockers = {
+    blockers: dict[str, object] = {
         "some labels are unknown or ambiguous": stopping,
         "some ids stand with different texts": clashing,
-        "no document has both a text and a label": not usable,
+        "no document has both a text and a label": not any(document.labels for document in usable),
     }
+    read = {field for view in recipe.views.values() if view.weight > 0 for field in view.fields}
+    if usable and all(read.isdisjoint(document.fields) for document in usable):
+        blockers[f"no document has a field that the recipe reads ({', '.join(sorted(read))})"] = True
+    n_labelled = len({(record.id, record.text) for record in records if record.labels})
+    if skip_unknown and not one_branch and describe_loss(n_labelled, sum(bool(d.labels) for d in merged)):
+        blockers["skipping unknown labels leaves out most documents (`one_branch=True` allows that)"] = True
     return Findings(
         records=len(records),
         usable=len(usable),
         fields=dict(Counter(field for record in records for field in record.fields)),
+        examples=[_example(records[i]) for i in sorted({0, len(records) // 2, len(records) - 1}) if records],
+        tree=list(_tree(taxonomy, range(taxonomy.n_top), 1)),
         levels=_levels(corpus, counts),
         unknown_labels=list(unknown.values()),
         rare_labels=sorted((use for use in uses if 0 < use.documents < RARE), key=lambda use: use.documents),
         unused_labels=[use for use in uses if not use.documents],
         empty_documents=[document.place for document in merged if document.is_empty],
-        unlabelled_documents=[document.place for document in merged if not document.labels],
+        unlabelled_documents=[document.place for document in merged if not _is_labelled(document)],
         repeated_ids=_shown(group for group in same_id if len({record.text for record in group}) == 1),
         clashing_ids=_shown(clashing),
         repeated_texts=_shown(copies),
@@ -119,6 +165,24 @@ def check_corpus(
         memory_bytes=estimate_memory(corpus, recipe) if usable else None,
         blockers=[reason for reason, applies in blockers.items() if applies],
     )
+
+
+def _is_labelled(document: Document) -> bool:
+    return bool(document.labels) or isinstance(document.labels, NoLabels)
+
+
+def _example(document: Document) -> Example:
+    fields = {
+        name: text[:SHOWN_TEXT] + "…" * (len(text) > SHOWN_TEXT) for name, text in document.fields.items()
+    }
+    return Example(document.id, document.place, fields, list(map(PATH_SEPARATOR.join, document.labels)))
+
+
+def _tree(taxonomy: Taxonomy, labels: Sequence[int], level: int) -> Iterator[TreeLine]:
+    for label in labels[: SHOWN_BRANCHES[level - 1]] if level <= len(SHOWN_BRANCHES) else ():
+        children = [child for child, parents in enumerate(taxonomy.parents) if label in parents]
+        yield TreeLine(level, taxonomy.labels[label], taxonomy.names[label], len(children))
+        yield from _tree(taxonomy, children, level + 1)
 
 
 def _unknown_labels(records: Sequence[Document], taxonomy: Taxonomy) -> dict[LabelPath, UnknownLabel]:
@@ -129,7 +193,13 @@ def _unknown_labels(records: Sequence[Document], taxonomy: Taxonomy) -> dict[Lab
     for path, count in counts.most_common():
         if len(meant := taxonomy.find(path)) != 1:
             advice = describe_mismatch(path, taxonomy) if len(unknown) < EXPLAINED else None
-            unknown[path] = UnknownLabel(PATH_SEPARATOR.join(path), count, places[path], bool(meant), advice)
+            unknown[path] = UnknownLabel(
+                PATH_SEPARATOR.join(path),
+                count,
+                places[path],
+                bool(meant) and not was_split(path, taxonomy),
+                advice,
+            )
     return unknown
 
 
@@ -145,7 +215,9 @@ def _groups(
 
 def _merge(records: list[Document], unknown: dict[LabelPath, UnknownLabel]) -> Document:
     labels = dict.fromkeys(path for record in records for path in record.labels if path not in unknown)
-    return replace(records[0], labels=tuple(labels))
+    return (
+        replace(records[0], labels=tuple(labels)) if any(record.labels for record in records) else records[0]
+    )
 
 
 def _disagree(copies: list[Document], taxonomy: Taxonomy) -> bool:

@@ -1,6 +1,6 @@
 """Training, prediction and decision behind scikit-learn's estimator API."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, Self
@@ -52,7 +52,10 @@ class TaxonomyClassifier(BaseEstimator):
         language: str | None = None,
         random_state: int | None = None,
         columns: Mapping[str, str] | None = None,
+        levels: Sequence[str] | None = None,
+        relabel: str | Path | Mapping[str, str] | None = None,
         skip_unknown_labels: bool = False,
+        one_branch: bool = False,
         decision: str = "threshold",
         threshold: float | None = None,
         max_labels: int | None = None,
@@ -68,7 +71,10 @@ class TaxonomyClassifier(BaseEstimator):
         self.language = language
         self.random_state = random_state
         self.columns = columns
+        self.levels = levels
+        self.relabel = relabel
         self.skip_unknown_labels = skip_unknown_labels
+        self.one_branch = one_branch
         self.decision = decision
         self.threshold = threshold
         self.max_labels = max_labels
@@ -81,13 +87,15 @@ class TaxonomyClassifier(BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         self._decision()
         recipe, taxonomy = self._recipe(), self._given_taxonomy()
-        columns = indicator_columns(y)
+        columns = indicator_columns(y, self._options(taxonomy))
         if columns and taxonomy is None:
             taxonomy = Taxonomy.from_paths(map(as_path, columns))
         elif columns and not hasattr(y, "columns"):
             raise InputError("The columns of y have no names. Give lists of labels, or a data frame.")
         documents = as_documents(X, y, self._options(taxonomy))
-        corpus = build_corpus(documents, taxonomy, skip_unknown=self.skip_unknown_labels)
+        corpus = build_corpus(
+            documents, taxonomy, skip_unknown=self.skip_unknown_labels, one_branch=self.one_branch
+        )
         with self._runner() as runner:
             self._adopt(train(corpus, recipe, runner), columns)
         if columns:
@@ -217,7 +225,9 @@ class TaxonomyClassifier(BaseEstimator):
         )
 
     def _options(self, taxonomy: Taxonomy | None) -> ReadOptions:
-        return ReadOptions(columns=self.columns or {}, taxonomy=taxonomy)
+        return ReadOptions(
+            self.columns or {}, taxonomy=taxonomy, levels=self.levels or (), relabel=self.relabel
+        )
 
     def _documents(self, X: Any, y: Any = None) -> list[Document]:
         check_is_fitted(self)

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from scipy.sparse import csr_array
 
-from germeval.corpus import Corpus, match_labels, merge_repeats
+from germeval.corpus import Corpus, match_labels, merge_repeats, was_split
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.evaluation.records import LABEL, SCORE, TOP_LABEL, LabelFile, Packed
@@ -15,10 +15,11 @@ from germeval.formats.labelled import Record
 from germeval.matrices import entry_rows, keep_entries, with_values
 from germeval.metrics import Labelling
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
+from germeval.wording import counted
 
 log = logging.getLogger(__name__)
 
-NO_LABELS = "no document has a label. Give a labelled file, or name its column, as in --column labels=NAME."
+NO_LABELS = 'no document has a label. Give a labelled file, or name its column in `columns={"labels": NAME}`.'
 _UNKNOWN, _SHARED = -1, -2
 
 
@@ -114,14 +115,19 @@ class Matcher:
         self._is_top = taxonomy.depths == 0
         self._is_top[list(unplaced)] = False
         self._spellings = list(file.places)
-        self._found = [taxonomy.find(as_path(label)) for label in self._spellings]
+        paths = map(as_path, self._spellings)
+        self._found = [[] if was_split(path, taxonomy) else taxonomy.find(path) for path in paths]
         self._column_of = np.array([_column(found) for found in self._found], np.int32)
         if unknown := [self._spellings[i] for i in np.flatnonzero(self._column_of == _UNKNOWN)]:
             if not (skip_unknown or file.is_answer):
                 self._refuse(unknown[0])
             log.warning(
-                "%s: dropped %d labels that are not in the taxonomy, such as %r.",
-                *(file.places[unknown[0]], len(unknown), unknown[0]),
+                "%s: dropped %s not in the taxonomy, such as %r.",
+                *(
+                    file.places[unknown[0]],
+                    counted(len(unknown), "label that is", "labels that are"),
+                    unknown[0],
+                ),
             )
 
     def labelling(self, entries: np.ndarray, implies_top: np.ndarray, *, is_gold: bool = False) -> Labelling:

@@ -17,6 +17,7 @@ from germeval.formats import ReadOptions
 from germeval.formats.labelled import Record, read_records
 from germeval.formats.sources import open_source
 from germeval.taxonomy import PATH_SEPARATOR
+from germeval.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -86,8 +87,8 @@ class LabelFile:
         self.n_documents = int(np.count_nonzero(np.diff(self._sorted_rows, prepend=-1)))
         self.n_entries = int(self._starts[-1])
         if len(rows) > self.n_documents and not is_answer:
-            repeated = len(rows) - self.n_documents
-            log.warning("%s: %d records repeat an id. The labels of one id are united.", name, repeated)
+            repeated = counted(len(rows) - self.n_documents, "record repeats", "records repeat")
+            log.warning("%s: %s an id. The labels of one id are united.", name, repeated)
 
     @classmethod
     def read(

@@ -1,9 +1,36 @@
-"""Stop lists and stemmers, by language code."""
+"""The language of texts, and its stop list and stemmer."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 
+from germeval.documents import Document
 from germeval.errors import InputError
+from germeval.recipe import Recipe
+
+_VOTERS, _TEXTS_PER_VOTER, _TEXT_BYTES = 9, 10, 200
+
+
+def detect_language(texts: Sequence[str]) -> str | None:
+    """The code of the language that most of a sample is in, or None if there is no clear one."""
+    import chardet
+
+    sample = [text[:_TEXT_BYTES] for text in texts[:: 1 + len(texts) // (_VOTERS * _TEXTS_PER_VOTER)]]
+    # chardet reads 2 KB, so several parts of the sample vote.
+    parts = (" ".join(sample[start::_VOTERS]).encode("utf-8", "ignore") for start in range(_VOTERS))
+    votes = Counter(chardet.detect(part)["language"] for part in parts if len(part) > _TEXT_BYTES // 2)
+    return next(
+        (code for code, n in votes.most_common(1) if 3 * n >= 2 * votes.total() and code != "und"), None
+    )
+
+
+def with_language(recipe: Recipe, documents: Sequence[Document], of_names: str) -> Recipe:
+    """Unless the user gave one, that of the documents, or else that of the label names."""
+    if "language" in recipe.model_fields_set:
+        return recipe
+    sample = documents[:: 1 + len(documents) // 1000]
+    language = detect_language([document.text for document in sample]) or of_names or recipe.language
+    return recipe.model_copy(update={"language": language})
 
 
 @cache
@@ -14,7 +41,7 @@ def stop_list(language: str) -> frozenset[str]:
         return frozenset(get_stop_words(language))
     except StopWordError:
         raise InputError(
-            f"There is no stop list for {language!r}. Check --language, or turn it off."
+            f"There is no stop list for {language!r}. Check `language`, or turn it off."
         ) from None
 
 
@@ -25,5 +52,5 @@ def stemmer(language: str) -> Callable[[str], str]:
 
     name = LANGUAGE_MAPPING.get(language, language)
     if name not in SnowballStemmer.languages:
-        raise InputError(f"There is no stemmer for {language!r}. Check --language, or turn stemming off.")
+        raise InputError(f"There is no stemmer for {language!r}. Check `language`, or turn stemming off.")
     return lru_cache(maxsize=500_000)(SnowballStemmer(name).stem)

@@ -21,6 +21,19 @@ _SHIFT = np.uint64(29)
 
 _GAP = 32
 
+# Scripts without spaces, and how many Latin letters one of their characters is worth.
+_UNSPACED = {
+    (0x0E01, 0x0EFF): 1,  # Thai, Lao
+    (0x1000, 0x109F): 1,  # Myanmar
+    (0x1780, 0x17D3): 1,  # Khmer
+    (0x3041, 0x30FF): 2,  # Hiragana, Katakana
+    (0x3005, 0x3007): 3,  # Han
+    (0x3400, 0x9FFF): 3,
+    (0xF900, 0xFAFF): 3,
+}
+_WORD_LENGTHS = 3, 5
+"""In Latin letters, of the pieces that stand in for words: one Han character, and two."""
+
 
 @cache
 def _folding() -> np.ndarray:
@@ -35,6 +48,21 @@ def _folding() -> np.ndarray:
         if unicodedata.category(chr(unit)).startswith("M"):
             folded[unit] = unit
     return folded
+
+
+@cache
+def _script_tables() -> tuple[np.ndarray, np.ndarray]:
+    """A folding that leaves out the scripts without spaces, and what each of their units is worth."""
+    folded, widths = _folding().copy(), np.zeros(1 << 16, np.uint8)
+    for (first, last), width in _UNSPACED.items():
+        widths[first : last + 1] = width
+    folded[0x1780:0x17D4] = 0  # The vowel signs of Khmer are not letters to Python.
+    widths[folded == _GAP] = 0
+    folded[widths > 0] = _GAP
+    # A capital I is ı in Turkish, and a capital Σ is ς at the end of a word.
+    folded[ord("ı")], folded[ord("ς")] = ord("i"), ord("σ")
+    folded[0xFF01:0xFF5F] = folded[0x21:0x7F]  # Full-width Latin.
+    return folded, widths
 
 
 def _units(text: str) -> np.ndarray:
@@ -58,16 +86,64 @@ class Texts(list[str]):
             return Texts(text.replace("\0", " ") for text in self).units
         return units
 
+    @cached_property
+    def has_unspaced(self) -> bool:
+        """Whether any text may hold a script without spaces. Typographic quotes lie between the ranges."""
+        high = self.units[self.units >= 0x0E01]
+        return bool(((high < 0x1800) | (high > 0x3000)).any())
 
-def hash_terms(texts: Sequence[str], mode: int, lengths: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
-    """Every term of every text, in order, and where each text's terms start."""
-    units = (texts if isinstance(texts, Texts) else Texts(texts)).units
-    shortest, longest = lengths
+
+def hash_terms(
+    texts: Sequence[str], mode: int, lengths: tuple[int, int], *, splits_scripts: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """Every term of every text, and where each text's terms start.
+
+    With `splits_scripts`, a run of a script without spaces gives overlapping pieces, and not one long word.
+    """
+    texts = texts if isinstance(texts, Texts) else Texts(texts)
+    units, (shortest, longest) = texts.units, lengths
     per_unit = 1 if mode == WORDS else longest - shortest + 1 + (shortest == 1)
     hashes = np.empty(len(units) * per_unit, np.uint64)
     starts = np.zeros(len(texts) + 1, np.int64)
-    _hash_terms(units, _folding(), mode, shortest, longest, hashes, starts)
-    return hashes[: starts[-1]], starts
+    _hash_terms(
+        units, _script_tables()[0] if splits_scripts else _folding(), mode, shortest, longest, hashes, starts
+    )
+    if not (splits_scripts and texts.has_unspaced):
+        return hashes[: starts[-1]], starts
+    shortest, longest = _WORD_LENGTHS if mode == WORDS else lengths
+    merged = np.empty(starts[-1] + len(units) * (longest - shortest + 1), np.uint64)
+    return _add_pieces(units, _script_tables()[1], shortest, longest, hashes, starts, merged)
+
+
+@kernel
+def _add_pieces(
+    units: np.ndarray,
+    widths: np.ndarray,
+    shortest: int,
+    longest: int,
+    hashes: np.ndarray,
+    starts: np.ndarray,
+    merged: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Add to each text's terms, from each character on, the shortest piece that reaches each length."""
+    count, text = 0, 0
+    new_starts = np.zeros_like(starts)
+    for start in range(1, len(units)):
+        term, length, at = _START, 0, start
+        while length < longest and widths[units[at]]:
+            term = (term ^ units[at]) * _STEP
+            length += widths[units[at]]
+            at += 1
+            if length >= shortest:
+                merged[count] = ((term ^ (term >> _SHIFT)) * _STEP) & ~TAG_MASK
+                count += 1
+        if units[start] == 0:
+            for other in range(starts[text], starts[text + 1]):
+                merged[count] = hashes[other]
+                count += 1
+            text += 1
+            new_starts[text] = count
+    return merged[:count], new_starts
 
 
 @kernel

@@ -32,16 +32,24 @@ class TermView:
     unknown_idf: float
     """A term with no column still counts in a vector's length. Otherwise a training document, whose
     rare terms are all known, would look different from a new one, and calibration would suffer."""
+    splits_scripts: bool = False
+    """Whether scripts without spaces are cut into pieces, and ı and ς are folded. Older models do neither."""
 
     @classmethod
     def fit(cls, texts: Sequence[str], settings: ViewSettings, language: str, runner: Runner) -> Self:
-        counted = list(runner.map(_count_documents, (settings, language), batches(texts, len)))
+        splits = settings.kind in ("words", "characters")
+        counted = list(runner.map(_count_documents, (settings, language, splits), batches(texts, len)))
         hashes, frequency = _sum_counts(np.concatenate(counted))
         usable = np.flatnonzero(frequency >= min(settings.min_df, len(texts)))
         order = usable[np.argsort(-frequency[usable], kind="stable")[: settings.max_features]]
         idf = np.log((1 + len(texts)) / (1 + frequency[order])) + 1
         return cls(
-            settings, language, hashes[order], idf.astype(np.float32), np.log((1 + len(texts)) / 2) + 1
+            settings,
+            language,
+            hashes[order],
+            idf.astype(np.float32),
+            np.log((1 + len(texts)) / 2) + 1,
+            splits,
         )
 
     @property
@@ -55,7 +63,7 @@ class TermView:
         return table
 
     def transform(self, texts: Sequence[str]) -> csr_array:
-        hashes, starts = _terms(texts, self.settings, self.language)
+        hashes, starts = _terms(texts, self.settings, self.language, self.splits_scripts)
         indptr = np.zeros(len(texts) + 1, np.int32)
         columns, values = np.empty(len(hashes) + 1, np.uint32), np.empty(len(hashes) + 1, np.float32)
         counts = np.zeros(self.n_features, np.uint16)
@@ -75,7 +83,9 @@ class TermView:
         return split_words(text)
 
 
-def _terms(texts: Sequence[str], settings: ViewSettings, language: str) -> tuple[np.ndarray, np.ndarray]:
+def _terms(
+    texts: Sequence[str], settings: ViewSettings, language: str, splits_scripts: bool
+) -> tuple[np.ndarray, np.ndarray]:
     if settings.kind == "names":
         texts = [_as_one_word("\n".join(split_names(text))) for text in texts]
     elif settings.kind == "prefixes":
@@ -85,7 +95,7 @@ def _terms(texts: Sequence[str], settings: ViewSettings, language: str) -> tuple
         stopped = stop_list(language) if settings.stop_words else frozenset()
         words = (map(str.lower, split_words(text)) for text in texts)
         texts = [" ".join(stem(word) for word in text if word not in stopped) for text in words]
-    return hash_terms(texts, _MODES[settings.kind], settings.lengths)
+    return hash_terms(texts, _MODES[settings.kind], settings.lengths, splits_scripts=splits_scripts)
 
 
 def _as_one_word(lines: str) -> str:
@@ -94,7 +104,7 @@ def _as_one_word(lines: str) -> str:
     return joined if joined.isalnum() else _PUNCTUATION.sub("", joined)
 
 
-def _count_documents(shared: tuple[ViewSettings, str], texts: Sequence[str]) -> np.ndarray:
+def _count_documents(shared: tuple[ViewSettings, str, bool], texts: Sequence[str]) -> np.ndarray:
     """Each distinct term of the texts, tagged with the number of texts that hold it."""
     hashes, starts = _terms(texts, *shared)
     pairs = hashes | np.repeat(np.arange(len(texts), dtype=np.uint64), np.diff(starts))

@@ -3,26 +3,48 @@
 import logging
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from io import BytesIO
 from pathlib import Path
 
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
+from germeval.formats import registry
+from germeval.formats.answers import write_answers
 from germeval.formats.files import STANDARD_INPUT, atomic_write
 from germeval.formats.options import ReadOptions
-from germeval.formats.sources import format_function, open_source
+from germeval.formats.relabel import relabel_table
+from germeval.formats.sources import open_source
 from germeval.taxonomy import Taxonomy
 
-__all__ = ["ReadOptions", "check_output", "read_documents", "write_predictions"]
+__all__ = ["ReadOptions", "check_answer_ids", "check_output", "read_documents", "write_predictions"]
 
 log = logging.getLogger(__name__)
-
-OUTPUT_SUFFIXES = (".jsonl", ".csv", ".tsv", ".xlsx", ".txt", ".zip", ".xml")
 
 
 def read_documents(
     paths: Path | str | Sequence[Path | str], options: ReadOptions = ReadOptions()
 ) -> Iterator[Document]:
-    """Stream the documents of files in any mix of formats. One with no id gets its position, from 1."""
+    """Stream the documents of files in any mix of formats.
+
+    Parameters
+    ----------
+    paths : path or sequence of paths
+        Files, gzipped or not, and folders of texts. ``"-"`` is standard input. The content tells the format.
+    options : ReadOptions, default=ReadOptions()
+        The columns, the sheet, the encoding, and whatever else a file leaves open.
+
+    Yields
+    ------
+    Document
+        In the order of the files. One without an id gets its position, from 1.
+
+    Raises
+    ------
+    InputError
+        If a file cannot be read, or can be read in two ways.
+    """
+    options = replace(options, relabel=relabel_table(options))
     position = 0
     for path in [paths] if isinstance(paths, str | Path) else paths:
         before = position
@@ -46,27 +68,37 @@ def write_predictions(
     sources: Sequence[Path] = (),
     options: ReadOptions = ReadOptions(),
 ) -> None:
-    """Stream to a file in the format of its extension, or as JSON Lines to standard output."""
+    """Write predictions as they come. A file appears whole or not at all.
+
+    Parameters
+    ----------
+    path : path or None
+        Its extension picks the format: .jsonl, .csv, .tsv, .xlsx, .parquet, .txt, .zip or .xml.
+        None or ``"-"`` writes JSON Lines to standard output.
+    labelled : iterable of (Document, Prediction)
+        As `Model.label` gives them.
+    taxonomy : Taxonomy
+        Gives the labels their names.
+    sources : sequence of paths, default=()
+        The inputs. None of them is overwritten, a CSV takes their delimiter, and .xml is a copy of the one.
+    options : ReadOptions, default=ReadOptions()
+        Those with which the inputs were read.
+    """
     if path is None or str(path) == STANDARD_INPUT:
-        format_function("jsonl_output.write_jsonl")(sys.stdout.buffer, labelled)
+        registry.write(".jsonl", sys.stdout.buffer, labelled, taxonomy, sources, options)
         sys.stdout.buffer.flush()
         return
     check_output(path, sources)
+    if isinstance(table := getattr(options.relabel, "path", options.relabel), Path | str):
+        _check_not_input(Path(path), [Path(table)])
     with atomic_write(path) as output:
-        match suffix := Path(path).suffix.lower():
-            case ".jsonl":
-                format_function("jsonl_output.write_jsonl")(output, labelled)
-            case ".txt":
-                format_function("answers.write_answers")(output, labelled)
-            case ".zip":
-                format_function("answers.write_submission")(output, labelled)
-            case ".xml":
-                format_function("onix.write_onix")(output, Path(sources[0]), labelled, taxonomy, options)
-            case ".xlsx":
-                format_function("xlsx.write_xlsx")(output, labelled, taxonomy)
-            case _:
-                delimiter = format_function("delimited.delimiter_for")(suffix, sources, options)
-                format_function("delimited.write_delimited")(output, labelled, taxonomy, delimiter)
+        registry.write(Path(path).suffix.lower(), output, labelled, taxonomy, sources, options)
+
+
+def check_answer_ids(path: Path, documents: Iterable[Document]) -> None:
+    """An answer file takes each id once. A trial without labels finds that out before training."""
+    if path.suffix.lower() in registry.ANSWER_SUFFIXES:
+        write_answers(BytesIO(), ((document, Prediction(document.id, [], [], {})) for document in documents))
 
 
 def check_output(path: Path | str | None, sources: Sequence[Path] = ()) -> None:
@@ -74,15 +106,19 @@ def check_output(path: Path | str | None, sources: Sequence[Path] = ()) -> None:
     if path is None or str(path) == STANDARD_INPUT:
         return
     path = Path(path)
-    if path.suffix.lower() not in OUTPUT_SUFFIXES or path.is_dir():
-        raise InputError(f"{path}: name a file that ends in one of {', '.join(OUTPUT_SUFFIXES)}.")
-    if path.exists() and any(Path(source).exists() and path.samefile(source) for source in sources):
-        raise InputError(f"{path}: the output would overwrite an input. Choose another name.")
+    if path.suffix.lower() not in registry.OUTPUT_SUFFIXES or path.is_dir():
+        raise InputError(f"{path}: name a file that ends in one of {', '.join(registry.OUTPUT_SUFFIXES)}.")
+    _check_not_input(path, sources)
     if path.suffix.lower() == ".xml" and not (len(sources) == 1 and _is_onix_file(Path(sources[0]))):
         raise InputError(
             f"{path}: .xml is the ONIX input with subjects added, so it needs exactly one ONIX file as "
             "input, and not a pipe. Write .jsonl, .csv or .xlsx instead."
         )
+
+
+def _check_not_input(path: Path, sources: Sequence[Path]) -> None:
+    if path.exists() and any(Path(source).exists() and path.samefile(source) for source in sources):
+        raise InputError(f"{path}: the output would overwrite an input. Choose another name.")
 
 
 def _is_onix_file(path: Path) -> bool:

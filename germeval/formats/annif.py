@@ -9,14 +9,20 @@ from pathlib import Path
 from germeval.documents import MAX_TEXT, Document, make_document, too_long
 from germeval.errors import InputError
 from germeval.formats.columns import header_score
-from germeval.formats.files import open_input, read_blocks
+from germeval.formats.files import open_input
+from germeval.formats.jsonl import json_records, parse_literally
 from germeval.formats.labels import LabelReader
 from germeval.formats.options import ReadOptions
+from germeval.formats.records import Entry, record_documents
+from germeval.formats.text import Decoder
+from germeval.wording import counted
 
 log = logging.getLogger(__name__)
 
 _TITLES = 5
 """How many lines may stand above the first document."""
+_LISTED = 20
+"""How many stray lines are named."""
 _QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
 _SUBJECTS = re.compile(r'[\s"]*+(?:(?:<[^\s<>]+>|https?://\S++)[\s"]*+)*+')
 
@@ -49,13 +55,17 @@ def start_of_short_texts(head: list[str], name: str, options: ReadOptions) -> in
 
 
 def read_short_texts(lines: Iterable[str], start: int, name: str, options: ReadOptions) -> Iterator[Document]:
-    labels = LabelReader(options.taxonomy)
+    labels, n_strays = LabelReader(options.taxonomy), 0
     for number, line in enumerate(lines, 1):
         if number <= start or line.isspace():
             continue
         place = f"{name}, line {number}"
         text, tab, subjects = line.partition("\t")
-        if not tab or not _SUBJECTS.fullmatch(subjects):
+        if not tab:  # Annif skips these too.
+            if (n_strays := n_strays + 1) <= _LISTED:
+                log.warning("%s: %.60r is skipped, as it has no tab.", place, line.strip())
+            continue
+        if not _SUBJECTS.fullmatch(subjects):
             raise InputError(
                 f"{place}: an Annif corpus has a text, a tab and <uri>s on each line. Correct it."
             )
@@ -65,31 +75,47 @@ def read_short_texts(lines: Iterable[str], start: int, name: str, options: ReadO
         yield make_document(
             "", {"body": text}, labels.cell(subjects), place, {"text": text, "subject_uris": subjects}
         )
+    if n_strays > _LISTED:
+        log.warning(
+            "%s: %s skipped in all.",
+            name,
+            counted(n_strays, "line without a tab is", "lines without a tab are"),
+        )
 
 
 def read_folder(folder: Path, name: str, options: ReadOptions) -> Iterator[Document]:
-    """Each `.txt` file is a document named by its stem. A `.tsv` or `.key` beside it lists its subjects."""
-    labels = LabelReader(options.taxonomy)
+    """Each `.txt` or `.json` file is a document. A `.tsv` or `.key` beside a `.txt` lists its subjects."""
+    labels, decoder = LabelReader(options.taxonomy), Decoder(name, options.encoding)
     # Plain strings and one listing: pathlib and a look for each subject file would double the time.
     files = sorted(entry.name for entry in os.scandir(folder) if entry.name[0] != ".")
     parted = [(*file.rpartition(".")[::2], f"{name}{os.sep}{file}") for file in files]
-    texts = [(stem, path) for stem, suffix, path in parted if stem and suffix.lower() == "txt"]
-    if not texts:
-        raise InputError(f"{name}: the folder has no .txt files, as an Annif corpus would. Name a file.")
-    # In this order, a .tsv displaces a .key.
-    beside = {
-        stem: path for kind in ("key", "tsv") for stem, suffix, path in parted if suffix.lower() == kind
-    }
-    for stem, path in texts:
-        lines = map(str.strip, _text(beside[stem]).splitlines() if stem in beside else ())
+
+    def of_kind(kind: str) -> dict[str, str]:
+        return {stem: path for stem, suffix, path in parted if stem and suffix.lower() == kind}
+
+    texts, objects, beside = of_kind("txt"), of_kind("json"), of_kind("key") | of_kind("tsv")
+    if not texts and not objects:
+        raise InputError(
+            f"{name}: the folder has no .txt or .json files, as an Annif corpus would. Name a file."
+        )
+    for stem, path in texts.items():
+        lines = map(str.strip, _text(beside[stem], decoder).splitlines() if stem in beside else ())
         subjects = [labels.label(line.split("\t")[0]) for line in lines if line]
-        yield make_document(stem, {"body": _text(path)}, subjects, path)
+        yield make_document(stem, {"body": _text(path, decoder)}, subjects, path)
+    entries = (_json_entry(stem, path, decoder) for stem, path in objects.items())
+    yield from record_documents(entries, name, options, literally=parse_literally)
 
 
-def _text(path: str) -> str:
+def _json_entry(stem: str, path: str, decoder: Decoder) -> Entry:
+    ((_, text, record),) = json_records([_text(path, decoder).strip() or "{}"], 1, path)
+    return path, text, record | {"document_id": record.get("document_id") or stem}
+
+
+def _text(path: str, decoder: Decoder) -> str:
     text = ""
+    decoder.start_file(path)
     with open_input(path) as stream:
-        for block in read_blocks(stream, path):
+        for block in decoder.blocks(stream):
             if len(text := text + block) > MAX_TEXT:
                 raise too_long(path)
     return text

@@ -13,8 +13,9 @@ from typing import IO, NamedTuple
 
 from germeval.documents import Document, Prediction, clean_text
 from germeval.errors import InputError
-from germeval.formats.files import format_suffix, is_zip, open_zip, peek_text, read_lines
+from germeval.formats.files import format_suffix, is_zip, open_zip
 from germeval.formats.options import ReadOptions
+from germeval.formats.text import peek_text, read_lines
 from germeval.formats.values import read_id
 
 SECTIONS = ("subtask_a", "subtask_b")
@@ -39,7 +40,7 @@ def read_answer_documents(stream: io.BufferedReader, name: str, options: ReadOpt
     """Documents without text. Their labels are those of subtask B, or of A where there is no B."""
     sections: dict[str, dict[str, list[str]]] = {section: {} for section in SECTIONS}
     places: dict[str, str] = {}
-    for section, id, labels, place in answer_lines(stream, name):
+    for section, id, labels, place in answer_lines(stream, name, options.encoding):
         if id:
             sections[section][id] = list(map(sys.intern, labels))
             places.setdefault(id, place)
@@ -50,10 +51,10 @@ def read_answer_documents(stream: io.BufferedReader, name: str, options: ReadOpt
         yield Document(id, {}, tuple((label,) for label in labels), place, row)
 
 
-def answer_lines(stream: io.BufferedReader, name: str) -> Iterator[AnswerLine]:
+def answer_lines(stream: io.BufferedReader, name: str, encoding: str | None = None) -> Iterator[AnswerLine]:
     """The lines of an answer file or a submission, with their labels as they stand."""
     if not is_zip(stream):
-        yield from _parse(read_lines(stream, name), name)
+        yield from _parse(read_lines(stream, name, encoding), name)
         return
     archive = open_zip(stream, name)
     files = [PurePosixPath(member) for member in archive.namelist()]
@@ -63,7 +64,7 @@ def answer_lines(stream: io.BufferedReader, name: str) -> Iterator[AnswerLine]:
         raise InputError(f"{name}: a submission holds one answer.txt. Unpack any other archive first.")
     try:
         with archive.open(str(found[0])) as member:
-            yield from _parse(read_lines(member, name), name)
+            yield from _parse(read_lines(member, name, encoding), name)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, KeyError) as error:
         raise InputError(f"{name}: the archive cannot be unpacked ({error}). Zip it again.") from None
 

@@ -14,7 +14,8 @@ from lxml import etree
 from scipy.sparse import csc_array, csr_array, hstack, vstack
 
 from germeval.errors import InputError
-from germeval.formats.files import format_suffix, open_input, read_lines
+from germeval.formats.files import format_suffix, open_input
+from germeval.formats.text import read_lines
 
 log = logging.getLogger(__name__)
 

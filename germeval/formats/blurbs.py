@@ -10,11 +10,13 @@ from lxml import etree
 
 from germeval.documents import NAME_SEPARATOR, Document, make_document, too_long
 from germeval.errors import InputError
-from germeval.formats.files import MAX_RECORD_BYTES, read_blocks
+from germeval.formats.files import MAX_RECORD_BYTES
 from germeval.formats.options import ReadOptions
+from germeval.formats.text import read_blocks
 from germeval.formats.values import identify
 from germeval.formats.xml_limits import check_depth, malformed
 from germeval.taxonomy import LabelPath
+from germeval.wording import counted
 
 _AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#[0-9]+|#x[0-9a-fA-F]+);)(\w+;)?")
 _LESS_THAN = re.compile(r"<(?![A-Za-z_/!?])")
@@ -38,7 +40,7 @@ def read_blurbs(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[D
     _, root = next(parser.read_events())
     books, line, previous = 0, 0, None
     try:
-        for text in _whole_books(stream, name):
+        for text in _whole_books(stream, name, options.encoding):
             parser.feed(_well_formed(text))
             check_depth(root, name)
             # libxml2 keeps the line of an element in 16 bits, so the lines are counted here.
@@ -59,7 +61,7 @@ def read_blurbs(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[D
         parser.close()
     except etree.XMLSyntaxError:
         raise InputError(
-            f"{name}, line {line + 1}: the file ends inside an element, after {books:,} whole books. "
+            f"{name}, line {line + 1}: the file ends in an element, after {counted(books, 'whole book')}. "
             "It may be truncated: get a whole copy, or close the last tag."
         ) from None
     if books and root.xpath("(//body | //isbn)[not(ancestor::book)]"):
@@ -68,10 +70,10 @@ def read_blurbs(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[D
         raise InputError(f"{name}: this XML has no <book> and is not ONIX. Give a file of documents.")
 
 
-def _whole_books(stream: BinaryIO, name: str) -> Iterator[str]:
+def _whole_books(stream: BinaryIO, name: str, encoding: str | None) -> Iterator[str]:
     """The text in pieces that end with a book, so that none ends inside a CDATA section."""
     rest = ""
-    for block in read_blocks(stream, name, ends=("\n", "\r", "</book>")):
+    for block in read_blocks(stream, name, encoding, ends=("\n", "\r", "</book>")):
         books, end, tail = block.rpartition("</book>")
         if end:
             yield rest + books + end

@@ -1,17 +1,15 @@
 """Which column of a table, or key of a record, holds which field."""
 
-import logging
+import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from string import digits
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from germeval.compute.tasks import batches
 from germeval.documents import MAX_TEXT, clean_text
-from germeval.errors import InputError
-from germeval.formats.options import ReadOptions
 
-log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 # Where several columns fit a field, the earlier name wins.
@@ -51,8 +49,12 @@ NO_FIELDS = (
 )
 CLASH_PREFIX = "germeval_"
 LONG_TEXT = 100
+_INDICATORS = dict.fromkeys(("1", "1.0", "1,0", "x", "true", "wahr", "yes", "ja"), True) | dict.fromkeys(
+    ("0", "0.0", "0,0", "", "none", "false", "falsch", "no", "nein"), False
+)
 
 
+@lru_cache(4096)
 def name_key(name: str) -> str:
     """A column's name without case, spaces and punctuation, so that "Autor(en)" is "autoren"."""
     return re.sub(r"[\W_]+", "", clean_text(name).casefold())
@@ -69,24 +71,54 @@ def written_columns(header: Sequence[str]) -> list[str]:
     return [name for name in header[start:] if name.removeprefix(CLASH_PREFIX) in ours]
 
 
-def _named(columns: Mapping[str, str]) -> dict[str, str]:
+def field_of(column: str) -> str | None:
+    """The field of which this is a usual name."""
+    return _FIELD_OF.get(name_key(column))
+
+
+def parameter(name: str, value: object) -> str:
+    """A parameter with its value, for a message. The command shows it as a flag."""
+    return f"`{name}={json.dumps(value, ensure_ascii=False)}`"
+
+
+def indicator_value(cell: object) -> bool | None:
+    """Whether a cell says yes or no, or None if it says neither."""
+    return _INDICATORS.get(str(cell).strip().lower())
+
+
+def is_indicator(cell: object) -> bool:
+    return indicator_value(cell) is not None
+
+
+def chosen_columns(columns: Mapping[str, Any]) -> dict[str, list[str]]:
     """The user's choices, where a field may go by any of its usual names, as in text=Inhalt."""
-    return {_FIELD_OF.get(name_key(field), field_name(field)): column for field, column in columns.items()}
+    return {
+        field_of(field) or field_name(field): [
+            str(name) for name in ([names] if isinstance(names, str | int) else names) if name != ""
+        ]
+        for field, names in columns.items()
+    }
 
 
-def find_columns(header: Sequence[str], named: Mapping[str, str]) -> dict[str, list[list[int]]]:
-    """For each field, its candidates from best to worst. A candidate is a column, or numbered columns."""
-    keys = [name_key(name) for name in header]
-    stems = [key.rstrip(digits) for key in keys]
+def columns_named(header: Sequence[str], name: str, *, numbered: bool = False) -> list[int]:
+    """The columns with this name, perhaps with a number after it; or else the one at this position."""
+    key, keys = name_key(name), map(name_key, header)
+    found = [i for i, own in enumerate(keys) if key and key in (own, numbered and own.rstrip(digits))]
+    return found or ([int(name) - 1] if name.isdecimal() and 0 < int(name) <= len(header) else [])
 
-    def matching(field: str, key: str) -> list[int]:
-        return [i for i in range(len(keys)) if key and key in (keys[i], field in LISTS and stems[i])]
 
-    named = _named(named)
-    found = {field: [matching(field, name_key(column))] for field, column in named.items()}
+def find_columns(header: Sequence[str], named: Mapping[str, Any]) -> dict[str, list[list[int]]]:
+    """For each field, its candidates from best to worst. A candidate is a column, or several in a list."""
+
+    def matching(field: str, *names: str) -> list[int]:
+        found = (i for name in names for i in columns_named(header, name, numbered=field in LISTS))
+        return list(dict.fromkeys(found))
+
+    named = chosen_columns(named)
+    found = {field: [matching(field, *names)] for field, names in named.items()}
     found = {field: columns for field, columns in found.items() if columns[0] or not named[field]}
     taken = {i for columns in found.values() for i in columns[0]}
-    present = {*keys, *stems}
+    present = {form for key in map(name_key, header) for form in (key, key.rstrip(digits))}
     for field, names in USUAL_NAMES.items():
         if field not in found:
             candidates = (matching(field, name) for name in names if name in present)
@@ -94,53 +126,17 @@ def find_columns(header: Sequence[str], named: Mapping[str, str]) -> dict[str, l
     return {field: kept for field, columns in found.items() if (kept := list(filter(None, columns)))}
 
 
-def header_score(row: Sequence[str], named: Mapping[str, str]) -> int:
-    """How many fields a row names."""
+def header_score(row: Sequence[str], named: Mapping[str, Any]) -> int:
+    """How many fields a row names. A position names none."""
     names = [cell.strip() for cell in row if 0 < len(cell) < LONG_TEXT]
-    return len(find_columns(names, named)) + bool(written_columns(names))
+    by_name = {
+        field: kept
+        for field, columns in chosen_columns(named).items()
+        if (kept := [name for name in columns if not name.isdecimal() or int(name) > len(row)]) or not columns
+    }
+    return len(find_columns(names, by_name)) + bool(written_columns(names))
 
 
 def take_sample(items: Iterator[T], size: Callable[[T], int], count: int = 200) -> list[T]:
     """The first items, to judge a file by; fewer where they are very large."""
     return next(batches(items, size, count, MAX_TEXT), [])
-
-
-def report_columns(
-    name: str,
-    header: Sequence[str],
-    used: Mapping[str, Sequence[int]],
-    options: ReadOptions,
-    sample: Iterable[Sequence[object]],
-) -> None:
-    """Print what is read from where, and stop if the text or a column that was asked for would be missed."""
-    named, listed = _named(options.columns), ", ".join(map(repr, header))
-    present = {key for key in map(name_key, header) for key in (key, key.rstrip(digits))}
-    for field, column in named.items():
-        # A file of predictions needs no more than its ids and its own labels.
-        is_needed = not options.predictions or (field == "id" and field not in used)
-        if column and is_needed and name_key(column) not in present:
-            problem = f"{name}: there is no column {column!r} for the {field}. The columns are {listed}."
-            # The same flags serve other inputs, and a file that is to be labelled has no labels yet.
-            if field not in used and field != "labels":
-                raise InputError(f"{problem} Name one of them.")
-            log.warning("%s", problem)
-    taken = {i for columns in used.values() for i in columns}
-    ours = {*written_columns(header), *NO_FIELDS}
-    unused = [i for i, column in enumerate(header) if i not in taken and column not in ours]
-    if "body" not in used and "body" not in named and not (options.predictions or options.labels_only):
-        for cells in sample:
-            for i in unused:
-                if isinstance(text := cells[i], str) and len(text) >= LONG_TEXT and text.count(" ") > 5:
-                    raise InputError(
-                        f"{name}: no column is known to hold the body, while {header[i]!r} holds long text. "
-                        f"Pass --column 'body={header[i]}', or --column body= to do without a body."
-                    )
-    sources = {field: [header[i] for i in columns] for field, columns in used.items()}
-    if options.on_columns:
-        options.on_columns(name, sources)
-    mapping = [f"{field} from {', '.join(map(repr, columns))}" for field, columns in sources.items()]
-    if unused:
-        mapping.append(f"also kept {', '.join(repr(header[i]) for i in unused)}")
-    log.info("%s: %s.", name, "; ".join(mapping))
-    if not options.predictions and (suggested := set(sources.get("labels", ())) & set(WRITTEN_LABELS)):
-        log.info("%s: in training, suggestions in %r count as labels, checked or not.", name, min(suggested))

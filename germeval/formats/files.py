@@ -1,9 +1,10 @@
 """Opening inputs within the limits, and writing outputs whole or not at all."""
 
-import codecs
+import errno
 import gzip
 import io
 import os
+import re
 import secrets
 import select
 import sys
@@ -12,11 +13,10 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial
-from itertools import chain
 from pathlib import Path
-from typing import IO, Any, BinaryIO
+from typing import Any, BinaryIO
 
-from germeval.documents import MAX_TEXT, too_long
+from germeval.documents import MAX_TEXT
 from germeval.errors import InputError
 
 STANDARD_INPUT = "-"
@@ -25,7 +25,19 @@ FREE_GROWTH = 100_000_000
 MAX_RECORD_BYTES = 6 * MAX_TEXT + 100_000  # An escape such as \u00e4 takes six bytes.
 BLOCK = 1 << 18
 
-_UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_AS_TEXT = "Save its text in a table or as JSON Lines."
+_FOREIGN = {
+    rb"\xd0\xcf\x11\xe0": "this workbook is an old .xls or has a password. Save it as plain .xlsx.",
+    rb"%PDF-": f"this is a PDF, which cannot be read. {_AS_TEXT}",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0\0\0\0|....ftyp(hei|avif)": (
+        f"this is a picture, which cannot be read. {_AS_TEXT}"
+    ),
+    rb"PK\x03\x04.{26}model\.json": "this is a model, and no file of documents or labels. Check the arguments.",
+    rb"PK\x03\x04.{,96}opendocument": "an OpenDocument file cannot be read. Save it as .xlsx or .csv.",
+    rb"PK\x03\x04.{,96}epub\+zip": f"this is an e-book, which cannot be read. {_AS_TEXT}",
+    rb"PK\x03\x04.*word/(_rels/)?document\.xml|\{\\rtf": f"this is a Word file, which cannot be read. {_AS_TEXT}",
+    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "this is an archive. Unpack it, or use gzip.",
+}
 
 
 def input_name(path: Path | str) -> str:
@@ -119,45 +131,12 @@ def open_zip(stream: BinaryIO, name: str) -> zipfile.ZipFile:
     return archive
 
 
-def decode(data: bytes) -> str:
-    """The text of a table or a plain file, saved as UTF-8, UTF-16 or Windows-1252."""
-    from bs4 import UnicodeDammit  # Slow to import, and ONIX and workbooks do without it.
-
-    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-
-
-def peek_text(stream: io.BufferedReader) -> str:
-    """The start of a file, good enough to tell its format by."""
+def refuse_foreign(stream: io.BufferedReader, name: str) -> None:
+    """Call a file what it is, where no reader takes its kind."""
     start = stream.peek()[:8192]
-    return start.decode("utf-16" if start[:2] in _UTF_16 else "utf-8-sig", "ignore").lstrip()
-
-
-def read_blocks(stream: IO[bytes], name: str, ends: tuple[str, ...] = ("\n", "\r")) -> Iterator[str]:
-    """The text in pieces, cut after one of `ends`, so that memory stays bounded."""
-    block, rest = stream.read(BLOCK), b""
-    mark = block[:2] if block[:2] in _UTF_16 else b""
-    block = block.removeprefix(mark)
-    encoded = [end.encode(_UTF_16.get(mark, "ascii")) for end in ends]
-    while block:
-        following, cut = stream.read(BLOCK), len(block)
-        if following:
-            found = (block.rfind(end) + len(end) for end in encoded if end in block)
-            cut = next((end for end in found if not (mark and (len(rest) + end) % 2)), 0)
-        if cut:
-            if not mark and b"\0" in block:
-                raise InputError(
-                    f"{name}: it holds NUL bytes, so it is damaged or no text. Save it as UTF-8."
-                )
-            yield decode(mark + rest + block[:cut])
-            rest = block[cut:]
-        elif len(rest := rest + block) > MAX_RECORD_BYTES:
-            raise too_long(name)
-        block = following
-
-
-def read_lines(stream: IO[bytes], name: str) -> Iterator[str]:
-    """Each line with its ending, which is LF, CRLF or CR."""
-    return chain.from_iterable(io.StringIO(block, newline="") for block in read_blocks(stream, name))
+    for signature, problem in _FOREIGN.items():
+        if re.match(signature, start, re.DOTALL):
+            raise InputError(f"{name}: {problem}")
 
 
 @contextmanager
@@ -181,6 +160,12 @@ def atomic_write(path: Path | str) -> Iterator[BinaryIO]:
             draft.replace(target)
         except OSError as error:
             raise _unwritable(path, error) from None
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise InputError(
+            f"{path}: cannot be written ({error.strerror}). Make room there and in the temporary folder."
+        ) from None
     finally:
         draft.unlink(missing_ok=True)
 

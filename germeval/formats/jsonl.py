@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from itertools import chain
 from typing import Any, BinaryIO
 
@@ -10,42 +9,22 @@ import orjson
 
 from germeval.documents import Document
 from germeval.errors import InputError
-from germeval.formats.columns import report_columns, take_sample
-from germeval.formats.files import read_lines
-from germeval.formats.labels import LabelReader
-from germeval.formats.layout import Layout
 from germeval.formats.options import ReadOptions
+from germeval.formats.records import Entry, record_documents
+from germeval.formats.text import read_lines
+
+MAX_DEPTH = 200
 
 
 def read_jsonl(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Document]:
     """A document's `row` is its whole record, so that of a prediction holds `top_labels` and `scores`."""
-    return parse_lines(read_lines(stream, name), 1, name, options)
+    entries = json_records(read_lines(stream, name, options.encoding), 1, name)
+    return record_documents(entries, name, options, literally=parse_literally)
 
 
-def parse_lines(lines: Iterable[str], first: int, name: str, options: ReadOptions) -> Iterator[Document]:
-    """Any stretch of a file, from the line numbered `first`. The start of the file reports the keys."""
-    labels = LabelReader(options.taxonomy)
-
-    @lru_cache(maxsize=1000)
-    def layout_of(keys: tuple[str, ...]) -> tuple[Layout, list[int]]:
-        layout = Layout(keys, options, labels)
-        return layout, [*layout.own_labels, *layout.used.get("id", [])]
-
-    records = _records(lines, first, name)
-    if head := take_sample(records, lambda entry: len(entry[1])) if first == 1 else []:
-        keys = tuple(dict.fromkeys(key for *_, record in head for key in record))
-        sample = (list(map(record.get, keys)) for *_, record in head)
-        report_columns(name, keys, layout_of(keys)[0].used, options, sample)
-    for place, line, record in chain(head, records):
-        layout, codes = layout_of(keys := tuple(record))
-        cells = list(record.values())
-        for i in codes:
-            if type(cells[i]) is not str and _holds_float(cells[i]):
-                record[keys[i]] = cells[i] = _parse_literally(line, place).get(keys[i], cells[i])
-        yield layout.document(cells, place, record)
-
-
-def _records(lines: Iterable[str], first: int, name: str) -> Iterator[tuple[str, str, dict[str, Any]]]:
+def json_records(lines: Iterable[str], first: int, name: str) -> Iterator[Entry]:
+    """Any stretch of a file, from the line numbered `first`."""
+    number, is_blank = 0, True
     for number, line in enumerate(lines, first):
         place = f"{name}, line {number}"
         try:
@@ -53,12 +32,28 @@ def _records(lines: Iterable[str], first: int, name: str) -> Iterator[tuple[str,
         except orjson.JSONDecodeError:
             if line.isspace():
                 continue
-            record = _parse_literally(line, place)
+            record = parse_literally(line, place)
         if type(record) is not dict:
             raise InputError(f"{place}: this is not a JSON object. {_remedy(line)}")
-        if "metadata" in record and type(record["metadata"]) is dict:  # Annif keeps further fields there.
-            record = record.pop("metadata") | record
+        if len(line) > 2 * MAX_DEPTH and _is_too_deep(record):
+            raise InputError(
+                f"{place}: the record is past the limit of {MAX_DEPTH} nested values. Flatten it."
+            )
+        is_blank = False
         yield place, line, record
+    if is_blank and first == 1 and number > 1:
+        raise InputError(f"{name}: it holds nothing but empty lines. Give a file of documents.")
+
+
+def _is_too_deep(record: dict[str, Any]) -> bool:
+    """No writer could hold such a record."""
+    level: Iterable[Any] = record.values()
+    for _ in range(MAX_DEPTH):
+        nested = [value for value in level if type(value) is list or type(value) is dict]
+        if not nested:
+            return False
+        level = chain.from_iterable([value.values() if type(value) is dict else value for value in nested])
+    return True
 
 
 def _remedy(line: str) -> str:
@@ -67,14 +62,7 @@ def _remedy(line: str) -> str:
     return "Write one whole {...} on each line."
 
 
-def _holds_float(value: object) -> bool:
-    if type(value) is not list:
-        return type(value) is float
-    kinds = set(map(type, value))
-    return float in kinds or (list in kinds and any(float in map(type, v) for v in value if type(v) is list))
-
-
-def _parse_literally(line: str, place: str) -> Any:
+def parse_literally(line: str, place: str) -> Any:
     """Slower than orjson, but 86.20 stays "86.20", and the NaN that Python writes is an empty value."""
     try:
         record = json.loads(

@@ -4,7 +4,7 @@ import logging
 import pickle
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain, islice
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -12,11 +12,13 @@ from germeval.compute.tasks import Runner, batches
 from germeval.documents import Document
 from germeval.errors import InputError
 from germeval.formats.answers import SECTIONS, answer_lines
-from germeval.formats.files import read_lines
-from germeval.formats.jsonl import parse_lines
+from germeval.formats.jsonl import json_records, parse_literally
 from germeval.formats.options import ReadOptions
+from germeval.formats.records import record_documents
+from germeval.formats.relabel import Relabeller, relabel_table
 from germeval.formats.sources import Source
-from germeval.taxonomy import PATH_SEPARATOR
+from germeval.formats.text import read_lines
+from germeval.taxonomy import PATH_SEPARATOR, LabelPath
 
 log = logging.getLogger(__name__)
 Packed = TypeVar("Packed")
@@ -48,12 +50,17 @@ def read_records(
 ) -> Iterator[Packed]:
     """`pack` of each batch, in order. For JSON Lines, parsing and packing are spread over the cores."""
     options = replace(options, labels_only=True)
+    if options.relabel:
+        pack = partial(
+            _relabelled, replace(options, relabel=dict(relabel_table(options)), on_columns=None), pack
+        )
+        options = replace(options, relabel=None)
     if source.format != "jsonl":
         is_answer = source.format == "answers"
-        records = _answer_records(source) if is_answer else map(_record, source.documents(options))
+        records = _answer_records(source, options) if is_answer else map(_record, source.documents(options))
         yield from map(pack, batches(records, lambda record: len(record.labels), BATCH))
         return
-    pieces, job = _pieces(source), (source.name, options, pack)
+    pieces, job = _pieces(source, options), (source.name, options, pack)
     # The start of the file is parsed here, where its notices reach the user.
     yield from (_parse(job, piece) for piece in islice(pieces, 1))
     ahead = list(islice(pieces, FEW_BATCHES))
@@ -64,16 +71,41 @@ def read_records(
         yield from runner.map(_parse_elsewhere, pickled, chain(ahead, pieces), holds_gil=True)
 
 
-def _pieces(source: Source) -> Iterator[_Lines]:
+def _relabelled(
+    options: ReadOptions, pack: Callable[[list[Record]], Packed], records: list[Record]
+) -> Packed:
+    relabeller = Relabeller(options)
+
+    def new(label: str) -> list[LabelPath]:
+        return list(relabeller.replace(tuple(label.split(PATH_SEPARATOR))))
+
+    def relabelled(record: Record) -> Record:
+        # Of labels that are merged, the highest score comes last, and stays.
+        scores = sorted((record.scores or {}).items(), key=lambda item: item[1])
+        return record._replace(
+            labels=[PATH_SEPARATOR.join(path) for label in record.labels for path in new(label)],
+            top_labels=record.top_labels and [path[0] for label in record.top_labels for path in new(label)],
+            scores=record.scores
+            and {PATH_SEPARATOR.join(p): score for label, score in scores for p in new(label)},
+        )
+
+    return pack(list(map(relabelled, records)))
+
+
+def _pieces(source: Source, options: ReadOptions) -> Iterator[_Lines]:
     first = 1
-    for lines in batches(read_lines(source.content, source.name), len, BATCH, _BATCH_CHARACTERS):
+    for lines in batches(
+        read_lines(source.content, source.name, options.encoding), len, BATCH, _BATCH_CHARACTERS
+    ):
         yield first, lines
         first += len(lines)
 
 
 def _parse(job: tuple[str, ReadOptions, Callable[[list[Record]], Packed]], piece: _Lines) -> Packed:
     (name, options, pack), (first, lines) = job, piece
-    return pack(list(map(_record, parse_lines(lines, first, name, options))))
+    entries = json_records(lines, first, name)
+    documents = record_documents(entries, name, options, literally=parse_literally, reports=first == 1)
+    return pack(list(map(_record, documents)))
 
 
 def _parse_elsewhere(pickled_job: bytes, piece: _Lines) -> Any:
@@ -84,10 +116,10 @@ _unpickled = lru_cache(1)(pickle.loads)
 """A large taxonomy takes longer to unpack than a batch takes to parse."""
 
 
-def _answer_records(source: Source) -> Iterator[Record]:
+def _answer_records(source: Source, options: ReadOptions) -> Iterator[Record]:
     """One record for each line, so a document has one in each section."""
     found = set()
-    for section, id, labels, place in answer_lines(source.content, source.name):
+    for section, id, labels, place in answer_lines(source.content, source.name, options.encoding):
         found.add(section)
         if id:
             yield Record(id, place, [], labels) if section == SECTIONS[0] else Record(id, place, labels, [])

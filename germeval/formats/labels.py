@@ -1,9 +1,14 @@
 """Labels as people write them in a cell: lists, paths, URIs, and names with their ids."""
 
+import ast
+import html
 import re
 from functools import lru_cache
+from html.entities import html5
+from typing import Any
 
 from germeval.documents import clean_text
+from germeval.errors import InputError
 from germeval.taxonomy import LabelPath, Taxonomy
 
 LABEL_SEPARATOR = " | "
@@ -17,6 +22,40 @@ _CODE_AND_NAME = (
 )
 _NUMBER = re.compile(r"0*([0-9]+)(?:\.([0-9]*?)0*)?")
 _REMEMBERED = 1 << 14
+_LIST = re.compile(r"""\[\s*([\[{('"\d].*)?\]|[({]\s*['"].*[)}]""", re.DOTALL)
+_ITEM = re.compile(r"""(?:("(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+')|([\d.]++))(\s+(?=['"\d]))?""")
+_SEMICOLON = re.compile(r"(?:&(#?\w+))?;")
+
+
+def as_list(cell: object) -> list[Any] | None:
+    """A list, or one that Python, NumPy or JSON printed into a cell. Its numbers stay text."""
+    if not isinstance(cell, str):
+        return cell if isinstance(cell, list) else None
+    if not _LIST.fullmatch(cell := cell.strip()):
+        return None
+    try:
+        # NumPy prints no commas.
+        items = ast.literal_eval(_ITEM.sub(lambda m: (m[1] or repr(m[2])) + "," * bool(m[3]), cell))
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return None
+    if isinstance(items, set):
+        return sorted(items, key=str)
+    return list(items) if isinstance(items, list | tuple) else None
+
+
+def scalar_text(value: object) -> str:
+    """A JSON value as text. An object goes by its `name`."""
+    if isinstance(value, dict):
+        value = value.get("name")
+    return str(value).strip() if isinstance(value, str | int | float) else ""
+
+
+def _split_at_semicolons(text: str) -> list[str]:
+    """The one that ends an HTML entity, such as &amp;, parts nothing."""
+    ends = [
+        m.end() for m in _SEMICOLON.finditer(text) if not (m[1] and (m[1][0] == "#" or f"{m[1]};" in html5))
+    ]
+    return [text[start : end - 1] for start, end in zip([0, *ends], [*ends, len(text) + 1], strict=True)]
 
 
 def split_path(text: str) -> LabelPath:
@@ -49,7 +88,7 @@ def _code_beside_name(text: str, taxonomy: Taxonomy) -> str | None:
 
 
 class LabelReader:
-    """Reads `cell`s of several labels, single `label`s, and `path`s by their steps. It remembers them."""
+    """Reads a `cell` of several labels, a single `label`, a `path` by its steps, or any JSON `value`."""
 
     def __init__(self, taxonomy: Taxonomy | None, *, with_ids: bool = False, in_table: bool = False) -> None:
         self.taxonomy, self.with_ids = taxonomy, with_ids
@@ -58,10 +97,33 @@ class LabelReader:
         self.label = lru_cache(_REMEMBERED)(self._label)
         self.path = lru_cache(_REMEMBERED)(self._path)
 
+    def value(self, value: object, place: str) -> tuple[LabelPath, ...]:
+        """In a list, each label is text, a number, a path as a list, or one of Annif's subjects."""
+        if type(value) is str:
+            return self.cell(value)
+        paths = []
+        for label in value if isinstance(value, list) else [value]:
+            if type(label) is str and label.strip():  # By far the commonest.
+                paths.append(self.label(label))
+                continue
+            if isinstance(label, dict):
+                known = next((label[key] for key in ("uri", "id", "label", "name") if label.get(key)), None)
+                if known is None:
+                    raise InputError(f"{place}: a label has no uri, id or name. Give it as text.")
+                label = known
+            if isinstance(label, list | tuple):
+                if path := self.path(*[step if type(step) is str else scalar_text(step) for step in label]):
+                    paths.append(path)
+            elif text := scalar_text(label):
+                paths.append(self.label(text))
+        return tuple(paths)
+
     def _path(self, *steps: str) -> LabelPath:
         return tuple(part for step in steps if step.strip() for part in self.label(step))
 
     def _cell(self, text: str) -> tuple[LabelPath, ...]:
+        if (items := as_list(text)) is not None and not self._knows(text):
+            return self.value(items, repr(text[:60]))
         return tuple(map(self._label, self._split(clean_text(text), (r"[|\r\n]", ";"))))
 
     def _split(self, text: str, separators: tuple[str, ...]) -> list[str]:
@@ -72,7 +134,7 @@ class LabelReader:
         if separators:
             if separators == (";",) and self.with_ids and not self.taxonomy and _NAME_AND_ID.fullmatch(text):
                 return [text]
-            pieces = re.split(separators[0], text)
+            pieces = _split_at_semicolons(text) if separators[0] == ";" else re.split(separators[0], text)
             return [label for piece in pieces for label in self._split(piece.strip(), separators[1:])]
         if _URIS.fullmatch(text):
             return [uri.rstrip(",") for uri in re.findall(r"<[^>]+>|https?://\S+", text)]
@@ -100,6 +162,10 @@ class LabelReader:
                 return (id,)
         if taxonomy is not None and (code := _code_beside_name(text, taxonomy)):
             return (code,)
+        if taxonomy is not None and "&" in text:
+            plain = split_path(html.unescape(text))
+            if plain and taxonomy.find(plain) and not taxonomy.find(split_path(text)):
+                return plain
         return split_path(text) or (text,)
 
     @staticmethod

@@ -1,9 +1,10 @@
 """From the cells of a row to a document, with the work on the header done once."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from germeval.documents import NAME_SEPARATOR, Document, make_document
+from germeval.documents import NAME_SEPARATOR, TEXT_FIELDS, Document, make_document
 from germeval.errors import InputError
 from germeval.formats.columns import (
     CLASH_PREFIX,
@@ -12,37 +13,47 @@ from germeval.formats.columns import (
     PREDICTED_IDS,
     PREDICTED_LABELS,
     REVIEWED_LABELS,
+    WRITTEN_LABELS,
+    chosen_columns,
+    columns_named,
     field_name,
     find_columns,
     written_columns,
 )
-from germeval.formats.labels import LabelReader
+from germeval.formats.label_columns import CommaLists, Lists, choose_shape
+from germeval.formats.labels import LabelReader, scalar_text
+from germeval.formats.misreads import check_unused_columns
 from germeval.formats.options import ReadOptions
 from germeval.formats.values import identify
 from germeval.formats.verdicts import is_approved
-from germeval.taxonomy import LabelPath
+
+log = logging.getLogger(__name__)
 
 _IDENTIFYING = ("id", "isbn")
 
 
-def as_text(value: object) -> str:
-    """A JSON value as text. A list is a list of names, which may be objects with a `name`."""
+def as_text(value: object, separator: str = NAME_SEPARATOR) -> str:
+    """A JSON value as text. A list holds names, which may be objects with a `name`, or words."""
     if isinstance(value, list):
-        return NAME_SEPARATOR.join(filter(None, map(_scalar_text, value)))
-    return _scalar_text(value)
-
-
-def _scalar_text(value: object) -> str:
-    if isinstance(value, dict):
-        value = value.get("name")
-    return str(value).strip() if isinstance(value, str | int | float) else ""
+        return separator.join(filter(None, map(scalar_text, value)))
+    return scalar_text(value)
 
 
 class Layout:
-    """Reads the rows under one header. A cell is text, or any JSON value."""
+    """Reads the rows under one header. A cell is text, or any JSON value.
 
-    def __init__(self, header: Sequence[str], options: ReadOptions, labels: LabelReader) -> None:
-        self.labels = labels
+    The label columns are read in the given `shape`, or else in the one that fits the `sample` of rows.
+    """
+
+    def __init__(
+        self,
+        header: Sequence[str],
+        options: ReadOptions,
+        labels: LabelReader,
+        sample: Sequence[Sequence[Any]] = (),
+        shape: Lists | None = None,
+    ) -> None:
+        self.header, self.options, self.labels = header, options, labels
         self.written = {name: header.index(name) for name in written_columns(header)}
         self.has_verdicts = "status" in header or f"{CLASH_PREFIX}status" in header
         found = find_columns(header, options.columns)
@@ -52,6 +63,7 @@ class Layout:
                 del found[field][1:]
         self.used = {field: [i for columns in found[field] for i in columns] for field in found}
         self.own_labels = self.used.get("labels", [])
+        self._take_shape(sample, shape)
         self._choose_labels(options)
         fields = {field: columns for field, columns in self.used.items() if field != "labels"}
         # Of several columns for a field, the first that is filled counts. Names are joined.
@@ -72,6 +84,20 @@ class Layout:
             self.fields = [(field, i) for field, i in self.fields if field in _IDENTIFYING]
             self.spares = [(field, i) for field, i in self.spares if field in _IDENTIFYING]
 
+    def _take_shape(self, sample: Sequence[Sequence[Any]], shape: Lists | None) -> None:
+        header = self.header
+        self.shape = shape or choose_shape(header, self.own_labels, sample, self.options, self.labels)
+        self._label_cells: list[int | None] | None = None
+        if type(self.shape) is Lists:
+            return
+        if type(self.shape) is CommaLists:
+            self._label_cells = list(self.own_labels)
+        elif not set(self.shape.columns).isdisjoint(header):  # A record may leave out some of the keys.
+            self._label_cells = [
+                header.index(name) if name in header else None for name in self.shape.columns
+            ]
+            self.used["labels"] = self.own_labels = [i for i in self._label_cells if i is not None]
+
     def _choose_labels(self, options: ReadOptions) -> None:
         """Decide between the user's labels, an editor's and the model's, in a table that we wrote."""
         written = self.written
@@ -79,6 +105,7 @@ class Layout:
         self.reviewed = None
         if self.predicted is not None and options.predictions:
             self.used["labels"] = self.own_labels = [self.predicted]
+            self.shape, self._label_cells = Lists([], self.labels), None
         elif REVIEWED_LABELS in written:
             self.reviewed = written[REVIEWED_LABELS]
             self.reviewed_labels = LabelReader(options.taxonomy, with_ids=True, in_table=True)
@@ -91,17 +118,24 @@ class Layout:
         fields = {}
         for field, i in self.fields:
             cell = cells[i]
-            fields[field] = cell if type(cell) is str else as_text(cell)
+            fields[field] = cell if type(cell) is str else as_text(cell, _separator(field))
         for field, i in self.spares:
             if not fields[field].strip():
-                fields[field] = as_text(cells[i])
+                fields[field] = as_text(cells[i], _separator(field))
             elif field in LISTS:
                 fields[field] = as_text([fields[field], cells[i]])
         id = identify(fields.pop("id", "").strip(), fields, place)
         document = make_document(id, fields, (), place, row)
-        for i in self.own_labels:
-            cell = cells[i]
-            document.labels += self.labels.cell(cell) if type(cell) is str else self._paths(cell, place)
+        if self._label_cells is not None:
+            document.labels = self.shape.labels(
+                [i if i is None else cells[i] for i in self._label_cells], place
+            )
+        else:
+            for i in self.own_labels:
+                cell = cells[i]
+                document.labels += (
+                    self.labels.cell(cell) if type(cell) is str else self.labels.value(cell, place)
+                )
         document.is_checked = self.has_verdicts and is_approved(row)
         if self.reviewed is not None:
             self._take_review(document, cells, self.reviewed)
@@ -115,23 +149,51 @@ class Layout:
         if document.is_checked or not document.labels:
             document.labels = reviewed
 
-    def _paths(self, value: object, place: str) -> tuple[LabelPath, ...]:
-        """JSON labels. Each is text, a number, a path as a list, or one of Annif's subjects."""
-        paths = []
-        for label in value if isinstance(value, list) else [value]:
-            if type(label) is str and label.strip():  # By far the commonest.
-                paths.append(self.labels.label(label))
-                continue
-            if isinstance(label, dict):
-                known = next((label[key] for key in ("uri", "id", "label", "name") if label.get(key)), None)
-                if known is None:
-                    raise InputError(f"{place}: a label has no uri, id or name. Give it as text.")
-                label = known
-            if isinstance(label, list):
-                if path := self.labels.path(
-                    *[step if type(step) is str else as_text(step) for step in label]
-                ):
-                    paths.append(path)
-            elif text := _scalar_text(label):
-                paths.append(self.labels.label(text))
-        return tuple(paths)
+    def report(self, name: str, sample: Sequence[Sequence[Any]]) -> None:
+        """Say what is read from where, once the sample shows no sign of a misread."""
+        header, options = self.header, self.options
+        self._check_chosen(name)
+        taken, ours = {i for columns in self.used.values() for i in columns}, {*self.written, *NO_FIELDS}
+        unused = {column: [i] for i, column in enumerate(header) if i not in taken and column not in ours}
+
+        def filled(groups: Mapping[str, list[int]]) -> dict[str, list[Any]]:
+            return {
+                key: [row[i] for row in sample for i in columns if row[i] not in (None, "", [])]
+                for key, columns in groups.items()
+            }
+
+        check_unused_columns(name, filled(self.used), filled(unused), options)
+        sources = {field: [header[i] for i in columns] for field, columns in self.used.items()}
+        if options.on_columns:
+            options.on_columns(name, sources)
+        mapping = [
+            f"{field} from {', '.join(map(repr, columns))}{self.shape.note * (field == 'labels')}"
+            for field, columns in sources.items()
+        ]
+        if unused:
+            mapping.append(f"also kept {', '.join(map(repr, unused))}")
+        log.info("%s: %s.", name, "; ".join(mapping))
+        if not options.predictions and (suggested := set(sources.get("labels", ())) & set(WRITTEN_LABELS)):
+            log.info(
+                "%s: in training, suggestions in %r count as labels, checked or not.", name, min(suggested)
+            )
+
+    def _check_chosen(self, name: str) -> None:
+        """Stop if a column that the user named is missing."""
+        chosen = chosen_columns(self.options.columns) | {"levels": list(map(str, self.options.levels))}
+        for field, columns in chosen.items():
+            missing = [c for c in columns if not columns_named(self.header, c, numbered=field in LISTS)]
+            # A file of predictions needs no more than its ids and its own labels.
+            if missing and (not self.options.predictions or (field == "id" and field not in self.used)):
+                listed = ", ".join(map(repr, self.header))
+                problem = (
+                    f"{name}: there is no column {missing[0]!r} for the {field}. The columns are {listed}."
+                )
+                # The same flags serve other inputs, and a file that is to be labelled has no labels yet.
+                if missing != columns or field not in (*self.used, "labels", "levels"):
+                    raise InputError(f"{problem} Name one of them.")
+                log.warning("%s", problem)
+
+
+def _separator(field: str) -> str:
+    return " " if field in TEXT_FIELDS else NAME_SEPARATOR

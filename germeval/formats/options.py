@@ -1,22 +1,61 @@
 """What a user can tell the readers."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
+from germeval.errors import InputError
 from germeval.taxonomy import Taxonomy
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    columns: Mapping[str, str] = field(default_factory=dict)
-    """The column or key of a field, where it has no usual name. An empty name says that there is none."""
+    """How documents are read. The defaults suit files with usual column names.
+
+    Parameters
+    ----------
+    columns : mapping of str to str, int or list, default={}
+        The column or key of a field, as in ``{"body": "Inhalt"}``. A number is a position from 1, which
+        serves for a file without a header. ``"labels"`` may take a list of columns. An empty name says
+        that the field has no column.
+    scheme : str, default=None
+        The ONIX subject scheme, such as ``"93"`` for Thema.
+    taxonomy : Taxonomy, default=None
+        Tells a label that holds a comma from a list of labels.
+    predictions : bool, default=False
+        In a table that `write_predictions` wrote, read the model's labels and not the user's.
+    labels_only : bool, default=False
+        The texts are not needed, so a reader may leave them out.
+    on_columns : callable, default=None
+        Called with the name of each table or file of records, and the columns of each field.
+    levels : sequence of str or int, default=()
+        The columns that are the levels of one label path, from the top.
+    sheet : str, default=None
+        The sheet of a workbook. By default, those whose header names the most fields.
+    encoding : str, default=None
+        The encoding of text files, such as ``"cp1252"``. By default it is detected.
+    relabel : path or mapping of str to str, default=None
+        A table with the columns ``old`` and ``new``, or a mapping from old to new. Labels are replaced
+        as they are read, and an empty ``new`` drops one.
+    """
+
+    columns: Mapping[str, str | int | Sequence[str | int]] = field(default_factory=dict)
     scheme: str | None = None
-    """The ONIX subject scheme."""
     taxonomy: Taxonomy | None = None
-    """Tells a label that holds a comma from a list of labels."""
     predictions: bool = False
-    """In a table that `write_predictions` wrote, read the model's labels and not the user's."""
     labels_only: bool = False
-    """The texts are not needed, so a reader may leave them out."""
     on_columns: Callable[[str, dict[str, list[str]]], None] | None = None
-    """Is told the name of each table or JSON Lines file, and the columns that each field is read from."""
+    levels: Sequence[str | int] = ()
+    sheet: str | None = None
+    encoding: str | None = None
+    relabel: Path | str | Mapping[str, str] | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.levels, str):
+            raise InputError('Give the levels as a list of columns, as in `levels=["Genre", "Subgenre"]`.')
+        try:
+            "".encode(self.encoding or "ascii")
+        except LookupError:
+            raise InputError(
+                f'There is no encoding {self.encoding!r}. Give one such as `encoding="cp1252"`.'
+            ) from None

@@ -2,23 +2,26 @@
 
 import logging
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 from germeval.documents import Document, clean_text
 from germeval.errors import InputError
-from germeval.formats.columns import header_score, report_columns, take_sample
+from germeval.formats.columns import chosen_columns, field_of, header_score, take_sample
 from germeval.formats.labels import LabelReader
 from germeval.formats.layout import Layout
 from germeval.formats.legends import count_legends
 from germeval.formats.options import ReadOptions
+from germeval.wording import counted
 
 log = logging.getLogger(__name__)
 
 HEADER_ROWS = 30
 """How far down the header may stand."""
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_FORMULA = re.compile(r"'*[ \n\xa0]*[-=+@\t\r]")  # A spreadsheet may trim the spaces.
+GUARDED_STARTS = frozenset("' \n\xa0-=+@\t\r")
+"""A cell that starts otherwise needs no guard."""
 
 Row: TypeAlias = tuple[str, list[str], list[Any]]
 """Its place, its cells as text, and its cells as they were stored. Text files give one list as both."""
@@ -27,11 +30,18 @@ Row: TypeAlias = tuple[str, list[str], list[Any]]
 class Header(NamedTuple):
     score: int
     position: int
+    """-1 if the table has no header."""
 
 
-def find_header(rows: Sequence[Sequence[str]], named: Mapping[str, str]) -> Header:
+def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> Header:
     """The first of the rows that name the most fields. Titles may stand above it."""
+    named = {**options.columns, "levels": options.levels} if options.levels else options.columns
     scores = [header_score(row, named) for row in rows[:HEADER_ROWS]] or [0]
+    chosen = [name for names in chosen_columns(named).values() for name in names]
+    if rows and chosen and all(map(str.isdecimal, chosen)) and max(scores) < 2:
+        # One usual name may well be a label. pandas writes the numbers from 0 as a header.
+        is_header = all(map(field_of, rows[0])) or list(rows[0]) == list(map(str, range(len(rows[0]))))
+        return Header(1, 0) if is_header else Header(0, -1)
     return Header(max(scores), scores.index(max(scores)))
 
 
@@ -42,20 +52,24 @@ def read_table(
     head = take_sample(rows, lambda row: sum(map(len, row[1])))
     if not head:
         return
-    found = find_header([texts for _, texts, _ in head], options.columns)
-    if not found.score:
+    found = find_header([texts for _, texts, _ in head], options)
+    if not found.score and found.position >= 0:
         shown = ", ".join(repr(cell[:30]) for cell in head[0][1][:10])
         raise InputError(
             f"{name}: found no header with a known column; the table starts with {shown}. Add a header "
-            "such as id, title, body, labels, or name your columns, as in --column body=NAME."
+            'such as id, title, body, labels, or name the columns, as in `columns={"body": NAME}`. In a '
+            'file without a header, give their positions, as in `columns={"body": 1, "labels": 2}`.'
         )
-    names, sample = head[found.position][1], head[found.position + 1 :]
-    header = _column_names(names, [texts for _, texts, _ in sample] if not delimited else [])
-    width = len(header)
-    layout = Layout(header, options, LabelReader(options.taxonomy, in_table=True))
+    sample = head[found.position + 1 :]
+    names = head[found.position][1] if found.position >= 0 else []
+    header = _column_names(names, [] if delimited and names else [texts for _, texts, _ in sample])
+    width, labels = len(header), LabelReader(options.taxonomy, in_table=True)
     fitted = [(place, _fit(texts, width)) for place, texts, _ in sample]
-    report_columns(name, header, layout.used, options, [texts for _, texts in fitted])
-    del sample[: count_legends(fitted, layout.used)]
+    n_legends = count_legends(fitted, Layout(header, options, labels).used) if names else 0
+    del sample[:n_legends]
+    cells = [texts for _, texts in fitted[n_legends:] if texts != names]
+    layout = Layout(header, options, labels, cells)
+    layout.report(name, cells)
     guarded = delimited and bool(layout.written)
     first_short, n_short = "", 0
     for place, texts, values in chain(sample, rows):
@@ -73,18 +87,19 @@ def read_table(
         if guarded:
             texts = values = [cell[1:] if cell[:1] == "'" and needs_guard(cell) else cell for cell in texts]
         yield layout.document(texts, place, dict(zip(header, values, strict=True)))
+    layout.shape.finish(name)
     if n_short:
         log.warning(
-            "%s: %d rows, from this one on, have fewer cells than the header. If a line break split a "
-            "text, put that text in double quotes.",
+            "%s: %s fewer cells than the header, from here on. If a line break split a text, put that text "
+            "in double quotes.",
             first_short,
-            n_short,
+            counted(n_short, "row has", "rows have"),
         )
 
 
 def needs_guard(cell: str) -> bool:
     """Whether a spreadsheet would run the cell as a formula, or it looks like one that is guarded."""
-    return cell.lstrip("'").startswith(FORMULA_STARTS) and not re.fullmatch(r"-[\d.,]*", cell)
+    return bool(_FORMULA.match(cell)) and not re.fullmatch(r"-[\d.,]*", cell)
 
 
 def _trimmed(cells: list[str]) -> list[str]:

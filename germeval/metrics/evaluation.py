@@ -56,7 +56,9 @@ class Evaluation:
         self._add_subtask("subtask_a", gold.top, predicted.top)
         self._add_subtask("subtask_b", gold.labels, predicted.labels)
         self._by_label["hierarchical"] += Overlap.by_label(closed, self.taxonomy.close(predicted.labels))
-        self._add_sums("as_catalogued", Overlap.by_document(gold.catalogued, predicted.catalogued).scores())
+        # A prediction's ancestors never count here, so neither do those that the gold spells out.
+        specific = self.taxonomy.most_specific(gold.catalogued)
+        self._add_sums("as_catalogued", Overlap.by_document(specific, predicted.catalogued).scores())
         if predicted.probabilities is not None:
             self.reliability.add(closed, predicted.probabilities)
             self._add_ranking(gold.catalogued, predicted.probabilities)

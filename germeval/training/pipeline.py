@@ -12,6 +12,7 @@ from germeval.decision.threshold import tune_threshold
 from germeval.documents import USUAL_FIELDS
 from germeval.errors import InputError
 from germeval.features.channels import Batch, fit_channels
+from germeval.features.language import with_language
 from germeval.lcn.branching import Branching
 from germeval.lcn.fitting import Problem, fit_nodes
 from germeval.lcn.refitted import MarginScorer, OwnViewsNode, fit_own_views_nodes
@@ -41,8 +42,7 @@ def report_gaps(corpus: Corpus, recipe: Recipe) -> None:
 def fit_model(corpus: Corpus, recipe: Recipe, runner: Runner) -> Model:
     """Fit the views, the node classifiers, the calibrator and the thresholds."""
     warn_if_too_large(corpus, recipe)
-    if corpus.taxonomy.language and "language" not in recipe.model_fields_set:
-        recipe = recipe.model_copy(update={"language": corpus.taxonomy.language})
+    recipe = with_language(recipe, corpus.documents, corpus.taxonomy.language)
     branching = Branching.of(corpus.taxonomy, recipe.learner.policy)
     scorer: ProbabilityScorer | MarginScorer
     if recipe.calibration.kind == "none":

@@ -1,32 +1,29 @@
 """Taxonomies from files and from Python objects. A file's format is told by its content."""
 
-import logging
 import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 import orjson
 
+from germeval.corpus import check_hierarchy
 from germeval.errors import InputError
-from germeval.formats.files import decode, format_suffix, input_name, is_zip, open_input, peek_text
+from germeval.formats.files import format_suffix, input_name
 from germeval.formats.taxonomies.graphs import from_children, from_graph
-from germeval.formats.taxonomies.headings import is_header
-from germeval.formats.taxonomies.rows import LineError, Row, filled_rows, raw_rows, workbook_rows
+from germeval.formats.taxonomies.headed import HEADERS, Table
+from germeval.formats.taxonomies.headerless import from_headerless
+from germeval.formats.taxonomies.headings import is_header, take_header
+from germeval.formats.taxonomies.names import with_names
+from germeval.formats.taxonomies.rows import XML, LineError, Row, read_contents, table_rows
 from germeval.formats.taxonomies.size import check_table_size
-from germeval.formats.taxonomies.tables import from_rows, read_names
 from germeval.formats.taxonomies.thema import from_thema
+from germeval.formats.taxonomies.trees import from_objects
 from germeval.taxonomy import Taxonomy
 
 __all__ = ["as_taxonomy", "read_taxonomy"]
 
-log = logging.getLogger(__name__)
-
-RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
-
-_XML = re.compile(r"\s*<(\?xml|!--|!DOCTYPE|[\w:.-]+\s+xml)")
 _TURTLE = re.compile(
     r"^[ \t]*(@prefix\s|@base\s|(?i:prefix)\s+\S*:\s*<|(?i:base)\s*<)|<http://www\.w3\.org/2004/02/skos/core#",
     re.MULTILINE,
@@ -36,19 +33,48 @@ _START = 1 << 16
 
 
 def read_taxonomy(
-    path: Path | str, *, names: Path | str | None = None, language: str | None = None
+    path: Path | str,
+    *,
+    names: Path | str | None = None,
+    language: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
 ) -> Taxonomy:
-    """`names` is a file of `code<TAB>name` lines. `language` chooses among a vocabulary's own names."""
-    contents = _contents(path)
+    """Read a taxonomy from a table, a text file, JSON or SKOS. The content tells the format.
+
+    Parameters
+    ----------
+    path : path
+        The file, gzipped or not. ``"-"`` is standard input.
+    names : path, default=None
+        A file of ``code<TAB>name`` lines, for a taxonomy of codes.
+    language : str, default=None
+        Chooses among the names of a vocabulary in several languages, as in ``"fi"``.
+    sheet : str, default=None
+        The sheet to read, if the workbook has one of this name. By default, the first that has rows.
+    encoding : str, default=None
+        The encoding of a file that is not UTF-8. By default it is detected.
+
+    Returns
+    -------
+    Taxonomy
+
+    Raises
+    ------
+    InputError
+        If the file fits no known shape or fits two, or its hierarchy is upside down or has a cycle.
+    """
+    contents = read_contents(path, sheet=sheet, encoding=encoding)
     with _blamed(path):
         taxonomy = _parse(contents, format_suffix(path), language)
         if not len(taxonomy):
             raise InputError("The file holds no labels. Give one line of parent<TAB>child for each link.")
+        check_hierarchy(taxonomy, f"Turn it round, or correct its header, which may be {HEADERS}.")
     if names is None:
         return taxonomy
-    contents = _contents(names)
+    contents = read_contents(names, sheet=sheet, encoding=encoding)
     with _blamed(names):
-        return _renamed(taxonomy, read_names(_rows(contents)))
+        return with_names(taxonomy, table_rows(contents, is_header))
 
 
 def as_taxonomy(value: object) -> Taxonomy:
@@ -58,42 +84,15 @@ def as_taxonomy(value: object) -> Taxonomy:
     if isinstance(value, str | os.PathLike):
         return read_taxonomy(Path(value))
     if isinstance(value, Mapping):
-        return from_children(value)
+        return check_hierarchy(from_children(value), "Map each parent to its children.")
     import networkx as nx
 
     if isinstance(value, nx.Graph):
-        return from_graph(value)
+        return check_hierarchy(from_graph(value), "Let the edges lead from parent to child.")
     raise InputError(
         f"A {type(value).__name__} is no taxonomy. Give a path, a networkx DiGraph, "
         "or a dictionary from each parent to its children."
     )
-
-
-def _contents(path: Path | str) -> str | list[Row]:
-    """A workbook's rows, or any other file's text."""
-    name = input_name(path)
-    with open_input(path) as stream:
-        if is_zip(stream):
-            return workbook_rows(stream, name)
-        if _XML.match(peek_text(stream)):
-            return _plain_xml(stream.read(), name)
-        return decode(stream.read())
-
-
-def _plain_xml(data: bytes, name: str) -> str:
-    """RDF/XML often names its namespaces by entities. libxml2 expands those within limits, and no others."""
-    from lxml import etree
-
-    from germeval.formats.xml_limits import check_depth, malformed
-
-    try:
-        root = etree.fromstring(data.lstrip(), etree.XMLParser(resolve_entities="internal", no_network=True))
-    except etree.XMLSyntaxError as error:
-        raise malformed(name, error) from None
-    check_depth(root, name)
-    if RDF not in root.nsmap.values():
-        raise InputError(f"{name}: this XML is not RDF. Give SKOS, or for Thema the JSON edition.")
-    return '<?xml version="1.0"?>' + etree.tostring(root, encoding="unicode")
 
 
 @contextmanager
@@ -108,49 +107,36 @@ def _blamed(path: Path | str) -> Iterator[None]:
 
 def _parse(contents: str | list[Row], suffix: str, language: str | None) -> Taxonomy:
     if isinstance(contents, str):
-        if _XML.match(contents):
+        if XML.match(contents):
             from germeval.formats.taxonomies.skos import from_rdf_xml
 
             return from_rdf_xml(contents, language)
         if suffix == ".json" or _JSON.match(contents):
-            return _from_json(contents)
+            return _from_json(contents, language)
         if suffix in (".ttl", ".nt", ".n3") or _TURTLE.search(contents[:_START]):
             from germeval.formats.taxonomies.skos import from_turtle
 
             return from_turtle(contents, language)
         check_table_size(contents)
-    return from_rows(_rows(contents), language)
+    header, rows = take_header(table_rows(contents, is_header))
+    return Table(header, rows, language).taxonomy() if header else from_headerless(list(rows), language)
 
 
-def _rows(contents: str | list[Row]) -> Iterator[Row]:
-    return filled_rows(raw_rows(contents, is_header)) if isinstance(contents, str) else iter(contents)
-
-
-def _from_json(text: str) -> Taxonomy:
+def _from_json(text: str, language: str | None) -> Taxonomy:
     try:
         value = orjson.loads(text)
     except orjson.JSONDecodeError as error:
         raise LineError(error.lineno, f"this is not valid JSON ({error.msg}). Correct it.") from None
-    if not isinstance(value, dict) or not {"@context", "@graph"}.isdisjoint(value):
+    tops = value if isinstance(value, list) else [value]
+    if any(isinstance(top, dict) and not {"@context", "@graph", "@id"}.isdisjoint(top) for top in tops):
+        raise InputError("JSON-LD cannot be read. Export SKOS as Turtle or RDF/XML.")
+    if isinstance(value, dict) and "CodeList" in value:
+        return from_thema(value["CodeList"])
+    if (taxonomy := from_objects(value, language)) is not None:
+        return taxonomy
+    if not isinstance(value, dict):
         raise InputError(
-            "A JSON taxonomy is Thema's code list, or an object from each parent to its children. "
-            "Export SKOS as Turtle or RDF/XML."
+            'A JSON taxonomy is an object from each parent to its children, objects with a "name" and '
+            '"children" or a "parent", or Thema\'s code list. Give one of these.'
         )
-    return from_thema(value["CodeList"]) if "CodeList" in value else from_children(value)
-
-
-def _renamed(taxonomy: Taxonomy, names: Mapping[str, str]) -> Taxonomy:
-    codes = zip(taxonomy.labels, taxonomy.notations or taxonomy.labels, strict=True)
-    found = [names.get(label) or names.get(notation) for label, notation in codes]
-    if not any(found):
-        raise InputError(
-            f"It names none of the labels, such as {taxonomy.labels[-1]!r}. Give lines of code<TAB>name."
-        )
-    if not all(found):
-        log.warning(
-            "The file of names lacks %d labels, such as %r.",
-            found.count(None),
-            taxonomy.labels[found.index(None)],
-        )
-    renamed = tuple(new or old for new, old in zip(found, taxonomy.names, strict=True))
-    return replace(taxonomy, names=renamed, language="", translations=())
+    return from_children(value)

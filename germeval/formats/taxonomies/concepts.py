@@ -54,7 +54,7 @@ def from_concepts(
     if tagged and (_base(chosen) != _base(language) if language else len(tagged) > 1):
         shown = chosen or "no stated language"
         log.info(
-            "The label names are in %s. The vocabulary has %s; --language chooses.", shown, ", ".join(tagged)
+            "The label names are in %s. The vocabulary has %s; `language` chooses.", shown, ", ".join(tagged)
         )
     others = (
         ()

@@ -7,25 +7,54 @@ from itertools import chain, islice
 from germeval.formats.taxonomies.rows import HEAD, Row
 
 # Matched against a heading's letters and digits in lower case.
-_SUFFIX = "(id|code|codevalue|label|node|name|category|kategorie|genre|begriff|knoten|gruppe|klasse)?"
+_TOPIC = (
+    "(label|node|category|kategorie|genre|thema|topic|subject|concept|class|begriff|knoten|gruppe|klasse)"
+)
+_SUFFIX = f"{_TOPIC}?(id|code|codevalue|uri|name)?"
 _ROLES = {
-    "parent": f"(code)?(parent|broader|source|from|eltern|ober|haupt|übergeordnete?[rs]?|vater){_SUFFIX}",
+    "parent": f"(code)?(parent|broader|source|from|eltern|ober|haupt|main|übergeordnet.?.?|vater){_SUFFIX}",
+    "children": "children|kinder",
     "child": f"(child|narrower|target|to|kind|unter|sub|untergeordnete?[rs]?){_SUFFIX}",
-    "id": "(label|node|category|thema)?(id|code)|codevalue|uri|kürzel|nummer|nr",
-    "notation": "notation",
-    "level": r"(level|ebene|stufe|tier|category|kategorie|genre|l)\d+",
-    "path": "paths?|pfade?",
-    "name": "names?|labels?|(code)?description|heading|title|titel|bezeichnung|benennung|beschreibung",
+    "id": f"(unique|{_TOPIC})?(id|code|uri|key)|codevalue|kürzel|nummer|nr|schlüssel",
+    "notation": f"notation|{_TOPIC}?qcode(flat)?",
+    "level": rf"{_TOPIC}?(level|ebene|stufe|tier|category|kategorie|genre|lvl|l)\d+{_TOPIC}?",
+    "depth": "level|ebene|stufe|tier|depth|tiefe",
+    "path": f"(full|{_TOPIC})?(paths?|pfade?)",
+    "name": f"{_TOPIC}?(names?|labels?|title|titel|bezeichnung)|preflabel|heading|benennung",
+    "description": "(code)?description|beschreibung",
     "class": "category|kategorie|genre|node",
 }
-_ANNIF_NAME = re.compile(r"label_([\w-]+)")
+_IN_LANGUAGE = re.compile(r"(?i)label_(?!id$|code$|name$)([\w-]+)|(?:name|label) ?\(([a-z]{2}(?:-\w+)?)\)")
+_QUALIFIED = re.compile(r"(?i)\w+[ _-](id|code|name|category)")
+
+
+def language_of(heading: str) -> str:
+    """Of a column of names, such as Annif's `label_de`, or "Name (de)"."""
+    return (found[1] or found[2]).lower() if (found := _IN_LANGUAGE.fullmatch(heading)) else ""
 
 
 def role_of(heading: str) -> str | None:
-    if _ANNIF_NAME.fullmatch(heading) and heading not in ("label_id", "label_code"):
+    if language_of(heading):
         return "name"
     letters = re.sub(r"[\W_]", "", heading[:40].lower())
     return next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, letters)), None)
+
+
+def roles_of(header: Sequence[str]) -> list[str | None]:
+    roles = list(map(role_of, header))
+    # "Shop Code" is the id where no heading says so more plainly.
+    for i, heading in enumerate(header):
+        if not roles[i] and (found := _QUALIFIED.fullmatch(heading)) and role_of(found[1]) not in roles:
+            roles[i] = role_of(found[1])
+    # Beside a name, a label is what machines call it.
+    labels = [
+        i for i, heading in enumerate(header) if roles[i] == "name" and heading.lower().endswith("label")
+    ]
+    if labels and roles.count("name") > 1 and {"id", "child", "notation"}.isdisjoint(roles):
+        roles[labels[0]] = "id"
+    if "name" not in roles and "description" in roles:
+        roles[roles.index("description")] = "name"
+    return roles
 
 
 def column_of(roles: Sequence[str | None], *wanted: str) -> int | None:
@@ -37,9 +66,9 @@ def child_column(roles: Sequence[str | None]) -> int | None:
 
 
 def is_header(cells: list[str]) -> bool:
-    roles = [role for cell in cells if (role := role_of(cell))]
+    roles = list(filter(None, roles_of(cells[:100])))
     if len(cells) == 1:
-        return roles in (["path"], ["name"], ["id"])
+        return roles in (["path"], ["name"], ["id"]) and bool(role_of(cells[0]))
     return roles.count("level") > 1 or len(set(roles)) > 1
 
 

@@ -5,17 +5,22 @@ import io
 import logging
 import re
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple
 
 from germeval.documents import clean_text, normal_spelling
 from germeval.errors import InputError
+from germeval.formats.files import input_name, is_zip, open_input, refuse_foreign
 from germeval.formats.labels import split_path
+from germeval.formats.text import peek_text, read_text
 
 log = logging.getLogger(__name__)
 
 SEPARATORS = "\t;,|"
 HEAD = 50
 """Rows in which the header is sought."""
+
+XML = re.compile(r"\s*<(\?xml|!--|!DOCTYPE|[\w:.-]+\s+xml)")
 
 _SAMPLE = 2_000
 _LONG_LINE = 500
@@ -35,6 +40,29 @@ class Row(NamedTuple):
     cells: list[str]
     """Cleaned, and without the empty ones at the end."""
 
+    def cell(self, column: int | None) -> str:
+        return self.cells[column] if column is not None and column < len(self.cells) else ""
+
+
+def read_contents(
+    path: Path | str, *, sheet: str | None = None, encoding: str | None = None
+) -> str | list[Row]:
+    """A workbook's rows, or any other file's text."""
+    name = input_name(path)
+    with open_input(path) as stream:
+        refuse_foreign(stream, name)
+        if is_zip(stream):
+            return _workbook_rows(stream, name, sheet)
+        if XML.match(peek_text(stream)):
+            from germeval.formats.taxonomies.skos import plain_xml
+
+            return plain_xml(stream.read(), name)
+        return read_text(stream, name, encoding)
+
+
+def table_rows(contents: str | list[Row], is_header: Callable[[list[str]], bool]) -> Iterator[Row]:
+    return filled_rows(raw_rows(contents, is_header)) if isinstance(contents, str) else iter(contents)
+
 
 def filled_rows(rows: Iterable[tuple[int, Iterable[str]]]) -> Iterator[Row]:
     """Leave out empty rows, comments such as "# Genres", and the fences and rules of Markdown."""
@@ -46,24 +74,24 @@ def filled_rows(rows: Iterable[tuple[int, Iterable[str]]]) -> Iterator[Row]:
             yield Row(line, cells)
 
 
-def workbook_rows(stream: BinaryIO, name: str) -> list[Row]:
-    """The rows of the first visible sheet that has any."""
-    from germeval.formats.xlsx import sheet_rows, visible_sheets
+def _workbook_rows(stream: BinaryIO, name: str, wanted: str | None) -> list[Row]:
+    """The rows of the wanted sheet if there is one, or else of the first visible sheet that has any."""
+    from germeval.formats.xlsx import MAX_COLUMNS, Workbook
 
-    sheets = visible_sheets(stream, name)
-    for sheet in sheets:
-        cells = ((number, map(clean_text, texts)) for number, texts, _ in sheet_rows(sheet, name))
+    workbook = Workbook(stream, name, wanted)
+    for sheet in (sheets := workbook.sheets):
+        cells = (
+            (n, map(clean_text, texts)) for n, texts, _ in workbook.rows(sheet, name, range(MAX_COLUMNS))
+        )
         if rows := list(filled_rows(cells)):
             if len(sheets) > 1:
-                log.info("%s: only the sheet %r is read.", name, sheet.title)
+                log.info("%s: only the sheet %r is read. `sheet` names another.", name, sheet.title)
             return rows
     return []
 
 
 def raw_rows(text: str, is_header: Callable[[list[str]], bool]) -> Iterator[tuple[int, list[str]]]:
     """Each row's line and cells, for `filled_rows` to tidy."""
-    if "\0" in text:
-        raise InputError("This is not a text file in a known encoding. Save it as UTF-8.")
     text = normal_spelling(text).replace("\ufeff", "")
     if hint := _SEPARATOR_HINT.match(text):
         return _split(text[hint.end() - 1 :], hint[1])

@@ -3,7 +3,7 @@
 from itertools import islice
 
 from germeval.formats.taxonomies.graphs import ROOT
-from germeval.formats.taxonomies.headings import child_column, is_header, role_of, take_header
+from germeval.formats.taxonomies.headings import child_column, is_header, roles_of, take_header
 from germeval.formats.taxonomies.rows import HEAD, filled_rows, raw_rows
 from germeval.taxonomy import MAX_LABELS, check_size
 
@@ -16,8 +16,10 @@ def check_table_size(text: str) -> None:
     rows = raw_rows(text, is_header)
     header, first = take_header(filled_rows(islice(rows, HEAD)))
     batch = [row.cells for row in first]
-    roles = [role_of(heading) for heading in header]
+    roles = roles_of(header)
     columns = [i for i, role in enumerate(roles) if role in ("parent", "level", "path")]
+    if "id" in roles and ("level" in roles or "path" in roles):
+        columns = []
     if header and (child := child_column(roles)) is not None:
         columns.append(child)
     elif not header:  # Beside a URI may stand its name, which is no further label.

@@ -10,17 +10,40 @@ from germeval.documents import clean_text
 from germeval.errors import InputError
 from germeval.formats.taxonomies.concepts import Concept, from_concepts
 from germeval.taxonomy import MAX_LEVELS, Taxonomy, check_size
+from germeval.wording import counted
 
 log = logging.getLogger(__name__)
 
 SKOS = "http://www.w3.org/2004/02/skos/core#"
 CONCEPT, PREFERRED_LABEL, NOTATION = SKOS + "Concept", SKOS + "prefLabel", SKOS + "notation"
-BROADER, NARROWER = SKOS + "broader", SKOS + "narrower"
-TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
+RDF, RDFS = "http://www.w3.org/1999/02/22-rdf-syntax-ns#", "http://www.w3.org/2000/01/rdf-schema#"
+TYPE, SUBCLASS, PLAIN_LABEL = RDF + "type", RDFS + "subClassOf", RDFS + "label"
+XL_LABEL, XL_FORM = (f"http://www.w3.org/2008/05/skos-xl#{term}" for term in ("prefLabel", "literalForm"))
+ISO, ISO_KINDS = "http://purl.org/iso25964/skos-thes#", ("Generic", "Partitive", "Instantial")
+BROADER, NARROWER = (
+    {SKOS + way, *(ISO + way + kind for kind in ISO_KINDS)} for way in ("broader", "narrower")
+)
+ANCESTOR, DESCENDANT = SKOS + "broaderTransitive", SKOS + "narrowerTransitive"
 DEPRECATED = "http://www.w3.org/2002/07/owl#deprecated"
 REPLACED_BY = "http://purl.org/dc/terms/isReplacedBy"
 # Relative URIs need a base. One that is taken off again keeps ids the same wherever the file lies.
 BASE = "relative:/"
+
+
+def plain_xml(data: bytes, name: str) -> str:
+    """RDF/XML often names its namespaces by entities. libxml2 expands those within limits, and no others."""
+    from lxml import etree
+
+    from germeval.formats.xml_limits import check_depth, malformed
+
+    try:
+        root = etree.fromstring(data.lstrip(), etree.XMLParser(resolve_entities="internal", no_network=True))
+    except etree.XMLSyntaxError as error:
+        raise malformed(name, error) from None
+    check_depth(root, name)
+    if RDF not in root.nsmap.values():
+        raise InputError(f"{name}: this XML is not RDF. Give SKOS, or for Thema the JSON edition.")
+    return '<?xml version="1.0"?>' + etree.tostring(root, encoding="unicode")
 
 
 def from_turtle(text: str, language: str | None) -> Taxonomy:
@@ -46,7 +69,12 @@ class _Vocabulary:
     """The few statements that make a taxonomy, gathered in one pass."""
 
     def __init__(self, statements: Iterable[Quad]) -> None:
-        self.concepts: set[str] = set()
+        self.members: defaultdict[str, set[str]] = defaultdict(set)
+        self.subclasses: defaultdict[str, set[str]] = defaultdict(set)
+        self.ancestors: defaultdict[str, set[str]] = defaultdict(set)
+        self.label_nodes: list[tuple[str, str]] = []
+        self.other_names: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        """From rdfs:label for a concept, and from the literal form for a label of SKOS-XL."""
         self.deprecated: set[str] = set()
         self.described: defaultdict[str, Concept] = defaultdict(Concept)
         self.parents: defaultdict[str, set[str]] = defaultdict(set)
@@ -59,12 +87,12 @@ class _Vocabulary:
         predicate, target = statement.predicate.value, statement.object
         uri = getattr(statement.subject, "value", "").removeprefix(BASE)
         value = getattr(target, "value", "").removeprefix(BASE)
-        if predicate == TYPE and value == CONCEPT:
-            self.concepts.add(uri)
-            check_size(len(self.concepts))
-        elif predicate == BROADER:
+        if predicate == TYPE:
+            self.members[value].add(uri)
+            check_size(len(self.members[CONCEPT]))
+        elif predicate in BROADER:
             self.parents[uri].add(value)
-        elif predicate == NARROWER:
+        elif predicate in NARROWER:
             self.parents[value].add(uri)
         elif predicate == PREFERRED_LABEL and isinstance(target, Literal) and (name := clean_text(value)):
             self.described[uri].names.setdefault((target.language or "").lower(), name)
@@ -77,24 +105,49 @@ class _Vocabulary:
             self.deprecated.add(uri)
         elif predicate == REPLACED_BY:
             self.successors[uri].add(value)
+        elif predicate == ANCESTOR:
+            self.ancestors[uri].add(value)
+        elif predicate == DESCENDANT:
+            self.ancestors[value].add(uri)
+        elif predicate == SUBCLASS:
+            self.subclasses[value].add(uri)
+        elif predicate == XL_LABEL:
+            self.label_nodes.append((uri, value))
+        elif predicate in (PLAIN_LABEL, XL_FORM) and isinstance(target, Literal) and clean_text(value):
+            self.other_names[uri].setdefault((target.language or "").lower(), clean_text(value))
         elif isinstance(target, Literal) and target.language:
             self.notes[target.language.lower()] += 1
 
     def taxonomy(self, language: str | None) -> Taxonomy:
-        # Whatever has a name and a place in the hierarchy is a concept, even if typed by a subclass.
+        for uri, node in self.label_nodes:
+            self.described[uri].names = self.other_names[node] | self.described[uri].names
+        # Transitive links give the parents only where no direct ones do: the ancestors that are nearest.
+        for uri in self.ancestors.keys() - self.parents.keys():
+            above = self.ancestors[uri] - {uri}
+            further = (self.ancestors.get(a, set()) - {a} | self.parents.get(a, set()) for a in above)
+            self.parents[uri] = above.difference(*further)
+        # Whatever has a name and a place in the hierarchy is a concept, whatever its class.
         linked = set(self.parents).union(*self.parents.values())
-        live = (self.concepts | (linked & self.described.keys())) - self.deprecated
+        live = (self._typed_concepts() | (linked & self.described.keys())) - self.deprecated
         if not live:
             raise InputError("The file has no skos:Concept that is not deprecated. Give a SKOS vocabulary.")
         concepts = {uri: self.described[uri] for uri in live}
+        for uri, concept in concepts.items():
+            concept.names = concept.names or self.other_names.get(uri, {})
         parents, successors = self._bridged(self.parents, live), self._bridged(self.successors, live)
         for uri in self.deprecated:
             for successor in successors.get(uri, ()):
                 concepts[successor].aliases += filter(None, (uri, self.described[uri].notation))
         if self.deprecated:
-            log.info("Left out %d deprecated concepts.", len(self.deprecated))
+            log.info("Left out %s.", counted(len(self.deprecated), "deprecated concept"))
         edges = [(parent, uri) for uri in live for parent in parents.get(uri, ())]
         return from_concepts(concepts, edges, language, self.notes)
+
+    def _typed_concepts(self) -> set[str]:
+        classes = fresh = {CONCEPT}
+        while fresh := {sub for known in fresh for sub in self.subclasses[known]} - classes:
+            classes = classes | fresh
+        return {uri for known in classes for uri in self.members[known]}
 
     def _bridged(self, links: Mapping[str, set[str]], live: Collection[str]) -> dict[str, set[str]]:
         """The live concepts that each one links to, directly or by way of deprecated ones."""

@@ -1,0 +1,92 @@
+"""Renaming, merging, moving and dropping labels as they are read."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from pathlib import Path
+
+from germeval.documents import Document
+from germeval.errors import InputError
+from germeval.formats.columns import name_key
+from germeval.formats.files import input_name
+from germeval.formats.labels import LABEL_SEPARATOR, LabelReader
+from germeval.formats.options import ReadOptions
+from germeval.taxonomy import LabelPath
+
+_HEADINGS = {"old": "old", "alt": "old", "new": "new", "neu": "new"}
+
+
+class RelabelTable(dict[str, str]):
+    """The new label of each old one, from a file, which may be a pipe and so is read only once."""
+
+    def __init__(self, path: Path | str, encoding: str | None = None) -> None:
+        from germeval.formats.taxonomies.rows import read_contents, table_rows
+
+        self.path = Path(path)
+        rows = table_rows(read_contents(path, encoding=encoding), _is_header)
+        header = next((_roles(row.cells) for row in rows if _is_header(row.cells)), None)
+        if header is None:
+            raise InputError(f"{input_name(path)}: `relabel` takes a table with the header old, new. Add it.")
+        for row in rows:
+            old, new = row.cell(header.index("old")), row.cell(header.index("new"))
+            if not old or len(row.cells) > len(header) or self.setdefault(old, new) != new:
+                raise InputError(
+                    f"{input_name(path)}, line {row.line}: a row needs an old label of its own, and "
+                    "at most one new cell. Part several new labels with |."
+                )
+
+
+def _roles(cells: list[str]) -> list[str | None]:
+    return [_HEADINGS.get(name_key(cell)) for cell in cells]
+
+
+def _is_header(cells: list[str]) -> bool:
+    return {"old", "new"} <= set(_roles(cells))
+
+
+def relabel_table(options: ReadOptions) -> Mapping[str, str]:
+    if options.relabel is None or isinstance(options.relabel, Mapping):
+        return options.relabel or {}
+    return RelabelTable(options.relabel, options.encoding)
+
+
+class Relabeller:
+    """Each label is replaced once, by the row for its deepest step. The labels below that step follow it."""
+
+    def __init__(self, options: ReadOptions) -> None:
+        self.taxonomy, reader = options.taxonomy, LabelReader(options.taxonomy, in_table=True)
+        self.new = {
+            reader.label(str(old)): reader.value(LABEL_SEPARATOR.join(new) if type(new) is list else new, "")
+            for old, new in relabel_table(options).items()
+        }
+        self.new_by_label = {label: new for old, new in self.new.items() for label in self._find(old)}
+        self.replace = lru_cache(1 << 16)(self._replace)
+
+    def documents(self, documents: Iterable[Document]) -> Iterator[Document]:
+        for document in documents:
+            if document.labels:
+                document.labels = tuple(
+                    dict.fromkeys(n for old in document.labels for n in self.replace(old))
+                )
+            yield document
+
+    def _find(self, path: LabelPath) -> list[int]:
+        """The table and the documents may spell a label of the taxonomy in different ways."""
+        found = self.taxonomy.find(path) if self.taxonomy else []
+        return found if len(found) == 1 else []
+
+    def _replace(self, path: LabelPath) -> tuple[LabelPath, ...]:
+        for end in range(len(path), 0, -1):
+            known = (self.new_by_label.get(label) for label in self._find(path[:end]))
+            for new in (*(self.new.get(path[start:end]) for start in range(end)), *known):
+                if new is not None:
+                    return tuple(self._placed(path[: end - 1], label, path[end:]) for label in new)
+        return (path,)
+
+    def _placed(self, above: LabelPath, label: LabelPath, below: LabelPath) -> LabelPath:
+        """A new name stays under the old parent, unless it is a path, or an ancestor, or stands elsewhere."""
+        if len(label) > 1:
+            return label + below
+        if label[0] in above:
+            return above[: above.index(label[0])] + label + below
+        renamed = above + label + below
+        return label + below if self._find(label) and not self._find(renamed) else renamed

@@ -1,0 +1,99 @@
+"""Predictions as an Excel workbook."""
+
+import pickle
+from collections.abc import Iterable, Iterator
+from datetime import date
+from itertools import chain
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import Any, BinaryIO
+
+from xlsxwriter import Workbook
+from xlsxwriter.exceptions import FileCreateError
+
+from germeval.documents import Document, Prediction
+from germeval.errors import InputError
+from germeval.formats.columns import REVIEWED_LABELS, WRITTEN_LABELS, find_columns
+from germeval.formats.sheets import Sheet, cell_text
+from germeval.formats.xlsx import MAX_COLUMNS, MAX_ROWS, OUR_SHEET
+from germeval.taxonomy import Taxonomy
+
+MAX_CELL = 32_767
+
+_WIDTHS = {"title": 40, "body": 60, "authors": 24, "labels": 30}
+
+
+def write_xlsx(output: BinaryIO, labelled: Iterable[tuple[Document, Prediction]], taxonomy: Taxonomy) -> None:
+    try:
+        _write_workbook(output, labelled, taxonomy)
+    except FileCreateError as error:  # XlsxWriter wraps the error of a full disk.
+        raise error.args[0] from None
+
+
+def _write_workbook(
+    output: BinaryIO, labelled: Iterable[tuple[Document, Prediction]], taxonomy: Taxonomy
+) -> None:
+    sheet = Sheet(taxonomy)
+    # The header is written first and known last. The file has no name, so it is ours alone to read back.
+    with TemporaryFile() as spool, TemporaryDirectory() as scratch:
+        n_batches = 0
+        for columns in sheet.columns(_within_limit(labelled)):
+            pickle.dump(columns, spool)
+            n_batches += 1
+        spool.seek(0)
+        rows = chain.from_iterable(zip(*pickle.load(spool), strict=True) for _ in range(n_batches))
+        header = sheet.header
+        if len(header) > MAX_COLUMNS:
+            raise InputError(f"A workbook holds at most {MAX_COLUMNS:,} columns. Write .csv or .jsonl.")
+        settings = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True, "remove_timezone": True}
+        with Workbook(output, settings) as workbook:
+            page = workbook.add_worksheet(OUR_SHEET)
+            _lay_out(workbook, page, header, sheet.n_rows)
+            day, whole = (workbook.add_format({"num_format": shown}) for shown in ("yyyy-mm-dd", "0"))
+            for row, cells in enumerate(map(sheet.widened, rows), 1):
+                for column, value in enumerate(cells):
+                    if type(value) is str and value:
+                        _write_text(page, row, column, value, header)
+                    elif isinstance(value, date):
+                        page.write_datetime(row, column, value, day)
+                    elif isinstance(value, bool):
+                        page.write_boolean(row, column, value)
+                    elif isinstance(value, int | float) and abs(value) < 1e15:
+                        # The general format would show an ISBN as 9.78E+12.
+                        page.write_number(row, column, value, whole if value >= 1e11 else None)
+                    elif text := cell_text(value):
+                        _write_text(page, row, column, text, header)
+
+
+def _write_text(page: Any, row: int, column: int, text: str, header: list[str]) -> None:
+    if len(text) > MAX_CELL:
+        raise InputError(
+            f"Document {row}: its {header[column]!r} is past Excel's limit of {MAX_CELL:,} characters in a "
+            "cell. Write .csv or .jsonl."
+        )
+    # XlsxWriter takes "<r>…</r>" for ready-made markup, unless it comes in pieces.
+    if text.startswith("<r>") and text.endswith("</r>"):
+        page.write_rich_string(row, column, text[0], text[1], text[2:])
+    else:
+        page.write_string(row, column, text)
+
+
+def _within_limit(labelled: Iterable[tuple[Document, Prediction]]) -> Iterator[tuple[Document, Prediction]]:
+    for count, pair in enumerate(labelled, 1):
+        if count >= MAX_ROWS:
+            raise InputError(f"A workbook holds at most {MAX_ROWS - 1:,} documents. Write .csv or .jsonl.")
+        yield pair
+
+
+def _lay_out(workbook: Any, page: Any, header: list[str], n_rows: int) -> None:
+    fields = {i: field for field, found in find_columns(header, {}).items() for i in found[0]}
+    for column, name in enumerate(header):
+        style: dict[str, object] = {}
+        if name == REVIEWED_LABELS:
+            style = {"bg_color": "#FFF6D5", "num_format": "@"}  # As text, or Excel makes a date of 01.10.
+        width = 45 if name in WRITTEN_LABELS else _WIDTHS.get(fields.get(column, ""), 16)
+        page.set_column(column, column, width, workbook.add_format(style) if style else None)
+    page.set_row(0, None, workbook.add_format({"bold": True}))
+    for column, name in enumerate(header):
+        _write_text(page, 0, column, name, header)
+    page.freeze_panes(1, 0)
+    page.autofilter(0, 0, n_rows, len(header) - 1)
