@@ -38,15 +38,15 @@ def test_an_unknown_label_is_an_error_with_the_nearest_match_unless_skipped(capl
     with pytest.raises(InputError, match=r"line 2: the label 'Krimmi'.*nearest is 'Krimi'"):
         build_corpus(given, TAXONOMY)
     assert truth(build_corpus(given, TAXONOMY, skip_unknown=True)) == [{"Roman", "Fantasy"}]
-    assert "Skipped 1 labels" in caplog.text
+    assert "Skipped 1 label that" in caplog.text
 
 
 def test_documents_without_labels_or_text_are_left_out_and_counted(caplog):
     given = documents(("1", "A", "Krimi"), ("2", "B"), ("3", " ", "Krimi"))
     given[2].fields["isbn"] = "9783579074030"
     assert [document.id for document in build_corpus(given, TAXONOMY).documents] == ["1"]
-    assert "1 training documents that have no labels" in caplog.text
-    assert "1 training documents that have no text" in caplog.text
+    assert "1 training document that has no labels" in caplog.text
+    assert "1 training document that has no text" in caplog.text
 
 
 def test_one_name_under_two_parents_is_two_labels():

@@ -30,6 +30,14 @@ def with_language(recipe: Recipe, documents: Sequence[Document], of_names: str) 
         return recipe
     sample = documents[:: 1 + len(documents) // 1000]
     language = detect_language([document.text for document in sample]) or of_names or recipe.language
+    views = [*recipe.views.values(), *recipe.top_views.values()]
+    try:
+        if any(view.stem for view in views):
+            stemmer(language)
+        if any(part.stop_words for view in views for part in (view, *view.blocks)):
+            stop_list(language)
+    except InputError:  # Only a language that the user chose is worth stopping for.
+        return recipe
     return recipe.model_copy(update={"language": language})
 
 

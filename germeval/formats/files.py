@@ -32,10 +32,10 @@ _FOREIGN = {
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0\0\0\0|....ftyp(hei|avif)": (
         f"this is a picture, which cannot be read. {_AS_TEXT}"
     ),
-    rb"PK\x03\x04.{26}model\.json": "this is a model, and no file of documents or labels. Check the arguments.",
+    rb"PK\x03\x04.{26}model\.json": "this is a model, and holds no documents or labels. Check the arguments.",
     rb"PK\x03\x04.{,96}opendocument": "an OpenDocument file cannot be read. Save it as .xlsx or .csv.",
     rb"PK\x03\x04.{,96}epub\+zip": f"this is an e-book, which cannot be read. {_AS_TEXT}",
-    rb"PK\x03\x04.*word/(_rels/)?document\.xml|\{\\rtf": f"this is a Word file, which cannot be read. {_AS_TEXT}",
+    rb"PK\x03\x04.*word/(_rels/)?document\.xml|\{\\rtf": f"a Word file cannot be read. {_AS_TEXT}",
     rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "this is an archive. Unpack it, or use gzip.",
 }
 

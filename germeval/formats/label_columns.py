@@ -26,7 +26,7 @@ Labels = tuple[LabelPath, ...]
 Cells = Sequence[Any]
 """The cells of one row in the label columns."""
 
-_TOPIC = "(?:category|kategorie|genre|class|klasse|topic|thema|subject|label|gruppe|warengruppe|rubrik)"
+_TOPIC = "(?:categor(?:y|ies)|kategorien?|genres?|class|klasse|topic|thema|subject|label|(?:waren)?gruppe)"
 _LEVEL = re.compile(rf"{_TOPIC}?(?:level|ebene|stufe|tier|lvl|l)(\d){_TOPIC}?|cat(\d)")
 _BRANCH = re.compile(rf"(haupt|main|ober|parent|top|)((?:sub|unter)*){_TOPIC}")
 _NUMBERED_LEVEL = re.compile(r"(categor(y|ies)|kategorien?|genres?|warengruppe)\d")
@@ -127,7 +127,7 @@ class Levels(Lists):
 
 
 class Numbered(Lists):
-    """Columns such as "Category 1" and "Category 2", which only their cells show to be lists or levels."""
+    """Columns such as "Category 1" and "Category 2", whose cells show them to be lists or levels."""
 
     def __init__(self, columns: Sequence[str], reader: LabelReader, sample: Iterable[Cells]) -> None:
         super().__init__(columns, reader)
@@ -163,7 +163,10 @@ class Numbered(Lists):
         return (
             n_rows >= (least or self.least)
             and 10 * strays < n_rows
-            and len(filled) > len({upper for upper, _ in filled})
+            and (
+                len(filled) > len({upper for upper, _ in filled})
+                or (self.least == 1 and n_rows >= 2 * len(filled))
+            )
             and 2 * sum(n == 1 for n in parents.values()) > len(parents)
         )
 

@@ -162,7 +162,10 @@ class Layout:
                 for key, columns in groups.items()
             }
 
-        check_unused_columns(name, filled(self.used), filled(unused), options)
+        # Whatever follows the first column that we wrote is ours, or an editor's note.
+        end = min(self.written.values(), default=len(header))
+        own = {column: at for column, at in unused.items() if at[0] < end}
+        check_unused_columns(name, filled(self.used), filled(own), options)
         sources = {field: [header[i] for i in columns] for field, columns in self.used.items()}
         if options.on_columns:
             options.on_columns(name, sources)

@@ -72,14 +72,14 @@ def check_unused_columns(
     name: str, used: Mapping[str, list[Any]], unused: Mapping[str, list[Any]], options: ReadOptions
 ) -> None:
     """`used` has the filled cells of a sample by field, and `unused` by column."""
-    if options.predictions:
+    if options.predictions or options.labels_only:
         return
     chosen = chosen_columns(options.columns)
-    if "body" not in chosen and not options.labels_only:
+    if "body" not in chosen:
         _check_text(name, used, unused)
     if "labels" not in chosen and not options.levels:
         _warn_of_labels(name, "labels" in used, unused)
-    if "published" not in used and "published" not in chosen and not options.labels_only:
+    if "published" not in used and "published" not in chosen:
         for column, cells in unused.items():
             if cells and (_DATE_HEADING.search(name_key(column)) or all(map(_is_date, cells))):
                 flag = parameter("columns", {"published": column})
@@ -126,6 +126,7 @@ def _check_text(name: str, used: Mapping[str, list[Any]], unused: Mapping[str, l
 
 def _warn_of_labels(name: str, has_labels: bool, unused: Mapping[str, Sequence[Any]]) -> None:
     found = [column for column, cells in unused.items() if cells and _LABEL_HEADING.search(name_key(column))]
+    found = [column for column in found if not (has_labels and column.startswith("metadata."))]
     marked = [column for column, cells in unused.items() if cells and all(map(is_indicator, cells))]
     if not has_labels and len(marked) > 1:
         found = marked

@@ -23,7 +23,7 @@ except ImportError:
 
 _BATCH = 1000
 _ROW_GROUP, _ROW_GROUP_BYTES = 20_000, 16_000_000
-_LABELS, _SCORES = pa.list_(pa.string()), pa.map_(pa.string(), pa.float64())
+_LABELS = pa.list_(pa.string())
 _TYPES = {"id": pa.string(), "labels": _LABELS, "top_labels": _LABELS}
 
 
@@ -72,9 +72,7 @@ def write_parquet(output: BinaryIO, labelled: Iterable[tuple[Document, Predictio
         types = dict(_TYPES)
         for record in map(orjson.loads, spool):
             types |= {
-                key: _type(key, value)
-                for key, value in record.items()
-                if key not in types and value is not None
+                key: _type(value) for key, value in record.items() if key not in types and value is not None
             }
         spool.seek(0)
         schema = pa.schema(types)
@@ -83,9 +81,9 @@ def write_parquet(output: BinaryIO, labelled: Iterable[tuple[Document, Predictio
                 writer.write_table(pa.Table.from_pylist(list(map(orjson.loads, lines)), schema))
 
 
-def _type(key: str, value: object) -> Any:
+def _type(value: object) -> Any:
     if isinstance(value, dict):
-        return _SCORES if key in ("scores", "margins") else pa.map_(pa.string(), _LABELS)
+        return pa.map_(pa.string(), _type(next(iter(value.values()), 0.0)))
     if isinstance(value, list):
         return _LABELS
     return pa.float64() if type(value) in (int, float) else pa.scalar(value).type

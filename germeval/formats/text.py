@@ -18,9 +18,11 @@ log = logging.getLogger(__name__)
 MAX_BLANK_LINES = 50_000
 
 # What spreadsheets and editors save. Rarer encodings would be mistaken for these in short files.
+# Without the two of ISO 8859, chardet takes English with a few accents for cp850.
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "mac-roman", "cp850", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"),
+    *("cp1252", "iso8859-1", "iso8859-15", "mac-roman", "cp850"),
+    *("cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"),
     *("cp874", "koi8-r", "cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949"),
 )
 
@@ -29,7 +31,9 @@ def detect_encoding(data: bytes) -> str | None:
     """None if the bytes are no text."""
     import chardet  # Slow to import, and ONIX and workbooks do without it.
 
-    found = chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS, compat_names=False)
+    found = chardet.detect(
+        data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS, compat_names=False, prefer_superset=True
+    )
     return found["encoding"]
 
 
@@ -64,7 +68,7 @@ class Decoder:
             check_mixed_encodings(text, self.encoding, self.name, self._line)
         if self._line == 1:
             text = text.removeprefix("\ufeff")
-        self._line += 0 if is_last else text.count("\n")
+        self._line += 0 if is_last else data.count(b"\n")
         return text
 
     def _settle(self, data: bytes) -> None:

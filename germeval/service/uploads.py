@@ -1,6 +1,7 @@
 """Reading a file that came in a request."""
 
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -51,10 +52,16 @@ def read_upload(content: bytes, name: str, options: ReadOptions) -> tuple[list[D
         try:
             documents = _within_limits(read_documents(path, options), name)
         except InputError as error:
-            raise InputError(str(error).replace(str(path), name)) from None
+            raise InputError(_for_requester(str(error).replace(str(path), name))) from None
     if not documents:
         raise InputError(f"{name}: it holds no documents. Choose another file.")
     return documents, [warning.replace(str(path), name) for warning in warnings]
+
+
+def _for_requester(message: str) -> str:
+    """A request names the body's column in a parameter of its own."""
+    message, n_named = re.subn(r'`columns=\{"body": "?([^`"]*)"?\}`', r"body_column=\1", message)
+    return message + " For all files, start the service with --column." * bool(n_named)
 
 
 def _within_limits(documents: Iterator[Document], name: str) -> list[Document]:

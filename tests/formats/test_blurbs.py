@@ -56,7 +56,7 @@ def test_places_are_right_far_down_a_file(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (BOOK + BOOK[:80], r"line 15: .*after 1 whole books.*truncated"),
+        (BOOK + BOOK[:80], r"line 15: .*after 1 whole book.*truncated"),
         (f"<root>\n{BOOK}", "truncated"),
         (BOOK + BOOK.replace("</title>", "</titel>"), "line 15: this is not well-formed"),
         (BOOK.replace("</book>", BOOK[BOOK.index("<title>") :]), "runs into the next"),

@@ -58,7 +58,7 @@ def test_a_table_is_the_same_however_it_was_saved(read, saved):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "windows-1252"])
 @pytest.mark.parametrize("newline", ["\r\n", "\r"])
 def test_a_long_file_keeps_its_umlauts_even_when_they_come_late(read, encoding, newline):
-    titles = ["plain " * 40] * 1500 + ["Größe " * 40] * 1500
+    titles = ["plain " * 40] * 1500 + ["Die Größe der Küche ist für Gäste schön. " * 6] * 1500
     documents = read(newline.join(["title", *titles]).encode(encoding))
     assert [document.fields["title"] for document in documents] == [title.strip() for title in titles]
 
@@ -87,7 +87,7 @@ def test_a_short_description_stands_in_for_a_missing_long_one(read):
     [(f"title,Inhalt\nA,\nB,{LONG}\n", "a.csv"), (f'{{"title": "A"}}\n{{"Inhalt": "{LONG}"}}', "a.jsonl")],
 )
 def test_unused_long_text_stops_the_run_until_a_flag_settles_it(read, content, name):
-    with pytest.raises(InputError, match="--column 'body=Inhalt'"):
+    with pytest.raises(InputError, match='`columns={"body": "Inhalt"}`'):
         read(content, name)
     for field in ("body", "text"):
         assert read(content, name, columns={field: "inhalt"})[1].fields["body"] == LONG.strip()
@@ -108,7 +108,7 @@ def test_a_named_label_column_may_be_absent_from_a_file_to_be_labelled(read, cap
         ('id,title\n1,"A\n2,B\n', {}, "line 2: a quotation mark is not closed"),
         ("isbn;title\n9,78E+12;A\n", {}, "line 2: a spreadsheet has shortened"),
         (b"\xd0\xcf\x11\xe0", {}, "old .xls"),
-        (CLEAN.encode("utf-16-le"), {}, "NUL bytes"),
+        ("title\nA\n".encode("utf-16-le"), {}, "NUL bytes"),
         (gzip.compress(CLEAN.encode())[:-9], {}, "damaged"),
         (b"PK\x03\x04[Content_Types].xml", {}, "damaged"),
     ],
@@ -120,7 +120,7 @@ def test_a_bad_table_is_refused_with_its_cause(read, content, columns, message):
 
 def test_short_rows_are_kept_and_counted(read, caplog):
     assert len(read("id,title,labels\n1,A\n2,B,X\n")) == 2
-    assert "line 2: 1 rows" in caplog.text
+    assert "line 2: 1 row has" in caplog.text
 
 
 def test_a_tsv_from_a_script_keeps_its_quotation_marks(read):

@@ -1,10 +1,12 @@
 """The shapes of a taxonomy table with a header. The headings choose the shape, and the rows must fit it."""
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from germeval.errors import InputError
+from germeval.formats.label_columns import level_columns
 from germeval.formats.labels import split_path
 from germeval.formats.taxonomies.builders import (
     are_parents_with_children,
@@ -20,6 +22,8 @@ from germeval.formats.taxonomies.concepts import Concept, from_concepts
 from germeval.formats.taxonomies.headings import child_column, column_of, language_of, roles_of
 from germeval.formats.taxonomies.rows import LineError, Row
 from germeval.taxonomy import LabelPath, Taxonomy
+
+log = logging.getLogger(__name__)
 
 HEADERS = "'parent, child', 'id, parent, name', 'level 1, level 2', 'parent, children' or 'id, name'"
 
@@ -39,6 +43,12 @@ class Table:
             raise LineError(
                 long.line, "the row has more cells than the header. Quote a label that holds the separator."
             )
+        if self.id is not None and ("level" in roles or "path" in roles) and self._is_running_number():
+            self.id = None
+        # Two such columns alone are an edge list, in which a child may come again as a parent.
+        branch = level_columns(self.header, []) if "level" not in roles else []
+        if len(branch) > 2 or (branch and self.id is not None and not self._is_running_number()):
+            return self._from_paths(level_paths(branch, self.rows))
         has_levels = "level" in roles or "path" in roles
         if ("parent" in roles and (self.id is not None or not has_levels)) or (
             "child" in roles and not has_levels
@@ -48,13 +58,20 @@ class Table:
             return self._from_paths(self._level_paths())
         if "path" in roles:
             return self._from_paths((row, split_path(row.cell(roles.index("path")))) for row in self.rows)
-        return self._from_paths(self._outline_paths()) if "depth" in roles else self._from_list()
+        is_outline = "depth" in roles and (self.id is not None or self.name_columns)
+        if is_outline and not code_links(self._cells(self.id)):
+            return self._from_paths(self._outline_paths())
+        return self._from_list()
 
     def _columns(self, role: str) -> list[int]:
         return [i for i, own in enumerate(self.roles) if own == role]
 
     def _cells(self, column: int | None) -> list[str]:
         return [bare(row.cell(column)) for row in self.rows]
+
+    def _is_running_number(self) -> bool:
+        is_counting = self._cells(self.id) == [str(n) for n in range(1, len(self.rows) + 1)]
+        return is_counting and self.header[self.id or 0].lower().rstrip(".") in ("nr", "nummer")
 
     def _refusal(self, problem: str) -> InputError:
         found = ", ".join(map(repr, self.header))
@@ -118,18 +135,13 @@ class Table:
                 raise LineError(row.line, "the row's level does not follow from the row above. Correct it.")
             path[level:] = [bare(row.cell(step))]
             yield row, tuple(path)
-        if (
-            max(int(depth) for (depth,) in depths or [["0"]]) > 2
-            and depths == sorted(depths)
-            and len(depths) > len(path)
-        ):
+        # In an outline, that would leave all but the last top label without children.
+        levels = [int(depth) for (depth,) in depths]
+        if len(set(levels)) > 1 and levels == sorted(levels) and levels[0] == levels[1]:
             raise self._refusal("The rows are sorted by level, so they do not show each label's parent.")
 
     def _from_paths(self, paths: Iterable[tuple[Row, LabelPath]]) -> Taxonomy:
-        entries = [(bare(row.cell(self.id)), path) for row, path in paths]
-        if "depth" in self.roles and (links := code_links([id for id, _ in entries])):
-            return self._from_concepts(links)
-        taxonomy = from_paths_with_ids(entries)
+        taxonomy = from_paths_with_ids((bare(row.cell(self.id)), path) for row, path in paths)
         if self.id is None or (not self._columns("name") and "depth" not in self.roles):
             return taxonomy
         if any(map(language_of, self.header)):
@@ -145,19 +157,31 @@ class Table:
         if self.id is None:
             raise self._refusal("No column holds the labels.")
         labels = self._cells(self.id)
-        known = set(filter(None, labels))
-        for i in (i for i, role in enumerate(self.roles) if role is None and self.header[i]):
-            cells = [
-                cell for cell, label in zip(self._cells(i), labels, strict=True) if cell and cell != label
-            ]
-            if 2 * sum(cell in known for cell in cells) > len(cells):
-                raise self._refusal(f"{self.header[i]!r} links the labels, but its role is unknown.")
+        names = self._names()
+        self._check_unused(labels, names)
         if self.name_columns == [self.id] and any(len(split_path(label)) > 1 for label in labels):
             return Taxonomy.from_paths(map(split_path, labels))
-        names = self._names()
         if any(len(split_path(name)) > 1 for name in names) and not any(map(language_of, self.header)):
             return from_paths_with_ids(zip(labels, map(split_path, names), strict=True))
-        return self._from_concepts(code_links(known))
+        return self._from_concepts(code_links(set(labels)))
+
+    def _check_unused(self, labels: list[str], names: list[str]) -> None:
+        """A column that is not read may hold the hierarchy."""
+        known = {*labels, *names}
+        for i, heading in enumerate(self.header):
+            if not heading or self.roles[i] not in (None, "class") or i in (self.id, *self.name_columns):
+                continue
+            cells = [
+                cell
+                for cell, *own in zip(self._cells(i), labels, names, strict=True)
+                if cell and cell not in own
+            ]
+            if len(set(cells)) < len(labels) and 2 * sum(cell in known for cell in cells) > len(cells):
+                raise self._refusal(f"{heading!r} links the labels, but its role is unknown.")
+            if 2 < 2 * len(set(cells)) <= len(cells):
+                log.warning(
+                    "The column %r is not read. If it holds each label's parent, head it 'parent'.", heading
+                )
 
     def _names(self) -> list[str]:
         """The first column that tells the labels apart, or else all of them together."""

@@ -126,7 +126,8 @@ def _pairs(rows: list[Row]) -> list[tuple[str, str]]:
 
 def _named_codes(pairs: list[tuple[str, str]]) -> dict[str, str]:
     """Each code once, with a name or a path that is no code. The first row may hold unknown headings."""
-    pairs = pairs[1:] if len(pairs) > 2 and not _is_code(pairs[0][0]) else pairs
+    if len(pairs) > 2 and not _is_code(pairs[0][0]) and not any(code.isalpha() for code, _ in pairs[1:]):
+        pairs = pairs[1:]
     names = dict(pairs)
     if len(names) < max(len(pairs), 2) or not all(map(_is_code, names)) or not all(names.values()):
         return {}

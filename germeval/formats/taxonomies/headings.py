@@ -13,7 +13,7 @@ _TOPIC = (
 _SUFFIX = f"{_TOPIC}?(id|code|codevalue|uri|name)?"
 _ROLES = {
     "parent": f"(code)?(parent|broader|source|from|eltern|ober|haupt|main|übergeordnet.?.?|vater){_SUFFIX}",
-    "children": "children|kinder",
+    "children": "children",
     "child": f"(child|narrower|target|to|kind|unter|sub|untergeordnete?[rs]?){_SUFFIX}",
     "id": f"(unique|{_TOPIC})?(id|code|uri|key)|codevalue|kürzel|nummer|nr|schlüssel",
     "notation": f"notation|{_TOPIC}?qcode(flat)?",

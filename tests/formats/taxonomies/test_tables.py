@@ -198,17 +198,20 @@ def test_a_wrong_file_of_names_is_refused(read, tmp_path, text, message):
     [
         ("", ": The file holds no labels"),
         ("parent,child\n", ": The file holds no labels"),
-        ("A\tB\n\nB\tC\tD\n", ", line 3: the row has 3 cells"),
+        ("A\tB\n\nA\tC\tD\n", ", line 3: rows such as 'A', 'C', 'D' are none of these"),
+        ("1,,Roman\n2,1,Krimi\n3,1,Liebe\n", ", line 1: rows such as .* are none of these"),
+        ("id,name,Gehört zu\n1,Roman,\n2,Krimi,1\n", ": 'Gehört zu' links the labels"),
+        ("Parent,Fein\nA,B\nA,C\nD,E\n", ", line 1: the headings .* are not all known"),
+        ("parent,child\nB,A\nC,A\nD,A\n", ": The hierarchy is upside down"),
+        ("Level 1,Level 3\nA,B\n", ": Each level needs exactly one column"),
+        ("id,level,name\n1,1,A\n2,1,B\n3,2,C\n4,2,D\n", ": The rows are sorted by level"),
         ("parent,child\nA,B, C\n", ", line 2: the row has more cells than the header"),
         ("A\tB\nB\tC\nC\tA\n", ": The taxonomy has a cycle: A > B > C > A"),
         ("Level 1,Level 2,Level 3\nA,,C\n", ", line 2: a level is empty"),
-        ("".join(f"{i}\tName {i}\n" for i in range(20)), ": No label in the first column stands there twice"),
-        (
-            "".join(f"{i}\tTop {i % 2}\n" for i in range(20)),
-            ": No label in the first column stands there twice",
-        ),
+        ("".join(f"{c}x\tName {c}\n" for c in "abcdefgh"), ", line 1: rows such as .* Add a header"),
+        ("".join(f"{i}\tTop {i % 2}\n" for i in range(20)), ", line 1: rows such as .* Add a header"),
         ("".join(f"{i}\t{i + 1}\n" for i in range(70)), ": The taxonomy has 71 levels"),
-        ("A\tB\0\0", ": This is not a text file"),
+        ("A\tB\0\0", ": it holds NUL bytes"),
     ],
 )
 def test_a_doubtful_file_is_refused_with_its_place(read, text, message):
