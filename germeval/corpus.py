@@ -12,6 +12,7 @@ import numpy as np
 
 from germeval.documents import Document, file_of
 from germeval.errors import InputError
+from germeval.hierarchy_checks import check_hierarchy
 from germeval.matrices import LabelSets, label_sets
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
 from germeval.wording import counted
@@ -87,34 +88,6 @@ def describe_loss(n_labelled: int, n_matched: int) -> str | None:
         f"{counted(n_labelled, 'labelled document')}, so `hierarchy` is hardly their taxonomy. "
         "If you mean to train on one branch, pass `one_branch=True`."
     )
-
-
-def check_hierarchy(taxonomy: Taxonomy, remedy: str) -> Taxonomy:
-    """Stop at a hierarchy that is upside down, and warn of codes that look nested and are flat."""
-    # Paths make several labels of a name under several parents. Those go by the name here.
-    keys = [
-        name if label.endswith(PATH_SEPARATOR + name) else label
-        for label, name in zip(taxonomy.labels, taxonomy.names, strict=True)
-    ]
-    links = {
-        (keys[parent], keys[label]) for label, parents in enumerate(taxonomy.parents) for parent in parents
-    }
-    parents, children = {parent for parent, _ in links}, Counter(child for _, child in sorted(links))
-    if len(parents) > len(children) + 1 and len(links) < 1.3 * len(parents):
-        ((child, n_parents),) = children.most_common(1)
-        raise InputError(
-            f"The hierarchy is upside down: it narrows on the way down, and {child!r} has {n_parents:,} "
-            f"parents. {remedy}"
-        )
-    codes = {label for label in taxonomy.labels if len(label) < 12 and label == label.upper()}
-    if taxonomy.is_flat and not all(map(str.isdecimal, codes)):
-        nested = sorted(code for code in codes if any(code[:end] in codes for end in range(1, len(code))))
-        if len(nested) > 2 and 2 * len(nested) > len(taxonomy):
-            log.warning(
-                "Codes such as %r look nested, but are read as flat. Give a `hierarchy` with their parents.",
-                nested[0],
-            )
-    return taxonomy
 
 
 def infer_taxonomy(documents: Iterable[Document]) -> Taxonomy:

@@ -70,3 +70,11 @@ def test_a_name_with_a_comma_is_not_doubted_where_a_path_places_it(caplog):
         documents(("1", "A", "Künste/Kunst"), ("2", "B", "Musik"), ("3", "C", "Kinder/Kunst, Musik"))
     )
     assert "one label" not in caplog.text
+
+
+def test_a_deprecated_concept_with_two_successors_is_skipped_as_unknown():
+    taxonomy = Taxonomy.from_edges([], ["a", "b"], aliases=[("http://x/old", "a"), ("http://x/old", "b")])
+    given = [make_document("1", {"title": "A"}, [("http://x/old",), ("a",)])]
+    with pytest.raises(InputError, match="deprecated, and may mean 'a', 'b'"):
+        build_corpus(given, taxonomy)
+    assert truth(build_corpus(given, taxonomy, skip_unknown=True)) == [{"a"}]

@@ -147,7 +147,7 @@ class Numbered(Lists):
         is_reversed = not self.is_levels and self._nest(swapped, max(self.least, 4))
         if self._nest(self.pairs) != self.is_levels or is_reversed:
             raise InputError(
-                f"{name}: {', '.join(map(repr, self.columns))} may hold several labels, or the levels of one. "
+                f"{name}: {', '.join(map(repr, self.columns))} may hold several labels, or one in levels. "
                 f"Pass {parameter('columns', {'labels': self.columns})} for the first, or "
                 f"{parameter('levels', self.columns[::-1] if is_reversed else self.columns)} for the second."
             )
@@ -201,7 +201,8 @@ def choose_shape(
         return Levels(part(levels)[0], reader)
     if not is_chosen and (levels := level_columns(header, found)):
         names, rows = part(levels)
-        if reader.taxonomy is None or _are_paths(Levels(names, reader), rows):
+        # A taxonomy may stop above the lower levels.
+        if reader.taxonomy is None or _are_known(Levels(names, reader), rows, slice(-1, None)):
             return Levels(names, reader)
     names, rows = part(found)
     cells = [cell for row in rows for cell in row]
@@ -217,7 +218,9 @@ def choose_shape(
         names, rows = part(sorted(found, key=lambda i: (len(header[i]), name_key(header[i]))))
         if reader.taxonomy is None:
             return Numbered(names, reader, rows)
-        if _NUMBERED_LEVEL.fullmatch(name_key(names[0])) and _are_paths(Levels(names, reader), rows):
+        if _NUMBERED_LEVEL.fullmatch(name_key(names[0])) and _are_known(
+            Levels(names, reader), rows, slice(None)
+        ):
             return Levels(names, reader)
     if reader.taxonomy is None and _are_comma_lists(set(filter(_is_plain, cells))):
         return CommaLists(names, reader)
@@ -238,11 +241,11 @@ def level_columns(header: Sequence[str], found: Sequence[int]) -> list[int]:
     return []
 
 
-def _are_paths(shape: Levels, rows: Iterable[Cells]) -> bool:
-    """Whether the taxonomy has most of the paths that the columns spell out."""
+def _are_known(shape: Levels, rows: Iterable[Cells], steps: slice) -> bool:
+    """Whether the taxonomy has these steps of most paths that the columns spell out."""
     taxonomy = shape.reader.taxonomy
     paths = {path for row in rows for path in shape.labels(row, "") if len(path) > 1}
-    return taxonomy is not None and 2 * sum(bool(taxonomy.find(path)) for path in paths) >= len(paths)
+    return taxonomy is not None and 2 * sum(bool(taxonomy.find(path[steps])) for path in paths) >= len(paths)
 
 
 def vector_width(cells: Iterable[Any]) -> int:

@@ -112,7 +112,7 @@ def _fit(cells: list[Any], width: int) -> list[Any]:
 
 def _column_names(names: list[str], sample: list[list[str]]) -> list[str]:
     """A name of its own for each column. A repeated name is numbered, as in "Thema", "Thema 2"."""
-    width = max(len(_trimmed(cells)) for cells in [names, *sample])
+    width = max(len(_trimmed(cells) if names else cells) for cells in [names, *sample])
     header: dict[str, None] = {}
     repeats: dict[str, int] = {}
     for position, cell in enumerate(_fit(names, width), 1):

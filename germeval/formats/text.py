@@ -3,6 +3,7 @@
 import codecs
 import io
 import logging
+import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
@@ -31,9 +32,10 @@ def detect_encoding(data: bytes) -> str | None:
     """None if the bytes are no text."""
     import chardet  # Slow to import, and ONIX and workbooks do without it.
 
-    found = chardet.detect(
-        data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS, compat_names=False, prefer_superset=True
-    )
+    # It weighs only the start of what it is given, so that must not be plain ASCII.
+    telling = re.search(rb"[\x80-\xff]", data)
+    sample = data[max((telling.start() if telling else 0) - 100, 0) & ~3 :]
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False, prefer_superset=True)
     return found["encoding"]
 
 

@@ -3,6 +3,7 @@
 import pickle
 from collections.abc import Iterable, Iterator
 from datetime import date
+from io import BytesIO
 from itertools import chain
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any, BinaryIO
@@ -22,15 +23,28 @@ MAX_CELL = 32_767
 _WIDTHS = {"title": 40, "body": 60, "authors": 24, "labels": 30}
 
 
+class _Detachable:
+    """Stands in for a file. XlsxWriter leaves its archive open after an error, to be closed at any time."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.file = file
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.file, name)
+
+
 def write_xlsx(output: BinaryIO, labelled: Iterable[tuple[Document, Prediction]], taxonomy: Taxonomy) -> None:
+    target = _Detachable(output)
     try:
-        _write_workbook(output, labelled, taxonomy)
-    except FileCreateError as error:  # XlsxWriter wraps the error of a full disk.
+        _write_workbook(target, labelled, taxonomy)
+    except FileCreateError as error:  # It wraps the error of a full disk.
         raise error.args[0] from None
+    finally:
+        target.file = BytesIO()
 
 
 def _write_workbook(
-    output: BinaryIO, labelled: Iterable[tuple[Document, Prediction]], taxonomy: Taxonomy
+    output: _Detachable, labelled: Iterable[tuple[Document, Prediction]], taxonomy: Taxonomy
 ) -> None:
     sheet = Sheet(taxonomy)
     # The header is written first and known last. The file has no name, so it is ours alone to read back.

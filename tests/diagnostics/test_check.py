@@ -64,3 +64,29 @@ def test_the_report_says_whether_training_would_stop(check):
 
 def test_an_unlabelled_file_is_reported_too(check):
     assert "no document has both a text and a label" in check("title\nA\n")
+
+
+def test_documents_and_the_tree_are_shown_as_they_were_read(check):
+    found = json.loads(check(BOOKS, "--json"))
+    assert [(e["id"], e["fields"], e["labels"]) for e in found["examples"]] == [
+        ("1", {"title": "Mord"}, ["Krimi"]),
+        ("5", {"title": "Liebe"}, ["Krimi"]),
+        ("9", {"title": "Zwei"}, ["Roman"]),
+    ]
+    assert "\n  Fantasy " in check(BOOKS)
+
+
+@pytest.mark.parametrize(
+    ("books", "flags", "stops"),
+    [
+        ("title,labels\nA a,Krimi\nB b,x\nC c,y\n", ["--skip-unknown-labels"], True),
+        ("title,labels\nA a,Krimi\nB b,x\nC c,y\n", ["--skip-unknown-labels", "--one-branch"], False),
+        ("Stichwort,labels\nA,Krimi\nB,Roman\n", [], True),
+    ],
+)
+def test_check_and_train_agree(cli, tmp_path, books, flags, stops):
+    (tmp_path / "a.csv").write_text(books)
+    (tmp_path / "h.txt").write_text("Roman\tKrimi\n")
+    arguments = [tmp_path / "a.csv", "--hierarchy", tmp_path / "h.txt", "--recipe", "fast", *flags]
+    assert bool(cli("check", *arguments, "--json").json["blockers"]) == stops
+    assert cli("train", *arguments, "-o", tmp_path / "a.germeval").status == 2 * stops

@@ -57,7 +57,9 @@ def test_the_ids_of_documents(file, ids):
     assert [document.id for document in read_documents(file)] == ids.split()
 
 
-@pytest.mark.parametrize(("file", "title"), [("mac-roman", "Käse für Anfänger"), ("windows-1251", "Сад и огород")])
+@pytest.mark.parametrize(
+    ("file", "title"), [("mac-roman", "Käse für Anfänger"), ("windows-1251", "Сад и огород")]
+)
 def test_an_old_encoding_gives_the_right_text(file, title):
     assert [document.fields["title"] for document in read_documents(f"encodings/{file}.csv")] == [title]
 
@@ -75,13 +77,15 @@ def test_mixed_encodings_are_refused_with_the_line_and_the_flag(cli, file):
     [
         (
             "id-prefixed-paths/dash.txt",
-            "10 Garden, 11 Garden/Tools, 12 Garden/Tools/Spades, 13 Garden/Seeds, 20 Kitchen, 21 Kitchen/Pans",
+            "10 Garden, 11 Garden/Tools, 12 Garden/Tools/Spades, 13 Garden/Seeds, "
+            "20 Kitchen, 21 Kitchen/Pans",
         ),
         ("table-ids-lost-to-tiers/tree.tsv", "150 Garden, 151 Garden/Roses, 160 Kitchen, 161 Kitchen/Pans"),
         ("table-ids-lost-to-tiers/plain.tsv", "150 Garden, 151 Garden/Roses, 160 Kitchen, 161 Kitchen/Pans"),
         (
             "code-list-read-flat/dotted.csv",
-            "01 Food, 01.1 Food/Bread, 01.1.1 Food/Bread/Rye bread, 01.2 Food/Fruit, 02 Drinks, 02.1 Drinks/Tea",
+            "01 Food, 01.1 Food/Bread, 01.1.1 Food/Bread/Rye bread, 01.2 Food/Fruit, "
+            "02 Drinks, 02.1 Drinks/Tea",
         ),
         ("nested-json-taxonomy/tree.json", "1 Garden, 2 Garden/Roses, 3 Kitchen"),
         ("taxonomy-header-not-recognised/names.csv", "1 garden, 2 kitchen, 3 cars"),

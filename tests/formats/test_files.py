@@ -5,15 +5,17 @@ import zipfile
 
 import pytest
 
+from germeval.documents import Document, Prediction
 from germeval.errors import InputError
-from germeval.formats import read_documents
+from germeval.formats import read_documents, write_predictions
 from germeval.formats.files import atomic_write
+from germeval.taxonomy import Taxonomy
 
 CAPPED = """
 import resource, sys
 from germeval.documents import Prediction
 from germeval.errors import InputError
-from germeval.formats import blurbs, delimited, jsonl, read_documents, write_predictions, xlsx
+from germeval.formats import blurbs, delimited_output, jsonl, read_documents, write_predictions, xlsx
 from germeval.taxonomy import Taxonomy
 
 taxonomy = Taxonomy.from_edges([], ["A"])
@@ -100,3 +102,32 @@ def test_files_larger_than_the_cap_on_memory_stream_through(tmp_path):
         (tmp_path / name).write_text("body\n" * (name == "a.csv") + form % body * 12_000)
     pairs = ["a.jsonl", "out.csv", "a.csv", "out.zip", "a.txt", "out.jsonl"]
     assert run_capped(40, *(tmp_path / name for name in pairs)) == ["written"] * 3
+
+
+@on_linux
+@pytest.mark.parametrize("suffix", [".jsonl", ".csv", ".xlsx", ".parquet", ".zip"])
+def test_a_full_disk_names_the_output_and_leaves_nothing(tmp_path, suffix):
+    program = """
+import resource, sys
+from germeval import Document, InputError, Prediction, Taxonomy, write_predictions
+resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+ids = map(str, range(int(sys.argv[2])))
+labelled = ((Document(id, {"title": "T"}), Prediction(id, [], [], {})) for id in ids)
+try:
+    write_predictions(sys.argv[1], labelled, Taxonomy.from_edges([], ["A"]))
+except InputError as error:
+    print(error)
+"""
+    output = tmp_path / f"a{suffix}"
+    for n_documents in (5000, 1) if suffix == ".xlsx" else (5000,):
+        command = [sys.executable, "-B", "-c", program, output, str(n_documents)]
+        done = subprocess.run(command, capture_output=True, text=True)
+        assert (done.stdout.partition(" (")[0], done.stderr) == (f"{output}: cannot be written", "")
+        assert not list(tmp_path.iterdir())
+
+
+def test_a_formula_after_spaces_is_guarded_and_read_back(tmp_path):
+    labelled = [(Document("1", {}, row={"title": " =1+1"}), Prediction("1", [], [], {}))]
+    write_predictions(tmp_path / "a.csv", labelled, Taxonomy.from_edges([], ["A"]))
+    assert "\n' =1+1;" in (tmp_path / "a.csv").read_text("utf-8-sig")
+    assert [document.text for document in read_documents(tmp_path / "a.csv")] == ["=1+1"]

@@ -72,9 +72,15 @@ def turtle(tree):
 TABLES = {
     "edges": lambda t: [("parent", "child"), *(p[-2:] for p in t.values() if len(p) > 1)],
     "ids": lambda t: [("id", "parent", "name"), *((c, above(c), p[-1]) for c, p in t.items())],
-    "parents by name": lambda t: [("id", "parent", "name"), *((c, ("", *p)[-2], p[-1]) for c, p in t.items())],
+    "parents by name": lambda t: [
+        ("id", "parent", "name"),
+        *((c, ("", *p)[-2], p[-1]) for c, p in t.items()),
+    ],
     "levels": lambda t: [("Level 1", "Level 2", "Level 3"), *map(levels, t.values())],
-    "levels with ids": lambda t: [("id", "Tier 1", "Tier 2", "Tier 3"), *((c, *levels(p)) for c, p in t.items())],
+    "levels with ids": lambda t: [
+        ("id", "Tier 1", "Tier 2", "Tier 3"),
+        *((c, *levels(p)) for c, p in t.items()),
+    ],
     "subcategories": lambda t: [("category", "subcategory", "subsubcategory"), *map(levels, t.values())],
     "paths with ids": lambda t: [("id", "path"), *((c, " > ".join(p)) for c, p in t.items())],
     "codes": lambda t: [("code", "name"), *((c, p[-1]) for c, p in t.items())],
@@ -91,7 +97,9 @@ TEXTS = {
     "families": lambda t: table(family_rows(t), "\t"),
     "dictionary": lambda t: json.dumps({row[0]: row[1:] for row in family_rows(t)[1:]}),
     "nested objects": lambda t: json.dumps({"name": "root", "children": nested(t)}),
-    "listed objects": lambda t: json.dumps([{"id": c, "parent": above(c), "name": p[-1]} for c, p in t.items()]),
+    "listed objects": lambda t: json.dumps(
+        [{"id": c, "parent": above(c), "name": p[-1]} for c, p in t.items()]
+    ),
     "SKOS": turtle,
 }
 

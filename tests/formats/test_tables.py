@@ -87,7 +87,7 @@ def test_a_short_description_stands_in_for_a_missing_long_one(read):
     [(f"title,Inhalt\nA,\nB,{LONG}\n", "a.csv"), (f'{{"title": "A"}}\n{{"Inhalt": "{LONG}"}}', "a.jsonl")],
 )
 def test_unused_long_text_stops_the_run_until_a_flag_settles_it(read, content, name):
-    with pytest.raises(InputError, match='`columns={"body": "Inhalt"}`'):
+    with pytest.raises(InputError, match=re.escape('`columns={"body": "Inhalt"}`')):
         read(content, name)
     for field in ("body", "text"):
         assert read(content, name, columns={field: "inhalt"})[1].fields["body"] == LONG.strip()

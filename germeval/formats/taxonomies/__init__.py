@@ -8,7 +8,6 @@ from pathlib import Path
 
 import orjson
 
-from germeval.corpus import check_hierarchy
 from germeval.errors import InputError
 from germeval.formats.files import format_suffix, input_name
 from germeval.formats.taxonomies.graphs import from_children, from_graph
@@ -20,6 +19,7 @@ from germeval.formats.taxonomies.rows import XML, LineError, Row, read_contents,
 from germeval.formats.taxonomies.size import check_table_size
 from germeval.formats.taxonomies.thema import from_thema
 from germeval.formats.taxonomies.trees import from_objects
+from germeval.hierarchy_checks import check_hierarchy
 from germeval.taxonomy import Taxonomy
 
 __all__ = ["as_taxonomy", "read_taxonomy"]

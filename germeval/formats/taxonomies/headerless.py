@@ -153,6 +153,9 @@ def _edge_list(rows: list[Row]) -> Taxonomy | None:
     # A hierarchy branches on the way down.
     if len(parents) == len(links) and (len(parents) > len(children) or len(parents - children) > _FEW):
         return None
+    # Numbers beside names are levels or groups.
+    if all(map(str.isdecimal, parents)) and not any(map(_is_code, children)) and len(parents) > 1:
+        return None
     return from_typed_links(pairs) if pairs and not _named_codes(pairs) else None
 
 

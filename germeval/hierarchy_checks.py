@@ -1,0 +1,52 @@
+"""The signs that a taxonomy was misread, whether from its own file or from the labels of documents."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+
+from germeval.errors import InputError
+from germeval.taxonomy import PATH_SEPARATOR, Taxonomy
+
+log = logging.getLogger(__name__)
+
+
+def check_hierarchy(taxonomy: Taxonomy, remedy: str) -> Taxonomy:
+    """Stop at a hierarchy that is upside down, and warn of codes that look nested and are flat."""
+    for links in _layers(taxonomy):
+        parents, children = {parent for parent, _ in links}, Counter(child for _, child in links)
+        # Parents that share their many children, as countries share "Travel" and "History", are in order.
+        if len(parents) > len(children) + 1 and len(links) < 1.3 * len(parents):
+            n_parents, child = max((n, child) for child, n in children.items())
+            raise InputError(
+                f"The hierarchy is upside down: it narrows on the way down, and {child!r} has {n_parents:,} "
+                f"parents. {remedy}"
+            )
+    codes = {label for label in taxonomy.labels if len(label) < 12 and label == label.upper()}
+    if taxonomy.is_flat and not all(map(str.isdecimal, codes)):
+        nested = sorted(code for code in codes if any(code[:end] in codes for end in range(1, len(code))))
+        if len(nested) > 2 and 2 * len(nested) > len(taxonomy):
+            log.warning(
+                "Codes such as %r look nested, but are read as flat. Give a `hierarchy` with their parents.",
+                nested[0],
+            )
+    return taxonomy
+
+
+def _layers(taxonomy: Taxonomy) -> Iterator[Collection[tuple[str, str]]]:
+    """All links; and for paths, those below each level on which no path ends, as two may be swapped."""
+    # Paths make several labels of a name under several parents. Those go by the name here.
+    keys = tuple(
+        name if label.endswith(PATH_SEPARATOR + name) else label
+        for label, name in zip(taxonomy.labels, taxonomy.names, strict=True)
+    )
+    links = [(parent, label) for label, parents in enumerate(taxonomy.parents) for parent in parents]
+    yield {(keys[parent], keys[label]) for parent, label in links}
+    if keys != taxonomy.labels:
+        depths, by_level = taxonomy.depths.tolist(), defaultdict(list)
+        for parent, label in links:
+            by_level[depths[parent]].append((parent, label))
+        for depth, below in by_level.items():
+            layer = {(keys[parent], keys[label]) for parent, label in below}
+            # One name under every parent, such as "General", is no sign.
+            if len(dict(below)) == depths.count(depth) and len({child for _, child in layer}) > 1:
+                yield layer
