@@ -13,16 +13,18 @@ log = logging.getLogger(__name__)
 def check_hierarchy(taxonomy: Taxonomy, remedy: str) -> Taxonomy:
     """Stop at a hierarchy that is upside down, and warn of codes that look nested and are flat."""
     for links in _layers(taxonomy):
-        parents, children = {parent for parent, _ in links}, Counter(child for _, child in links)
+        parents, children = {parent for parent, _ in links}, {child for _, child in links}
         # Parents that share their many children, as countries share "Travel" and "History", are in order.
         if len(parents) > len(children) + 1 and len(links) < 1.3 * len(parents):
-            n_parents, child = max((n, child) for child, n in children.items())
+            n_parents, child = max((n, child) for child, n in Counter(child for _, child in links).items())
             raise InputError(
                 f"The hierarchy is upside down: it narrows on the way down, and {child!r} has {n_parents:,} "
                 f"parents. {remedy}"
             )
-    codes = {label for label in taxonomy.labels if len(label) < 12 and label == label.upper()}
-    if taxonomy.is_flat and not all(map(str.isdecimal, codes)):
+    codes = (
+        {c for c in taxonomy.labels if len(c) < 12 and c == c.upper()} if not any(taxonomy.parents) else set()
+    )
+    if not all(map(str.isdecimal, codes)):
         nested = sorted(code for code in codes if any(code[:end] in codes for end in range(1, len(code))))
         if len(nested) > 2 and 2 * len(nested) > len(taxonomy):
             log.warning(
@@ -34,9 +36,11 @@ def check_hierarchy(taxonomy: Taxonomy, remedy: str) -> Taxonomy:
 
 def _layers(taxonomy: Taxonomy) -> Iterator[Collection[tuple[str, str]]]:
     """All links; and for paths, those below each level on which no path ends, as two may be swapped."""
+    if not any(taxonomy.parents):
+        return
     # Paths make several labels of a name under several parents. Those go by the name here.
     keys = tuple(
-        name if label.endswith(PATH_SEPARATOR + name) else label
+        name if PATH_SEPARATOR in label and label.endswith(PATH_SEPARATOR + name) else label
         for label, name in zip(taxonomy.labels, taxonomy.names, strict=True)
     )
     links = [(parent, label) for label, parents in enumerate(taxonomy.parents) for parent in parents]

@@ -19,7 +19,7 @@ MAX_DEPTH = 200
 def read_jsonl(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Document]:
     """A document's `row` is its whole record, so that of a prediction holds `top_labels` and `scores`."""
     entries = json_records(read_lines(stream, name, options.encoding), 1, name)
-    return record_documents(entries, name, options, literally=parse_literally)
+    return record_documents(map(_within_depth, entries), name, options, literally=parse_literally)
 
 
 def json_records(lines: Iterable[str], first: int, name: str) -> Iterator[Entry]:
@@ -35,25 +35,24 @@ def json_records(lines: Iterable[str], first: int, name: str) -> Iterator[Entry]
             record = parse_literally(line, place)
         if type(record) is not dict:
             raise InputError(f"{place}: this is not a JSON object. {_remedy(line)}")
-        if len(line) > 2 * MAX_DEPTH and _is_too_deep(record):
-            raise InputError(
-                f"{place}: the record is past the limit of {MAX_DEPTH} nested values. Flatten it."
-            )
         is_blank = False
         yield place, line, record
     if is_blank and first == 1 and number > 1:
         raise InputError(f"{name}: it holds nothing but empty lines. Give a file of documents.")
 
 
-def _is_too_deep(record: dict[str, Any]) -> bool:
-    """No writer could hold such a record."""
+def _within_depth(entry: Entry) -> Entry:
+    """No writer could hold a deeper record. Most lines show at a glance that they are shallow."""
+    place, line, record = entry
+    if line.find("{", 1) < 0 and "[[[" not in line:
+        return entry
     level: Iterable[Any] = record.values()
     for _ in range(MAX_DEPTH):
         nested = [value for value in level if type(value) is list or type(value) is dict]
         if not nested:
-            return False
+            return entry
         level = chain.from_iterable([value.values() if type(value) is dict else value for value in nested])
-    return True
+    raise InputError(f"{place}: the record is past the limit of {MAX_DEPTH} nested values. Flatten it.")
 
 
 def _remedy(line: str) -> str:

@@ -52,10 +52,16 @@ def scalar_text(value: object) -> str:
 
 def _split_at_semicolons(text: str) -> list[str]:
     """The one that ends an HTML entity, such as &amp;, parts nothing."""
+    if "&" not in text or ";" not in text:
+        return text.split(";")
     ends = [
         m.end() for m in _SEMICOLON.finditer(text) if not (m[1] and (m[1][0] == "#" or f"{m[1]};" in html5))
     ]
     return [text[start : end - 1] for start, end in zip([0, *ends], [*ends, len(text) + 1], strict=True)]
+
+
+def is_path(text: str) -> bool:
+    return ">" in text and len(split_path(text)) > 1
 
 
 def split_path(text: str) -> LabelPath:

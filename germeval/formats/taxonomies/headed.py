@@ -4,10 +4,11 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
 from germeval.errors import InputError
 from germeval.formats.label_columns import level_columns
-from germeval.formats.labels import split_path
+from germeval.formats.labels import is_path, split_path
 from germeval.formats.taxonomies.builders import (
     are_parents_with_children,
     bare,
@@ -32,6 +33,7 @@ class Table:
     def __init__(self, header: Sequence[str], rows: Iterable[Row], language: str | None) -> None:
         self.header, self.rows, self.language = header, list(rows), language
         self.roles = roles_of(header)
+        self._cells = cache(self._column)
         self.id = column_of(self.roles, "id", "notation")
         self.name_columns = self._columns("name") or self._columns("class")
 
@@ -66,7 +68,7 @@ class Table:
     def _columns(self, role: str) -> list[int]:
         return [i for i, own in enumerate(self.roles) if own == role]
 
-    def _cells(self, column: int | None) -> list[str]:
+    def _column(self, column: int | None) -> list[str]:
         return [bare(row.cell(column)) for row in self.rows]
 
     def _is_running_number(self) -> bool:
@@ -159,9 +161,9 @@ class Table:
         labels = self._cells(self.id)
         names = self._names()
         self._check_unused(labels, names)
-        if self.name_columns == [self.id] and any(len(split_path(label)) > 1 for label in labels):
+        if self.name_columns == [self.id] and any(map(is_path, labels)):
             return Taxonomy.from_paths(map(split_path, labels))
-        if any(len(split_path(name)) > 1 for name in names) and not any(map(language_of, self.header)):
+        if any(map(is_path, names)) and not any(map(language_of, self.header)):
             return from_paths_with_ids(zip(labels, map(split_path, names), strict=True))
         return self._from_concepts(code_links(set(labels)))
 

@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Callable, Sequence
 
-from germeval.formats.labels import split_path
+from germeval.formats.labels import is_path, split_path
 from germeval.formats.taxonomies.builders import (
     URI,
     are_parents_with_children,
@@ -16,7 +16,8 @@ from germeval.formats.taxonomies.builders import (
     from_typed_links,
     level_paths,
 )
-from germeval.formats.taxonomies.headed import HEADERS, Table
+from germeval.formats.taxonomies.concepts import Concept, from_concepts
+from germeval.formats.taxonomies.headed import HEADERS
 from germeval.formats.taxonomies.headings import role_of
 from germeval.formats.taxonomies.rows import LineError, Row
 from germeval.taxonomy import Taxonomy
@@ -35,7 +36,7 @@ _TITLES = 4
 def from_headerless(rows: list[Row], language: str | None) -> Taxonomy:
     """Titles are skipped where they cannot be labels, and pointed out where they may be."""
     if concepts := _vocabulary_rows(rows):
-        return Table(["uri", "label", "notation"], concepts, language).taxonomy()
+        return from_concepts({bare(row.cells[0]): _concept(row) for row in concepts}, (), language)
     if titles := _rows_set_apart(rows):
         below = _by_shape(rows[len(titles) :])
         if not below.is_flat and not any(below.find((row.cells[-1],)) for row in titles):
@@ -79,7 +80,7 @@ def _parted_lines(rows: list[Row]) -> list[Row]:
         return [Row(row.line, row.cells[0].split()) for row in rows]
     parts = [found for line in lines if (found := _CODE_AND_TEXT.fullmatch(line)) and _is_code(found[1])]
     codes = {found[1] for found in parts}
-    has_paths = any(len(split_path(found[3])) > 1 for found in parts)
+    has_paths = any(is_path(found[3]) for found in parts)
     is_marked = all(found[2] for found in parts) or all(map(str.isdecimal, codes))
     if len(codes) == len(rows) and ((has_paths and is_marked) or code_links(codes)):
         return [Row(row.line, [found[1], found[3]]) for row, found in zip(rows, parts, strict=True)]
@@ -141,7 +142,7 @@ def _code_list(rows: list[Row]) -> Taxonomy | None:
         return None
     if len(names) < len(rows):
         log.warning("%r is skipped as a header.", " ".join(rows[0].cells))
-    if any(len(split_path(name)) > 1 for name in names.values()):
+    if any(map(is_path, names.values())):
         return from_paths_with_ids((code, split_path(name)) for code, name in names.items())
     return from_codes(names)
 
@@ -173,13 +174,17 @@ _SHAPES: dict[str, Callable[[list[Row]], Taxonomy | None]] = {
 }
 
 
+def _concept(row: Row) -> Concept:
+    return Concept({"": row.cell(1)} if row.cell(1) else {}, row.cell(2))
+
+
 def _vocabulary_rows(rows: list[Row]) -> list[Row]:
     """The rows of URIs with their names, if the others are titles."""
     start = next((i for i, row in enumerate(rows[: _TITLES + 1]) if URI.fullmatch(row.cells[0])), len(rows))
     wide = [row.cells for row in rows[start:] if len(row.cells) > 1]
     if (
         wide
-        and not any(len(split_path(cells[1])) > 1 for cells in wide[:50])
+        and not any(is_path(cells[1]) for cells in wide[:50])
         and all(URI.fullmatch(cells[0]) and not URI.fullmatch(cells[-1]) for cells in wide)
     ):
         return [row for row in rows[start:] if URI.fullmatch(row.cells[0])]

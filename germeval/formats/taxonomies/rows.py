@@ -11,7 +11,7 @@ from typing import BinaryIO, Literal, NamedTuple
 from germeval.documents import clean_text, normal_spelling
 from germeval.errors import InputError
 from germeval.formats.files import input_name, is_zip, open_input, refuse_foreign
-from germeval.formats.labels import split_path
+from germeval.formats.labels import is_path
 from germeval.formats.text import peek_text, read_text
 
 log = logging.getLogger(__name__)
@@ -117,7 +117,7 @@ def _separator(text: str, is_header: Callable[[list[str]], bool]) -> str:
     for sign in SEPARATORS:
         if all(line.rstrip().endswith(sign) for line in lines):
             return sign
-    paths = sum(len(split_path(line)) > 1 for line in lines)
+    paths = sum(is_path(line) for line in lines)
     for sign, rows in samples.items():
         if sum(len(cells) > 1 for cells in rows) > max(len(rows) / 2, paths):
             return sign
