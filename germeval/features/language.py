@@ -34,7 +34,7 @@ def with_language(recipe: Recipe, documents: Sequence[Document], of_names: str) 
     try:
         if any(view.stem for view in views):
             stemmer(language)
-        if any(part.stop_words for view in views for part in (view, *view.blocks)):
+        if any(view.stop_words or any(block.stop_words for block in view.blocks) for view in views):
             stop_list(language)
     except InputError:  # Only a language that the user chose is worth stopping for.
         return recipe

@@ -49,8 +49,8 @@ NO_FIELDS = (
 )
 CLASH_PREFIX = "germeval_"
 LONG_TEXT = 100
-_INDICATORS = dict.fromkeys(("1", "1.0", "1,0", "x", "true", "wahr", "yes", "ja"), True) | dict.fromkeys(
-    ("0", "0.0", "0,0", "", "none", "false", "falsch", "no", "nein"), False
+_INDICATORS = dict.fromkeys(("1", "x", "true", "wahr", "yes", "ja"), True) | dict.fromkeys(
+    ("0", "", "none", "false", "falsch", "no", "nein"), False
 )
 
 
@@ -83,7 +83,16 @@ def parameter(name: str, value: object) -> str:
 
 def indicator_value(cell: object) -> bool | None:
     """Whether a cell says yes or no, or None if it says neither."""
-    return _INDICATORS.get(str(cell).strip().lower())
+    text = str(cell).strip().lower()
+    return _INDICATORS.get(text if text in _INDICATORS else whole_number(text))
+
+
+def whole_number(text: str) -> str:
+    """The digits of one that a program wrote as 1.0, 1,0 or 1E+00. Any other text stays as it is."""
+    if not re.fullmatch(r"(0|[^\D0]\d{,14})([.,]\d{1,14})?([eE]\+\d\d)?", text):
+        return text
+    number = float(text.replace(",", "."))
+    return str(int(number)) if number.is_integer() else text
 
 
 def is_indicator(cell: object) -> bool:

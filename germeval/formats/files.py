@@ -28,13 +28,13 @@ BLOCK = 1 << 18
 _AS_TEXT = "Save its text in a table or as JSON Lines."
 _FOREIGN = {
     rb"\xd0\xcf\x11\xe0": "this workbook is an old .xls or has a password. Save it as plain .xlsx.",
-    rb"%PDF-": f"this is a PDF, which cannot be read. {_AS_TEXT}",
+    rb"%PDF-": f"a PDF cannot be read. {_AS_TEXT}",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0\0\0\0|....ftyp(hei|avif)": (
-        f"this is a picture, which cannot be read. {_AS_TEXT}"
+        f"a picture cannot be read. {_AS_TEXT}"
     ),
     rb"PK\x03\x04.{26}model\.json": "this is a model, and holds no documents or labels. Check the arguments.",
     rb"PK\x03\x04.{,96}opendocument": "an OpenDocument file cannot be read. Save it as .xlsx or .csv.",
-    rb"PK\x03\x04.{,96}epub\+zip": f"this is an e-book, which cannot be read. {_AS_TEXT}",
+    rb"PK\x03\x04.{,96}epub\+zip": f"an e-book cannot be read. {_AS_TEXT}",
     rb"PK\x03\x04.*word/(_rels/)?document\.xml|\{\\rtf": f"a Word file cannot be read. {_AS_TEXT}",
     rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "this is an archive. Unpack it, or use gzip.",
 }

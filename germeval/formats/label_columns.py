@@ -206,11 +206,7 @@ def choose_shape(
             return Levels(names, reader)
     names, rows = part(found)
     cells = [cell for row in rows for cell in row]
-    if (
-        len(names) > 1
-        and all(map(is_indicator, cells))
-        and set(cells) - {"", None} - (set() if is_chosen else {"1", 1})
-    ):
+    if len(names) > 1 and _are_indicators(rows, is_chosen):
         return Indicators(names, reader)
     if len(names) == 1 and (width := vector_width(cells)):
         return Vectors(names, reader, width)
@@ -246,6 +242,16 @@ def _are_known(shape: Levels, rows: Iterable[Cells], steps: slice) -> bool:
     taxonomy = shape.reader.taxonomy
     paths = {path for row in rows for path in shape.labels(row, "") if len(path) > 1}
     return taxonomy is not None and 2 * sum(bool(taxonomy.find(path[steps])) for path in paths) >= len(paths)
+
+
+def _are_indicators(rows: Sequence[Cells], is_chosen: bool) -> bool:
+    """Also if a few cells are something else, such as a total, so that those are refused."""
+    filled = [[indicator_value(cell) for cell in row if cell not in ("", None)] for row in rows]
+    values = Counter(value for row in filled for value in row)
+    if None in values:  # A list of labels does not name the label 0 twice.
+        return 4 * values[None] <= values.total() and any(row.count(False) > 1 for row in filled)
+    # Where "1" alone fills numbered columns, it may be the first label of a sorted file.
+    return bool(values) and (is_chosen or any(cell not in ("", None, "1", 1) for row in rows for cell in row))
 
 
 def vector_width(cells: Iterable[Any]) -> int:

@@ -20,7 +20,7 @@ _NOTE = re.compile(
 def count_legends(rows: Sequence[tuple[str, Sequence[str]]], used: Mapping[str, Sequence[int]]) -> int:
     """How many of the first (place, cells) are no documents. `used` holds each field's columns."""
     columns = [i for of_field in used.values() for i in of_field]
-    filled = [[cell for i in columns if (cell := cells[i].strip())] for _, cells in rows]
+    filled = [[cell for i in columns if (cell := cells[i].strip(" \t\r\n-–"))] for _, cells in rows]
     for n, (place, cells) in enumerate(rows[:_MOST]):
         # One note may be a title, such as "[Untitled]". With none, the row has units in other columns alone.
         is_legend = len(filled[n]) > 1 or (not filled[n] and all(filled[_MOST:] or filled[-1:]))

@@ -67,13 +67,13 @@ def read_table(
     fitted = [(place, _fit(texts, width)) for place, texts, _ in sample]
     n_legends = count_legends(fitted, Layout(header, options, labels).used) if names else 0
     del sample[:n_legends]
-    cells = [texts for _, texts in fitted[n_legends:] if texts != names]
+    cells = [texts for _, texts in fitted[n_legends:] if texts != names and not texts[0].startswith("```")]
     layout = Layout(header, options, labels, cells)
     layout.report(name, cells)
     guarded = delimited and bool(layout.written)
     first_short, n_short = "", 0
     for place, texts, values in chain(sample, rows):
-        if texts == names:
+        if texts == names or (len(texts) == 1 and texts[0].startswith("```")):
             continue
         if len(texts) != width:
             if any(map(str.strip, texts[width:])):

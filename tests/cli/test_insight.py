@@ -176,7 +176,7 @@ def test_an_approved_row_stays_checked_when_the_model_would_accept_it_too(review
 
 
 def test_two_columns_for_one_field_are_refused(cli, example, example_model):
-    outcome = cli("review", example_model, example.test, "--column", "labels=A", "--column", "Labels=B")
+    outcome = cli("review", example_model, example.test, "--column", "body=A", "--column", "Body=B")
     assert (outcome.status, "two values" in outcome.err) == (2, True)
 
 

@@ -64,11 +64,12 @@ def test_a_doubtful_reading_stops_until_a_parameter_settles_it(read, content, me
         (gzip.compress(b"\n" * 10), "nothing but empty lines"),
         (gzip.compress(b"\n" * 10_000_000), "empty lines"),
         ('{"title": "A", "x": ' + "[" * 300 + "]" * 300 + "}", "line 1: .*200 nested"),
+        ("text,label1,label2\nx,1,0\ny,0,0\nz,1,1.0\nTotal,2,1\n", "line 5: .*'2'"),
         ("text,label1,label2\n" + "x,1,0\n" * 200 + "y,2,0\n", "line 202: .*'2'"),
         ('{"text": "x", "labels": [1, 0, 0]}\n' * 200 + '{"text": "x", "labels": [1]}', "line 201"),
         ('id\ttitle\n1\t"A ""B"""\n' + "2\tC\n" * 1000 + '3\t"D\n4\tE"\n', "line 1003: .*swallow"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_what_cannot_be_read_is_called_what_it_is(read, content, message):
     with pytest.raises(InputError, match=message):

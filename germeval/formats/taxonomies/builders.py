@@ -14,7 +14,7 @@ from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
 log = logging.getLogger(__name__)
 
 URI = re.compile(r"<(\w+:[^<>]*)>|(\w+://\S+|urn:\S+)")
-_PARTED_CODE = re.compile(r"(.*\w)([.:/-])(\w+)\.?")
+_PARTED_CODE = re.compile(r"(.*\w)([.,:/-])(\w+)\.?")
 
 
 def bare(label: str) -> str:
@@ -67,9 +67,10 @@ def code_links(codes: Collection[str]) -> list[tuple[str, str]]:
     links = []
     for stem, sign, last in parted:
         above = [stem + sign + last[:end] for end in range(len(last) - 1, 0, -1) if by_digit]
-        if parent := next((code for code in (*above, stem) if code in known), None):
+        above += [stem, f"{stem}{sign}0"] if last != "0" else [stem]
+        if parent := next((code for code in above if code in known), None):
             links.append((known[parent], known[stem + sign + last]))
-    return links if 2 * len(links) > len(parted) else []
+    return links if 2 * len(links) > sum(last != "0" for *_, last in parted) else []
 
 
 def from_codes(names: Mapping[str, str]) -> Taxonomy:
@@ -78,7 +79,7 @@ def from_codes(names: Mapping[str, str]) -> Taxonomy:
 
 def from_typed_links(links: Sequence[tuple[str, str]], names: Mapping[str, str] | None = None) -> Taxonomy:
     """An empty parent is none. So is a "Root" above everything, as research corpora have it."""
-    tops = {parent for parent, _ in links} - {child for parent, child in links if parent}
+    tops = {parent for parent, child in links if child} - {child for parent, child in links if parent}
     roots = {"", *(top for top in tops if top.lower() == "root" and tops <= {top, ""})}
     taxonomy = from_links(((ROOT if p in roots else p, ROOT if c in roots else c) for p, c in links), names)
     # A parent that was typed in two ways splits its branch. Codes may differ by case, so none are merged.

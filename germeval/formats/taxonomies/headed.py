@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from germeval.errors import InputError
+from germeval.formats.columns import whole_number
 from germeval.formats.label_columns import level_columns
 from germeval.formats.labels import is_path, split_path
 from germeval.formats.taxonomies.builders import (
@@ -106,11 +107,15 @@ class Table:
             {"0", "-1", "-", "NULL", "null", "None", "\\N"} - ids if self.id is not None else (), ""
         )
         # pandas writes 1.0 for the id 1 in a column with gaps.
-        id_of |= {f"{id}.0": id for id in ids if id.isdecimal() and f"{id}.0" not in ids}
+        id_of |= {
+            parent: whole_number(parent) for parent in set(parents) - ids if whole_number(parent) in ids
+        }
         for row, parent in zip(self.rows, parents, strict=True):
             if parent not in ids and uses[parent] > 1:
                 raise LineError(row.line, f"several labels have the name {parent!r}. Give the parent's id.")
         found = [id_of.get(parent, parent) for parent in parents]
+        if names and "child" not in self.roles and (missing := set(found) - ids - {"", "Root", "root"}):
+            log.warning("The parent %r has no row of its own, so it is a label without a name.", min(missing))
         return [
             "" if names and parent == label else parent for parent, label in zip(found, labels, strict=True)
         ]
