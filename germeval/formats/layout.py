@@ -20,7 +20,8 @@ from germeval.formats.columns import (
     find_columns,
     written_columns,
 )
-from germeval.formats.label_columns import CommaLists, Lists, choose_shape
+from germeval.formats.label_columns import choose_shape
+from germeval.formats.label_shapes import CommaLists, Lists
 from germeval.formats.labels import LabelReader, scalar_text
 from germeval.formats.misreads import check_unused_columns
 from germeval.formats.options import ReadOptions

@@ -100,6 +100,19 @@ TEXTS = {
     "listed objects": lambda t: json.dumps(
         [{"id": c, "parent": above(c), "name": p[-1]} for c, p in t.items()]
     ),
+    "objects by id": lambda t: json.dumps({c: {"name": p[-1], "parent": above(c)} for c, p in t.items()}),
+    "objects by parent": lambda t: json.dumps({t[c][-1]: nested(t, c) for c in children(t, "")}),
+    "Markdown": lambda t: "\n".join(f"{'  ' * (len(p) - 1)}- {p[-1]}" for p in t.values()),
+    "IAB": lambda t: table(
+        [
+            ("Unique ID", "Parent", "Name", "Tier 1", "Tier 2", "Tier 3", ""),
+            *((c, above(c), p[-1], *levels(p), "SCD") for c, p in t.items()),
+        ],
+        "\t",
+    ),
+    "children by id": lambda t: json.dumps(
+        [{"id": c, "name": p[-1], "children": children(t, c)} for c, p in t.items()]
+    ),
     "SKOS": turtle,
 }
 

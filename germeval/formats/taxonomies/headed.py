@@ -42,9 +42,13 @@ class Table:
         roles = self.roles
         if roles[:2] == ["parent", "children"]:
             return from_parents_with_children(self.rows)
-        if long := next((row for row in self.rows if len(row.cells) > len(roles)), None):
+        # IAB's taxonomies have ids, parents and levels, and then a column without a heading.
+        long = next((row for row in self.rows if len(row.cells) > len(roles)), None)
+        if long and not {"id", "parent", "level"} <= set(roles):
             raise LineError(
-                long.line, "the row has more cells than the header. Quote a label that holds the separator."
+                long.line,
+                "the row has more cells than the header. Name every column, and quote a label "
+                "that holds the separator.",
             )
         if self.id is not None and ("level" in roles or "path" in roles) and self._is_running_number():
             self.id = None

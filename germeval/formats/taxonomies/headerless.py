@@ -112,6 +112,8 @@ def _is_outline(rows: list[Row]) -> bool:
 def _outline(rows: list[Row]) -> Taxonomy | None:
     if not _is_outline(rows):
         return None
+    if all(row.cells[-1].startswith(("- ", "* ")) for row in rows):  # A list in Markdown.
+        rows = [Row(row.line, [*row.cells[:-1], row.cells[-1][2:].strip()]) for row in rows]
     return Taxonomy.from_paths(path for _, path in level_paths(range(max(len(r.cells) for r in rows)), rows))
 
 

@@ -15,17 +15,13 @@ from germeval.taxonomy import MAX_LEVELS, LabelPath, Taxonomy
 
 def from_objects(value: Any, language: str | None) -> Taxonomy | None:
     """None if the JSON holds no such objects."""
-    tops = value if isinstance(value, list) else [value]
-    if not tops or not all(isinstance(top, dict) for top in tops):
+    tops = _top_objects(value) if isinstance(value, dict) else value
+    if not tops or not isinstance(tops, list) or any(isinstance(top, list) for top in tops):
         return None
-    if isinstance(value, dict):
-        if not _nested(value):
-            return None
-        # An object that only holds the list, or is called "root", is no label.
-        if _identity(value)[1].lower() in ("", "root") or (
-            not any(map(_nested, _nested(value))) and _is_listed(_nested(value))
-        ):
-            tops = _nested(value)
+    names = dict(map(_identity, tops))
+    links = [(_identity(top)[0], child) for top in tops for child in map(_reference, _children(top))]
+    if links and all(child and child in names for _, child in links):
+        return Taxonomy.from_edges(links, names, names)
     if _is_listed(tops):
         keys = list(dict.fromkeys(key for top in tops for key in top))
         rows = (
@@ -33,6 +29,23 @@ def from_objects(value: Any, language: str | None) -> Taxonomy | None:
         )
         return Table(keys, rows, language).taxonomy()
     return from_paths_with_ids(_paths(tops, ()))
+
+
+def _top_objects(value: dict[str, Any]) -> list[Any]:
+    """The object may hold them by id or by parent, may only wrap them, or may be the top label itself."""
+    name = _identity(value)[1]
+    if all(isinstance(node, dict) and _identity(node)[1] for node in value.values()):
+        return [{"id": key} | node for key, node in value.items()]
+    if not _nested(value) and not (name and _children(value)):
+        return []
+    if not name and len(value) > 1 and all(isinstance(nodes, list) for nodes in value.values()):
+        return [{"name": key, "children": nodes} for key, nodes in value.items()]
+    return _children(value) if name.lower() in ("", "root") or _is_listed(_children(value)) else [value]
+
+
+def _reference(child: object) -> str:
+    """The id by which a child is listed, if its own object stands elsewhere."""
+    return "" if isinstance(child, dict) else scalar_text(child)
 
 
 def _is_listed(nodes: list[Any]) -> bool:
@@ -51,6 +64,13 @@ def _nested(node: Any) -> list[Any]:
     return [item for items in lists if any(isinstance(item, dict) for item in items) for item in items]
 
 
+def _children(node: Any) -> list[Any]:
+    items = node.items() if isinstance(node, dict) else ()
+    return next(
+        (value for key, value in items if "child" in key.lower() and isinstance(value, list)), _nested(node)
+    )
+
+
 def _identity(node: Any) -> tuple[str, str]:
     """Its id, if it has one, and its name."""
     if not isinstance(node, dict):
@@ -66,8 +86,5 @@ def _paths(nodes: list[Any], above: LabelPath) -> Iterator[tuple[str, LabelPath]
         if not name:
             raise InputError(f'{node!r:.80} has no name and no id. Give each label a "name".')
         yield id, (*above, name)
-        if isinstance(node, dict) and len(above) <= MAX_LEVELS:
-            children = next(
-                (v for key, v in node.items() if "child" in key.lower() and isinstance(v, list)), None
-            )
-            yield from _paths(_nested(node) if children is None else children, (*above, name))
+        if len(above) <= MAX_LEVELS:
+            yield from _paths(_children(node), (*above, name))
