@@ -36,8 +36,8 @@ def check_hierarchy(taxonomy: Taxonomy, remedy: str) -> Taxonomy:
 
 def _layers(taxonomy: Taxonomy) -> Iterator[Collection[tuple[str, str]]]:
     """All links; and for paths, those below each level on which no path ends, as two may be swapped."""
-    if not any(taxonomy.parents):
-        return
+    if max(map(len, taxonomy.parents), default=0) < 2 and PATH_SEPARATOR not in "".join(taxonomy.labels):
+        return  # A tree cannot narrow.
     # Paths make several labels of a name under several parents. Those go by the name here.
     keys = tuple(
         name if PATH_SEPARATOR in label and label.endswith(PATH_SEPARATOR + name) else label

@@ -64,7 +64,7 @@ class Decoder:
                 f"{self.name}, line {line}: this is not {self.encoding}, in which the file is being read. "
                 "Correct the line and save the file as UTF-8, or pass the right `encoding`."
             ) from None
-        if "\0" in text:
+        if b"\0" in data and "\0" in text:  # Bytes are much quicker to search.
             raise self._no_text()
         if self.encoding and not self.is_given:
             check_mixed_encodings(text, self.encoding, self.name, self._line)

@@ -19,7 +19,7 @@ _PARTED_CODE = re.compile(r"(.*\w)([.,:/-])(\w+)\.?")
 
 def bare(label: str) -> str:
     """A URI without its angle brackets."""
-    uri = URI.fullmatch(label)
+    uri = ":" in label and URI.fullmatch(label)
     return uri[1] or uri[2] if uri else label
 
 

@@ -89,7 +89,8 @@ class _Vocabulary:
         value = getattr(target, "value", "").removeprefix(BASE)
         if predicate == TYPE:
             self.members[value].add(uri)
-            check_size(len(self.members[CONCEPT]))
+            if value == CONCEPT:
+                check_size(len(self.members[CONCEPT]))
         elif predicate in BROADER:
             self.parents[uri].add(value)
         elif predicate in NARROWER:
