@@ -88,9 +88,18 @@ class Texts(list[str]):
 
     @cached_property
     def has_unspaced(self) -> bool:
-        """Whether any text may hold a script without spaces. Typographic quotes lie between the ranges."""
-        high = self.units[self.units >= 0x0E01]
-        return bool(((high < 0x1800) | (high > 0x3000)).any())
+        return _may_hold_unspaced(self.units)
+
+
+@kernel
+def _may_hold_unspaced(units: np.ndarray) -> bool:
+    """Typographic quotes lie between the two ranges. Without a branch, the loop runs in SIMD."""
+    found = False
+    for at in range(len(units)):
+        found |= ((units[at] > np.uint16(0x0E00)) & (units[at] < np.uint16(0x1800))) | (
+            units[at] > np.uint16(0x3000)
+        )
+    return found
 
 
 def hash_terms(

@@ -44,7 +44,9 @@ def json_records(lines: Iterable[str], first: int, name: str) -> Iterator[Entry]
 def _within_depth(entry: Entry) -> Entry:
     """No writer could hold a deeper record. Most lines show at a glance that they are shallow."""
     place, line, record = entry
-    if line.find("{", 1) < 0 and line.count("[") < MAX_DEPTH:
+    if line.find("{", 1) < 0 and (
+        line.rfind("]") - line.find("[") < MAX_DEPTH or line.count("[") < MAX_DEPTH
+    ):
         return entry
     level: Iterable[Any] = record.values()
     for _ in range(MAX_DEPTH):
