@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
+    "Crosswalk": "decision.schemes.crosswalk",
     "Decision": "decision",
     "Document": "documents",
     "InputError": "errors",
@@ -22,6 +23,7 @@ _HOMES = {
     "explain_all": "explanation.explain",
     "load_model": "store",
     "plot_sweep": "report.plots",
+    "read_crosswalk": "formats.crosswalks",
     "read_documents": "formats",
     "read_taxonomy": "formats.taxonomies",
     "review": "reviewing.cutoff",

@@ -3,9 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import sha256
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from germeval.errors import InputError
 from germeval.taxonomy import LabelPath
@@ -19,25 +19,59 @@ _DATE = re.compile(r"([12]\d{3})(?:-?(\d\d)(?:-?(\d\d))?)?")
 _NO_TEXT = frozenset({"isbn", "published"})
 
 
+class Subjects(NamedTuple):
+    """The codes of one scheme that a record has."""
+
+    codes: tuple[str, ...] = ()
+    main: str = ""
+
+
+@dataclass(slots=True)
+class Product:
+    """What the record of a trade feed says that the rules of a subject scheme must take into account."""
+
+    subjects: Mapping[str, Subjects]
+    """By the scheme's name, such as thema."""
+    form: str
+    """bound, pocket, printed (which may be either), audio or digital. Empty for any other, or if unknown."""
+
+
 @dataclass(slots=True)
 class Document:
-    """One text to be filed. Build it with `make_document`, which cleans the fields.
+    """One text to be filed. `read_documents` gives these, with their fields cleaned.
 
-    The usual fields are title, subtitle, body, authors, isbn, published and copyright; a recipe may
-    use any other. An empty field is left out.
+    Parameters
+    ----------
+    id : str
+        What outputs call it. Ids need not be unique.
+    fields : dict of str to str
+        Its texts. The usual fields are title, subtitle, body, authors, isbn, published and copyright,
+        and a recipe may use any other. An empty field is left out.
+    labels : tuple of tuples of str, default=()
+        The labels that its file gives it. Each is one id or name, or a path of names from the top.
+    place : str, default=""
+        The file and the line or record, for messages.
+    row : mapping, optional
+        The user's own columns, which a written table keeps.
+    is_numbered : bool, default=False
+        Whether the id is only its position, as the file gives none.
+    is_checked : bool, default=False
+        Whether an editor has checked the labels in a review.
+    scheme : str, default=""
+        The subject scheme that the labels were read under, such as "thema" or "own:Genres".
+    product : Product, optional
+        For a record of an ONIX feed, its form and all its subjects. The model never sees them.
     """
 
     id: str
     fields: dict[str, str]
     labels: tuple[LabelPath, ...] = ()
     place: str = ""
-    """The file and the line or record, for messages."""
     row: Mapping[str, object] | None = None
-    """The user's own columns, which a written table keeps."""
     is_numbered: bool = False
-    """Whether the id is only its position, as the file gives none."""
     is_checked: bool = False
-    """Whether an editor has checked the labels in a review."""
+    scheme: str = ""
+    product: Product | None = field(default=None, repr=False, compare=False)
 
     @property
     def text(self) -> str:
@@ -65,18 +99,42 @@ class Document:
 
 @dataclass(slots=True)
 class Prediction:
-    """The labels of one document, by id. `labels` includes ancestors, and each precedes its descendants."""
+    """The labels of one document.
+
+    Parameters
+    ----------
+    id : str
+        The document's id.
+    labels : list of str
+        Label ids, with their ancestors. Each precedes its descendants.
+    top_labels : list of str
+        The labels of the top level.
+    scores : dict of str to float
+        By label id: probabilities, or margins where `calibrated` is false.
+    calibrated : bool, default=True
+        Whether the scores are probabilities.
+    main : str, optional
+        The main subject: the most probable of the most specific labels that the scheme's rules allow.
+    status : {"accepted", "review"}, optional
+        Whether a review files the document unseen or queues it.
+    priority : float, optional
+        In a review, the share of the labels that is expected to be wrong.
+    codes : dict of str to list of str, default={}
+        What a crosswalk makes of the labels, by scheme. The main subject comes first.
+    breach : str, optional
+        The rule of a scheme that no label could meet, or "" if all are met. None where no rules apply.
+    """
 
     id: str
     labels: list[str]
     top_labels: list[str]
     scores: dict[str, float]
-    """Probabilities, or margins where `calibrated` is false."""
     calibrated: bool = True
     main: str | None = None
-    """The one main subject: the most probable of the most specific labels."""
     status: Literal["accepted", "review"] | None = None
     priority: float | None = None
+    codes: dict[str, list[str]] = field(default_factory=dict)
+    breach: str | None = None
 
 
 def file_of(place: str) -> str:

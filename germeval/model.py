@@ -12,6 +12,8 @@ from scipy.sparse import csr_array
 
 from germeval.compute.tasks import Runner, batches
 from germeval.decision import Decision, Tuning, decide, main_subjects
+from germeval.decision.schemes import rules_for
+from germeval.decision.schemes.labels import checked
 from germeval.documents import Document, Prediction
 from germeval.features.channels import Batch
 from germeval.lcn.branching import Branching
@@ -100,13 +102,15 @@ class Model:
     ) -> list[Prediction]:
         """Decide on what `score` gave."""
         labels, top_labels = decide(scores, top_scores, self.taxonomy, self.tuning, decision)
-        mains = self._label_ids[main_subjects(labels, scores, self.taxonomy)].tolist()
+        rules = rules_for(self.taxonomy, decision.scheme)
+        mains = self._label_ids[main_subjects(labels, scores, self.taxonomy, rules)].tolist()
         calibrated = self.tuning.calibrated
         shown = self._shown_scores(scores, labels, all_scores)
         found = zip(
             documents, self.ids_by_row(labels), self.ids_by_row(top_labels), shown, mains, strict=True
         )
-        return [Prediction(d.id, given, top, of, calibrated, main) for d, given, top, of, main in found]
+        made = [Prediction(d.id, given, top, of, calibrated, main) for d, given, top, of, main in found]
+        return [checked(rules, prediction, self.taxonomy) for prediction in made]
 
     def label(
         self,

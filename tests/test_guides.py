@@ -22,11 +22,11 @@ from tests.formats.books import save_onix, save_workbook, some_blurbs
 
 ROOT = Path(__file__).parents[1]
 GENRES = """Krimi & Thriller=FF, Regionalkrimi=FF 1DFG, Psychothriller=FHX, Politthriller=FHP, Phantastik=FM,
-Fantasy=FM, Science-Fiction=FL, Liebesroman=FR, Historischer Roman=FV, Familienroman=FT, Bilderbuch=YBC,
-Kinderbuch=YFB, Abenteuergeschichten=YFC, Tiergeschichten=YFP, Jugendroman=YFB, Geschichte=NH,
+Fantasy=FM, Science-Fiction=FL, Liebesroman=FR, Historischer Roman=FV, Familienroman=FT, Bilderbuch=YBC 5AC,
+Kinderbuch=YFB 5AJ, Abenteuergeschichten=YFC 5AJ, Tiergeschichten=YFP 5AJ, Jugendroman=YFB 5AQ, Geschichte=NH,
 Politik, Wirtschaft & Gesellschaft=JP, Natur & Wissenschaft=PD, Tiere & Pflanzen=WNC, Physik & Weltall=PG,
 Biografie=DNB, Essen & Trinken=WB, Kochen=WBA, Backen=WBVS, Gesundheit=VF, Garten=WM, Geld & Beruf=VS,
-Belletristik=FB, Sachbuch=GT, Ratgeber=VS, Kinder & Jugend=YF,"""
+Belletristik=FB, Sachbuch=GT, Ratgeber=VS, Kinder & Jugend=YF 5AJ,"""
 THEMA = {genre: codes.split() for genre, codes in re.findall(r"\s*(.+?)=(.+?),", GENRES)}
 
 
@@ -113,7 +113,7 @@ def test_a_publisher_gets_from_a_sheet_with_thema_codes_to_a_labelled_feed(
     def edit_the_queue():
         column = list(rows("tagged-queue.xlsx")[0]).index("reviewed_labels") + 1
         workbook = openpyxl.load_workbook("tagged-queue.xlsx")
-        workbook.active.cell(2, column).value = "FFS; 5AJ"
+        workbook.active.cell(2, column).value = "5AJ; YFCF"
         workbook.save("tagged-queue.xlsx")
 
     def share_right(path):
@@ -126,16 +126,16 @@ def test_a_publisher_gets_from_a_sheet_with_thema_codes_to_a_labelled_feed(
 
     feed = subjects("labelled.xml")
     for row in rows("labelled.xlsx"):
-        codes = {code for code in (row["predicted_ids"] or "").split(" | ") if len(code) > 1}
+        codes = set() if row["rule_breach"] else set((row["predicted_ids"] or "").split(" | ")) - {""}
         assert {code for _, code, _ in feed[str(row["EAN"])]} == codes
     for given in feed.values():
-        assert all(scheme == ("94" if code[0] == "1" else "93") for scheme, code, _ in given)
+        assert all(scheme == {"1": "94", "5": "98"}.get(code[0], "93") for scheme, code, _ in given)
         assert [scheme for scheme, _, is_main in given if is_main] == sorted({s[0] for s in given} & {"93"})
     assert 0.4 < share_right("labelled.xml") < share_right("with-series.xml")
 
     edited, *untouched = (row["id"] for row in rows("tagged-queue.xlsx"))
     tagged = subjects("tagged.xml")
-    assert sorted(tagged[edited]) == [("93", "FFS", True), ("98", "5AJ", False)]
+    assert sorted(tagged[edited]) == [("93", "YFCF", True), ("98", "5AJ", False)]
     assert all(tagged[id] == ([] if id in untouched else feed[id]) for id in feed if id != edited)
     assert [book.id for book in read_documents("checked.xlsx")] == [edited]
 

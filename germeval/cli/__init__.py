@@ -10,6 +10,7 @@ import typer
 
 from germeval.cli import (
     check,
+    crosswalk,
     cv,
     evaluate,
     explain,
@@ -36,6 +37,7 @@ COMMANDS: list[Callable[..., None]] = [
     check.check,
     explain.explain,
     review.review,
+    crosswalk.crosswalk,
     report.report,
     serve.serve,
     study.study,

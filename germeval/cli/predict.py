@@ -7,6 +7,7 @@ from typer import Option
 
 from germeval.cli.options import AllScores, Deciding, DocumentFiles, ModelFile, Reading, Running
 from germeval.cli.paths import check_paths
+from germeval.cli.schemes import CrosswalkFile, decision_under_scheme, load_crosswalk, warn_of_breaches
 from germeval.cli.terminal import shown_labelling
 
 
@@ -24,6 +25,7 @@ def predict(
             "[default: JSON Lines on standard output]",
         ),
     ] = None,
+    crosswalk_file: CrosswalkFile = None,
     all_scores: AllScores = False,
     deciding: Deciding,
     reading: Reading,
@@ -31,13 +33,18 @@ def predict(
 ) -> None:
     """Label documents with a trained model."""
     output = None if str(output) == "-" else output
-    check_paths([model_file, *files], output)
+    check_paths([model_file, *files, crosswalk_file], output)
     from germeval.formats import check_output, write_predictions
     from germeval.store import load_model
 
     check_output(output, files)
-    decision, runner = deciding.decision(), running.runner()
+    decision, runner = decision_under_scheme(deciding, reading), running.runner()
     model = load_model(model_file)
+    crosswalk = load_crosswalk(crosswalk_file, model.taxonomy)
     labelled = model.label(reading.documents(files, model.taxonomy), decision, runner, all_scores=all_scores)
+    if crosswalk:
+        labelled = crosswalk.apply(labelled)
+    if not output or output.suffix.lower() != ".xml":  # A feed's writer judges each record as a whole.
+        labelled = warn_of_breaches(labelled)
     shown = shown_labelling(labelled, runner.progress, output)
     write_predictions(output, shown, model.taxonomy, sources=files, options=reading.options(model.taxonomy))

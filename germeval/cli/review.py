@@ -10,6 +10,7 @@ from typer import Option
 
 from germeval.cli.options import AllScores, AsJson, Deciding, DocumentFiles, ModelFile, Reading, Running
 from germeval.cli.paths import check_paths
+from germeval.cli.schemes import CrosswalkFile, decision_under_scheme, load_crosswalk
 from germeval.cli.terminal import print_json, shown_labelling
 from germeval.errors import InputError
 
@@ -39,7 +40,7 @@ class Editing:
         Path | None, Option(metavar="FILE", help="Write the documents that were checked here, for train.")
     ] = None
 
-    def check(self, inputs: list[Path], output: Path | None) -> None:
+    def check(self, inputs: list[Path | None], output: Path | None) -> None:
         outputs = [path for path in (output, self.queue, self.checked) if path]
         check_paths([*inputs, *(self.corrections or ())], *outputs)
         if len({path.resolve() for path in outputs}) < len(outputs):
@@ -71,6 +72,7 @@ def review(
         ),
     ] = None,
     editing: Editing,
+    crosswalk_file: CrosswalkFile = None,
     all_scores: AllScores = False,
     deciding: Deciding,
     reading: Reading,
@@ -79,9 +81,10 @@ def review(
 ) -> None:
     """Accept the documents that are sure enough, and queue the rest."""
     output = None if str(output) == "-" else output
-    editing.check([model_file, *files], output)
+    editing.check([model_file, *files, crosswalk_file], output)
     if as_json and not output:
         raise InputError("--json prints a summary where the documents would go. Add -o.")
+    from germeval.decision.schemes import rules_for
     from germeval.formats import check_output
     from germeval.reviewing.corrections import Corrections
     from germeval.reviewing.cutoff import review_cutoff
@@ -89,13 +92,26 @@ def review(
     from germeval.store import load_model
 
     check_output(output, files)
-    decision, runner, model = deciding.decision(), running.runner(), load_model(model_file)
+    decision, runner, model = (
+        decision_under_scheme(deciding, reading),
+        running.runner(),
+        load_model(model_file),
+    )
     taxonomy, cutoff = model.taxonomy, review_cutoff(model, precision, decision)
     cutoff.report_limits()
     rows = reading.documents(editing.corrections or [], taxonomy)
     corrections = Corrections(rows, taxonomy, all_checked=editing.all_checked)
     destinations = Destinations(output, editing.queue, editing.checked)
-    triage = Triage(taxonomy, cutoff, corrections, destinations, files, reading.options(taxonomy))
+    triage = Triage(
+        taxonomy,
+        cutoff,
+        corrections,
+        destinations,
+        files,
+        reading.options(taxonomy),
+        rules=rules_for(taxonomy, decision.scheme),
+        crosswalk=load_crosswalk(crosswalk_file, taxonomy),
+    )
     labelled = model.label(reading.documents(files, taxonomy), decision, runner, all_scores=all_scores)
     triage.write(shown_labelling(labelled, runner.progress, output))
     _print_summary(triage.counts, cutoff, list(map(str, triage.files)), as_json, bool(output))

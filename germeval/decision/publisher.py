@@ -3,6 +3,8 @@
 import numpy as np
 
 from germeval.decision.ranking import best_labels
+from germeval.decision.schemes import OWN, Rules
+from germeval.decision.schemes.labels import allowed_mains, obey
 from germeval.matrices import LabelSets, Scores, entry_rows, keep_entries, values_at, with_values
 from germeval.taxonomy import Taxonomy
 
@@ -34,13 +36,26 @@ def with_ancestors(labels: LabelSets, taxonomy: Taxonomy) -> LabelSets:
     return labels if (_parent_entries(labels, taxonomy) >= 0).all() else taxonomy.close(labels)
 
 
-def main_subjects(labels: LabelSets, scores: Scores, taxonomy: Taxonomy) -> np.ndarray:
-    """Each document's best most-specific label, or −1 if it has none. `labels` must include ancestors."""
-    specific = np.ones(labels.nnz, bool)
-    specific[_parent_entries(labels, taxonomy)] = False
-    rows, candidates = entry_rows(labels)[specific], labels.indices[specific]
-    order = np.lexsort((-values_at(scores, labels)[specific], rows))
-    has_labels = np.flatnonzero(np.diff(labels.indptr))
+def within_rules(
+    rules: Rules, labels: LabelSets, scores: Scores, taxonomy: Taxonomy, limit: int | None
+) -> tuple[LabelSets, LabelSets]:
+    """The labels that a scheme's rules allow, with their ancestors, and the top level of just those."""
+    allowed = taxonomy.close(obey(rules, labels, scores, taxonomy, limit))
+    return allowed, keep_entries(allowed, allowed.indices < taxonomy.n_top)
+
+
+def main_subjects(labels: LabelSets, scores: Scores, taxonomy: Taxonomy, rules: Rules = OWN) -> np.ndarray:
+    """Each document's main subject, or −1 if it has none. `labels` must include ancestors.
+
+    Of the most specific labels that the rules allow as the main subject, it has the highest of `scores`.
+    """
+    allowed = np.ones(labels.nnz, bool)
+    allowed[_parent_entries(labels, taxonomy)] = False
+    if rules is not OWN:
+        allowed = allowed_mains(rules, labels, allowed, taxonomy)
+    rows, candidates = entry_rows(labels)[allowed], labels.indices[allowed]
+    order = np.lexsort((-values_at(scores, labels)[allowed], rows))
+    has_labels = np.unique(rows)
     main = np.full(labels.shape[0], -1)
     main[has_labels] = candidates[order[np.searchsorted(rows, has_labels)]]
     return main

@@ -10,6 +10,7 @@ import numpy as np
 
 from germeval.decision import publisher
 from germeval.decision.measures import MEASURES, f_beta
+from germeval.decision.schemes import OWN, SCHEMES, rules_for
 from germeval.decision.threshold import apply_threshold
 from germeval.errors import InputError
 from germeval.matrices import LabelSets, Probabilities, Scores
@@ -68,10 +69,14 @@ class Decision:
     """Lets the pt rules give no label."""
     beta: float = 1.0
     """Makes pt-f1 aim at F-beta."""
+    scheme: str | None = None
+    """Whose rules the labels obey: thema, wgs, bisac, bic, or own for none. By default the model's."""
 
     def __post_init__(self) -> None:
         if self.rule not in RULES:
             raise InputError(f"Unknown decision rule {self.rule!r}. Choose one of {', '.join(RULES)}.")
+        if self.scheme not in (None, OWN.name, *SCHEMES):
+            raise InputError(f"Unknown `scheme` {self.scheme!r}. Choose {', '.join(SCHEMES)} or own.")
         if self.threshold is not None and self.rule != "threshold":
             raise InputError(f"The rule {self.rule} takes no threshold. Leave out one of the two.")
         if self.threshold is not None and not isfinite(self.threshold):
@@ -101,6 +106,7 @@ def decide(
 ) -> tuple[LabelSets, LabelSets]:
     """Subtask B, closed under ancestors, and subtask A. A document with no stored score gets no labels."""
     decision.check(tuning)
+    rules = rules_for(taxonomy, decision.scheme)
 
     def choose(scores: Scores, threshold: float, n_labels: int) -> LabelSets:
         if decision.rule == "threshold":
@@ -120,10 +126,15 @@ def decide(
             )
         if decision.at_least_one:
             labels = publisher.at_least_one(labels, scores)
-        if decision.max_labels is not None:
+        if decision.max_labels is not None and rules is OWN:
             labels = publisher.at_most(decision.max_labels, labels, scores, taxonomy)
         return labels
 
+    if rules is not OWN:
+        labels = choose(scores, tuning.threshold, len(taxonomy))
+        if rules.is_mandatory and decision.threshold is None and not decision.allow_empty:
+            labels = publisher.at_least_one(labels, scores)
+        return publisher.within_rules(rules, labels, scores, taxonomy, decision.max_labels)
     return (
         publisher.with_ancestors(choose(scores, tuning.threshold, len(taxonomy)), taxonomy),
         choose(top_scores, tuning.top_threshold, taxonomy.n_top),

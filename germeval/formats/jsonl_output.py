@@ -22,6 +22,10 @@ def write_jsonl(output: BinaryIO, labelled: Iterable[tuple[Document, Prediction]
         }
         if prediction.main is not None:
             record["main"] = prediction.main
+        if prediction.codes:
+            record["codes"] = prediction.codes
+        if prediction.breach:
+            record["breach"] = prediction.breach
         if prediction.status is not None:
             record |= {"status": prediction.status, "priority": prediction.priority}
             if prediction.status == "review":

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, time
 from functools import lru_cache
-from itertools import starmap
 from typing import Any, TypeAlias
 
 import orjson
 
 from germeval.compute.tasks import batches
+from germeval.decision.schemes import SCHEMES
 from germeval.documents import Document, Prediction
 from germeval.formats.columns import (
     CLASH_PREFIX,
@@ -22,6 +22,8 @@ from germeval.formats.layout import as_text
 from germeval.taxonomy import PATH_SEPARATOR, Taxonomy
 
 BATCH = 500
+CODE_COLUMNS = {scheme: f"predicted_{scheme}" for scheme in SCHEMES}
+BREACH = "rule_breach"
 
 Column: TypeAlias = Sequence[Any]
 
@@ -59,6 +61,7 @@ class Sheet:
         self.own: list[str] = []
         self.added = [PREDICTED_LABELS]
         self.n_rows = 0
+        self._schemes: list[str] = []
         self._label_cells = lru_cache(1 << 14)(self._most_specific)
 
     @property
@@ -72,11 +75,12 @@ class Sheet:
             rows = [document.row or _as_row(document) for document, _ in batch]
             if not self.n_rows:
                 self.added = self._added_columns(batch[0][1])
+                self._schemes = list(batch[0][1].codes)
             self.n_rows += len(batch)
             for keys in dict.fromkeys(map(tuple, rows)):
                 self._take_columns(keys)
             self.own = self.own or ["id"]
-            added = starmap(self._added_cells, batch)
+            added = (self._added_cells(*pair) + self._scheme_cells(pair[1]) for pair in batch)
             yield [*([row.get(name, "") for row in rows] for name in self.own), *zip(*added, strict=True)]
 
     def widened(self, row: Sequence[Any]) -> list[Any]:
@@ -87,14 +91,24 @@ class Sheet:
     def _take_columns(self, keys: tuple[str, ...]) -> None:
         # The columns of an earlier run make way for the new ones, but for an editor's work.
         stale = [key for key in written_columns(keys) if key != REVIEWED_LABELS or key in self.added]
-        left_out = {*self.own, *stale}
+        left_out = {*self.own, *stale, *([*CODE_COLUMNS.values(), BREACH] if stale else ())}
         self.own += [key for key in keys if key not in left_out]
 
     def _added_columns(self, prediction: Prediction) -> list[str]:
         details = ["probabilities" if prediction.calibrated else "margins", "main_subject"]
+        coded = [
+            *map(CODE_COLUMNS.__getitem__, prediction.codes),
+            *[BREACH] * (prediction.breach is not None),
+        ]
         if prediction.status is not None:
-            return [REVIEWED_LABELS, PREDICTED_IDS, *details, "queued", "status", "priority"]
-        return [PREDICTED_LABELS, *[PREDICTED_IDS] * self.has_names, *details]
+            return [REVIEWED_LABELS, PREDICTED_IDS, *details, "queued", "status", "priority", *coded]
+        return [PREDICTED_LABELS, *[PREDICTED_IDS] * self.has_names, *details, *coded]
+
+    def _scheme_cells(self, prediction: Prediction) -> tuple[str, ...]:
+        if self.added[-1] != BREACH and not self._schemes:
+            return ()
+        codes = ["; ".join(prediction.codes.get(scheme, ())) for scheme in self._schemes]
+        return (*codes, prediction.breach or "") if self.added[-1] == BREACH else tuple(codes)
 
     def _added_cells(self, document: Document, prediction: Prediction) -> tuple[object, ...]:
         ids, names, joined_ids, editable = self._label_cells(tuple(prediction.labels))

@@ -9,14 +9,20 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request
 
 from germeval.decision import Decision
-from germeval.documents import Document
+from germeval.decision.schemes import OWN, rules_for
+from germeval.decision.schemes.labels import checked
+from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.explanation.explain import Explanation, explain
 from germeval.formats.columns import LONG_TEXT
+from germeval.reviewing.corrections import label_of
 from germeval.reviewing.cutoff import Cutoff, review_cutoff
+from germeval.reviewing.triage import queued_for
 from germeval.service.problems import REFUSALS, StrictJsonRoute
 from germeval.service.projects import AllProjects, NamedProject, Project
 from germeval.service.schemas import (
+    Coded,
+    CodesRequest,
     ExplainRequest,
     FileDocument,
     Label,
@@ -44,6 +50,8 @@ async def list_models(projects: AllProjects) -> list[ProjectSummary]:
             n_labels=len(project.model.taxonomy),
             calibrated=project.model.tuning.calibrated,
             fields=project.fields,
+            has_rules=bool(project.crosswalk)
+            or rules_for(project.model.taxonomy, project.decision.scheme) is not OWN,
         )
         for project in projects.values()
     ]
@@ -72,17 +80,29 @@ def list_labels(project: NamedProject) -> list[Label]:
 def label_documents(project: NamedProject, request: PredictRequest) -> Predictions:
     """The labels that `germeval predict` gives, or with `precision`, what `germeval review` gives."""
     documents = [_document(project, record, n) for n, record in enumerate(request.documents, 1)]
-    decision = request.decision or project.decision
+    decision = project.decision_for(request.decision)
     cutoff = review_cutoff(project.model, request.precision, decision) if request.precision else None
     found = _label(project, documents, decision, cutoff)
     return Predictions(predictions=[Labelled(**record) for record in found])
+
+
+@router.post("/{project_id}/codes", response_model_exclude_none=True)
+def code_labels(project: NamedProject, request: CodesRequest) -> list[Coded]:
+    """For labels that an editor chose: the crosswalk's codes, and the rule that they break, if any."""
+    taxonomy, found = project.model.taxonomy, []
+    rules = rules_for(taxonomy, project.decision.scheme)
+    for position, given in enumerate(request.label_sets, 1):
+        ids = [taxonomy.labels[label_of((id,), taxonomy, f"Title {position}")] for id in given]
+        chosen = Prediction("", ids, [], {id: -place for place, id in enumerate(ids)})
+        found.append(Coded(**_coded(project, Document("", {}), checked(rules, chosen, taxonomy))))
+    return found
 
 
 @router.post("/{project_id}/explain")
 def explain_document(project: NamedProject, request: ExplainRequest) -> Explanation:
     """Each label's path, the words for and against each step, and the most similar training titles."""
     document = _document(project, request.document)
-    return explain(project.model, document, request.decision or project.decision, labels=request.labels)
+    return explain(project.model, document, project.decision_for(request.decision), labels=request.labels)
 
 
 async def _content(request: Request) -> bytes:
@@ -146,7 +166,13 @@ def _label(
     project: Project, documents: Sequence[Document], decision: Decision, cutoff: Cutoff | None
 ) -> Iterator[dict[str, Any]]:
     for document, prediction in zip(documents, project.predict(documents, decision), strict=True):
-        judged = cutoff.judge(prediction, document) if cutoff else prediction
+        coded = _coded(project, document, prediction)
+        judged = queued_for(coded["breach"], cutoff.judge(prediction, document)) if cutoff else prediction
         names = ("id", "labels", "top_labels", "main", "status", "priority")
         record = {name: getattr(judged, name) for name in names}
-        yield record | {"scores" if judged.calibrated else "margins": judged.scores}
+        yield record | coded | {"scores" if judged.calibrated else "margins": judged.scores}
+
+
+def _coded(project: Project, document: Document, prediction: Prediction) -> dict[str, Any]:
+    coded = project.crosswalk.coded(document, prediction) if project.crosswalk else prediction
+    return {"codes": coded.codes or None, "breach": coded.breach or None}

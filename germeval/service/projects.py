@@ -1,5 +1,6 @@
 """A served model, which Annif calls a project."""
 
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -7,19 +8,25 @@ from functools import cached_property, lru_cache, partial
 from itertools import chain
 from math import ceil
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from fastapi import Depends, HTTPException, Request
 
 from germeval.compute.tasks import Runner
 from germeval.decision import Decision
+from germeval.decision.schemes import rules_for
+from germeval.decision.schemes.crosswalk import Crosswalk
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.formats import ReadOptions
+from germeval.formats.crosswalks import read_crosswalk
 from germeval.formats.labels import LabelReader
 from germeval.formats.layout import Layout
 from germeval.model import Model
 from germeval.store import load_model
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 MAX_FIELDS = 200
 """Of one document in a request."""
@@ -36,6 +43,7 @@ class Project:
     reading: ReadOptions
     """For files. The keys of a JSON document always have their usual names."""
     runner: Runner
+    crosswalk: Crosswalk | None = None
 
     @cached_property
     def fields(self) -> list[str]:
@@ -56,6 +64,12 @@ class Project:
         """The documents of a request mostly have the same keys."""
         return lru_cache(8)(partial(Layout, options=ReadOptions(), labels=LabelReader(self.model.taxonomy)))
 
+    def decision_for(self, requested: Decision | None) -> Decision:
+        """A request's own decision still obeys the scheme that the service was started with."""
+        if requested is None:
+            return self.decision
+        return replace(requested, scheme=requested.scheme or self.decision.scheme)
+
     def predict(self, documents: Sequence[Document], decision: Decision) -> list[Prediction]:
         """Shares one request among the cores."""
         most = max(ceil(len(documents) / self.runner.workers), LEAST_SHARE)
@@ -66,8 +80,14 @@ class Project:
 
 
 def load_projects(
-    paths: Sequence[Path], decision: Decision, reading: ReadOptions, runner: Runner = Runner()
+    paths: Sequence[Path],
+    decision: Decision,
+    reading: ReadOptions,
+    runner: Runner = Runner(),
+    *,
+    crosswalk: Path | None = None,
 ) -> dict[str, Project]:
+    """The `crosswalk`, and the decision's scheme, go to each model that they fit. One at least must."""
     projects: dict[str, Project] = {}
     for path in paths:
         if path.stem in projects:
@@ -80,7 +100,30 @@ def load_projects(
         modified = datetime.fromtimestamp(int(path.stat().st_mtime), UTC)
         options = replace(reading, taxonomy=model.taxonomy)
         projects[path.stem] = Project(path.stem, model, modified, decision, options, runner)
+    if decision.scheme:
+        fitting = _where_possible(
+            projects, lambda project: rules_for(project.model.taxonomy, decision.scheme)
+        )
+        for id in projects.keys() - fitting:
+            projects[id] = replace(projects[id], decision=replace(decision, scheme=None))
+    if crosswalk:
+        read = _where_possible(projects, lambda project: read_crosswalk(crosswalk, project.model.taxonomy))
+        projects |= {id: replace(projects[id], crosswalk=table) for id, table in read.items()}
     return projects
+
+
+def _where_possible(projects: Mapping[str, Project], make: Callable[[Project], T]) -> dict[str, T]:
+    made, refusals = {}, {}
+    for id, project in projects.items():
+        try:
+            made[id] = make(project)
+        except InputError as error:
+            refusals[id] = error
+    if refusals and not made:
+        raise next(iter(refusals.values()))
+    for id, refusal in refusals.items():
+        log.warning("The model %s is served without this: %s", id, refusal)
+    return made
 
 
 async def _all_projects(request: Request) -> Mapping[str, Project]:

@@ -42,7 +42,19 @@ class ExplainRequest(_DecidingRequest):
     )
 
 
-class Labelled(BaseModel):
+class CodesRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    label_sets: list[list[str]] = Field(max_length=MAX_BATCH, description="For each title, its label ids.")
+
+
+class Coded(BaseModel):
+    codes: dict[str, list[str]] | None = Field(
+        None, description="What the crosswalk makes of the labels, by scheme. The main subject is first."
+    )
+    breach: str | None = Field(None, description="The rule of a scheme that the labels do not meet.")
+
+
+class Labelled(Coded):
     """As in a line that `germeval predict` or `germeval review` writes."""
 
     id: str
@@ -85,3 +97,4 @@ class ProjectSummary(BaseModel):
     n_labels: int
     calibrated: bool = Field(description="Whether scores are probabilities, and not margins.")
     fields: list[str] = Field(description="The fields that the model reads.")
+    has_rules: bool = Field(description="Whether a scheme's rules or a crosswalk apply to its labels.")

@@ -151,14 +151,16 @@ def test_a_record_that_thema_cannot_file_is_queued_until_it_gets_a_narrower_code
     assert cli("train", jsonl("books.jsonl", books), "--recipe", "fast", "--jobs", 1, "-o", model).status == 0
     source = save(tmp_path, feed(*(product(rest=described(t), reference=c) for c, t in texts.items())))
     arguments = "review", model, source, "--precision", 0.7, "--scheme", "thema", "--json", "-o"
-    assert cli(*arguments, tmp_path / "out.jsonl").json["accepted"] == 3
+    assert cli(*arguments, tmp_path / "out.jsonl").json["accepted"] == 2
 
     outcome = cli(*arguments, tmp_path / "out.xml")
     assert (outcome.json["accepted"], outcome.json["review"]) == (2, 1)
-    assert "would gain no subject" in outcome.err
     book, (row,) = rows_of(queue)
     assert row["id"].value == "F"
-    for column, typed, left, written in (("status", "ok", 1, []), ("reviewed_labels", "FF", 0, ["FF"])):
+    for column, typed, left, written in (
+        ("reviewed_labels", "F", 1, []),
+        ("reviewed_labels", "FF", 0, ["FF"]),
+    ):
         row[column].value = typed
         book.save(queue)
         assert cli(*arguments, tmp_path / "out.xml", "--corrections", queue).json["review"] == left

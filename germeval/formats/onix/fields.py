@@ -1,119 +1,151 @@
-"""A product's own identifier and fields, in ONIX 2.1 and 3."""
+"""A product's own identifier, form and fields, in ONIX 2.1 and 3."""
 
 from collections.abc import Iterable
 
 from germeval.documents import NAME_SEPARATOR
-from germeval.formats.onix.tags import Element, child, children, prose, value
+from germeval.errors import InputError
+from germeval.formats.onix.tags import Composite, Element, code, composites, first, prose, value, values
 from germeval.formats.values import bare_isbn, is_isbn13, isbn13, iso_date
 
 ISBN_13, GTIN_13, ISBN_10 = "15", "03", "02"
 AUTHOR_ROLES = {"A01", "A02"}  # By, with
-DESCRIPTIONS = {"02", "03"}
-DESCRIPTIONS_2_1 = {"01", "02", "03"}
+DESCRIPTIONS, COVER_COPY = {"02", "03"}, {"05", "30"}
+DESCRIPTIONS_2_1, COVER_COPY_2_1 = {"01", "02", "03"}, {"17", "18"}
 DATE_ROLES = ("01", "19", "11")  # Of this product, of its printed counterpart, of the work
+POCKET_BOOK, POCKET_SIZED, GERMAN_PAPERBACK = "04", "B133", "B131"
 _DATE_DIGITS = {"00": 8, "01": 6, "06": 8, "07": 6, "13": 8, "14": 8}  # Other formats give only their year.
+_FORMS = {"A": "audio", "B": "printed", "BB": "bound", "E": "digital", "DG": "digital", "DH": "digital"}
 
 
-def description_block(product: Element) -> Element | None:
-    """Where the titles, contributors and subjects stand. An update of other ONIX 3 blocks lacks it."""
-    block = child(product, "DescriptiveDetail")
-    return block if block is not None or is_onix_3(product) else product
-
-
-def is_onix_3(product: Element) -> bool:
-    release = product.getroottree().getroot().get("release", "")
-    blocks = ("DescriptiveDetail", "CollateralDetail", "PublishingDetail", "ProductSupply")
-    return release.startswith("3") or child(product, *blocks) is not None
-
-
-def identity(product: Element) -> tuple[str, str]:
+def identity(product: Composite) -> tuple[str, str]:
     """The id, which is the ISBN-13 or else the record reference, and the ISBN."""
-    numbers = {GTIN_13: value(product, "EAN13"), ISBN_10: value(product, "ISBN")}
-    for identifier in children(product, "ProductIdentifier"):
-        kind = _code(identifier, "ProductIDType")
+    numbers = {GTIN_13: value(product, "ean13"), ISBN_10: value(product, "isbn")}
+    for identifier in composites(product, "productidentifier"):
+        kind = code(identifier, "productidtype")
         if kind in (ISBN_13, GTIN_13, ISBN_10) and not numbers.get(kind):
-            numbers[kind] = value(identifier, "IDValue")
-    own, gtin, old = (bare_isbn(numbers.get(kind, ""), "its ISBN") for kind in (ISBN_13, GTIN_13, ISBN_10))
-    isbn = own or (gtin if is_isbn13(gtin) else "")
-    return isbn or value(product, "RecordReference") or isbn13(old), isbn or isbn13(old)
+            numbers[kind] = value(identifier, "idvalue")
+    if isbn := _number(numbers.get(ISBN_13, "")):
+        return isbn, isbn
+    if is_isbn13(gtin := _number(numbers[GTIN_13])):
+        return gtin, gtin
+    old = isbn13(_number(numbers[ISBN_10]))
+    return value(product, "recordreference") or old, old
 
 
-def read_fields(product: Element) -> dict[str, str]:
-    block, publishing = description_block(product), child(product, "PublishingDetail")
-    publishing = product if publishing is None else publishing
-    title, series = _title_element(block, "01"), child(block, "Collection", "Series")
-    return {
-        "title": _title(title),
-        "subtitle": value(title, "Subtitle"),
+def _number(text: str) -> str:
+    """A placeholder such as 9780000000000 is no ISBN. The record has its reference to go by."""
+    try:
+        return bare_isbn(text, "") if text.strip("0") else ""
+    except InputError:
+        return ""
+
+
+def product_form(block: Composite) -> str:
+    """As `Product.form` names it."""
+    form = value(block, "productform")
+    kind = _FORMS.get(form) or _FORMS.get(form[:1], "")
+    if kind == "printed" and ("productformdetail" in block or "tradecategory" in block):
+        details = values(block, "productformdetail")
+        if POCKET_SIZED in details or value(block, "tradecategory") == POCKET_BOOK:
+            return "pocket"
+        return "bound" if GERMAN_PAPERBACK in details else kind
+    return kind
+
+
+def read_fields(product: Composite, block: Composite) -> dict[str, str]:
+    """`block` holds the titles and contributors. In ONIX 2.1 it is the product itself."""
+    publishing = first(product, "publishingdetail") or product
+    title, title_composite = _title(block, "01")
+    fields = {
+        "title": title,
+        "subtitle": value(title_composite, "subtitle"),
         "body": _body(product),
         "authors": NAME_SEPARATOR.join(_authors(block)),
         "published": _published(publishing),
-        "series": _title(_title_element(series, "02")),
-        "imprint": value(child(publishing, "Imprint"), "ImprintName") or value(publishing, "ImprintName"),
-        "publisher": value(child(publishing, "Publisher"), "PublisherName")
-        or value(product, "PublisherName"),
     }
+    if series := first(block, "collection") or first(block, "series"):
+        fields["series"] = _title(series, "02")[0]
+    if imprint := value(first(publishing, "imprint"), "imprintname") or value(publishing, "imprintname"):
+        fields["imprint"] = imprint
+    if name := value(first(publishing, "publisher"), "publishername") or value(product, "publishername"):
+        fields["publisher"] = name
+    return fields
 
 
-def _code(parent: Element, *names: str) -> str:
-    return value(parent, *names).zfill(2)
+def _title(parent: Composite, level: str) -> tuple[str, Composite]:
+    """The distinctive title (type 01) at the wanted level or else the nearest to it, and where it stands."""
+    titles = composites(parent, "titledetail") or composites(parent, "title")
+    for title in titles:
+        if code(title, "titletype") == "01":
+            break
+    else:
+        # ONIX 2.1 also allows the title's elements without a composite.
+        if (text := _title_text(parent)) or not titles:
+            return text, parent
+        title = titles[0]
+    nearest = None
+    for element in composites(title, "titleelement"):
+        if text := _title_text(element):
+            if code(element, "titleelementlevel") == level:
+                return text, element
+            nearest = nearest or (text, element)
+    return nearest or (_title_text(title), title)
 
 
-def _title_element(parent: Element | None, level: str) -> Element | None:
-    """The distinctive title (type 01) at the wanted level, or else the nearest thing to it."""
-    if parent is None:
-        return None
-    titles = sorted(children(parent, "TitleDetail", "Title"), key=lambda t: _code(t, "TitleType") != "01")
-    if not titles or (_code(titles[0], "TitleType") != "01" and _title(parent)):
-        return parent  # ONIX 2.1 also allows the title's elements without a composite.
-    elements = [element for element in children(titles[0], "TitleElement") if _title(element)]
-    return min(elements, key=lambda e: _code(e, "TitleElementLevel") != level, default=titles[0])
-
-
-def _title(element: Element | None) -> str:
-    if whole := value(element, "TitleText", "DistinctiveTitle", "TitleOfSeries"):
+def _title_text(title: Composite) -> str:
+    if (
+        whole := value(title, "titletext")
+        or value(title, "distinctivetitle")
+        or value(title, "titleofseries")
+    ):
         return whole
-    prefix, rest = value(element, "TitlePrefix"), value(element, "TitleWithoutPrefix")
+    prefix, rest = value(title, "titleprefix"), value(title, "titlewithoutprefix")
     return prefix + rest if prefix.endswith(("'", "’", "-")) else f"{prefix} {rest}".strip()
 
 
-def _body(product: Element) -> str:
-    """Every description, apart from those that the longest one repeats."""
-    elements = list(children(product, "Annotation", "MainDescription"))
-    for content in children(child(product, "CollateralDetail"), "TextContent"):
-        elements += children(content, "Text") if _code(content, "TextType") in DESCRIPTIONS else ()
-    for other in children(product, "OtherText"):
-        elements += children(other, "Text") if _code(other, "TextTypeCode") in DESCRIPTIONS_2_1 else ()
-    texts = dict.fromkeys(map(prose, elements))
+def _body(product: Composite) -> str:
+    """Every description, or else the cover copy, apart from texts that the longest one repeats."""
+    described = [*product.get("annotation", ()), *product.get("maindescription", ())]
+    cover: list[Element] = []
+    for contents, name, descriptions, cover_copy in (
+        (composites(first(product, "collateraldetail"), "textcontent"), "texttype", DESCRIPTIONS, COVER_COPY),
+        (composites(product, "othertext"), "texttypecode", DESCRIPTIONS_2_1, COVER_COPY_2_1),
+    ):
+        for content in contents:
+            if (kind := code(content, name)) in descriptions:
+                described += content.get("text", ())
+            elif kind in cover_copy:
+                cover += content.get("text", ())
+    texts = [*filter(None, map(prose, described))] or [*map(prose, cover)]
+    if len(texts) == 1:
+        return texts[0]
     longest = max(texts, key=len, default="")
-    return "\n".join(text for text in texts if text == longest or text.rstrip(". …") not in longest)
+    return "\n".join(t for t in dict.fromkeys(texts) if t == longest or t.rstrip(". …") not in longest)
 
 
-def _authors(block: Element | None) -> Iterable[str]:
-    authors = [
-        contributor
-        for contributor in children(block, "Contributor")
-        if any((role.text or "").strip() in AUTHOR_ROLES for role in children(contributor, "ContributorRole"))
-    ]
-    authors.sort(key=lambda author: value(author, "SequenceNumber").zfill(6))
+def _authors(block: Composite) -> Iterable[str]:
+    contributors = composites(block, "contributor")
+    authors = [each for each in contributors if not AUTHOR_ROLES.isdisjoint(values(each, "contributorrole"))]
+    if len(authors) > 1:
+        authors.sort(key=lambda author: value(author, "sequencenumber").zfill(6))
     return filter(None, map(_name, authors))
 
 
-def _name(contributor: Element) -> str:
-    if name := value(contributor, "PersonName"):
+def _name(contributor: Composite) -> str:
+    if name := value(contributor, "personname"):
         return name
     parts = [
-        value(contributor, part) for part in ("NamesBeforeKey", "PrefixToKey", "KeyNames", "NamesAfterKey")
+        value(contributor, part) for part in ("namesbeforekey", "prefixtokey", "keynames", "namesafterkey")
     ]
-    surname, _, given = value(contributor, "PersonNameInverted").partition(",")
+    surname, _, given = value(contributor, "personnameinverted").partition(",")
     name = " ".join(filter(None, parts if parts[0] or not surname else (given.strip(), surname)))
-    return name or value(contributor, "CorporateName")
+    return name or value(contributor, "corporatename")
 
 
-def _published(publishing: Element) -> str:
-    dates = {_code(date, "PublishingDateRole"): date for date in children(publishing, "PublishingDate")}
-    composite = next((dates[role] for role in DATE_ROLES if role in dates), None)
-    if (date := child(composite, "Date")) is None:
-        return iso_date(value(publishing, "PublicationDate"))
-    text, style = value(composite, "Date"), date.get("dateformat") or value(composite, "DateFormat") or "00"
-    return iso_date(text[: _DATE_DIGITS.get(style, 4)] if text[:5].isdigit() else text)
+def _published(publishing: Composite) -> str:
+    dates = {code(date, "publishingdaterole"): date for date in composites(publishing, "publishingdate")}
+    for role in DATE_ROLES:
+        if "date" in (date := dates.get(role, {})):
+            text, style = value(date, "date"), date["date"][0].get("dateformat") or value(date, "dateformat")
+            return iso_date(text[: _DATE_DIGITS.get(style or "00", 4)] if text[:5].isdigit() else text)
+    return iso_date(value(publishing, "publicationdate"))

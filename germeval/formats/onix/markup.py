@@ -3,15 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from html import escape
-from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
-from germeval.formats.onix.fields import is_onix_3
-from germeval.formats.onix.records import Record
-from germeval.formats.onix.subjects import MAIN_ELEMENTS_2_1, THEMA, THEMA_QUALIFIERS, Subject
-from germeval.formats.onix.tags import Element, child, local_name, short_tag
+from germeval.documents import Product
+from germeval.formats.onix.records import Record, Span
+from germeval.formats.onix.subjects import MAIN_ELEMENTS_2_1, QUALIFIERS, Subject, by_scheme
+from germeval.formats.onix.tags import Composite, Element, local_name, short_tag
 
 # The children of a 2.1 product, and of a DescriptiveDetail, from the subjects on, in the schemas' order.
 _ORDER_2_1 = """
@@ -35,10 +35,18 @@ _ORDER_3 = [
     "AudienceDescription",
     "Complexity",
 ]
+# For each element that may be added, in the schema's order, those that must come after it.
+_FOLLOWERS = {
+    is_3: {name: frozenset(map(str.lower, order[order.index(name) + 1 :])) for name in added}
+    for is_3, order, added in [
+        (True, _ORDER_3, ["Subject"]),
+        (False, _ORDER_2_1, [*MAIN_ELEMENTS_2_1.values(), "MainSubject", "Subject"]),
+    ]
+}
 _NOT_TAGS = re.compile(r"<(?:!--.*?-->|!\[CDATA\[.*?\]\]>|\?.*?\?>)", re.DOTALL)
-_OPENINGS = {slash: re.compile(rf"<{slash}(?:[\w.-]+:)?") for slash in ("", "/")}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _SPACE = " \t\r\n"
+_AFTER_NAME = f"{_SPACE}/>"
 
 _Content: TypeAlias = str | list[tuple[str, str]]
 """An element's text, or the names and texts of its children."""
@@ -54,28 +62,102 @@ class _Style(NamedTuple):
     indent: str
 
 
-def with_subjects(record: Record, product: Element, block: Element, subjects: Sequence[Subject]) -> bytes:
-    """The record's bytes, with the subjects added to `block` in its version, tag style and indentation."""
-    is_3, source = is_onix_3(product), record.source
-    order = _ORDER_3 if is_3 else _ORDER_2_1
+_Tag: TypeAlias = tuple[str, int]
+"""A start tag's name as written, and its place among those of that name, from −1 for the record's last."""
+
+
+@dataclass(slots=True)
+class FeedProduct(Product):
+    """Where a product stands in its feed, and where subjects go in it, so that writing parses nothing."""
+
+    all_subjects: Sequence[Subject]
+    span: Span
+    is_3: bool
+    block: str
+    """The name of the element that takes subjects, as written. Empty if the record has none."""
+    is_short: bool
+    followers: dict[str, _Tag]
+    """For each kind of new element, the one that it goes before. Any other goes at the block's end."""
+    subject_tags: Sequence[_Tag]
+    """In ONIX 3, where each of the last of `all_subjects` stands."""
+
+
+def locate(record: Record, block: Composite, subjects: Sequence[Subject], form: str) -> FeedProduct:
+    product, is_3 = record.product, record.is_3
+    name, followers, subject_tags = "", {}, []
+    if block:
+        name = _written_name(record.children.get("descriptivedetail", [product])[0])
+        for added, later in _FOLLOWERS[is_3].items():
+            if not later.isdisjoint(block):
+                follower = next(elements[0] for key, elements in block.items() if key in later)
+                followers[added] = _find_tags(product, [follower])[0]
+        if is_3 and "subject" in block:
+            subject_tags = _find_tags(product, block["subject"])
+    return FeedProduct(
+        by_scheme(subjects),
+        form,
+        subjects,
+        record.span,
+        is_3,
+        name,
+        name.rpartition(":")[2].islower(),
+        followers,
+        subject_tags,
+    )
+
+
+def _written_name(element: Element) -> str:
+    return f"{element.prefix}:{local_name(element)}" if element.prefix else local_name(element)
+
+
+def _find_tags(product: Element, elements: Sequence[Element]) -> list[_Tag]:
+    """Counted from the end, since a record ends with the product but may start with the header."""
+    counts: defaultdict[str, int] = defaultdict(int)
+    tags = {}
+    for namesake in reversed(list(product.iter(*{f"{{*}}{local_name(each)}" for each in elements}))):
+        name = _written_name(namesake)
+        counts[name] -= 1
+        tags[namesake] = name, counts[name]
+    return [tags[element] for element in elements]
+
+
+def with_subjects(data: bytes, product: FeedProduct, subjects: Sequence[Subject]) -> bytes:
+    """The record's bytes with the subjects added, in its version, tag style and indentation.
+
+    Of a main subject that the record has as a plain one, ONIX 3 gains only the mark.
+    """
+    codec, encoding = product.span.codec, product.span.encoding
+    source = data.decode(codec)
     # Of the same length as the source, but with nothing in it that only looks like a tag.
     plain = _NOT_TAGS.sub(lambda found: "_" * len(found[0]), source)
-    end = _tags(plain, block, "/")[-1]
+    end = _tags(plain, f"/{product.block}")[-1]
     outer = _line_start(source, end)
-    inner = _line_start(source, _start(plain, product, next(block.iterchildren("*"))))
-    prefix, is_short = f"{block.prefix}:" if block.prefix else "", local_name(product).islower()
-    style = _Style(is_3, is_short, prefix, inner, inner.removeprefix(outer) if outer else "")
+    inner = _line_start(source, plain.index("<", _tags(plain, product.block)[-1] + 1))
+    prefix = product.block[: product.block.rfind(":") + 1]
+    style = _Style(product.is_3, product.is_short, prefix, inner, inner.removeprefix(outer) if outer else "")
+    added: list[tuple[int, str]] = []
     by_name: defaultdict[str, str] = defaultdict(str)
-    for name, markup in (_subject_markup(subject, style) for subject in subjects):
-        by_name[name] += markup
+    for subject in subjects:
+        if subject.is_main and (tag := _tag_of(subject, product)):
+            place = plain.index("<", _tags(plain, tag[0])[tag[1]] + 1)
+            added.append((place, _line_start(source, place) + _markup("MainSubject", "", style)))
+        else:
+            name, markup = _subject_markup(subject, style)
+            by_name[name] += markup
+    for name in filter(by_name.__contains__, _FOLLOWERS[product.is_3]):
+        tag = product.followers.get(name)
+        added.append((_tags(plain, tag[0])[tag[1]] if tag else end, by_name[name]))
     pieces, done = [], 0
-    for name in sorted(by_name, key=order.index):
-        following = child(block, *order[order.index(name) + 1 :])
-        place = end if following is None else _start(plain, product, following)
+    for place, markup in sorted(added, key=lambda addition: addition[0]):
         before = source[done:place].rstrip(_SPACE)
-        pieces += [before.encode(record.codec), by_name[name].encode(record.encoding, "xmlcharrefreplace")]
+        pieces += [before.encode(codec), markup.encode(encoding, "xmlcharrefreplace")]
         done += len(before)
-    return b"".join([*pieces, source[done:].encode(record.codec)])
+    return b"".join([*pieces, source[done:].encode(codec)])
+
+
+def _tag_of(subject: Subject, product: FeedProduct) -> _Tag | None:
+    pairs = zip(reversed(product.all_subjects), reversed(product.subject_tags), strict=False)
+    return next((tag for own, tag in pairs if own[:3] == subject[:3]), None)
 
 
 @lru_cache(1 << 14)
@@ -96,8 +178,7 @@ def _markup(name: str, content: _Content, style: _Style) -> str:
 
 def _element(subject: Subject, is_3: bool) -> tuple[str, _Content]:
     identifier = subject.scheme.identifier
-    if identifier == THEMA:
-        identifier = THEMA_QUALIFIERS.get(subject.code[0], THEMA)
+    identifier = QUALIFIERS.get(identifier, {}).get(subject.code[:1], identifier)
     texts = [("SubjectCode", subject.code), ("SubjectHeadingText", subject.heading)]
     if subject.is_main and not is_3:
         if identifier in MAIN_ELEMENTS_2_1:
@@ -108,22 +189,17 @@ def _element(subject: Subject, is_3: bool) -> tuple[str, _Content]:
     return "Subject", [("MainSubject", "")] * subject.is_main + [part for part in parts if part[1]]
 
 
-def _tags(plain: str, element: Element, slash: str = "") -> list[int]:
-    """Where the start tags, or the end tags, of this element's name stand."""
-    # A search that starts with the name is many times quicker than one that stops at every tag.
-    names = [found.start() for found in re.finditer(rf"{re.escape(local_name(element))}[\s/>]", plain)]
-    starts = [(plain.rfind("<", previous, at), at) for previous, at in pairwise([0, *names])]
-    return [start for start, at in starts if start >= 0 and _OPENINGS[slash].fullmatch(plain, start, at)]
-
-
-def _start(plain: str, product: Element, element: Element) -> int:
-    """Counted from the end, since the source ends with the product but may start with the header."""
-    namesakes = list(product.iter(f"{{*}}{local_name(element)}"))
-    return _tags(plain, element)[namesakes.index(element) - len(namesakes)]
+def _tags(plain: str, name: str) -> list[int]:
+    """Where the tags of this name stand. The name of an end tag starts with its slash."""
+    places, at, opening = [], -1, f"<{name}"
+    while (at := plain.find(opening, at + 1)) >= 0:
+        if plain[at + len(opening)] in _AFTER_NAME:
+            places.append(at)
+    return places
 
 
 def _line_start(source: str, position: int) -> str:
     """The line break and indentation before a tag, or nothing if it does not start a line."""
-    space = source[len(source[:position].rstrip(_SPACE)) : position]
-    breaks = list(re.finditer(r"\r\n?|\n", space))
-    return space[breaks[-1].start() :] if breaks else ""
+    before = source[:position].rstrip(" \t")
+    line_break = "\r\n" if before.endswith("\r\n") else before[-1:] if before.endswith(("\r", "\n")) else ""
+    return line_break and line_break + source[len(before) : position]

@@ -7,12 +7,16 @@ from itertools import chain
 
 from germeval.compute.tasks import batches
 from germeval.documents import MAX_TEXT, Document, make_document
+from germeval.errors import InputError
 from germeval.formats.labels import LabelReader
-from germeval.formats.onix.fields import description_block, identity, read_fields
-from germeval.formats.onix.records import parse_records
+from germeval.formats.onix.fields import identity, product_form, read_fields
+from germeval.formats.onix.markup import locate
+from germeval.formats.onix.records import Record, parse_records
 from germeval.formats.onix.schemes import KEYWORDS, SURVEYED, scheme_to_read, subject_labels
 from germeval.formats.onix.subjects import Scheme, Subject, read_subjects
+from germeval.formats.onix.tags import first
 from germeval.formats.options import ReadOptions
+from germeval.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -20,32 +24,44 @@ log = logging.getLogger(__name__)
 def read_onix(stream: BufferedReader, name: str, options: ReadOptions) -> Iterator[Document]:
     """One document for each product that is not a deletion notice, labelled from one subject scheme."""
     if options.scheme:
-        Scheme.from_flag(options.scheme)  # A mistyped flag is refused even where there are no subjects.
-    products, labels = _products(stream, name), LabelReader(options.taxonomy)
+        Scheme.parse(options.scheme)  # A mistyped one is refused even where there are no subjects.
+    products, labels = read_products(stream, name), LabelReader(options.taxonomy)
     scheme = None
     # Standard input cannot be read twice, so a stretch of documents waits until the scheme is known.
-    for waiting in batches(products, lambda product: len(product[0].text), SURVEYED, 4 * MAX_TEXT):
+    for waiting in batches(products, lambda product: product[0].size(), SURVEYED, 4 * MAX_TEXT):
         surveyed = [subjects for _, subjects in waiting]
         if options.scheme or any(s.scheme.identifier not in KEYWORDS for s in chain.from_iterable(surveyed)):
             scheme = scheme_to_read(surveyed, options.scheme, options.taxonomy, name)
         for document, subjects in chain(waiting, products if scheme else ()):
-            own = (s for s in subjects if scheme and scheme.includes(s.scheme))
-            document.labels = tuple(dict.fromkeys(p for s in own for p in subject_labels(s, labels)))
+            if scheme:
+                own = (s for s in subjects if scheme.includes(s.scheme))
+                document.labels = tuple(dict.fromkeys(p for s in own for p in subject_labels(s, labels)))
+                document.scheme = scheme.key
             yield document
 
 
-def _products(stream: BufferedReader, name: str) -> Iterator[tuple[Document, list[Subject]]]:
+def read_products(stream: BufferedReader, name: str) -> Iterator[tuple[Document, list[Subject]]]:
+    """Each document, still without labels, and its subjects of all schemes."""
     deletions = 0
     for record in parse_records(stream, name):
-        if record.product is None:
-            continue
-        with record.blamed():
-            if record.is_deletion:
-                deletions += 1
-                continue
-            id, isbn = identity(record.product)
-            fields = read_fields(record.product) | {"isbn": isbn}
-            subjects = read_subjects(description_block(record.product))
-        yield make_document(id, fields, place=record.place), subjects
+        try:
+            product = None if record.is_deletion else _read_product(record)
+        except InputError as error:
+            raise InputError(f"{record.place}: {str(error).removeprefix(f'{record.place}: ')}") from None
+        if product:
+            yield product
+        else:
+            deletions += 1
     if deletions:
-        log.info("%s: %d records are deletion notices, and so no documents.", name, deletions)
+        log.info("%s: left out %s.", name, counted(deletions, "deletion notice"))
+
+
+def _read_product(record: Record) -> tuple[Document, list[Subject]]:
+    product = record.children
+    # An update of other ONIX 3 blocks lacks the one with titles, contributors and subjects.
+    block = first(product, "descriptivedetail") if record.is_3 else product
+    fields, subjects = read_fields(product, block), read_subjects(block)
+    id, fields["isbn"] = identity(product)
+    document = make_document(id, fields, place=record.place)
+    document.product = locate(record, block, subjects, product_form(block))
+    return document, [subject for subject in subjects if subject.code or subject.heading]

@@ -1,59 +1,53 @@
-"""A feed, one product at a time: each as an element, and as the very characters that it was read from."""
+"""A feed, one product at a time: each as an element, and with the bytes that it was read from."""
 
 import codecs
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BufferedReader
-from itertools import count
-from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
+from zlib import crc32
 
 from lxml import etree
 
 from germeval.documents import too_long
 from germeval.errors import InputError
-from germeval.formats.files import BLOCK, MAX_RECORD_BYTES, input_name, open_input
-from germeval.formats.onix.tags import Element, child, local_name, value
+from germeval.formats.files import BLOCK, MAX_RECORD_BYTES
+from germeval.formats.onix.tags import Composite, Element, code, composite, local_name
 from germeval.formats.xml_limits import check_depth, malformed
 
 DELETION = "05"
 
+_BLOCKS_3 = frozenset({"descriptivedetail", "collateraldetail", "publishingdetail", "productsupply"})
 _PRODUCT_END = re.compile(r"roduct\s*>")  # A literal start makes the search quick; the parser confirms.
 _PRODUCT_START = re.compile(r"<(?:[\w.-]+:)?[Pp]roduct[\s>]")
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]*\sencoding\s*=\s*["']([\w.-]+)""")
 _UTF_16 = {b"\xff\xfe": "utf-16-le", b"<\0": "utf-16-le", b"\xfe\xff": "utf-16-be", b"\0<": "utf-16-be"}
 
 
+class Span(NamedTuple):
+    """The bytes of a product, with all that stands between it and the one before."""
+
+    start: int
+    size: int
+    checksum: int
+    codec: str
+    """Turns the bytes into text and back. Unlike `encoding`, it leaves only ASCII legible."""
+    encoding: str
+
+
 @dataclass(slots=True)
 class Record:
-    """A product with all that stands between it and the one before. The feed's end has no product."""
-
-    product: Element | None
+    product: Element
     """Valid only until the next record is read."""
-    source: str
-    codec: str
-    """Turns `source` back into the file's bytes. Unlike `encoding`, it leaves only ASCII legible."""
-    encoding: str
+    children: Composite
+    span: Span
+    is_3: bool
     place: str
 
     @property
     def is_deletion(self) -> bool:
-        return value(self.product, "NotificationType").zfill(2) == DELETION
-
-    @contextmanager
-    def blamed(self) -> Iterator[None]:
-        """Put the record's place before an error about its content."""
-        try:
-            yield
-        except InputError as error:
-            raise InputError(f"{self.place}: {error}") from None
-
-
-def read_records(path: Path | str) -> Iterator[Record]:
-    with open_input(path) as stream:
-        yield from parse_records(stream, input_name(path))
+        return code(self.children, "notificationtype") == DELETION
 
 
 def parse_records(stream: BufferedReader, name: str) -> Iterator[Record]:
@@ -63,7 +57,7 @@ def parse_records(stream: BufferedReader, name: str) -> Iterator[Record]:
     declared = _DECLARED.match(stream.peek())
     encoding = codec if codec != "latin-1" else declared[1].decode() if declared else "utf-8"
     pending: list[str] = []
-    numbers, line, size = count(1), 1, 0
+    number, line, size, offset, is_message, is_release_3 = 0, 1, 0, 0, False, False
     try:
         for i, piece in enumerate(_pieces(stream, codec, name)):
             _feed(parser, (piece if i else piece.lstrip()).encode(codec))
@@ -71,24 +65,37 @@ def parse_records(stream: BufferedReader, name: str) -> Iterator[Record]:
             if (size := size + len(piece)) > MAX_RECORD_BYTES:
                 raise too_long(f"{name}, line {line}")
             for _, product in parser.read_events():
-                if not len(product) or any(True for _ in product.iterancestors(product.tag)):
+                parent = product.getparent()
+                if not len(product) or next(product.iterancestors(product.tag), None) is not None:
                     continue
-                source, pending, size = "".join(pending), [], 0
+                source, pending, size, number = "".join(pending), [], 0, number + 1
                 start = _PRODUCT_START.search(source)
                 first_line = line + source.count("\n", 0, start.start() if start else 0)
-                place = f"{name}, line {first_line}, record {next(numbers)}"
-                _check(product, place)
-                yield Record(product, source, codec, encoding, place)
-                line += source.count("\n")
-                _release(product)
+                place, children = f"{name}, line {first_line}, record {number}", composite(product)
+                if number == 1:
+                    root = product.getroottree().getroot()
+                    is_message, is_release_3 = _is_message(root), root.get("release", "").startswith("3")
+                check_depth(product, place)
+                if not is_message:
+                    _check_identified(product, place)
+                data, is_3 = source.encode(codec), is_release_3 or not _BLOCKS_3.isdisjoint(children)
+                yield Record(
+                    product, children, Span(offset, len(data), crc32(data), codec, encoding), is_3, place
+                )
+                line, offset = line + source.count("\n"), offset + len(data)
+                # lxml frees an element quickly only if Python holds nothing inside it.
+                children.clear()
+                if parent is not None:
+                    del parent[: parent.index(product)]
         root = parser.close()
     except etree.XMLSyntaxError as error:
         raise malformed(name, error) from None
     except UnicodeError:
         raise InputError(f"{name}: the file is damaged, as it is not UTF-16 throughout.") from None
-    if next(numbers) == 1:
-        _check(root, name)
-    yield Record(None, "".join(pending), codec, encoding, name)
+    if not number:
+        check_depth(root, name)
+        if not _is_message(root):
+            _check_identified(root, name)
 
 
 def _pieces(stream: IO[bytes], codec: str, name: str) -> Iterator[str]:
@@ -113,14 +120,12 @@ def _feed(parser: etree.XMLPullParser, data: bytes) -> None:
         raise etree.XMLSyntaxError(fatal.message, fatal.type, fatal.line, fatal.column)
 
 
-def _check(element: Element, place: str) -> None:
-    check_depth(element, place)
-    root = local_name(element.getroottree().getroot())
-    if root.lower() != "onixmessage" and child(element, "RecordReference", "ProductIdentifier") is None:
+def _is_message(root: Element) -> bool:
+    return local_name(root).lower() == "onixmessage"
+
+
+def _check_identified(element: Element, place: str) -> None:
+    """A product may stand alone or in another wrapper, if it is plainly one of ONIX."""
+    if composite(element).keys().isdisjoint(("recordreference", "productidentifier")):
+        root = local_name(element.getroottree().getroot())
         raise InputError(f"{place}: this is not ONIX, as its root is <{root}>. Give an <ONIXMessage>.")
-
-
-def _release(product: Element) -> None:
-    product.clear(keep_tail=True)
-    if (parent := product.getparent()) is not None:
-        del parent[: parent.index(product)]

@@ -1,8 +1,8 @@
 """Elements by their reference names, in either tag style and any namespace, and their text."""
 
 import re
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Sequence
+from functools import lru_cache
 from html import unescape
 from html.entities import html5
 from typing import TypeAlias
@@ -12,12 +12,15 @@ from lxml import etree
 from germeval.errors import InputError
 
 Element: TypeAlias = etree._Element
+Composite: TypeAlias = dict[str, list[Element]]
+"""An element's own children, in their order, by their reference names in lower case."""
 
 # A composite's short tag is its name in lower case. These are the other elements that we need.
 _SHORT = dict(
     pair.split("=")
     for pair in """
     RecordReference=a001 NotificationType=a002 ProductIDType=b221 IDValue=b244 ISBN=b004 EAN13=b005
+    ProductForm=b012 ProductFormDetail=b333 TradeCategory=b384
     TitleType=b202 TitleElementLevel=x409 TitleText=b203 TitlePrefix=b030 TitleWithoutPrefix=b031
     Subtitle=b029 DistinctiveTitle=b028 TitleOfSeries=b018 SequenceNumber=b034 ContributorRole=b035
     PersonName=b036 PersonNameInverted=b037 NamesBeforeKey=b039 PrefixToKey=b247 KeyNames=b040
@@ -36,6 +39,7 @@ _SHORT = dict(
     PromotionContact=k166 InitialPrintRun=k167 ReprintDetail=k309 CopiesSold=k168 BookClubAdoption=k169
     """.split()  # noqa: SIM905 (a table)
 )
+_REFERENCE = {short: name.lower() for name, short in _SHORT.items()}
 _BLOCKS = "p|br|div|ul|ol|li|dl|dt|dd|h[1-6]|hr|blockquote|pre|table|tr|td|th"
 _BLOCK = re.compile(_BLOCKS)
 _HTML_TAG = re.compile(rf"(?i)</?({_BLOCKS}|[abiu]|em|strong|span|font|su[bp]|cite|img)(\s[^<>]*)?/?>")
@@ -46,24 +50,49 @@ def short_tag(name: str) -> str:
     return _SHORT.get(name, name.lower())
 
 
-@cache
-def _spellings(names: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple({f"{{*}}{tag}" for name in names for tag in (name, name.lower(), short_tag(name))})
+@lru_cache(1 << 12)
+def _reference_name(tag: object) -> str:
+    """Empty for a comment, an entity or a processing instruction, whose tags are no strings."""
+    name = tag.rpartition("}")[2].lower() if isinstance(tag, str) else ""
+    return _REFERENCE.get(name, name)
 
 
-def children(parent: Element | None, *names: str) -> Iterator[Element]:
-    """Only direct children, so that nothing is taken from a series or a related product."""
-    return iter(()) if parent is None else parent.iterchildren(*_spellings(names))
+def composite(element: Element) -> Composite:
+    """One pass over the children is several times quicker than a search by lxml for each name."""
+    found: Composite = {}
+    for inner in element:
+        name = _reference_name(inner.tag)
+        if name in found:
+            found[name].append(inner)
+        elif name:
+            found[name] = [inner]
+    return found
 
 
-def child(parent: Element | None, *names: str) -> Element | None:
-    return None if parent is None else next(parent.iterchildren(*_spellings(names)), None)
+def composites(parent: Composite, name: str) -> Sequence[Composite]:
+    return [*map(composite, parent[name])] if name in parent else ()
 
 
-def value(parent: Element | None, *names: str) -> str:
+def first(parent: Composite, name: str) -> Composite:
+    """The first such child, which is empty if there is none."""
+    return composite(parent[name][0]) if name in parent else {}
+
+
+def value(parent: Composite, name: str) -> str:
     """The text of the first such child, on one line."""
-    element = child(parent, *names)
-    return "" if element is None else " ".join(_text(element).split())
+    if name not in parent:
+        return ""
+    element = parent[name][0]
+    return " ".join((_text(element) if len(element) else element.text or "").split())
+
+
+def code(parent: Composite, name: str) -> str:
+    """A value of a code list, whose first zero a feed may have lost."""
+    return value(parent, name).zfill(2)
+
+
+def values(parent: Composite, name: str) -> set[str]:
+    return {(element.text or "").strip() for element in parent.get(name, ())}
 
 
 def local_name(element: Element) -> str:
@@ -73,9 +102,9 @@ def local_name(element: Element) -> str:
 def prose(element: Element) -> str:
     """A description without its markup, which may be XHTML, or HTML that is escaped or in CDATA."""
     text = _text(element)
-    if not _HTML_TAG.search(text):
+    if "&" in text and not _HTML_TAG.search(text):
         text = _HTML_ENTITY.sub(lambda entity: unescape(entity[0]), text)
-    if _HTML_TAG.search(text):
+    if "<" in text and _HTML_TAG.search(text):
         # Wrapped, so that a text of only a comment or a declaration still gives an element.
         text = _text(etree.HTML(f"<body>{text}</body>"))
     return "\n".join(filter(None, map(str.strip, text.split("\n"))))

@@ -27,6 +27,18 @@ export async function predict(project, fields) {
   return (await post(project, "predict", { documents: [readBy(project, fields)] })).predictions[0];
 }
 
+const MAX_BATCH = 1000;
+
+/** For each list of labels, its codes and the rule that it breaks, if any. */
+export async function codesOf(project, labelSets) {
+  if (!project.has_rules) return labelSets.map(() => ({}));
+  const found = [];
+  for (let start = 0; start < labelSets.length; start += MAX_BATCH) {
+    found.push(...(await post(project, "codes", { label_sets: labelSets.slice(start, start + MAX_BATCH) })));
+  }
+  return found;
+}
+
 export function explain(project, fields, label) {
   return post(project, "explain", { document: readBy(project, fields), labels: [label] });
 }

@@ -1,6 +1,7 @@
 // The view for one blurb, which is labelled as it is typed.
 
 import { predict } from "./api.js";
+import { showCodes } from "./codes.js";
 import { announce, byId, element, fill, showProblem } from "./dom.js";
 import { Evidence } from "./evidence.js";
 import { markWords } from "./marks.js";
@@ -22,10 +23,12 @@ function mark(words) {
 async function label() {
   const fields = typed();
   const asked = (latest = Object.values(fields).join("").trim() && predict(project, fields).catch((error) => error));
+  if (!asked) showCodes(byId("blurb-codes"));
   if (!asked) return evidence.clear("The likely labels appear here, with the words behind them.");
   const answer = await asked;
   if (asked !== latest) return;
   showProblem(answer.message ?? "");
+  showCodes(byId("blurb-codes"), answer);
   if (answer instanceof Error) return evidence.clear("");
   evidence.show(project, fields, answer, answer.labels);
   const names = project.taxonomy.mostSpecific(answer.labels).map((id) => project.taxonomy.get(id).name);

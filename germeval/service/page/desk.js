@@ -1,6 +1,7 @@
 // The view in which an editor works through a file, one title at a time.
 
-import { announce, byId, count, element, fill } from "./dom.js";
+import { showCodes } from "./codes.js";
+import { announce, byId, count, element, fill, showProblem } from "./dom.js";
 import { download } from "./download.js";
 import { Evidence } from "./evidence.js";
 import { markWords } from "./marks.js";
@@ -8,7 +9,7 @@ import { drawQueue, titleOf } from "./queue.js";
 import { setUpSearch } from "./search.js";
 
 const evidence = new Evidence(byId("book-evidence"), { onWords: drawText, onToggle: toggle });
-let work, current;
+let work, current, latestCodes;
 
 const taxonomy = () => work.project.taxonomy;
 const focusTitle = () => byId("book-title").focus({ preventScroll: true });
@@ -33,12 +34,22 @@ function chip(id) {
   return element("li", {}, element("span", {}, element("small", {}, taxonomy().trail(id)), name), remove);
 }
 
+async function drawCodes() {
+  showCodes(byId("book-codes"));
+  const asked = (latestCodes = work.coded([current]));
+  const [coded] = await asked;
+  if (asked === latestCodes) showCodes(byId("book-codes"), coded);
+}
+
+const report = (error) => showProblem(error.message);
+
 /** Everything that a correction changes. */
 function drawLabels() {
   const labels = work.labels(current);
   fill(byId("chosen"), labels.length ? labels.map(chip) : element("li", { className: "none" }, "No label yet"));
   [byId("book-state").className, byId("book-state").textContent] = state();
   evidence.showChosen(labels);
+  drawCodes().catch(report);
   drawQueue(byId("queue"), work, current, open);
   const done = work.queue.filter((position) => work.isChecked(position)).length;
   Object.assign(byId("progress"), { max: work.queue.length || 1, value: work.queue.length ? done : 1 });

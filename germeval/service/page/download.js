@@ -1,29 +1,36 @@
 // The result as JSON Lines that `germeval train` reads.
 
-import { element } from "./dom.js";
+import { element, showProblem } from "./dom.js";
 
 /** Whole paths of ids need no --hierarchy, and stay plain with one. Some ids are paths already. */
 function pathOf(taxonomy, id) {
   return taxonomy.path(id).map((label) => (label.id.endsWith(` > ${label.name}`) ? label.name : label.id));
 }
 
-function line(work, position, idKey) {
+function line(work, position, idKey, { codes, breach } = {}) {
   const { id, fields } = work.documents[position];
   const record = {
     [idKey]: id,
     labels: work.labels(position).map((label) => pathOf(work.project.taxonomy, label)),
     status: work.isChecked(position) ? "checked" : work.isAccepted(position) ? "accepted" : "review",
+    codes,
+    breach,
   };
   for (const [name, text] of Object.entries(fields)) record[Object.hasOwn(record, name) ? `original_${name}` : name] = text;
   return `${JSON.stringify(record)}\n`;
 }
 
 /** `part` is "checked" or "all". Documents keep the order of the file. */
-export function download(work, part) {
+export async function download(work, part) {
   const positions = [...work.documents.keys()].filter((position) => part === "all" || work.isChecked(position));
   // A file without ids is numbered from 1, and those numbers would clash with another such file in training.
   const idKey = work.documents.every(({ id }, position) => id === String(position + 1)) ? "number" : "id";
-  const lines = positions.map((position) => line(work, position, idKey));
+  // The editor's labels are saved even if the service has stopped.
+  const coded = await work.coded(positions).catch((error) => {
+    showProblem(`The download lacks the codes. ${error.message}`);
+    return [];
+  });
+  const lines = positions.map((position, i) => line(work, position, idKey, coded[i]));
   const href = URL.createObjectURL(new Blob(lines, { type: "application/jsonl" }));
   element("a", { href, download: `${work.file.name.replace(/\.\w+(\.gz)?$/, "")}-${part}.jsonl` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);

@@ -1,5 +1,6 @@
 // An editor's work on one file: which titles are to be checked, in which order, and what was decided.
 
+import { codesOf } from "./api.js";
 import { showProblem } from "./dom.js";
 import { saveCorrection } from "./storage.js";
 
@@ -49,6 +50,19 @@ export class Work {
   labels(position) {
     const { labels, own_labels } = this.documents[position];
     return this.corrections.get(position) ?? this.project.taxonomy.mostSpecific(own_labels.length ? own_labels : labels);
+  }
+
+  /** The codes and the breach of each title. Those of the model's own labels came with the file. */
+  async coded(positions) {
+    const chosen = positions.filter((position) => this.isChecked(position) || this.isDisputed(position));
+    const answers = await codesOf(this.project, chosen.map((position) => this.#mainFirst(position)));
+    const fresh = new Map(chosen.map((position, i) => [position, answers[i]]));
+    return positions.map((position) => fresh.get(position) ?? this.documents[position]);
+  }
+
+  #mainFirst(position) {
+    const { main } = this.documents[position];
+    return [...this.labels(position)].sort((a, b) => (b === main) - (a === main));
   }
 
   listOf(position) {

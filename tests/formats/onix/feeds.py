@@ -8,7 +8,8 @@ FILES = ["onix21-21-products.xml", "onix30-reference.xml", "onix30-short.xml", "
 DOCTYPE = '<!DOCTYPE ONIXMessage SYSTEM "onix-international.dtd">'
 GENRES = Taxonomy.from_edges([("Roman", "Krimi & <Thriller>"), ("Roman", "Gefühl – Liebe")])
 THEMA = Taxonomy.from_paths(
-    [("F", "FF", "FFP"), ("F", "FR"), ("W", "WB"), ("1", "1D", "1DFG"), ("5", "5A"), ("6", "6B")]
+    tuple(path.split())
+    for path in ["F FF FFP", "F FR", "W WB", "Y YF YFB", "Y YF YFC", "1 1D 1DFG", "5 5A 5AJ", "6 6B"]
 )
 
 

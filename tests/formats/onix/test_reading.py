@@ -86,6 +86,33 @@ def test_a_week_is_not_taken_for_a_month(tmp_path):
     assert read(save(tmp_path, feed(product(rest=rest))))[0].fields == {"published": "2019"}
 
 
+@pytest.mark.parametrize(("description", "body"), [("", "Umschlag"), ("Text", "Text")])
+@pytest.mark.parametrize("kind", ["05", "30", "17", "18"])
+def test_cover_copy_is_read_where_there_is_no_description(tmp_path, kind, description, body):
+    texts = [("03", description), (kind, "Umschlag"), ("06", "Rezension")]
+    if kind in ("17", "18"):
+        other = "".join(
+            f"<OtherText><TextTypeCode>{k}</TextTypeCode><Text>{t}</Text></OtherText>" for k, t in texts
+        )
+        text = feed(f"<Product><RecordReference>r</RecordReference>{other}</Product>", release="2.1")
+    else:
+        contents = "".join(
+            f"<TextContent><TextType>{k}</TextType><Text>{t}</Text></TextContent>" for k, t in texts
+        )
+        text = feed(product(rest=f"<CollateralDetail>{contents}</CollateralDetail>"))
+    assert read(save(tmp_path, text))[0].fields == {"body": body}
+
+
+@pytest.mark.parametrize("placeholder", ["9780000000000", "0000000000000", "9.78316E+12"])
+def test_a_record_with_a_placeholder_for_its_isbn_goes_by_its_reference(tmp_path, placeholder):
+    identifier = (
+        "<ProductIdentifier><ProductIDType>15</ProductIDType><IDValue>{}</IDValue></ProductIdentifier>"
+    )
+    numbers = ["9783161484100", placeholder]
+    books = read(save(tmp_path, feed(*(product(rest=identifier.format(number)) for number in numbers))))
+    assert [(book.id, book.fields.get("isbn")) for book in books] == [(numbers[0],) * 2, ("r1", None)]
+
+
 def test_a_deletion_notice_is_no_document(tmp_path):
     books = read(save(tmp_path, feed(product(kind="05"), product(reference="r2"))))
     assert [book.id for book in books] == ["r2"]
@@ -120,7 +147,7 @@ def test_labels_come_from_one_scheme_and_the_others_are_named(tmp_path, caplog, 
     with caplog.at_level(logging.INFO):
         (book,) = read(save(tmp_path, feed(product(MIXED))), **options)
     assert [code for (code,) in book.labels] == codes
-    assert "--scheme chooses" in caplog.text
+    assert "`scheme` chooses" in caplog.text
 
 
 def test_bic_codes_are_not_taken_for_thema(tmp_path):

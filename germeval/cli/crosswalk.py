@@ -1,0 +1,43 @@
+"""The command that drafts a crosswalk from a model's labels to the codes of a scheme."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from germeval.cli.options import ModelFile, Running
+from germeval.cli.paths import check_paths
+from germeval.errors import InputError
+from germeval.wording import counted
+
+
+def crosswalk(
+    model_file: ModelFile,
+    *,
+    code_lists: Annotated[
+        list[Path],
+        Option(
+            "--to",
+            metavar="CODELIST",
+            help="Thema's code list in JSON, or a table of WGS, BISAC or BIC codes and their names. "
+            "May repeat.",
+        ),
+    ],
+    output: Annotated[Path, Option("-o", "--output", metavar="FILE", help="A new .xlsx, .csv or .tsv file.")],
+    running: Running,
+) -> None:
+    """Draft the table for --crosswalk, with the three likeliest codes for each label."""
+    check_paths([model_file, *code_lists], output)
+    from germeval.formats.code_lists import read_code_list
+    from germeval.formats.crosswalks import check_new_crosswalk, write_crosswalk
+    from germeval.reviewing.drafting import draft_crosswalk
+    from germeval.store import load_model
+
+    check_new_crosswalk(output)
+    model, lists = load_model(model_file), [read_code_list(path) for path in code_lists]
+    if len({code_list.rules for code_list in lists}) < len(lists):
+        raise InputError("--to names two code lists of one scheme. Leave one out.")
+    drafts = [draft_crosswalk(model, code_list, running.runner()) for code_list in lists]
+    write_crosswalk(output, model.taxonomy, drafts)
+    print(f"Wrote {output}, with codes for {counted(len(model.taxonomy), 'label')}.")
+    print("Every code in a cell is written, and the first is the main subject. Delete those that do not fit.")

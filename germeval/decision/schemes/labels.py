@@ -1,0 +1,118 @@
+"""A scheme's rules, applied to a model whose labels are its codes."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from germeval.decision.schemes import OWN, Rules, Selection, code_of
+from germeval.decision.schemes.base import NO_SUBJECTS
+from germeval.documents import Document, Prediction
+from germeval.matrices import LabelSets, Scores, label_sets
+from germeval.taxonomy import Taxonomy
+
+LEAST_DOUBTED = 0.05
+"""Every prediction holds the scores that reach this, so what is made of it never depends on an option."""
+
+
+def obey(rules: Rules, labels: LabelSets, scores: Scores, taxonomy: Taxonomy, limit: int | None) -> LabelSets:
+    """Each document's labels as the rules allow them, at most `limit`, without their ancestors."""
+    columns, values = scores.indices.tolist(), scores.data.tolist()
+    chosen: list[list[int]] = []
+    for given, (start, end) in zip(_rows(labels), pairwise(scores.indptr.tolist()), strict=True):
+        row = dict(zip(columns[start:end], values[start:end], strict=True))
+        first, rest = _as_codes(rules, taxonomy, *rank(taxonomy, given, row))
+        codes = rules.select(list(first), list(rest), limit=limit).codes if given else []
+        chosen.append([first[code] if code in first else rest[code] for code in codes])
+    return label_sets(chosen, len(taxonomy))
+
+
+def allowed_mains(rules: Rules, labels: LabelSets, specific: np.ndarray, taxonomy: Taxonomy) -> np.ndarray:
+    """Which of the `specific` entries of `labels` may be their document's main subject."""
+    allowed = np.zeros_like(specific)
+    for start, end in pairwise(labels.indptr.tolist()):
+        entries = {code_of(taxonomy, labels.indices[at]): at for at in range(start, end) if specific[at]}
+        allowed[[entries[code] for code in rules.allowed_mains(list(entries))]] = True
+    return allowed
+
+
+def checked(rules: Rules, prediction: Prediction, taxonomy: Taxonomy) -> Prediction:
+    """The same labels, with a main subject that the rules allow, and the rule that they break, if any."""
+    if rules is OWN:
+        return prediction
+    given, _ = rank_prediction(prediction, taxonomy, with_doubted=False)
+    if not given:
+        return replace(prediction, breach="")
+    ids = {code_of(taxonomy, label): taxonomy.labels[label] for label in given}
+    codes, breach = rules.check(list(ids))
+    return replace(prediction, main=ids[codes[0]] if rules.may_be_main(codes[0]) else None, breach=breach)
+
+
+def select_codes(rules: Rules, document: Document, prediction: Prediction, taxonomy: Taxonomy) -> Selection:
+    """The prediction's labels as codes, together with those that the document's record has."""
+    given, doubted = _as_codes(rules, taxonomy, *rank_prediction(prediction, taxonomy))
+    return select_for(rules, document, list(given), list(doubted))
+
+
+def select_for(rules: Rules, document: Document, given: list[str], doubted: list[str]) -> Selection:
+    if (product := document.product) is None:
+        return rules.select(given, doubted)
+    present = product.subjects.get(rules.name, NO_SUBJECTS)
+    return rules.select(given, doubted, present=present, form=product.form)
+
+
+def rank_prediction(
+    prediction: Prediction, taxonomy: Taxonomy, *, with_doubted: bool = True
+) -> tuple[list[int], list[int]]:
+    """`rank` for a prediction, whose main subject comes first."""
+    index = taxonomy.index
+    scores = {index[id]: prediction.scores.get(id, 0.0) for id in prediction.labels}
+    labels = list(scores)
+    if with_doubted:
+        scores |= {index[id]: score for id, score in prediction.scores.items() if score >= LEAST_DOUBTED}
+    if prediction.main is not None:
+        scores[index[prediction.main]] = np.inf
+    return rank(taxonomy, labels, scores)
+
+
+def rank(
+    taxonomy: Taxonomy, labels: Collection[int], scores: Mapping[int, float]
+) -> tuple[list[int], list[int]]:
+    """The most specific of the `labels`, and the labels with a score that they do not imply.
+
+    Both run from the best to the worst, but a label below one that was given comes before the others.
+    """
+    implied = taxonomy.ancestors(*labels)
+    given = [label for label in labels if label not in implied]
+    given.sort(key=lambda label: (-scores.get(label, -np.inf), label))
+    # A parent precedes its children, so one pass finds all descendants.
+    below, doubted = set(given), sorted(scores.keys() - implied - set(given))
+    for label in doubted:
+        if not below.isdisjoint(taxonomy.parents[label]):
+            below.add(label)
+    return given, sorted(doubted, key=lambda label: (label not in below, -scores[label]))
+
+
+def _as_codes(
+    rules: Rules, taxonomy: Taxonomy, given: list[int], doubted: list[int]
+) -> tuple[dict[str, int], dict[str, int]]:
+    """Both lists, as the label of each code."""
+    if rules.leaves_only:
+        inner = {parent for label in doubted for parent in taxonomy.parents[label]}
+        # The best label's descendants come before the second best label.
+        heirs = (leaf for label in given for leaf in _heirs(label, doubted, inner, taxonomy))
+        given, doubted = list(heirs), [label for label in doubted if label not in inner]
+    first, rest = ({code_of(taxonomy, label): label for label in part} for part in (given, doubted))
+    return first, rest
+
+
+def _heirs(label: int, doubted: list[int], inner: set[int], taxonomy: Taxonomy) -> list[int]:
+    if label not in inner:
+        return [label]
+    return [other for other in doubted if other not in inner and label in taxonomy.ancestors(other)]
+
+
+def _rows(labels: LabelSets) -> Iterator[list[int]]:
+    columns = labels.indices.tolist()
+    return (columns[start:end] for start, end in pairwise(labels.indptr.tolist()))

@@ -1,0 +1,47 @@
+"""The code list of a trade scheme: its codes, their names, and the notes on what each one covers."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import orjson
+
+from germeval.decision.schemes import SCHEMES, Rules, holds_codes, scheme_of
+from germeval.documents import clean_text
+from germeval.errors import InputError
+from germeval.formats.files import open_input
+from germeval.formats.taxonomies import read_taxonomy
+from germeval.taxonomy import Taxonomy
+
+
+@dataclass(frozen=True)
+class CodeList:
+    rules: Rules
+    taxonomy: Taxonomy
+    notes: list[str]
+    """One for each label of the taxonomy, which may be empty."""
+
+
+def read_code_list(path: Path | str) -> CodeList:
+    """Any file that `read_taxonomy` reads. The shape of its codes tells the scheme."""
+    taxonomy = read_taxonomy(path)
+    # A list in Thema's shape whose codes are not Thema's is BIC's.
+    by_shape = (name for name in ("wgs", "bisac", "bic") if holds_codes(taxonomy, SCHEMES[name]))
+    if not (scheme := scheme_of(taxonomy) or next(by_shape, "")):
+        raise InputError(
+            f"{path}: its labels, such as {taxonomy.labels[-1]!r}, are no codes of Thema, WGS, BISAC or BIC. "
+            "Give Thema's JSON file, or a table with the columns code and name."
+        )
+    if taxonomy.names == taxonomy.labels:
+        raise InputError(f"{path}: its codes have no names to go by. Give the columns code and name.")
+    notes = _thema_notes(path) if scheme == "thema" else {}
+    return CodeList(SCHEMES[scheme], taxonomy, [notes.get(code, "") for code in taxonomy.labels])
+
+
+def _thema_notes(path: Path | str) -> dict[str, str]:
+    with open_input(path) as stream:
+        data = stream.read()
+    try:
+        codes = orjson.loads(data.decode("utf-8-sig"))["CodeList"]["ThemaCodes"]["Code"]
+    except (ValueError, KeyError):  # Thema as a table has only its names.
+        return {}
+    return {str(code["CodeValue"]): clean_text(str(code.get("CodeNotes") or "")) for code in codes}

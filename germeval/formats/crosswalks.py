@@ -1,0 +1,145 @@
+"""The table that gives each of a publisher's labels its codes in the trade's schemes."""
+
+import csv
+import io
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from germeval.corpus import describe_mismatch
+from germeval.decision.schemes import SCHEMES, Rules
+from germeval.decision.schemes.crosswalk import Crosswalk
+from germeval.documents import Document, clean_text
+from germeval.errors import InputError
+from germeval.formats import ReadOptions, read_documents
+from germeval.formats.columns import name_key
+from germeval.formats.files import atomic_write
+from germeval.formats.labels import LABEL_SEPARATOR, LabelReader
+from germeval.formats.sheets import cell_text
+from germeval.formats.tables import needs_guard
+from germeval.taxonomy import PATH_SEPARATOR, Taxonomy
+
+SUFFIXES = (".xlsx", ".csv", ".tsv")
+
+_LABEL = ("label", "labels", "genre", "genres")
+_SCHEME = re.compile(r"(thema|wgs|warengruppe|bisac|bic)(?:codes?|qualifiers?)?[0-9]*")
+_BETWEEN_CODES = re.compile(r"[;,|\s]+")
+_HEADER = "Head one column label, and one for each scheme thema, wgs, bisac or bic."
+
+
+class Suggestion(NamedTuple):
+    """For one label, codes with their names."""
+
+    codes: Mapping[str, str]
+    qualifiers: Mapping[str, str]
+    """Those that the scheme's rules ask for beside the codes."""
+
+
+class Draft(NamedTuple):
+    scheme: str
+    suggestions: Sequence[Suggestion]
+    """One for each label."""
+
+
+def read_crosswalk(path: Path | str, taxonomy: Taxonomy) -> Crosswalk:
+    """Read a table with the column `label`, and one for each scheme: `thema`, `wgs`, `bisac` or `bic`.
+
+    Parameters
+    ----------
+    path : path
+        A workbook, or a CSV or TSV file. Codes in a cell are parted by `;`, the main subject first.
+    taxonomy : Taxonomy
+        That of the model, which must have every label of the table.
+    """
+    labels = LabelReader(taxonomy, in_table=True)
+    codes: dict[str, dict[str, list[str]]] = {name: {} for name in SCHEMES}
+    for row in read_documents(path, ReadOptions(taxonomy=taxonomy, labels_only=True)):
+        label_cell, coded = _cells(row)
+        found = [(rules, _codes(cell, rules, row.place)) for rules, cell in coded if cell]
+        if found and not label_cell:
+            raise InputError(f"{row.place}: the row has codes and no label. Name its label, or delete it.")
+        for id in _ids(label_cell, labels, taxonomy, row.place) if found else ():
+            for rules, listed in found:
+                codes[rules.name].setdefault(id, []).extend(listed)
+    if not any(codes.values()):
+        raise InputError(f"{path}: it gives no label a code. {_HEADER}")
+    return Crosswalk(taxonomy, {scheme: of_label for scheme, of_label in codes.items() if of_label})
+
+
+def _cells(row: Document) -> tuple[str, list[tuple[Rules, str]]]:
+    cells = {name_key(column): clean_text(cell_text(cell)) for column, cell in (row.row or {}).items()}
+    schemes = [(found[1], cell) for key, cell in cells.items() if (found := _SCHEME.fullmatch(key))]
+    label = next((cells[key] for key in _LABEL if key in cells), None)
+    if label is None or not schemes:
+        raise InputError(f"{row.place}: this is no row of a crosswalk. {_HEADER}")
+    return label, [(SCHEMES["wgs" if name == "warengruppe" else name], cell) for name, cell in schemes]
+
+
+def _codes(cell: str, rules: Rules, place: str) -> list[str]:
+    codes = [code for code in _BETWEEN_CODES.split(cell) if code]
+    for code in codes:
+        if not rules.is_code(code.upper()):
+            raise InputError(f"{place}: {code!r} is no code of {rules.title}. Give codes alone, parted by ;.")
+        if not rules.is_assignable(code.upper()):
+            raise InputError(f"{place}: {code} is only a heading in {rules.title}. Give a code below it.")
+    return [code.upper() for code in codes]
+
+
+def _ids(cell: str, labels: LabelReader, taxonomy: Taxonomy, place: str) -> list[str]:
+    paths = labels.cell(cell[1:] if cell.startswith("'") and needs_guard(cell) else cell)
+    for path in paths:
+        if len(taxonomy.find(path)) != 1:
+            remedy = "Name one of the model's labels, or delete the row."
+            raise InputError(f"{place}: {describe_mismatch(path, taxonomy, remedy)}")
+    return [taxonomy.labels[taxonomy.find(path)[0]] for path in paths]
+
+
+def check_new_crosswalk(path: Path) -> None:
+    if path.suffix.lower() not in SUFFIXES:
+        raise InputError(f"{path}: name a file that ends in one of {', '.join(SUFFIXES)}.")
+    if path.exists():
+        raise InputError(f"{path}: this file may hold corrections, so it is not replaced. Choose a new name.")
+
+
+def write_crosswalk(path: Path, taxonomy: Taxonomy, drafts: Sequence[Draft]) -> None:
+    """Each label stands below its parent. The names and paths are for the reader, and are not read back."""
+    paths = [[taxonomy.names[step] for step in taxonomy.path(label)] for label in range(len(taxonomy))]
+    columns = {"label": list(taxonomy.labels)}
+    if paths != [[id] for id in taxonomy.labels]:
+        columns["path"] = list(map(PATH_SEPARATOR.join, paths))
+    for scheme, suggestions in drafts:
+        columns[scheme] = ["; ".join(each.codes) for each in suggestions]
+        if any(each.qualifiers for each in suggestions):
+            columns[f"{scheme} qualifiers"] = ["; ".join(each.qualifiers) for each in suggestions]
+        named = ({**each.codes, **each.qualifiers}.items() for each in suggestions)
+        columns[f"{scheme} names"] = [LABEL_SEPARATOR.join(map(" ".join, pairs)) for pairs in named]
+    order = sorted(range(len(taxonomy)), key=paths.__getitem__)
+    rows = [list(columns), *([column[label] for column in columns.values()] for label in order)]
+    check_new_crosswalk(path)
+    with atomic_write(path) as output:
+        if path.suffix.lower() == ".xlsx":
+            _write_workbook(output, rows)
+        else:
+            text = io.StringIO()
+            writer = csv.writer(text, delimiter="\t" if path.suffix.lower() == ".tsv" else ";")
+            writer.writerows([f"'{cell}" if needs_guard(cell) else cell for cell in row] for row in rows)
+            output.write(text.getvalue().encode("utf-8-sig"))
+
+
+def _write_workbook(output: BinaryIO, rows: list[list[str]]) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+    from openpyxl.styles import Font
+
+    workbook = Workbook()
+    page = workbook.active
+    page.title, page.freeze_panes = "Crosswalk", "B2"
+    for row in rows:
+        page.append([ILLEGAL_CHARACTERS_RE.sub(" ", text) for text in row])
+    for cells in page.columns:
+        for cell in cells:
+            cell.data_type, cell.number_format = "s", "@"  # No formula, and no date made of 01.10.
+        cells[0].font = Font(bold=True)
+        page.column_dimensions[cells[0].column_letter].width = min(max(len(c.value) for c in cells) + 2, 70)
+    workbook.save(output)

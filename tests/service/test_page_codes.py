@@ -1,0 +1,29 @@
+import json
+
+from playwright.sync_api import expect
+
+CRIME = "Ein Kommissar ermittelt an der Nordseeküste: Mord im Watt, und das ganze Dorf schweigt."
+
+
+def test_the_codes_follow_an_editors_labels(page, serving, example_model, jsonl, tmp_path):
+    table = tmp_path / "crosswalk.csv"
+    table.write_text("label,thema,wgs\nKrimi & Thriller,FF,1121\nGarten,WM,1421\nBilderbuch,YBC,1211\n")
+    with serving(example_model, "--crosswalk", table) as service:
+        page.goto(service.url)
+        page.get_by_label("Blurb", exact=True).fill(CRIME)
+        expect(page.locator("#blurb-codes li")).to_have_text(["Thema: FF", "WGS: 1121"])
+
+        page.goto("about:blank")
+        page.goto(f"{service.url}#file")
+        page.wait_for_selector("#shelf")
+        page.set_input_files("#file-input", jsonl("list.jsonl", [{"id": "a", "body": CRIME}]))
+        expect(page.locator("#book-codes")).to_contain_text("WGS: 1121")
+        for genre, shown in [("Bilderbuch", "Thema needs an age"), ("Garten", "Thema: WM")]:
+            while page.locator("#chosen button").count():
+                page.locator("#chosen button").first.click()
+            page.fill("#search", genre)
+            page.keyboard.press("Enter")
+            expect(page.locator("#book-codes")).to_contain_text(shown)
+        with page.expect_download() as started:
+            page.click("#download-checked")
+        assert json.loads(started.value.path().read_bytes())["codes"] == {"thema": ["WM"], "wgs": ["1421"]}
