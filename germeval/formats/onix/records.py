@@ -85,6 +85,7 @@ def parse_records(stream: BufferedReader, name: str) -> Iterator[Record]:
                 line, offset = line + source.count("\n"), offset + len(data)
                 # lxml frees an element quickly only if Python holds nothing inside it.
                 children.clear()
+                product.clear(keep_tail=True)
                 if parent is not None:
                     del parent[: parent.index(product)]
         root = parser.close()
