@@ -77,7 +77,8 @@ def _cells(row: Document) -> tuple[str, list[tuple[Rules, str]]]:
 
 
 def _codes(cell: str, rules: Rules, place: str) -> list[str]:
-    codes = [code for code in _BETWEEN_CODES.split(cell) if code]
+    # pandas writes 1121.0 in a column that has gaps.
+    codes = [code.removesuffix(".0") for code in _BETWEEN_CODES.split(cell) if code]
     for code in codes:
         if not rules.is_code(code.upper()):
             raise InputError(f"{place}: {code!r} is no code of {rules.title}. Give codes alone, parted by ;.")

@@ -21,7 +21,7 @@ def codes_of(path, label):
         "label,thema,wgs\nGefühle,YFM; 5AJ,1250\n",
         'Genre;Notiz;Thema;Warengruppe\nKinder > Gefühle;neu;"yfm;5aj";1250\n',
         "label\tThema 1\tThema 2\tWGS\tbic\nKinder\tYFB\t5AJ\t1250\t\nGefühle\tYFM\t\t\t\n",
-        "label,thema,wgs\nGefühle,YFM,1250\nGefühle,5AJ,\nAbgeschafft,,\n",
+        "label,thema,wgs\nGefühle,YFM,1250.0\nGefühle,5AJ,\nAbgeschafft,,\n",
     ],
 )
 def test_a_table_is_read_however_it_is_laid_out(tmp_path, text):
