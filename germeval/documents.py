@@ -170,7 +170,7 @@ def make_document(
 ) -> Document:
     if sum(map(len, fields.values())) > MAX_TEXT:
         raise too_long(place or id)
-    cleaned = {name: text for name, value in fields.items() if (text := clean_text(value))}
+    cleaned = {name: text for name, value in fields.items() if value and (text := clean_text(value))}
     paths = tuple([tuple(map(clean_text, path)) for path in labels]) if labels else ()
     return Document(id, cleaned, paths, place, row)
 

@@ -1,7 +1,8 @@
 """A scheme's rules, applied to a model whose labels are its codes."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from germeval.decision.schemes import OWN, Rules, Selection, code_of
 from germeval.decision.schemes.base import NO_SUBJECTS
 from germeval.documents import Document, Prediction
-from germeval.matrices import LabelSets, Scores, label_sets
+from germeval.matrices import LabelSets, Scores, label_sets, values_at
 from germeval.taxonomy import Taxonomy
 
 LEAST_DOUBTED = 0.05
@@ -18,22 +19,49 @@ LEAST_DOUBTED = 0.05
 
 def obey(rules: Rules, labels: LabelSets, scores: Scores, taxonomy: Taxonomy, limit: int | None) -> LabelSets:
     """Each document's labels as the rules allow them, at most `limit`, without their ancestors."""
-    columns, values = scores.indices.tolist(), scores.data.tolist()
+    specific = taxonomy.most_specific(labels)
+    columns, values = specific.indices.tolist(), values_at(scores, specific).tolist()
     chosen: list[list[int]] = []
-    for given, (start, end) in zip(_rows(labels), pairwise(scores.indptr.tolist()), strict=True):
-        row = dict(zip(columns[start:end], values[start:end], strict=True))
-        first, rest = _as_codes(rules, taxonomy, *rank(taxonomy, given, row))
-        codes = rules.select(list(first), list(rest), limit=limit).codes if given else []
-        chosen.append([first[code] if code in first else rest[code] for code in codes])
+    for row, (start, end) in enumerate(pairwise(specific.indptr.tolist())):
+        ranked = sorted(range(start, end), key=lambda at: -values[at])
+        labels_of = {code_of(taxonomy, columns[at]): columns[at] for at in ranked}
+        codes = _without_doubted(rules, tuple(labels_of), limit) if ranked else ()
+        if codes is None:
+            span = slice(*scores.indptr[row : row + 2])
+            scored = dict(zip(scores.indices[span].tolist(), scores.data[span].tolist(), strict=True))
+            given, doubted = _as_codes(rules, taxonomy, *rank(taxonomy, columns[start:end], scored))
+            codes, labels_of = rules.select(list(given), list(doubted), limit=limit).codes, doubted | given
+        chosen.append([labels_of[code] for code in codes])
     return label_sets(chosen, len(taxonomy))
+
+
+@lru_cache(1 << 14)
+def _without_doubted(rules: Rules, given: tuple[str, ...], limit: int | None) -> Sequence[str] | None:
+    """The selection, if no doubted code could change it. Most titles need none, and share their codes."""
+    subjects = [code for code in given if not rules.is_qualifier(code)]
+    if rules.leaves_only or _check(rules, given).breach or not rules.may_be_main(subjects[0]):
+        return None
+    return rules.select(given, limit=limit).codes
+
+
+@lru_cache(1 << 14)
+def _check(rules: Rules, codes: tuple[str, ...]) -> Selection:
+    return rules.check(codes)
+
+
+@lru_cache(1 << 14)
+def _mains(rules: Rules, codes: tuple[str, ...]) -> Sequence[str]:
+    return rules.allowed_mains(codes)
 
 
 def allowed_mains(rules: Rules, labels: LabelSets, specific: np.ndarray, taxonomy: Taxonomy) -> np.ndarray:
     """Which of the `specific` entries of `labels` may be their document's main subject."""
     allowed = np.zeros_like(specific)
+    columns, is_specific, places = labels.indices.tolist(), specific.tolist(), []
     for start, end in pairwise(labels.indptr.tolist()):
-        entries = {code_of(taxonomy, labels.indices[at]): at for at in range(start, end) if specific[at]}
-        allowed[[entries[code] for code in rules.allowed_mains(list(entries))]] = True
+        entries = {code_of(taxonomy, columns[at]): at for at in range(start, end) if is_specific[at]}
+        places += [entries[code] for code in _mains(rules, tuple(entries))]
+    allowed[places] = True
     return allowed
 
 
@@ -45,7 +73,7 @@ def checked(rules: Rules, prediction: Prediction, taxonomy: Taxonomy) -> Predict
     if not given:
         return replace(prediction, breach="")
     ids = {code_of(taxonomy, label): taxonomy.labels[label] for label in given}
-    codes, breach = rules.check(list(ids))
+    codes, breach = _check(rules, tuple(ids))
     return replace(prediction, main=ids[codes[0]] if rules.may_be_main(codes[0]) else None, breach=breach)
 
 
@@ -83,9 +111,13 @@ def rank(
 
     Both run from the best to the worst, but a label below one that was given comes before the others.
     """
-    implied = taxonomy.ancestors(*labels)
+    implied = {parent for label in labels for parent in taxonomy.parents[label]}
+    if not implied.issubset(labels):  # Most label sets hold their ancestors, which are slow to look up.
+        implied = taxonomy.ancestors(*labels)
     given = [label for label in labels if label not in implied]
     given.sort(key=lambda label: (-scores.get(label, -np.inf), label))
+    if scores.keys() <= set(labels):
+        return given, []
     # A parent precedes its children, so one pass finds all descendants.
     below, doubted = set(given), sorted(scores.keys() - implied - set(given))
     for label in doubted:
@@ -111,8 +143,3 @@ def _heirs(label: int, doubted: list[int], inner: set[int], taxonomy: Taxonomy) 
     if label not in inner:
         return [label]
     return [other for other in doubted if other not in inner and label in taxonomy.ancestors(other)]
-
-
-def _rows(labels: LabelSets) -> Iterator[list[int]]:
-    columns = labels.indices.tolist()
-    return (columns[start:end] for start, end in pairwise(labels.indptr.tolist()))

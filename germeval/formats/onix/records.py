@@ -14,12 +14,13 @@ from germeval.documents import too_long
 from germeval.errors import InputError
 from germeval.formats.files import BLOCK, MAX_RECORD_BYTES
 from germeval.formats.onix.tags import Composite, Element, code, composite, local_name
-from germeval.formats.xml_limits import check_depth, malformed
+from germeval.formats.xml_limits import MAX_DEPTH, check_depth, malformed
 
 DELETION = "05"
 
 _BLOCKS_3 = frozenset({"descriptivedetail", "collateraldetail", "publishingdetail", "productsupply"})
-_PRODUCT_END = re.compile(r"roduct\s*>")  # A literal start makes the search quick; the parser confirms.
+# A literal start makes the search quick, and the parser confirms what it finds.
+_PRODUCT_END = re.compile(r"roduct(?<!<[Pp]roduct)\s*>")
 _PRODUCT_START = re.compile(r"<(?:[\w.-]+:)?[Pp]roduct[\s>]")
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]*\sencoding\s*=\s*["']([\w.-]+)""")
 _UTF_16 = {b"\xff\xfe": "utf-16-le", b"<\0": "utf-16-le", b"\xfe\xff": "utf-16-be", b"\0<": "utf-16-be"}
@@ -75,7 +76,8 @@ def parse_records(stream: BufferedReader, name: str) -> Iterator[Record]:
                 if number == 1:
                     root = product.getroottree().getroot()
                     is_message, is_release_3 = _is_message(root), root.get("release", "").startswith("3")
-                check_depth(product, place)
+                if number == 1 or source.count("<") > MAX_DEPTH // 2:  # Few tags cannot nest deeply.
+                    check_depth(product, place)
                 if not is_message:
                     _check_identified(product, place)
                 data, is_3 = source.encode(codec), is_release_3 or not _BLOCKS_3.isdisjoint(children)
