@@ -62,6 +62,8 @@ def build_corpus(
     if taxonomy is None:
         taxonomy = infer_taxonomy(merged)
     taxonomy = in_language_of(merged, taxonomy)
+    if len(schemes := {document.scheme for document in merged if document.labels} - {""}) == 1:
+        taxonomy = replace(taxonomy, scheme=schemes.pop())
     corpus = Corpus(merged, taxonomy, match_labels(merged, taxonomy, skip_unknown=skip_unknown))
     labelled = np.diff(corpus.catalogued.indptr) > 0
     filled = np.array([not document.is_empty for document in merged], bool)

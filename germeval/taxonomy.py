@@ -50,6 +50,8 @@ class Taxonomy:
         The language of the names, where the vocabulary states it.
     translations : tuple of (str, tuple of str), default=()
         Other languages with their names. Training takes the one that the documents are in.
+    scheme : str, default=""
+        The ONIX subject scheme that the labels were read under, such as "bic" or "own:Genres".
     """
 
     labels: tuple[str, ...]
@@ -59,6 +61,7 @@ class Taxonomy:
     aliases: tuple[tuple[str, int], ...] = ()
     language: str = ""
     translations: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    scheme: str = ""
 
     @classmethod
     def from_edges(
@@ -208,6 +211,7 @@ class Taxonomy:
             aliases=tuple((spelling, label) for spelling, label in stored.get("aliases", ())),
             language=stored.get("language", ""),
             translations=tuple((code, tuple(names)) for code, names in stored.get("translations", ())),
+            scheme=stored.get("scheme", ""),
         )
 
 

@@ -67,6 +67,8 @@ class Cutoff:
         return self.backlist if latest < self.new_since else self.new
 
     def accepts(self, prediction: Prediction, document: Document) -> bool:
+        if prediction.breach:
+            return False
         labels, needed = prediction.labels, self.needed_by(document)
         return bool(labels) and needed is not None and _confidence(labels, prediction.scores) >= needed
 

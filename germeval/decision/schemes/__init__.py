@@ -52,7 +52,7 @@ def code_of(taxonomy: Taxonomy, label: int) -> str:
 
 def remembered_scheme(taxonomy: Taxonomy) -> str:
     """The scheme that the labels were read under, or "". A feed's headings are no codes of its scheme."""
-    scheme: str = getattr(taxonomy, "scheme", "")
+    scheme = taxonomy.scheme
     return scheme if scheme not in SCHEMES or holds_codes(taxonomy, SCHEMES[scheme]) else ""
 
 

@@ -217,3 +217,19 @@ def test_labels_come_back_and_every_other_byte_stays(
     added = rf"(?s)(\r?\n\t*)?<({prefix}(?:Main)?Subject)>.*?</\2>"
     assert re.sub(added, "", once.read_bytes().decode(encoding)) == text
     assert label(once, folder / "twice.xml", taxonomy, labels).read_bytes() == once.read_bytes()
+
+
+def test_a_model_writes_its_labels_under_the_scheme_that_they_were_read_from(cli, tmp_path):
+    def books(name, codes):
+        records = (
+            f"<Product><RecordReference>r{n}</RecordReference><DistinctiveTitle>{title}</DistinctiveTitle>"
+            f"<BICMainSubject>{code}</BICMainSubject></Product>"
+            for n, (title, code) in enumerate(zip(["rose hedge", "soup flour"] * 10, codes, strict=False))
+        )
+        (tmp_path / name).write_text(feed(*records, release="2.1"))
+        return tmp_path / name
+
+    model, output = tmp_path / "model.germeval", tmp_path / "out.xml"
+    assert cli("train", books("old.xml", ["WM", "BG"] * 10), "--recipe", "fast", "-o", model).status == 0
+    assert cli("predict", model, books("new.xml", ["W", "W"]), "-o", output).status == 0
+    assert subjects(output) == [["12 WM"], ["12 BG"]]
