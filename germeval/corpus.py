@@ -114,7 +114,7 @@ def infer_taxonomy(documents: Iterable[Document]) -> Taxonomy:
                 "%r is read as one label. If it is several, part them with | or pass `hierarchy`.", name
             )
             break
-    return taxonomy
+    return replace(taxonomy, is_inferred=True)
 
 
 def in_language_of(documents: Sequence[Document], taxonomy: Taxonomy) -> Taxonomy:

@@ -118,11 +118,16 @@ class Prediction:
     status : {"accepted", "review"}, optional
         Whether a review files the document unseen or queues it.
     priority : float, optional
-        In a review, the share of the labels that is expected to be wrong.
+        In a review, the share of the most specific labels that is expected to be wrong.
     codes : dict of str to list of str, default={}
         What a crosswalk makes of the labels, by scheme. The main subject comes first.
     breach : str, optional
         The rule of a scheme that no label could meet, or "" if all are met. None where no rules apply.
+    confidence : float, default=0.0
+        The mean probability of the most specific labels.
+    is_acceptable : bool, default=False
+        Whether a review may accept it, given enough confidence: its text alone speaks for each of those
+        labels, and none probably goes on to a child.
     """
 
     id: str
@@ -135,6 +140,8 @@ class Prediction:
     priority: float | None = None
     codes: dict[str, list[str]] = field(default_factory=dict)
     breach: str | None = None
+    confidence: float = 0.0
+    is_acceptable: bool = False
 
 
 def file_of(place: str) -> str:

@@ -2,27 +2,30 @@
 
 import logging
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import blake2b
 from itertools import islice, pairwise
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from germeval.compute.tasks import Runner, batches
 from germeval.decision import Decision, Tuning, decide, main_subjects
-from germeval.decision.schemes import rules_for
+from germeval.decision.confidence import Confidence
+from germeval.decision.schemes import Rules, rules_for
 from germeval.decision.schemes.labels import checked
 from germeval.documents import Document, Prediction
-from germeval.features.channels import Batch
 from germeval.lcn.branching import Branching
-from germeval.lcn.refitted import MarginScorer
-from germeval.matrices import LabelSets, Probabilities, Scores, entry_rows, keep_entries
+from germeval.lcn.node_views import NodeViewClassifiers
+from germeval.matrices import LabelSets, Scores, choose_entries, entry_rows, keep_entries, with_values
 from germeval.recipe import Recipe
-from germeval.stacking.calibrator import Calibrator
-from germeval.stacking.evidence import Witnesses
+from germeval.stacking.base_models import BaseModels, BasePredictions
+from germeval.stacking.stacker import Stacker
 from germeval.taxonomy import Taxonomy
+from germeval.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -30,87 +33,96 @@ LEAST_SHOWN = 0.05
 """A prediction holds the score of each label given, and of every other one that reaches this."""
 UNVISITED_MARGIN = -10.0
 
-
-@dataclass(frozen=True)
-class ProbabilityScorer:
-    witnesses: Witnesses
-    calibrator: Calibrator
-
-    def score(
-        self, documents: Sequence[Document], taxonomy: Taxonomy, branching: Branching
-    ) -> tuple[Probabilities, None]:
-        evidence = self.witnesses.gather(branching, Batch.of(documents, self.witnesses.channels))
-        inputs = self.calibrator.layout.inputs(evidence, self.witnesses.voters)
-        return self.calibrator.probabilities(inputs, evidence.candidates, taxonomy), None
+Result = TypeVar("Result")
 
 
-@dataclass(frozen=True)
-class HeldOut:
-    """Probabilities for training documents, from classifiers and a calibrator that did not see them."""
+class Scored(NamedTuple):
+    """Each matrix is documents × labels."""
 
-    probabilities: Probabilities
-    truth: LabelSets
+    scores: Scores
+    """Subtask B."""
+    top_scores: Scores
+    """Subtask A."""
+    text_support: LabelSets
+    """The labels that the text alone speaks for."""
 
 
-@dataclass(frozen=True)
-class Newest(HeldOut):
-    since: int
-    """The first day of publication among them, as YYYYMMDD."""
-    earlier_rows: np.ndarray
-    """The rows of `Tuning.held_out` that are not among them."""
+class Decided(NamedTuple):
+    """The labels of some documents, as matrices. `Model.predictions` spells them out."""
+
+    scores: Scores
+    labels: LabelSets
+    top_labels: LabelSets
+    confidence: Confidence
+    rules: Rules
+
+    def shown_scores(self, *, all_scores: bool = False) -> Scores:
+        """The scores that a prediction holds, rounded as it does."""
+        scores, labels = self.scores, self.labels
+        given = entry_rows(labels) * np.int64(labels.shape[1]) + labels.indices
+        is_shown = (scores.data >= LEAST_SHOWN) | all_scores
+        low = np.flatnonzero(~is_shown)
+        keys = entry_rows(scores)[low] * np.int64(labels.shape[1]) + scores.indices[low]
+        is_shown[low] = np.append(given, -1)[given.searchsorted(keys)] == keys
+        shown = keep_entries(scores, is_shown)
+        return with_values(shown, shown.data.astype(float).round(6))
+
+
+class Titles(NamedTuple):
+    """Of the training documents, as the voters number them. They are no part of the model file."""
+
+    ids: list[str]
+    titles: list[str]
 
 
 @dataclass(frozen=True)
 class Model:
+    """A trained model, as `load_model` gives it and `TaxonomyClassifier.model_` holds it.
+
+    Attributes
+    ----------
+    taxonomy : Taxonomy
+        The labels. Their order is that of the columns of every matrix.
+    recipe : Recipe
+        The settings that it was trained with.
+    base_models : BaseModels
+        The node classifiers and the nearest-neighbour voters.
+    stacker : Stacker or None
+        Turns their predictions into probabilities. A model without one gives margins.
+    tuning : Tuning
+        The thresholds, and the held-out probabilities that they come from.
+    fingerprints : ndarray of shape (n_documents,) or None
+        A hash of each training text. A model of format 1 has none.
+    titles : Titles or None
+        The ids and titles of the training documents, if they were kept.
+    """
+
     taxonomy: Taxonomy
     recipe: Recipe
-    scorer: ProbabilityScorer | MarginScorer
+    base_models: BaseModels
+    stacker: Stacker | None
     tuning: Tuning
-    newest: Newest | None
-    """The newest training documents, scored as if only the earlier ones had been known."""
-    ids: list[str]
-    titles: list[str]
-    """Of the training documents, as the voters number them. Empty unless the recipe keeps titles."""
+    fingerprints: np.ndarray | None = None
+    titles: Titles | None = None
 
     @cached_property
     def branching(self) -> Branching:
         return Branching.of(self.taxonomy, self.recipe.learner.policy)
 
-    def score(self, documents: Sequence[Document]) -> tuple[Scores, Scores]:
-        """The scores for subtask B, and those of the top level for subtask A. Both are documents × labels."""
-        if not documents:
-            return (csr_array((0, len(self.taxonomy)), dtype=np.float32),) * 2
-        scores, top_scores = self.scorer.score(documents, self.taxonomy, self.branching)
-        if top_scores is None:
-            top_scores = keep_entries(scores, scores.indices < self.taxonomy.n_top)
-        return scores, top_scores
+    def was_trained_on(self, documents: Sequence[Document]) -> np.ndarray:
+        """For each document, by its text; or in a model without fingerprints, by its id and title."""
+        if self.fingerprints is not None:
+            return np.isin(fingerprints_of(documents), self.fingerprints)
+        known = set(zip(*self.titles or (), strict=True))
+        return np.array([(document.id, document.caption) in known for document in documents], bool)
 
     def predict(
         self, documents: Sequence[Document], decision: Decision = Decision(), *, all_scores: bool = False
     ) -> list[Prediction]:
-        """Label one batch on this thread."""
-        return self.predictions(documents, *self.score(documents), decision, all_scores=all_scores)
-
-    def predictions(
-        self,
-        documents: Sequence[Document],
-        scores: Scores,
-        top_scores: Scores,
-        decision: Decision = Decision(),
-        *,
-        all_scores: bool = False,
-    ) -> list[Prediction]:
-        """Decide on what `score` gave."""
-        labels, top_labels = decide(scores, top_scores, self.taxonomy, self.tuning, decision)
-        rules = rules_for(self.taxonomy, decision.scheme)
-        mains = self._label_ids[main_subjects(labels, scores, self.taxonomy, rules)].tolist()
-        calibrated = self.tuning.calibrated
-        shown = self._shown_scores(scores, labels, all_scores)
-        found = zip(
-            documents, self.ids_by_row(labels), self.ids_by_row(top_labels), shown, mains, strict=True
+        """Label one batch on this thread. The parameters are those of `label`."""
+        return self.predictions(
+            documents, self.decide(self.score(documents), decision), all_scores=all_scores
         )
-        made = [Prediction(d.id, given, top, of, calibrated, main) for d, given, top, of, main in found]
-        return [checked(rules, prediction, self.taxonomy) for prediction in made]
 
     def label(
         self,
@@ -120,27 +132,122 @@ class Model:
         *,
         all_scores: bool = False,
     ) -> Iterator[tuple[Document, Prediction]]:
-        """Label any number of documents, in order and in bounded memory."""
+        """Label any number of documents, in order and in bounded memory.
+
+        Parameters
+        ----------
+        documents : iterable of Document
+            As `read_documents` gives them.
+        decision : Decision, default=Decision()
+            How scores become labels.
+        runner : Runner, default=Runner()
+            Where the work is done: on all cores by default.
+        all_scores : bool, default=False
+            Give every label's score, and not only those from 0.05.
+
+        Yields
+        ------
+        document : Document
+        prediction : Prediction
+        """
+        n_unscored = 0
+        for batch, (predictions, n) in self.map_batches(_predict, (decision, all_scores), documents, runner):
+            n_unscored += n
+            yield from zip(batch, predictions, strict=True)
+        warn_of_unscored(n_unscored)
+
+    def map_batches(
+        self,
+        task: Callable[[tuple["Model", Any], list[Document]], Result],
+        shared: Any,
+        documents: Iterable[Document],
+        runner: Runner,
+        *,
+        most: int | None = None,
+        description: str = "",
+    ) -> Iterator[tuple[list[Document], Result]]:
+        """Each batch of at most `most` documents, with `task((self, shared), batch)`, in order."""
         waiting: deque[list[Document]] = deque()
 
         def sent() -> Iterator[list[Document]]:
-            for batch in self.batches(documents):
+            for batch in self._batches(documents, most):
                 waiting.append(batch)
                 yield batch
 
-        n_empty = 0
-        for predictions in runner.map(_predict, (self, decision, all_scores), sent()):
-            batch = waiting.popleft()
-            n_empty += sum(document.is_empty for document in batch)
-            yield from zip(batch, predictions, strict=True)
-        warn_of_empty(n_empty)
+        # A runner starts no thread for a single batch, if it can count them.
+        items = list(sent()) if isinstance(documents, Sequence) else sent()
+        for result in runner.map(task, (self, shared), items, description):
+            yield waiting.popleft(), result
 
-    def batches(self, documents: Iterable[Document]) -> Iterator[list[Document]]:
+    def _batches(self, documents: Iterable[Document], most: int | None) -> Iterator[list[Document]]:
         """Batches that are large enough to be quick, and small enough for any taxonomy and text."""
-        rest, most = iter(documents), self.branching.batch_size
+        rest, size = iter(documents), self.branching.batch_size
+        size = min(size, most or size)
         # Small ones share a short input among the cores. Large ones contend less with a reader for the GIL.
-        yield from batches(islice(rest, 8000), Document.size, min(most, 1000), 1_000_000)
-        yield from batches(rest, Document.size, most, 4_000_000)
+        yield from batches(islice(rest, 8000), Document.size, min(size, 1000), 1_000_000)
+        yield from batches(rest, Document.size, size, 4_000_000)
+
+    def base_predictions(self, documents: Sequence[Document]) -> BasePredictions:
+        return self.base_models.predict(self.branching, self.base_models.transform(documents))
+
+    def score(self, documents: Sequence[Document]) -> Scored:
+        if not documents:
+            nothing = csr_array((0, len(self.taxonomy)), dtype=np.float32)
+            return Scored(nothing, nothing, nothing.astype(bool))
+        return self.score_predictions(self.base_predictions(documents))
+
+    def score_predictions(self, predictions: BasePredictions) -> Scored:
+        """Probabilities, or without a stacker the margins as they are."""
+        candidates, classifiers, n_labels = (
+            predictions.candidates,
+            self.base_models.classifiers,
+            len(self.taxonomy),
+        )
+        if self.stacker:
+            scores, supported = (
+                self.stacker.predict_proba(predictions),
+                self.stacker.text_support.of(predictions),
+            )
+        else:
+            scores, supported = candidates.matrix(candidates.margins[0], n_labels), candidates.margins[0] > 0
+        top_scores = None
+        if isinstance(classifiers, NodeViewClassifiers):
+            top_scores = classifiers.top_margins(predictions.batch.documents, n_labels)
+        if top_scores is None:
+            top_scores = self.top_level(scores)
+        return Scored(scores, top_scores, choose_entries(scores, supported))
+
+    def top_level(self, scores: Scores) -> Scores:
+        return keep_entries(scores, scores.indices < self.taxonomy.n_top)
+
+    def decide(self, scored: Scored, decision: Decision = Decision()) -> Decided:
+        labels, top_labels = decide(scored.scores, scored.top_scores, self.taxonomy, self.tuning, decision)
+        confidence = Confidence.of(labels, scored.scores, scored.text_support, self.taxonomy)
+        return Decided(
+            scored.scores, labels, top_labels, confidence, rules_for(self.taxonomy, decision.scheme)
+        )
+
+    def predictions(
+        self, documents: Sequence[Document], decided: Decided, *, all_scores: bool = False
+    ) -> list[Prediction]:
+        calibrated = self.tuning.calibrated
+        found = zip(
+            documents,
+            self.ids_by_row(decided.labels),
+            self.ids_by_row(decided.top_labels),
+            self._scores_by_row(decided.shown_scores(all_scores=all_scores), all_scores),
+            self._label_ids[
+                main_subjects(decided.labels, decided.scores, self.taxonomy, decided.rules)
+            ].tolist(),
+            decided.confidence.mean.tolist(),
+            decided.confidence.is_acceptable.tolist(),
+            strict=True,
+        )
+        made = [
+            Prediction(d.id, given, top, scores, calibrated, main, confidence=mean, is_acceptable=acceptable)
+            for d, given, top, scores, main, mean, acceptable in found
+        ]
+        return [checked(decided.rules, prediction, self.taxonomy) for prediction in made]
 
     @cached_property
     def _label_ids(self) -> np.ndarray:
@@ -152,12 +259,8 @@ class Model:
         ids = self._label_ids[matrix.indices].tolist()
         return [ids[start:end] for start, end in pairwise(matrix.indptr.tolist())]
 
-    def _shown_scores(self, scores: Scores, labels: LabelSets, all_scores: bool) -> list[dict[str, float]]:
-        given = np.zeros(scores.shape, bool)
-        given[entry_rows(labels), labels.indices] = True
-        is_shown = (scores.data >= LEAST_SHOWN) | given[entry_rows(scores), scores.indices] | all_scores
-        shown = keep_entries(scores, is_shown)
-        ids, values = self._label_ids[shown.indices].tolist(), shown.data.astype(float).round(6).tolist()
+    def _scores_by_row(self, shown: Scores, all_scores: bool) -> list[dict[str, float]]:
+        ids, values = self._label_ids[shown.indices].tolist(), shown.data.tolist()
         rows = [dict(zip(ids[a:b], values[a:b], strict=True)) for a, b in pairwise(shown.indptr.tolist())]
         if not all_scores:
             return rows
@@ -165,11 +268,24 @@ class Model:
         return [unreached | row for row in rows]
 
 
-def warn_of_empty(n_documents: int) -> None:
+def fingerprints_of(documents: Sequence[Document]) -> np.ndarray:
+    texts = (document.text.encode(errors="replace") for document in documents)
+    return np.frombuffer(b"".join(blake2b(text, digest_size=8).digest() for text in texts), "<u8")
+
+
+def count_unscored(scores: Scores) -> int:
+    return int(np.count_nonzero(np.diff(scores.indptr) == 0))
+
+
+def warn_of_unscored(n_documents: int) -> None:
     if n_documents:
-        log.warning("%d documents have no text, so they got no labels.", n_documents)
+        lacking = counted(n_documents, "document has", "documents have")
+        log.warning("%s no text, or none that the model knows, and got no labels.", lacking)
 
 
-def _predict(job: tuple[Model, Decision, bool], documents: list[Document]) -> list[Prediction]:
-    model, decision, all_scores = job
-    return model.predict(documents, decision, all_scores=all_scores)
+def _predict(
+    job: tuple[Model, tuple[Decision, bool]], documents: list[Document]
+) -> tuple[list[Prediction], int]:
+    model, (decision, all_scores) = job
+    decided = model.decide(model.score(documents), decision)
+    return model.predictions(documents, decided, all_scores=all_scores), count_unscored(decided.scores)

@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -45,6 +45,8 @@ class ViewSettings(Settings):
     weight: float = Field(default=1.0, ge=0, le=1000)
     """The view's share of the squared length of a document's vector. 0 turns the view off."""
     channel: str | None = None
+    also_in: dict[str, Annotated[float, Field(ge=0, le=1000)]] = {}
+    """Further channels that read this view beside their own, and its weight in each."""
     votes: int = Field(default=0, ge=0, le=200)
     """How many of the nearest training documents vote for their labels."""
     lengths: tuple[PositiveInt, PositiveInt] = (4, 5)
@@ -72,6 +74,8 @@ class ViewSettings(Settings):
             raise ValueError("give a weight of at least 0.001, or 0 to turn the view off")
         if self.kind == "encoder" and not self.model:
             raise ValueError("an encoder view needs a model")
+        if self.also_in and self.kind in ("encoder", "sklearn"):
+            raise ValueError(f"a view of the kind {self.kind} stands in one channel only")
         return self
 
     @property
@@ -96,7 +100,9 @@ class CalibrationSettings(Settings):
     held_out: int = Field(default=8000, ge=100)
     """Folds are left out in turn until about this many documents have been."""
     newest: float = Field(default=0.2, ge=0, le=0.5)
-    """The share of the newest documents that one more model leaves out, for review cut-offs."""
+    """The share of the newest documents that are also scored by base models of earlier ones only."""
+    periods: int = Field(default=1, ge=1, le=20)
+    """Into how many periods they are cut. Each takes a further fit."""
     floor: float = Field(default=0.005, ge=0, lt=1)
     """The walk leaves a path when a rough estimate of its probability falls below this."""
     min_documents: int = Field(default=60, ge=0)
@@ -127,13 +133,17 @@ class Recipe(Settings):
     threshold: float | None = None
     """A fixed threshold in place of the tuned ones."""
     keep_titles: bool = True
-    """Store the training titles, so that explanations can name similar documents."""
+    """Keep the training titles in a file beside the model, for explanations to name similar ones."""
+
+    @property
+    def is_calibrated(self) -> bool:
+        return self.calibration.kind != "none"
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
-        if self.top_views and self.calibration.kind != "none":
+        if self.top_views and self.is_calibrated:
             raise ValueError('top_views need calibration.kind = "none"')
-        if self.calibration.kind != "none" and not 0 <= (self.threshold or 0) <= 1:
+        if self.is_calibrated and not 0 <= (self.threshold or 0) <= 1:
             raise ValueError("threshold is a probability in this recipe, so give 0 to 1")
         return self
 

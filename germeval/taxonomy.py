@@ -4,7 +4,7 @@ import re
 from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import chain, zip_longest
@@ -52,6 +52,8 @@ class Taxonomy:
         Other languages with their names. Training takes the one that the documents are in.
     scheme : str, default=""
         The ONIX subject scheme that the labels were read under, such as "bic" or "own:Genres".
+    is_inferred : bool, default=False
+        Whether it was gathered from the labels of documents, so that other documents may have further ones.
     """
 
     labels: tuple[str, ...]
@@ -62,6 +64,7 @@ class Taxonomy:
     language: str = ""
     translations: tuple[tuple[str, tuple[str, ...]], ...] = ()
     scheme: str = ""
+    is_inferred: bool = field(default=False, compare=False)
 
     @classmethod
     def from_edges(
@@ -199,7 +202,7 @@ class Taxonomy:
         return next(iter(get_close_matches(text, neighbours, n=1, cutoff=0.4)), None)
 
     def to_json(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
@@ -212,6 +215,7 @@ class Taxonomy:
             language=stored.get("language", ""),
             translations=tuple((code, tuple(names)) for code, names in stored.get("translations", ())),
             scheme=stored.get("scheme", ""),
+            is_inferred=stored.get("is_inferred", False),
         )
 
 

@@ -2,11 +2,13 @@ import io
 import json
 import re
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from germeval import explain, review
 from germeval.corpus import build_corpus
 from germeval.errors import InputError
 from germeval.formats import read_documents
@@ -100,3 +102,99 @@ def test_a_pickled_array_is_refused(example_model, tmp_path):
     )
     with pytest.raises(InputError, match="no germeval model"):
         load_model(path)
+
+
+def with_manifest(source, target, change):
+    def changed(name, data):
+        if name != "model.json":
+            return data
+        manifest = json.loads(data)
+        change(manifest)
+        return json.dumps(manifest)
+
+    return rewritten(source, target, changed)
+
+
+@pytest.mark.parametrize("name", ["1-default", "1-encoder", "1-platt", "1-twistbytes"])
+def test_an_old_model_saved_anew_gives_the_same(name, monkeypatch, tmp_path):
+    monkeypatch.setattr("germeval.encoding.load_encoder", lambda *_, **__: LetterCounts())
+    old, documents = load_model(STORED / f"{name}.model"), list(read_documents(STORED / "documents.jsonl"))
+    save_model(old, tmp_path / "model")
+    new = load_model(tmp_path / "model")
+    assert new.predict(documents) == old.predict(documents)
+    assert new.titles == old.titles
+
+
+def test_an_old_model_still_reviews_and_names_similar_titles():
+    model, documents = (
+        load_model(STORED / "1-default.model"),
+        list(read_documents(STORED / "documents.jsonl")),
+    )
+    assert "accepted" in {found.status for _, found in review(model, documents, 0.7)}
+    assert explain(model, documents[0]).similar[0].title
+
+
+@pytest.mark.parametrize("name", ["default", "fast", "platt", "twistbytes"])
+def test_a_model_file_holds_no_title_id_or_text(example, tmp_path, name):
+    planted = [
+        replace(
+            d,
+            id=f"geheim-{i}",
+            fields={"title": f"Zyxwelda {i % 9}", "body": f"Quorbixel {d.fields['body']}"},
+        )
+        for i, d in enumerate(read_documents(example.train))
+    ]
+    save_model(
+        train(build_corpus(planted, read_taxonomy(example.hierarchy)), load_recipe(name)), tmp_path / "m"
+    )
+    with zipfile.ZipFile(tmp_path / "m") as archive:
+        content = b"".join(map(archive.read, archive.namelist())).lower()
+    for word in ("geheim-", "zyxwelda", "quorbixel"):
+        assert not any(word.encode(encoding) in content for encoding in ("utf-8", "utf-16-le", "utf-32-le"))
+
+
+def test_titles_stand_beside_the_model_and_serve_that_model_only(example, tmp_path, caplog):
+    corpus = build_corpus(read_documents(example.train), read_taxonomy(example.hierarchy))
+    path, beside, document = tmp_path / "m.germeval", tmp_path / "m.germeval.titles", corpus.documents[0]
+    save_model(train(corpus, load_recipe()), path)
+    assert explain(load_model(path), document).similar[0].title == document.fields["title"]
+    titles = beside.read_bytes()
+
+    save_model(train(corpus, load_recipe("default", {"keep_titles": False, "seed": 1})), path)
+    assert not beside.exists()
+    beside.write_bytes(titles)
+    assert explain(load_model(path), document).similar == []
+    assert "another model" in caplog.text
+
+
+def test_the_inputs_of_the_stacker_go_by_name(example_model, example, tmp_path):
+    model, unseen = load_model(example_model), list(read_documents(example.test))
+    names = model.stacker.meta_features.names
+    first, second = names.index("channel.text.margin"), names.index("channel.text.cosine")
+
+    def swap(manifest):
+        inputs = manifest["stacker"]["inputs"]
+        inputs[first], inputs[second] = inputs[second], inputs[first]
+
+    swapped = load_model(with_manifest(example_model, tmp_path / "swapped", swap))
+    assert (swapped.stacker.members[0].weights[second] == model.stacker.members[0].weights[first]).all()
+    assert swapped.predict(unseen) != model.predict(unseen)
+    with pytest.raises(InputError, match="newer release"):
+        load_model(
+            with_manifest(example_model, tmp_path / "m", lambda m: m["stacker"]["inputs"].append("new"))
+        )
+
+
+def test_a_fault_of_the_program_is_not_reported_as_damage(example_model, monkeypatch):
+    monkeypatch.setattr("germeval.store.reading.NodeWeights", lambda: None)
+    with pytest.raises(TypeError):
+        load_model(example_model)
+
+
+def test_a_model_file_does_not_choose_what_is_downloaded(tmp_path, monkeypatch):
+    def rename(name, data):
+        return data.replace(b"deepset/gbert-base", b"stranger/encoder") if name == "model.json" else data
+
+    monkeypatch.setattr("germeval.encoding.source._download", lambda *_: pytest.fail("It was downloaded."))
+    with pytest.raises(InputError, match="If you trust it, run: hf download stranger/encoder"):
+        load_model(rewritten(STORED / "1-encoder.model", tmp_path / "model", rename))

@@ -83,6 +83,7 @@ def _print_problems(findings: "Findings") -> None:
         "documents without a known label (left out)": findings.unlabelled_documents,
         "texts that stand under several ids": list(map(_places, findings.repeated_texts)),
         "copies with conflicting labels": list(map(_conflict, findings.conflicting_copies)),
+        "works in several editions (kept in one fold)": list(map(_places, findings.editions)),
         f"rare labels (under {RARE} documents)": [
             f"{name_with_id(use.name, use.label)}: {use.documents}" for use in findings.rare_labels
         ],

@@ -1,7 +1,8 @@
 """The command that cross-validates a recipe."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -17,6 +18,8 @@ from germeval.cli.options import (
 )
 from germeval.cli.paths import check_paths
 from germeval.cli.results import AllLabels, print_evaluation
+from germeval.cli.terminal import print_table
+from germeval.errors import InputError
 
 
 def cv(
@@ -26,6 +29,14 @@ def cv(
     shuffle: Annotated[
         bool, Option(help="Random folds that keep editions together, or document i in fold i mod N.")
     ] = True,
+    forward: Annotated[
+        bool,
+        Option("--forward", help="The folds are periods. Each is labelled by a model of earlier documents."),
+    ] = False,
+    precision: Annotated[
+        list[float] | None,
+        Option(metavar="P", help="Say what review would deliver at P. May repeat.  [default: 0.9 and 0.8]"),
+    ] = None,
     output: Annotated[
         Path | None, Option("-o", "--output", metavar="OUT", help="Save the predictions, as predict does.")
     ] = None,
@@ -38,11 +49,14 @@ def cv(
     all_labels: AllLabels = False,
     as_json: AsJson = False,
 ) -> None:
-    """Cross-validate a recipe."""
+    """Cross-validate a recipe, at random or forward in time."""
     check_paths([*files, *labels.files, *training.files], output)
+    if forward and not shuffle:
+        raise InputError("--forward and --no-shuffle are two ways to cut the folds. Choose one.")
+    if forward and output and output.suffix.lower() == ".xml":
+        raise InputError("--forward labels only the newer documents, and a feed holds all. Write a table.")
     from germeval.corpus import build_corpus
-    from germeval.evaluation.comparison import score_predictions
-    from germeval.evaluation.cross_validation import cross_predict, outer_folds
+    from germeval.evaluation.cross_validation import PRECISIONS, cross_validate, forward_folds, random_folds
     from germeval.formats import check_answer_ids, check_output, write_predictions
 
     check_output(output, files)
@@ -53,11 +67,44 @@ def cv(
     corpus = build_corpus(documents, taxonomy, skip_unknown=labels.skip_unknown, one_branch=labels.one_branch)
     if output:
         check_answer_ids(output, documents)
-    assigned = outer_folds(documents, corpus, folds, recipe.seed if shuffle else None)
-    predictions = cross_predict(documents, corpus, assigned, recipe, decision, runner, all_scores=all_scores)
-    result = {"folds": folds, **score_predictions(corpus, predictions)}
+    seed = recipe.seed if shuffle else None
+    cut = forward_folds(corpus, folds) if forward else random_folds(documents, corpus, folds, seed)
+    result, predictions = cross_validate(
+        corpus, cut, recipe, decision, runner, precisions=precision or PRECISIONS, all_scores=all_scores
+    )
     if output:
-        labelled = zip(documents, predictions, strict=True)
+        labelled = ((d, predictions[d.id]) for d in documents if d.id in predictions)
         options = reading.options(corpus.taxonomy)
         write_predictions(output, labelled, corpus.taxonomy, sources=files, options=options)
     print_evaluation(result, as_json, all_labels)
+    if not as_json:
+        _print_folds(result["by_fold"])
+    if not as_json and "review" in result:
+        _print_review(result)
+
+
+def _print_folds(by_fold: list[Mapping[str, Any]]) -> None:
+    asked = [f"At {of['asked']:g}" for of in by_fold[0].get("review", ())]
+    rows = [
+        [
+            " to ".join(dict.fromkeys([fold["from"], fold["to"]])) if "from" in fold else str(number),
+            *(fold["training_documents"], fold["documents"], fold["f1"]),
+            *map(_delivered, fold.get("review", ())),
+        ]
+        for number, fold in enumerate(by_fold, 1)
+    ]
+    print_table(["Fold", "Trained on", "Scored", "F1 (all levels)", *asked], rows)
+
+
+def _print_review(result: Mapping[str, Any]) -> None:
+    rows = [("All documents", result["as_written"] | {"share_accepted": 1.0})]
+    rows += [(f"review --precision {of['asked']:g}", of) for of in result["review"]]
+    keys = ("share_accepted", "expected_precision", "precision", "exactly_right")
+    print_table(
+        ["Labels as written", "Share of documents", "Expected", "Delivered", "Exactly right"],
+        ([name, *map(of.get, keys)] for name, of in rows),
+    )
+
+
+def _delivered(of: Mapping[str, Any]) -> str:
+    return f"{of['precision']:.3f} on {of['share_accepted']:.0%}" if of["accepted"] else "none accepted"

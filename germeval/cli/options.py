@@ -200,7 +200,7 @@ class Deciding:
         from germeval.decision import Tuning
 
         decision = self.decision()
-        decision.check(Tuning(0, 0, calibrated=recipe.calibration.kind != "none"))
+        decision.check(Tuning(0, 0, calibrated=recipe.is_calibrated))
         return decision
 
 

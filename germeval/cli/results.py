@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from germeval.cli.terminal import print_json, print_table
+from germeval.wording import counted
 
 if TYPE_CHECKING:
     from germeval.corpus import Corpus
@@ -48,7 +49,7 @@ def print_evaluation(result: Mapping[str, Any], as_json: bool, all_labels: bool)
     rows = [(name, result[key]) for key, name in (SUBTASKS | {"hierarchical": "Hierarchical"}).items()]
     error = result.get("calibration_error")
     note = "" if error is None else f"Expected calibration error: {error:.4f}"
-    _print(f"{result['documents']:,} documents", rows, SCORES | SET_SCORES, note)
+    _print(counted(result["documents"], "document"), rows, SCORES | SET_SCORES, note)
     if against := result.get("against"):
         _print("Paired bootstrap", [(name, against[key]) for key, name in SUBTASKS.items()], BOOTSTRAP)
 
@@ -77,10 +78,11 @@ def training_summary(model: "Model", corpus: "Corpus") -> dict[str, Any]:
 
 
 def describe_training(model: "Model", corpus: "Corpus") -> str:
+    documents, labels = counted(len(corpus), "document"), counted(len(model.taxonomy), "label")
     return (
-        "Trained the {recipe} recipe on {training_documents:,} documents and {labels:,} labels. "
-        "The threshold is {threshold:.3g} ({top_threshold:.3g} for the top level)."
-    ).format_map(training_summary(model, corpus))
+        f"Trained the {model.recipe.name} recipe on {documents} and {labels}. "
+        f"The threshold is {model.tuning.threshold:.3g} ({model.tuning.top_threshold:.3g} for the top level)."
+    )
 
 
 def print_curve(curve: "Curve", as_json: bool) -> None:
@@ -90,4 +92,4 @@ def print_curve(curve: "Curve", as_json: bool) -> None:
         return
     rows = [(f"Chosen threshold ({curve.threshold:.3g})", curve.at_threshold)]
     rows += [("pt-f1", curve.pt_f1)] if curve.pt_f1 else []
-    _print(f"{curve.documents:,} documents{', out of fold' * curve.out_of_fold}", rows, SCORES)
+    _print(counted(curve.documents, "document") + ", out of fold" * curve.out_of_fold, rows, SCORES)

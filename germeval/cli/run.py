@@ -16,10 +16,12 @@ from germeval.cli.paths import check_paths, nearest_folder
 from germeval.cli.results import AllLabels, describe_training, print_evaluation, training_summary
 from germeval.cli.terminal import print_json
 from germeval.errors import InputError
+from germeval.wording import counted
 
 log = logging.getLogger(__name__)
 
 OUTPUTS = MODEL, ANSWER, SUBMISSION, PLOT = "model.germeval", "answer.txt", "submission.zip", "sweep.png"
+TITLES = f"{MODEL}.titles"
 EXAMPLE_FOLDER = Path("submissions/example")
 
 
@@ -62,10 +64,9 @@ def run(
         [*train_files, test_file, *labels.files, *training.files], *(folder / name for name in OUTPUTS)
     )
 
-    from germeval.evaluation.comparison import score_predictions
     from germeval.evaluation.curve import gold_curve, threshold_curve
     from germeval.evaluation.matching import gold_corpus
-    from germeval.evaluation.scoring import label_and_score
+    from germeval.evaluation.scoring import decide_documents, evaluate_decided
     from germeval.formats import check_answer_ids, write_predictions
     from germeval.report.plots import plot_sweep
     from germeval.store import save_model
@@ -83,19 +84,20 @@ def run(
         gold = gold_corpus(
             test,
             corpus.taxonomy,
-            admit="none" if labels.hierarchy else "all",
+            widens=False,
             skip_unknown=labels.skip_unknown,
         )
 
     model = train(corpus, recipe, runner)
-    predictions, label_scores = label_and_score(model, test, decision, runner)
-    scores = score_predictions(gold, predictions) if gold else {}
+    decided = decide_documents(model, test, decision, runner)
+    predictions = model.predictions(test, decided)
+    scores = evaluate_decided(model, gold, decided) if gold else {}  # No id repeats, so it is all of `test`.
     with _all_or_nothing(folder) as staging:
         save_model(model, staging / MODEL)
         for name in (ANSWER, SUBMISSION):
             write_predictions(staging / name, zip(test, predictions, strict=True), model.taxonomy)
-        if gold:  # No id repeats, so its documents are those of `test`.
-            plot_sweep(gold_curve(model, gold, label_scores, decision.threshold), staging / PLOT)
+        if gold:
+            plot_sweep(gold_curve(model, gold, decided.scores, decision.threshold), staging / PLOT)
         elif model.tuning.held_out is not None:
             plot_sweep(threshold_curve(model, threshold=decision.threshold), staging / PLOT)
         else:
@@ -108,7 +110,7 @@ def run(
         print_evaluation(scores, as_json, all_labels)
     written = [name for name in OUTPUTS if (folder / name).exists()]
     print(describe_training(model, corpus))
-    print(f"Labelled {len(test):,} documents, and wrote {', '.join(written)} in {folder}")
+    print(f"Labelled {counted(len(test), 'document')}, and wrote {', '.join(written)} in {folder}")
 
 
 @contextmanager
@@ -123,7 +125,7 @@ def _all_or_nothing(folder: Path) -> Iterator[Path]:
         }
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            for output in OUTPUTS:
+            for output in (*OUTPUTS, TITLES):
                 if (staging / output).exists():
                     (staging / output).replace(folder / output)
                 else:

@@ -6,7 +6,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
+import numpy as np
 from numba.core import event
+from scipy.sparse import csr_array
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +25,12 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # numba's way to say that it found no such folder.
         return numba.njit(**options)(function)
+
+
+def kernel_arrays(matrix: csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A matrix in the one set of types that the kernels are compiled for. Unsigned indexing is quicker."""
+    columns = matrix.indices.astype(np.int32, copy=False).view(np.uint32)
+    return matrix.indptr.astype(np.uint64), columns, matrix.data
 
 
 class _CompileNotice(event.Listener):

@@ -12,37 +12,37 @@ from llvmlite import ir
 from numba import extending, types
 from numba.extending import models, register_model
 
-LANES = 16
+SIMD_WIDTH = 16
 
 # The decorator drops the first parameter, which its type stubs do not know.
 intrinsic: Any = extending.intrinsic
 
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_VECTOR = ir.VectorType(ir.FloatType(), SIMD_WIDTH)
 
 
-class _Lanes(types.Type):
+class _VectorType(types.Type):
     def __init__(self) -> None:
-        super().__init__(name="Lanes")
+        super().__init__(name="FloatVector")
 
 
-_lanes = _Lanes()
+_vector_type = _VectorType()
 
 
-@register_model(_Lanes)
-class _LanesModel(models.PrimitiveModel):
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
         super().__init__(manager, numba_type, _VECTOR)
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, start: Any) -> Any:
     data = context.make_array(array_type)(context, builder, array).data
-    vector = ir.VectorType(context.get_data_type(array_type.dtype), LANES)
+    vector = ir.VectorType(context.get_data_type(array_type.dtype), SIMD_WIDTH)
     return builder.bitcast(builder.gep(data, [start]), vector.as_pointer())
 
 
 @intrinsic
 def zeros(typing: Any) -> Any:
-    return _lanes(), lambda *_: ir.Constant(_VECTOR, [0.0] * LANES)
+    return _vector_type(), lambda *_: ir.Constant(_VECTOR, [0.0] * SIMD_WIDTH)
 
 
 @intrinsic
@@ -53,32 +53,34 @@ def load(typing: Any, array: Any, start: Any) -> Any:
         loaded = builder.load(_address(context, builder, array, *arguments), align=1)
         return loaded if array.dtype == types.float32 else builder.sitofp(loaded, _VECTOR)
 
-    return _lanes(array, types.int64), generate
+    return _vector_type(array, types.int64), generate
 
 
 @intrinsic
-def store(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
+def store(typing: Any, array: Any, start: Any, vector: Any) -> Any:
     """Write to a contiguous float32 array, from a flat position. Unchecked."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         builder.store(arguments[2], _address(context, builder, array, *arguments[:2]), align=1)
         return context.get_dummy_value()
 
-    return types.none(array, types.int64, _lanes), generate
+    return types.none(array, types.int64, _vector_type), generate
 
 
 @intrinsic
-def add_scaled(typing: Any, total: Any, factor: Any, lanes: Any) -> Any:
-    """total + factor × lanes."""
+def add_scaled(typing: Any, total: Any, factor: Any, vector: Any) -> Any:
+    """total + factor × vector."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         blank = ir.Constant(_VECTOR, ir.Undefined)
         first = builder.insert_element(blank, arguments[1], ir.IntType(32)(0))
-        spread = builder.shuffle_vector(first, blank, ir.VectorType(ir.IntType(32), LANES)([0] * LANES))
+        spread = builder.shuffle_vector(
+            first, blank, ir.VectorType(ir.IntType(32), SIMD_WIDTH)([0] * SIMD_WIDTH)
+        )
         product = builder.fmul(spread, arguments[2], flags=["contract"])
         return builder.fadd(arguments[0], product, flags=["contract"])
 
-    return _lanes(_lanes, types.float32, _lanes), generate
+    return _vector_type(_vector_type, types.float32, _vector_type), generate
 
 
 @intrinsic

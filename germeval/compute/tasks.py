@@ -1,12 +1,12 @@
 """The one way that work is spread over cores."""
 
-import os
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sized
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Protocol, TypeVar
 
 from germeval.errors import InputError
@@ -24,20 +24,28 @@ class Progress(Protocol):
 
 @dataclass(frozen=True)
 class Runner:
-    """Runs tasks on `jobs` cores of this machine: all of them by default, or for -1."""
+    """Runs tasks on the cores of this machine.
+
+    Parameters
+    ----------
+    jobs : int, optional
+        How many cores. By default, or for -1, all that the process may use.
+    progress : callable, optional
+        Is given the results of long work, a description and their number, and passes them through.
+    """
 
     jobs: int | None = None
     progress: Progress | None = None
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1 and self.jobs != -1:
-            raise InputError(f"--jobs is {self.jobs}. Give 1 or more, or leave it out to use all cores.")
+            raise InputError(f"`jobs` is {self.jobs}. Give 1 or more, or leave it out to use all cores.")
 
     @property
     def workers(self) -> int:
         if self.jobs and self.jobs > 0:
             return self.jobs
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return _usable_cores()
 
     def map(
         self,
@@ -65,6 +73,14 @@ class Runner:
         if holds_gil:
             return _in_processes(self.workers, task, shared, items, ahead=total or 8 * self.workers)
         return _in_threads(self.workers, task, shared, items, ahead=total or 2 * self.workers)
+
+
+@cache
+def _usable_cores() -> int:
+    """Within the process's affinity and a container's quota."""
+    from joblib import cpu_count
+
+    return cpu_count()
 
 
 def _in_threads(
@@ -96,7 +112,10 @@ def _in_processes(
     rounds = batches(items, lambda _: 0, ahead)
     following = next(rounds, None)
     while following:
-        results = Parallel(n_workers, return_as="generator")(delayed(task)(shared, i) for i in following)
+        # Unless it is named, the backend inside another joblib call is threads.
+        results = Parallel(n_workers, "loky", return_as="generator")(
+            delayed(task)(shared, i) for i in following
+        )
         with _abandoned_quietly(results):
             following = next(rounds, None)
             for result in results:  # noqa: UP028 (`yield from` would close it outside this block's care)

@@ -9,8 +9,9 @@ from scipy.sparse import csr_array
 
 from germeval.decision.measures import MEASURES, f_beta
 from germeval.decision.meta import Meta, score_profile
-from germeval.decision.probabilistic import Loss, probabilistic_threshold
-from germeval.decision.threshold import apply_threshold, tune_one_threshold
+from germeval.decision.probabilistic import Loss
+from germeval.decision.rules import RuleInputs, apply_rule
+from germeval.decision.threshold import tune_one_threshold
 from germeval.errors import InputError
 from germeval.matrices import Probabilities
 
@@ -58,15 +59,16 @@ class Strategy:
 
     def choose(self, probabilities: np.ndarray, features: Any = None) -> np.ndarray:
         """The label sets of a fitted strategy. Give `features` if `fit` had them."""
-        scores = _all_stored(probabilities)
-        if self.meta is not None:
-            chosen = self.meta.choose(scores, score_profile(scores) if features is None else features)
-        elif self.threshold is not None:
-            chosen = apply_threshold(scores, self.threshold)
-        else:
-            loss = self.name.removeprefix("pt-") if isinstance(self.name, str) else self.name
-            chosen = probabilistic_threshold(scores, loss, beta=self.beta, allow_empty=self.allow_empty)
-        return chosen.toarray()
+        meta = self.meta
+        inputs = RuleInputs(
+            threshold=self.threshold or 0.0,
+            beta=self.beta,
+            allow_empty=self.allow_empty,
+            meta=(lambda: meta) if meta else None,
+            features=features,
+        )
+        rule = self.name if self.threshold is None else "threshold"
+        return apply_rule(rule, _all_stored(probabilities), inputs).toarray()
 
 
 def _all_stored(probabilities: np.ndarray) -> Probabilities:

@@ -18,7 +18,7 @@ from germeval.corpus import (
 from germeval.documents import Document
 from germeval.recipe import Recipe
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
-from germeval.training import estimate_memory
+from germeval.training import edition_groups, estimate_memory
 
 RARE = 5
 """A label with fewer documents than this is rare."""
@@ -106,6 +106,8 @@ class Findings:
     repeated_texts: list[Group]
     conflicting_copies: list[Group]
     """Those of `repeated_texts` whose labels differ."""
+    editions: list[Group]
+    """Documents with much the same text, or the same title and authors. They share a fold."""
     memory_bytes: int | None
     blockers: list[str]
     """Why training would stop."""
@@ -162,6 +164,7 @@ def check_corpus(
         clashing_ids=_shown(clashing),
         repeated_texts=_shown(copies),
         conflicting_copies=_shown(group for group in copies if _disagree(group, taxonomy)),
+        editions=_shown(_editions(usable)),
         memory_bytes=estimate_memory(corpus, recipe) if usable else None,
         blockers=[reason for reason, applies in blockers.items() if applies],
     )
@@ -211,6 +214,11 @@ def _groups(
         if shared := key(document):
             groups.setdefault(shared, []).append(document)
     return [group for group in groups.values() if len(group) >= at_least]
+
+
+def _editions(documents: Sequence[Document]) -> list[list[Document]]:
+    group_of = dict(zip(map(id, documents), edition_groups(documents).tolist(), strict=True))
+    return _groups(documents, lambda document: 1 + group_of[id(document)])
 
 
 def _merge(records: list[Document], unknown: dict[LabelPath, UnknownLabel]) -> Document:

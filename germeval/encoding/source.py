@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import shlex
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -34,7 +35,7 @@ def find_source(model: str, revision: str | None) -> Source:
     elif path.is_absolute() or model.startswith(".") or (revision or "").startswith(HASH_MARK):
         raise InputError(f"The encoder's folder {model} does not exist. Put the encoder's files there.")
     else:
-        folder = _cached_snapshot(model, revision) or _download(model, revision)
+        folder = cached_snapshot(model, revision) or _download(model, revision)
         source = Source(model, folder, folder.name)
     if missing := _missing_file(source.folder):
         raise InputError(
@@ -64,7 +65,7 @@ def _content_hash(folder: Path) -> str:
     return HASH_MARK + whole.hexdigest()
 
 
-def _cached_snapshot(model: str, revision: str | None) -> Path | None:
+def cached_snapshot(model: str, revision: str | None) -> Path | None:
     from huggingface_hub import snapshot_download
 
     try:
@@ -74,6 +75,13 @@ def _cached_snapshot(model: str, revision: str | None) -> Path | None:
     except (OSError, ValueError):
         return None
     return None if _missing_file(folder) else folder
+
+
+def download_command(model: str, revision: str | None, *options: str) -> str:
+    wanted = [word for name in FILES for word in ("--include", name)]
+    return shlex.join(
+        ["hf", "download", model, *(["--revision", revision] if revision else []), *options, *wanted]
+    )
 
 
 def _download(model: str, revision: str | None) -> Path:
@@ -94,10 +102,9 @@ def _download(model: str, revision: str | None) -> Path:
         ) from error
     # A transfer that breaks off raises the errors of whichever HTTP library the hub's client uses.
     except Exception as error:
-        command = ["hf download", model, *(["--revision", revision] if revision else [])]
-        command += ["--cache-dir hub", *(f"--include {name}" for name in FILES)]
+        command = download_command(model, revision, "--cache-dir", "hub")
         raise InputError(
             f"The encoder {model} is not on this machine and could not be downloaded "
-            f"({type(error).__name__}). On a machine with a network, run `{' '.join(command)}`, "
+            f"({type(error).__name__}). On a machine with a network, run `{command}`, "
             f"and copy what the folder hub holds into {constants.HF_HUB_CACHE}."
         ) from error

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,10 +19,9 @@ from germeval.decision import Decision
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.estimators.inputs import as_documents, indicator_columns
-from germeval.evaluation.comparison import score_predictions
 from germeval.evaluation.curve import Curve, threshold_curve
 from germeval.evaluation.matching import as_path, gold_corpus
-from germeval.evaluation.scoring import score_documents
+from germeval.evaluation.scoring import decide_documents, evaluate_decided, score_documents
 from germeval.formats import ReadOptions, read_documents, write_predictions
 from germeval.formats.taxonomies import as_taxonomy, read_taxonomy
 from germeval.matrices import LabelSets, keep_entries, label_sets
@@ -33,14 +33,49 @@ from germeval.training import train
 
 
 class TaxonomyClassifier(BaseEstimator):
-    """Files documents under a taxonomy. The parameters are the flags of the command.
-
-    X is a list of texts, dictionaries or Documents, or a data frame. y holds a list of labels for each
-    document, or is a matrix of 0 and 1; leave it out if X has the labels. `hierarchy` is a file, a
-    Taxonomy, a networkx graph or a parent-to-children dictionary. `settings` overrides parts of the
-    recipe, as in {"learner.c": 2}. From `decision` to `beta`, a parameter may be changed after fitting.
+    """Files documents under a taxonomy. Each parameter does what the command's flag does.
 
     It is not tagged as a classifier, since scikit-learn would then refuse to split lists of labels.
+
+    Parameters
+    ----------
+    hierarchy : str, Path, Taxonomy, DiGraph or dict, optional
+        A file, a graph, or each parent's children. Without it, the label paths spell out the taxonomy.
+    recipe : str, Path or Recipe, default="default"
+        A shipped recipe, or a TOML file.
+    settings : dict, optional
+        Overrides parts of the recipe, as in {"learner.c": 2}.
+    language : str, optional
+        Of the label names, stemming and stop words. By default that of the documents.
+    random_state : int, optional
+        Overrides the recipe's seed.
+    columns : dict of str to str, optional
+        The column of a field that has no usual name, as in {"body": "Inhalt"}.
+    levels : sequence of str, optional
+        The columns that are the levels of one label path, from the top.
+    relabel : str, Path or dict, optional
+        Old labels, and the new ones that replace them as they are read.
+    skip_unknown_labels : bool, default=False
+        Drop the labels that the hierarchy lacks, instead of stopping.
+    one_branch : bool, default=False
+        Go on even if that leaves out most of the documents.
+    decision : str, default="threshold"
+        The rule of `Decision`. It and the next five may be changed after fitting.
+    threshold, max_labels, at_least_one, allow_empty, beta
+        As for `Decision`.
+    n_jobs : int, optional
+        The cores to use: all by default.
+    scheduler : str, optional
+        The address of a Dask cluster.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The label ids; or the columns of `y`, if that was a matrix.
+    model_ : Model
+        What `save` writes.
+    taxonomy_ : Taxonomy
+        The labels and their hierarchy.
     """
 
     def __init__(
@@ -85,11 +120,24 @@ class TaxonomyClassifier(BaseEstimator):
         self.scheduler = scheduler
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Train the classifiers, their calibration and the thresholds.
+
+        Parameters
+        ----------
+        X : iterable of str, dict or Document, or a data frame, of length n_documents
+            The documents.
+        y : sequence of length n_documents, or matrix of shape (n_documents, n_classes), optional
+            The labels of each document, or 0 and 1. By default the labels that `X` holds.
+
+        Returns
+        -------
+        self
+        """
         self._decision()
         recipe, taxonomy = self._recipe(), self._given_taxonomy()
         columns = indicator_columns(y, self._options(taxonomy))
         if columns and taxonomy is None:
-            taxonomy = Taxonomy.from_paths(map(as_path, columns))
+            taxonomy = replace(Taxonomy.from_paths(map(as_path, columns)), is_inferred=True)
         elif columns and not hasattr(y, "columns"):
             raise InputError("The columns of y have no names. Give lists of labels, or a data frame.")
         documents = as_documents(X, y, self._options(taxonomy))
@@ -107,7 +155,18 @@ class TaxonomyClassifier(BaseEstimator):
         return self
 
     def predict(self, X: Any) -> Any:
-        """Each document's label ids, with ancestors; or a matrix of 0 and 1, like the one `fit` was given."""
+        """Label documents.
+
+        Parameters
+        ----------
+        X : iterable of str, dict or Document, or a data frame, of length n_documents
+            As for `fit`.
+
+        Returns
+        -------
+        list of list of str, or ndarray of shape (n_documents, n_classes)
+            Each document's label ids, with ancestors; or 0 and 1, if `fit` was given such a matrix.
+        """
         given = [prediction.labels for _, prediction in self.label(X)]
         if not self.predicts_matrix_:
             return given
@@ -118,7 +177,18 @@ class TaxonomyClassifier(BaseEstimator):
         return self._by_class(sets).astype(int)
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """documents × `classes_`: P(label), which is never above that of a parent."""
+        """The probability of each label, which is never above that of a parent.
+
+        Parameters
+        ----------
+        X : iterable of str, dict or Document, or a data frame, of length n_documents
+            As for `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_documents, n_classes)
+            In the order of `classes_`.
+        """
         check_is_fitted(self)
         if not self.model_.tuning.calibrated:
             raise InputError(f"The recipe {self.model_.recipe.name} gives no probabilities. Use the default.")
@@ -142,7 +212,9 @@ class TaxonomyClassifier(BaseEstimator):
     def evaluate(self, X: Any, y: Any = None) -> dict[str, Any]:
         """The measures of `germeval evaluate --json`."""
         gold = self._gold(X, y)
-        return score_predictions(gold, (prediction for _, prediction in self.label(gold.documents)))
+        with self._runner() as runner:
+            decided = decide_documents(self.model_, gold.documents, self._decision(), runner)
+        return evaluate_decided(self.model_, gold, decided)
 
     def score(self, X: Any, y: Any = None) -> float:
         """Micro-F1 over all levels, which is the measure of subtask B."""
@@ -156,7 +228,7 @@ class TaxonomyClassifier(BaseEstimator):
             return threshold_curve(self.model_, gold, runner, threshold=self.threshold)
 
     def save(self, path: Path | str) -> None:
-        """Write the model file that the command reads. The decision parameters are no part of it."""
+        """Write the model file, and the training titles beside it. The decision parameters are in neither."""
         check_is_fitted(self)
         save_model(self.model_, Path(path))
 
@@ -237,6 +309,5 @@ class TaxonomyClassifier(BaseEstimator):
         return gold_corpus(
             self._documents(X, y),
             self.taxonomy_,
-            admit="all" if self.hierarchy is None else "paths",
             skip_unknown=self.skip_unknown_labels,
         )

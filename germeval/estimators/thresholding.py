@@ -18,13 +18,32 @@ from germeval.errors import InputError
 class ThresholdedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     """Turns the probabilities of a multi-label `estimator` into label sets.
 
-    `strategy` is base, pt-f1, pt-accuracy, pt-hamming, ot-f1, ot-accuracy, ot-hamming or meta, or a
-    function loss(a, b, c) for probabilistic thresholding. `beta` makes pt-f1 aim at F-beta, and
-    `allow_empty` lets probabilistic thresholding give no label. The ot strategies and meta learn from
-    out-of-fold probabilities: `cv` is a number of shuffled folds, or a splitter. With `meta_on_features`,
-    meta learns from X instead, which must then be numeric.
+    `y` and the predictions have the shape (n_samples, n_labels), with 0 and 1.
 
-    `y` and the predictions are instances × labels, with 0 and 1.
+    Parameters
+    ----------
+    estimator : estimator
+        A multi-label classifier with `predict_proba`.
+    strategy : str or callable, default="pt-f1"
+        One of base, pt-f1, pt-accuracy, pt-hamming, ot-f1, ot-accuracy, ot-hamming and meta, or a function
+        loss(a, b, c) for probabilistic thresholding.
+    beta : float, default=1.0
+        Makes pt-f1 aim at F-beta.
+    allow_empty : bool, default=False
+        Lets probabilistic thresholding give no label.
+    cv : int or splitter, default=5
+        The shuffled folds whose probabilities the ot strategies and meta learn from.
+    meta_on_features : bool, default=False
+        Lets meta learn from X instead, which must then be numeric.
+    random_state : int or None, default=0
+        Shuffles the folds.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_labels,)
+        The numbers of the columns.
+    estimator_ : estimator
+        The fitted clone of `estimator`.
     """
 
     def __init__(

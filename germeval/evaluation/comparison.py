@@ -1,7 +1,6 @@
 """Scoring a file of predictions against a file of gold labels."""
 
 import logging
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,15 +8,14 @@ from typing import Any
 import numpy as np
 
 from germeval.compute.tasks import Runner
-from germeval.corpus import Corpus
-from germeval.documents import Prediction
 from germeval.errors import InputError
-from germeval.evaluation.matching import NO_LABELS, Matcher, as_labelling, own_taxonomy
+from germeval.evaluation.matching import NO_LABELS, Matcher, own_taxonomy
 from germeval.evaluation.records import SCORE, LabelFile
 from germeval.formats import ReadOptions
 from germeval.formats.taxonomies import as_taxonomy
 from germeval.metrics import Evaluation, Labelling, PairedBootstrap
 from germeval.taxonomy import Taxonomy
+from germeval.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +33,28 @@ def evaluate(
     options: ReadOptions = ReadOptions(),
     runner: Runner = Runner(),
 ) -> dict[str, Any]:
-    """What `germeval evaluate --json` prints. The files may be in any formats, and in any order of ids."""
+    """Score a file of predictions against a file of gold labels.
+
+    Parameters
+    ----------
+    gold, predictions : str or Path
+        Files in any formats that hold labels, with their ids in any order.
+    hierarchy : str, Path, Taxonomy, DiGraph or dict, optional
+        The taxonomy. Without it, the label paths of the files spell it out.
+    against : str or Path, optional
+        Other predictions, for a paired bootstrap test of the difference in F1.
+    skip_unknown : bool, default=False
+        Drop the labels that the taxonomy lacks, instead of stopping.
+    options : ReadOptions, default=ReadOptions()
+        How the files are read.
+    runner : Runner, default=Runner()
+        Where the work is done: on all cores by default.
+
+    Returns
+    -------
+    dict
+        What `germeval evaluate --json` prints.
+    """
     taxonomy = None if hierarchy is None else as_taxonomy(hierarchy)
     options = replace(options, taxonomy=taxonomy)
     truth = LabelFile.read(gold, replace(options, predictions=False), runner)
@@ -51,14 +70,6 @@ def evaluate(
         _say_what_is_unknown(taxonomy, unplaced)
     matchers = [Matcher(file, taxonomy, unplaced, skip_unknown=skip_unknown) for file in (truth, *systems)]
     return _compare(matchers, unplaced, runner)
-
-
-def score_predictions(corpus: Corpus, predictions: Iterable[Prediction]) -> dict[str, Any]:
-    """Score those predictions that are about the corpus's documents."""
-    by_id = {prediction.id: prediction for prediction in predictions}
-    given = as_labelling([by_id[document.id] for document in corpus.documents], corpus.taxonomy)
-    gold = Labelling.from_catalogued(corpus.catalogued, corpus.taxonomy)
-    return Evaluation(corpus.taxonomy).add(gold, given).result()
 
 
 def _compare(matchers: list[Matcher], unplaced: list[int], runner: Runner) -> dict[str, Any]:
@@ -81,7 +92,11 @@ def _compare(matchers: list[Matcher], unplaced: list[int], runner: Runner) -> di
             tests["subtask_b"].add(truth.labels, given.labels, rival.labels)
     if unlabelled:
         name = files[0].name
-        log.warning("%s: %d documents have no labels, so any given to them are wrong.", name, unlabelled)
+        log.warning(
+            "%s: %s no labels, so any that were given are wrong.",
+            name,
+            counted(unlabelled, "document has", "documents have"),
+        )
     result = evaluation.result()
     if unplaced and taxonomy.is_flat:
         del result["as_catalogued"]  # Nothing tells an ancestor from a label that was catalogued.
@@ -106,16 +121,18 @@ def _score(
 
 def _say_what_is_missing(gold: LabelFile, system: LabelFile) -> None:
     if missing := gold.n_documents - system.n_documents:
-        log.warning("%s lacks %d gold documents. They count as having no labels.", system.name, missing)
+        log.warning(
+            "%s lacks %s, which count as having no labels.", system.name, counted(missing, "gold document")
+        )
     elif not system.places:
         log.warning("%s holds no labels.", system.name)
 
 
 def _say_what_is_unknown(taxonomy: Taxonomy, unplaced: list[int]) -> None:
     if taxonomy.is_flat:
-        log.warning("There is no --hierarchy and no label is a path, so the labels are flat.")
+        log.warning("There is no `hierarchy` and no label is a path, so the labels are flat.")
     elif unplaced:
         log.warning(
-            "%d labels, such as %r, are in no path, so their ancestors are unknown. Pass --hierarchy.",
-            *(len(unplaced), taxonomy.labels[unplaced[0]]),
+            "No path gives the ancestors of %s, such as %r. Pass `hierarchy`.",
+            *(counted(len(unplaced), "label"), taxonomy.labels[unplaced[0]]),
         )

@@ -1,6 +1,8 @@
-"""Cross-validation: each document is labelled by a model that never saw it."""
+"""Cross-validation: each document is labelled by a model that never saw it, at random or forward in time."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -9,9 +11,18 @@ from germeval.corpus import Corpus
 from germeval.decision import Decision
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
+from germeval.evaluation.scoring import add_scores, decide_documents
+from germeval.metrics import Evaluation
 from germeval.recipe import Recipe
+from germeval.reviewing.cutoff import check_precision, day_text, review_cutoff
+from germeval.reviewing.delivery import Delivery
+from germeval.stacking.horizon import publication_days
 from germeval.training import assign_folds, edition_groups
+from germeval.training.folds import Split, forward_splits
 from germeval.training.pipeline import fit_model, report_gaps
+from germeval.wording import counted
+
+PRECISIONS = (0.9, 0.8)
 
 
 def outer_folds(
@@ -23,12 +34,11 @@ def outer_folds(
     i mod `n_folds`. Either way, records with one id share a fold.
     """
     if n_folds < 2:
-        raise InputError(f"--folds is {n_folds}. Give 2 or more.")
+        raise InputError(f"`folds` is {n_folds}. Give 2 or more.")
     groups = np.arange(len(corpus)) if seed is None else edition_groups(corpus.documents)
     if (n_groups := len(np.unique(groups))) < n_folds:
-        raise InputError(
-            f"{n_groups} different labelled documents cannot fill {n_folds} folds. Lower --folds."
-        )
+        found = counted(n_groups, "different labelled document")
+        raise InputError(f"{found} cannot fill {n_folds} folds. Lower `folds`.")
     by_id: dict[str, int] = {}
     if seed is not None:
         shuffled = assign_folds(groups, n_folds, seed).tolist()
@@ -36,29 +46,102 @@ def outer_folds(
     return np.array([by_id.setdefault(document.id, i % n_folds) for i, document in enumerate(documents)])
 
 
-def cross_predict(
-    documents: Sequence[Document],
+@dataclass(frozen=True)
+class Fold:
+    split: Split
+    """Rows of the corpus."""
+    others: Sequence[Document] = ()
+    """Records that the corpus left out. They are labelled for the output, and not scored."""
+    period: tuple[str, str] | None = None
+    """The first and the last date that are tested."""
+
+
+def random_folds(documents: Sequence[Document], corpus: Corpus, n_folds: int, seed: int | None) -> list[Fold]:
+    by_id = dict(zip((d.id for d in documents), outer_folds(documents, corpus, n_folds, seed), strict=True))
+    of_corpus = np.array([by_id[document.id] for document in corpus.documents])
+    if len(np.unique(of_corpus)) < 2:
+        raise InputError("All labelled documents fall in one fold. Leave out `shuffle=False`.")
+    usable = {document.id for document in corpus.documents}
+    return [
+        Fold(
+            Split(np.flatnonzero(of_corpus != fold), np.flatnonzero(of_corpus == fold)),
+            [d for d in documents if d.id not in usable and by_id[d.id] == fold],
+        )
+        for fold in sorted(set(by_id.values()))
+    ]
+
+
+def forward_folds(corpus: Corpus, n_folds: int) -> list[Fold]:
+    """The newer half of the dated documents, in periods of about the same size."""
+    if n_folds < 1:
+        raise InputError(f"`folds` is {n_folds}. Give 1 or more.")
+    days = publication_days(corpus.documents)
+    splits = forward_splits(days, edition_groups(corpus.documents), int((days > 0).sum()) // 2, n_folds)
+    if not splits:
+        raise InputError(
+            f"`forward=True` needs documents of different dates, and {np.count_nonzero(days):,} of "
+            f'{len(days):,} have a date. Name the column of dates, as in `columns={{"published": NAME}}`.'
+        )
+    return [Fold(s, period=(day_text(days[s.test].min()), day_text(days[s.test].max()))) for s in splits]
+
+
+def cross_validate(
     corpus: Corpus,
-    folds: np.ndarray,
+    folds: Sequence[Fold],
     recipe: Recipe,
     decision: Decision = Decision(),
     runner: Runner = SERIAL,
     *,
+    precisions: Sequence[float] = PRECISIONS,
     all_scores: bool = False,
-) -> list[Prediction]:
-    """Predict each document, in order. Features, calibration and thresholds are fitted anew for each fold."""
-    by_id = {document.id: fold for document, fold in zip(documents, folds, strict=True)}
-    corpus_folds = np.array([by_id[document.id] for document in corpus.documents])
-    if len(np.unique(corpus_folds)) < 2:
-        raise InputError("All labelled documents fall in one fold. Leave out --no-shuffle.")
+) -> tuple[dict[str, Any], dict[str, Prediction]]:
+    """What `germeval cv --json` prints, and the predictions by id. All is fitted anew for each fold."""
+    for precision in precisions:
+        check_precision(precision)
     report_gaps(corpus, recipe)
-    predictions: dict[int, Prediction] = {}
-    numbers = np.unique(folds)
-    turns: Iterable[int] = runner.progress(numbers, "Folds", len(numbers)) if runner.progress else numbers
+    evaluation, by_fold = Evaluation(corpus.taxonomy), []
+    predictions: dict[str, Prediction] = {}
+    totals = dict.fromkeys([None, *precisions] if recipe.is_calibrated else [], Delivery())
+    turns: Iterable[Fold] = runner.progress(folds, "Folds", len(folds)) if runner.progress else folds
     # One fold at a time, with all the cores: memory stays that of one training.
     for fold in turns:
-        model = fit_model(corpus.subset(np.flatnonzero(corpus_folds != fold)), recipe, runner)
-        rows = np.flatnonzero(folds == fold).tolist()
-        labelled = model.label([documents[i] for i in rows], decision, runner, all_scores=all_scores)
-        predictions |= zip(rows, (prediction for _, prediction in labelled), strict=True)
-    return [predictions[i] for i in range(len(documents))]
+        model, gold = (
+            fit_model(corpus.subset(fold.split.train), recipe, runner),
+            corpus.subset(fold.split.test),
+        )
+        decided = decide_documents(model, gold.documents, decision, runner)
+        found = model.predictions(gold.documents, decided, all_scores=all_scores)
+        others = [
+            prediction for _, prediction in model.label(fold.others, decision, runner, all_scores=all_scores)
+        ]
+        predictions |= {prediction.id: prediction for prediction in found + others}
+        if not len(gold):
+            continue
+        own = add_scores(Evaluation(corpus.taxonomy), model, gold, decided)
+        evaluation.merge(own)
+        deliveries = {
+            asked: Delivery.of(
+                review_cutoff(model, asked, decision) if asked else None, gold, found, decided.labels
+            )
+            for asked in totals
+        }
+        totals = {asked: totals[asked] + deliveries[asked] for asked in totals}
+        by_fold.append(_summary(fold, own) | _review(deliveries))
+    return {"folds": len(folds), **evaluation.result(), **_review(totals), "by_fold": by_fold}, predictions
+
+
+def _summary(fold: Fold, evaluation: Evaluation) -> dict[str, Any]:
+    period = dict(zip(("from", "to"), fold.period or (), strict=False))
+    sizes = {"training_documents": len(fold.split.train), "documents": len(fold.split.test)}
+    return period | sizes | {"f1": evaluation.result()["subtask_b"]["f1"]}
+
+
+def _review(deliveries: dict[float | None, Delivery]) -> dict[str, Any]:
+    """The key None stands for all documents, accepted or not."""
+    if not deliveries:
+        return {}
+    whole = deliveries[None].result()
+    return {
+        "as_written": {key: whole[key] for key in ("precision", "expected_precision", "exactly_right")},
+        "review": [{"asked": asked, **delivery.result()} for asked, delivery in deliveries.items() if asked],
+    }

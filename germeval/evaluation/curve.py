@@ -11,7 +11,7 @@ from germeval.decision import Tuning
 from germeval.decision.probabilistic import probabilistic_threshold
 from germeval.decision.threshold import Sweep, apply_threshold, sweep
 from germeval.errors import InputError
-from germeval.evaluation.scoring import score_documents
+from germeval.evaluation.scoring import score_documents, widened
 from germeval.matrices import LabelSets, Scores, entry_rows
 from germeval.metrics import micro_scores
 from germeval.model import Model
@@ -37,16 +37,16 @@ def threshold_curve(
     if gold is not None:
         return gold_curve(model, gold, score_documents(model, gold.documents, runner), threshold)
     tuning = model.tuning
-    if tuning.held_out is None or tuning.held_out_truth is None:
+    if tuning.held_out is None:
         raise InputError("This model keeps no out-of-fold scores. Give a labelled file to sweep on.")
-    return _curve(tuning.held_out, tuning.held_out_truth, model.taxonomy, tuning, threshold, out_of_fold=True)
+    probabilities, truth = tuning.held_out.probabilities, tuning.held_out.truth
+    return _curve(probabilities, truth, model.taxonomy, tuning, threshold, out_of_fold=True)
 
 
 def gold_curve(model: Model, gold: Corpus, scores: Scores, threshold: float | None = None) -> Curve:
     """From the model's `scores` of the gold documents, whose taxonomy may have further labels."""
-    columns = np.array([gold.taxonomy.index[label] for label in model.taxonomy.labels])
-    scores = csr_array((scores.data, columns[scores.indices], scores.indptr), gold.truth.shape)
-    return _curve(scores.sorted_indices(), gold.truth, gold.taxonomy, model.tuning, threshold)
+    scores = widened(scores, model.taxonomy, gold.taxonomy)
+    return _curve(scores, gold.truth, gold.taxonomy, model.tuning, threshold)
 
 
 def _curve(

@@ -2,16 +2,14 @@
 
 import logging
 from collections.abc import Collection, Iterable, Sequence
-from typing import Literal
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from germeval.corpus import Corpus, match_labels, merge_repeats, was_split
-from germeval.documents import Document, Prediction
+from germeval.documents import Document
 from germeval.errors import InputError
-from germeval.evaluation.records import LABEL, SCORE, TOP_LABEL, LabelFile, Packed
-from germeval.formats.labelled import Record
+from germeval.evaluation.records import LABEL, SCORE, TOP_LABEL, LabelFile
 from germeval.matrices import entry_rows, keep_entries, with_values
 from germeval.metrics import Labelling
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
@@ -54,20 +52,20 @@ def gold_corpus(
     documents: Iterable[Document],
     taxonomy: Taxonomy,
     *,
-    admit: Literal["none", "paths", "all"] = "paths",
+    widens: bool = True,
     skip_unknown: bool = False,
 ) -> Corpus:
     """Documents to test a model on. Unlike a training corpus, it keeps those without text or labels.
 
-    A taxonomy that was gathered from training documents lacks labels that test documents have. Those
-    that `admit` lets in count as missed: whole paths, or any. The others are unknown labels.
+    A taxonomy that was inferred from training documents lacks labels that test documents have, and those
+    count as missed. In any other only a whole path does, if it `widens`. The rest are unknown labels.
     """
     merged = merge_repeats(documents)
     paths = {path for document in merged for path in document.labels}
     if not paths:
         raise InputError(f"{merged[0].place}: {NO_LABELS}" if merged else "There are no documents to score.")
-    if admit != "none":
-        taxonomy = widen(taxonomy, (path for path in paths if len(path) > 1 or admit == "all"))
+    if widens or taxonomy.is_inferred:
+        taxonomy = widen(taxonomy, (path for path in paths if len(path) > 1 or taxonomy.is_inferred))
     return Corpus(merged, taxonomy, match_labels(merged, taxonomy, skip_unknown=skip_unknown))
 
 
@@ -85,15 +83,6 @@ def own_taxonomy(gold: LabelFile, others: Sequence[LabelFile]) -> tuple[Taxonomy
         return taxonomy, []
     loose = labels - in_gold_paths - {label for file in (gold, *others) for label in file.top_labels}
     return taxonomy, [taxonomy.index[label] for label in sorted(loose) if not by_paths.find(as_path(label))]
-
-
-def as_labelling(predictions: Sequence[Prediction], taxonomy: Taxonomy) -> Labelling:
-    """A row for each prediction, matched just as if they had been written to JSON Lines."""
-    records = [
-        Record("", p.id, p.labels, p.top_labels, p.scores if p.calibrated else None) for p in predictions
-    ]
-    file = LabelFile("the predictions", [Packed.of(records)])
-    return Matcher(file, taxonomy).labelling(*file.take(range(len(records))))
 
 
 def _column(found: Sequence[int]) -> int:

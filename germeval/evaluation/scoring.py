@@ -1,40 +1,78 @@
-"""The scores of all the documents of a test, as one matrix of documents × the model's labels."""
+"""A model's scores and labels for all the documents of a test, as matrices, and how good they are."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from germeval.compute.tasks import SERIAL, Runner
+from germeval.corpus import Corpus
 from germeval.decision import Decision
-from germeval.documents import Document, Prediction
+from germeval.decision.confidence import Confidence
+from germeval.documents import Document
 from germeval.matrices import Scores
-from germeval.model import Model, warn_of_empty
+from germeval.metrics import Evaluation, Labelling
+from germeval.model import Decided, Model, count_unscored, warn_of_unscored
+from germeval.taxonomy import Taxonomy
 
 
 def score_documents(model: Model, documents: Sequence[Document], runner: Runner = SERIAL) -> Scores:
-    return _stacked(model, runner.map(_score, model, list(model.batches(documents)), "Scoring"))
+    parts = model.map_batches(_score, None, documents, runner, description="Scoring")
+    return _stacked([scores for _, scores in parts] or [model.score([]).scores])
 
 
-def label_and_score(
+def decide_documents(
     model: Model, documents: Sequence[Document], decision: Decision, runner: Runner = SERIAL
-) -> tuple[list[Prediction], Scores]:
-    """What `Model.label` and `score_documents` give, from one pass. A prediction omits low scores."""
-    done = list(runner.map(_label, (model, decision), list(model.batches(documents)), "Labelling"))
-    warn_of_empty(sum(document.is_empty for document in documents))
-    predictions = [prediction for batch, _ in done for prediction in batch]
-    return predictions, _stacked(model, (scores for _, scores in done))
+) -> Decided:
+    batches = model.map_batches(_decide, decision, documents, runner, description="Labelling")
+    parts = [decided for _, decided in batches] or [_decide((model, decision), [])]
+    scores = _stacked(part.scores for part in parts)
+    warn_of_unscored(count_unscored(scores))
+    confidence = Confidence(
+        np.concatenate([part.confidence.mean for part in parts]),
+        np.concatenate([part.confidence.is_acceptable for part in parts]),
+    )
+    labels, top_labels = _stacked(part.labels for part in parts), _stacked(part.top_labels for part in parts)
+    return Decided(scores, labels, top_labels, confidence, parts[0].rules)
 
 
-def _score(model: Model, documents: Sequence[Document]) -> Scores:
-    return model.score(documents)[0]
+def in_columns_of(wider: Taxonomy, model: Model, decided: Decided) -> Decided:
+    """For gold documents whose taxonomy has further labels than the model's."""
+    scores, labels, top = (widened(matrix, model.taxonomy, wider) for matrix in decided[:3])
+    return decided._replace(scores=scores, labels=labels, top_labels=top)
 
 
-def _label(job: tuple[Model, Decision], documents: Sequence[Document]) -> tuple[list[Prediction], Scores]:
+def widened(matrix: csr_array, taxonomy: Taxonomy, wider: Taxonomy) -> csr_array:
+    if wider is taxonomy:
+        return matrix
+    columns = np.array([wider.index[label] for label in taxonomy.labels])
+    moved = csr_array((matrix.data, columns[matrix.indices], matrix.indptr), (matrix.shape[0], len(wider)))
+    return moved.sorted_indices()
+
+
+def add_scores(evaluation: Evaluation, model: Model, gold: Corpus, decided: Decided) -> Evaluation:
+    """Count the model's labels for the documents of `gold`, just as if they had been written to a file."""
+    decided = in_columns_of(gold.taxonomy, model, decided)
+    probabilities = decided.shown_scores() if model.tuning.calibrated else None
+    given = Labelling(
+        decided.labels, decided.top_labels, gold.taxonomy.most_specific(decided.labels), probabilities
+    )
+    return evaluation.add(Labelling.from_catalogued(gold.catalogued, gold.taxonomy), given)
+
+
+def evaluate_decided(model: Model, gold: Corpus, decided: Decided) -> dict[str, Any]:
+    return add_scores(Evaluation(gold.taxonomy), model, gold, decided).result()
+
+
+def _score(job: tuple[Model, None], documents: list[Document]) -> Scores:
+    return job[0].score(documents).scores
+
+
+def _decide(job: tuple[Model, Decision], documents: list[Document]) -> Decided:
     model, decision = job
-    scores, top_scores = model.score(documents)
-    return model.predictions(documents, scores, top_scores, decision), scores
+    return model.decide(model.score(documents), decision)
 
 
-def _stacked(model: Model, batches: Iterable[Scores]) -> Scores:
-    return vstack([csr_array((0, len(model.taxonomy)), dtype=np.float32), *batches], format="csr")
+def _stacked(batches: Iterable[csr_array]) -> csr_array:
+    return vstack(list(batches), format="csr")

@@ -15,7 +15,7 @@ from germeval.features.channels import Channel
 from germeval.lcn.weights import NodeWeights
 from germeval.matrices import runs
 
-MOST_PUSHES = 200_000
+MOST_CONTRIBUTIONS = 200_000
 """Of a word on a margin, held at once."""
 
 
@@ -28,7 +28,7 @@ class Word:
     weight: float
 
 
-class Account(NamedTuple):
+class Attribution(NamedTuple):
     """The fields of `Step` from its margin on."""
 
     margin: float
@@ -50,7 +50,7 @@ class Classifiers(NamedTuple):
     """(documents): whether they have an opinion."""
 
 
-class Ledger:
+class Attributor:
     """The words of a batch. A word is all the pieces of one document that differ at most in letter case."""
 
     def __init__(self, documents: Sequence[Document], classifiers: Sequence[Classifiers]) -> None:
@@ -69,31 +69,32 @@ class Ledger:
         _, self._first_piece, self._word_of = np.unique(keys, return_index=True, return_inverse=True)
         self._first_word = np.searchsorted(rows[self._first_piece], np.arange(len(documents) + 1))
 
-    def accounts(self, rows: np.ndarray, edges: np.ndarray, n_words: int) -> Iterator[Account]:
+    def attributions(self, rows: np.ndarray, edges: np.ndarray, n_words: int) -> Iterator[Attribution]:
         """For the margin of each of these documents on the edge beside it."""
         sizes = np.diff(self._first_word)[rows].tolist()
-        for part in batches(range(len(rows)), sizes.__getitem__, len(rows), MOST_PUSHES):
-            yield from self._accounts(rows[part], edges[part], n_words)
+        for part in batches(range(len(rows)), sizes.__getitem__, len(rows), MOST_CONTRIBUTIONS):
+            yield from self._attributions(rows[part], edges[part], n_words)
 
-    def _accounts(self, rows: np.ndarray, edges: np.ndarray, n_words: int) -> Iterator[Account]:
-        visits, pieces, pushes = self._pushes(rows, edges)
+    def _attributions(self, rows: np.ndarray, edges: np.ndarray, n_words: int) -> Iterator[Attribution]:
+        visits, pieces, contributions = self._contributions(rows, edges)
         n_fields = len(self._field_names)
         cells, shape = visits * n_fields + self._field_of[pieces], (len(rows), n_fields)
-        by_field = np.bincount(cells, pushes, len(rows) * n_fields).reshape(shape).tolist()
+        by_field = np.bincount(cells, contributions, len(rows) * n_fields).reshape(shape).tolist()
         has_field = np.bincount(cells, minlength=len(rows) * n_fields).reshape(shape).tolist()
         biases = sum(of.weights.biases[0, edges].astype(float) * of.present[rows] for of in self._classifiers)
         rests = sum(
-            of.weights.pushes(shares.rest, rows, edges) * of.present[rows] for shares, of in self._views
+            of.weights.contributions(shares.rest, rows, edges) * of.present[rows]
+            for shares, of in self._views
         )
-        listed = self._strongest(rows, visits, pieces, pushes, n_words)
+        listed = self._strongest(rows, visits, pieces, contributions, n_words)
         parts = np.ravel(biases).tolist(), listed, by_field, has_field, np.ravel(rests).tolist()
         for bias, (in_favour, against), sums, has, rest in zip(*parts, strict=True):
             fields: dict[str, float] = dict(compress(zip(self._field_names, sums, strict=True), has))
             of_words = sum(fields.values(), 0.0)
             others = of_words - sum([word.weight for word in in_favour + against])
-            yield Account(bias + of_words + rest, bias, in_favour, against, others, fields, rest)
+            yield Attribution(bias + of_words + rest, bias, in_favour, against, others, fields, rest)
 
-    def _pushes(self, rows: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, ...]:
+    def _contributions(self, rows: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, ...]:
         """Each visit to an edge with each piece of its document, and what the piece adds to the margin."""
         found, first_piece = [], 0
         for shares, of in self._views:
@@ -101,20 +102,25 @@ class Ledger:
             counts = (np.searchsorted(shares.rows, rows + 1) - starts) * of.present[rows]
             visits, pieces = np.repeat(np.arange(len(rows)), counts), runs(starts, counts)
             found.append(
-                (visits, pieces + first_piece, of.weights.pushes(shares.matrix, pieces, edges[visits]))
+                (visits, pieces + first_piece, of.weights.contributions(shares.matrix, pieces, edges[visits]))
             )
             first_piece += len(shares.texts)
         return tuple(map(np.concatenate, zip(*found, strict=True)))
 
     def _strongest(
-        self, rows: np.ndarray, visits: np.ndarray, pieces: np.ndarray, pushes: np.ndarray, n_words: int
+        self,
+        rows: np.ndarray,
+        visits: np.ndarray,
+        pieces: np.ndarray,
+        contributions: np.ndarray,
+        n_words: int,
     ) -> Iterator[tuple[list[Word], list[Word]]]:
         """For each visit, the words for and the words against."""
         first_words = self._first_word[rows]
         counts = self._first_word[rows + 1] - first_words
         ends = np.cumsum(counts)
         starts = ends - counts
-        weights = np.bincount((starts - first_words)[visits] + self._word_of[pieces], pushes, ends[-1])
+        weights = np.bincount((starts - first_words)[visits] + self._word_of[pieces], contributions, ends[-1])
         firsts = self._first_piece[runs(first_words, counts)]
         for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
             ranked = start + np.lexsort((firsts[start:end], weights[start:end]))

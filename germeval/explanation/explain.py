@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from germeval.compute.tasks import Runner, batches
+from germeval.compute.tasks import Runner
 from germeval.decision import Decision
 from germeval.documents import Document
 from germeval.errors import InputError
-from germeval.explanation.attribution import Account, Classifiers, Ledger, Word
-from germeval.features.channels import Batch
-from germeval.lcn.refitted import MarginScorer
+from germeval.explanation.attribution import Attribution, Attributor, Classifiers, Word
+from germeval.lcn.node_views import NodeViewClassifiers
 from germeval.matrices import keep_entries
 from germeval.model import Model
-from germeval.neighbours.votes import SPECIFIC, Voter
+from germeval.neighbours.votes import SPECIFIC
+from germeval.stacking.base_models import BasePredictions
 from germeval.taxonomy import Taxonomy
 
 BATCH = 250
@@ -76,7 +76,6 @@ class Explanation:
 
 
 class _Request(NamedTuple):
-    model: Model
     decision: Decision
     labels: list[int] | None
     n_words: int
@@ -100,12 +99,30 @@ def explain(
     n_words: int = 8,
     n_similar: int = 3,
 ) -> Explanation:
-    """Explain the most specific labels given, best first, or the best label if none was given.
+    """Say why a document got its labels.
 
-    `labels` asks for those with these ids instead, given or not. `n_similar` counts for each view.
+    Parameters
+    ----------
+    model : Model
+        As `load_model` gives it.
+    document : Document
+        As `read_documents` gives it.
+    decision : Decision, default=Decision()
+        How scores become labels.
+    labels : sequence of str, optional
+        The ids of the labels to explain, given or not. By default the most specific labels that were
+        given, best first, or the best label if none was.
+    n_words : int, default=8
+        How many words are listed for each step, and how many against it.
+    n_similar : int, default=3
+        How many similar training documents are listed for each view.
+
+    Returns
+    -------
+    Explanation
     """
-    request = _Request(model, decision, _indices(labels, model.taxonomy), n_words, n_similar)
-    return _explain_batch(request, [document])[0][1]
+    request = _Request(decision, _indices(labels, model.taxonomy), n_words, n_similar)
+    return _explain_batch((model, request), [document])[0]
 
 
 def explain_all(
@@ -118,40 +135,54 @@ def explain_all(
     n_words: int = 8,
     n_similar: int = 3,
 ) -> Iterator[tuple[Document, Explanation]]:
-    """What `explain` gives for each of any number of documents, in order, and many times sooner."""
-    request = _Request(model, decision, _indices(labels, model.taxonomy), n_words, n_similar)
-    sent = batches(documents, Document.size, min(BATCH, model.branching.batch_size))
-    return chain.from_iterable(runner.map(_explain_batch, request, sent))
+    """What `explain` gives for each of any number of documents, in order, and many times sooner.
+
+    Parameters
+    ----------
+    model, decision, labels, n_words, n_similar
+        As for `explain`.
+    documents : iterable of Document
+        As `read_documents` gives them.
+    runner : Runner, default=Runner()
+        Where the work is done: on all cores by default.
+
+    Yields
+    ------
+    document : Document
+    explanation : Explanation
+    """
+    request = _Request(decision, _indices(labels, model.taxonomy), n_words, n_similar)
+    for_batches = model.map_batches(_explain_batch, request, iter(documents), runner, most=BATCH)
+    return chain.from_iterable(zip(*pair, strict=True) for pair in for_batches)
 
 
-def _explain_batch(request: _Request, documents: list[Document]) -> list[tuple[Document, Explanation]]:
-    model, taxonomy, scorer = request.model, request.model.taxonomy, request.model.scorer
+def _explain_batch(job: tuple[Model, _Request], documents: list[Document]) -> list[Explanation]:
+    model, request = job
+    taxonomy, classifiers = model.taxonomy, model.base_models.classifiers
     ids, names = taxonomy.labels, taxonomy.names
-    matrix, top_scores = model.score(documents)
-    given = [found.labels for found in model.predictions(documents, matrix, top_scores, request.decision)]
+    predictions = model.base_predictions(documents)
+    decided = model.decide(model.score_predictions(predictions), request.decision)
+    matrix, given = decided.scores, model.ids_by_row(decided.labels)
     reached, values = matrix.indices.tolist(), matrix.data.tolist()
     scores = [dict(zip(reached[a:b], values[a:b], strict=True)) for a, b in pairwise(matrix.indptr.tolist())]
     paths = [
-        [] if document.is_empty else _paths(request.labels, given[row], scores[row], taxonomy)
-        for row, document in enumerate(documents)
+        _paths(request.labels, labels, of_row, taxonomy) if of_row else []
+        for labels, of_row in zip(given, scores, strict=True)
     ]
     visits = _visits(model, paths)
-    if isinstance(scorer, MarginScorer):
-        accounts = _accounts_by_node(request, scorer, documents, visits)
-        similar: list[list[Similar]] = [[] for _ in documents]
+    if isinstance(classifiers, NodeViewClassifiers):
+        attributions = _attributions_by_node(model, classifiers, documents, visits, request.n_words)
     else:
-        witnesses = scorer.witnesses
-        batch = Batch.of(documents, witnesses.channels)
-        parts = witnesses.channels, witnesses.weights, batch.matrices, batch.present.T
-        ledger = Ledger(documents, list(map(Classifiers, *parts)))
+        batch = predictions.batch
+        parts = classifiers.channels, classifiers.weights, batch.matrices, batch.present.T
+        attributor = Attributor(documents, list(map(Classifiers, *parts)))
         rows = np.array([visit.row for visit in visits], int)
-        accounts = dict(
-            zip(visits, ledger.accounts(rows, _edges(model, visits), request.n_words), strict=True)
-        )
-        similar = _similar(model, witnesses.voters, batch, request.n_similar)
+        found = attributor.attributions(rows, _edges(model, visits), request.n_words)
+        attributions = dict(zip(visits, found, strict=True))
+    similar = _similar(model, predictions, request.n_similar)
     steps = {
-        (row, label): Step(ids[label], names[label], scores[row].get(label), *account)
-        for (row, _, label), account in accounts.items()
+        (row, label): Step(ids[label], names[label], scores[row].get(label), *attribution)
+        for (row, _, label), attribution in attributions.items()
     }
     explained = []
     for row, document in enumerate(documents):
@@ -161,8 +192,7 @@ def _explain_batch(request: _Request, documents: list[Document]) -> list[tuple[D
             )
             for path in paths[row]
         ]
-        explanation = Explanation(document.id, given[row], model.tuning.calibrated, reasons, similar[row])
-        explained.append((document, explanation))
+        explained.append(Explanation(document.id, given[row], model.tuning.calibrated, reasons, similar[row]))
     return explained
 
 
@@ -213,38 +243,43 @@ def _edges(model: Model, visits: list[_Visit]) -> np.ndarray:
     return model.branching.edges_between(parents, labels)
 
 
-def _accounts_by_node(
-    request: _Request, scorer: MarginScorer, documents: list[Document], visits: list[_Visit]
-) -> dict[_Visit, Account]:
+def _attributions_by_node(
+    model: Model,
+    classifiers: NodeViewClassifiers,
+    documents: list[Document],
+    visits: list[_Visit],
+    n_words: int,
+) -> dict[_Visit, Attribution]:
     """Where each parent has views of its own. One that had no examples has none, and adds nothing."""
-    accounts = {visit: Account(0.0, 0.0, [], [], 0.0, {}, 0.0) for visit in visits}
+    attributions = {visit: Attribution(0.0, 0.0, [], [], 0.0, {}, 0.0) for visit in visits}
     by_parent = defaultdict(list)
     for visit in visits:
         by_parent[visit.parent].append(visit)
     for parent, own in by_parent.items():
-        if node := scorer.nodes[parent]:
+        if node := classifiers.nodes[parent]:
             visited, rows = np.unique([visit.row for visit in own], return_inverse=True)
             visitors = [documents[row] for row in visited]
             seen = node.channel.transform(visitors), np.ones(len(visitors), bool)
-            ledger = Ledger(visitors, [Classifiers(node.channel, node.weights, *seen)])
-            edges = _edges(request.model, own) - request.model.branching.first_edge[parent]
-            accounts.update(zip(own, ledger.accounts(rows, edges, request.n_words), strict=True))
-    return accounts
+            attributor = Attributor(visitors, [Classifiers(node.channel, node.weights, *seen)])
+            edges = _edges(model, own) - model.branching.first_edge[parent]
+            attributions.update(zip(own, attributor.attributions(rows, edges, n_words), strict=True))
+    return attributions
 
 
-def _similar(model: Model, voters: list[Voter], batch: Batch, n_similar: int) -> list[list[Similar]]:
-    found: list[dict[int, Similar]] = [{} for _ in batch.documents]
-    for voter in voters if model.ids else ():
-        if voter.view is None:
+def _similar(model: Model, predictions: BasePredictions, n_similar: int) -> list[list[Similar]]:
+    found: list[dict[int, Similar]] = [{} for _ in predictions.batch.documents]
+    for voter, nearest in predictions.neighbours:
+        if voter.view is None or model.titles is None:
             continue
-        nearest = voter.search(batch)
         rows, ranks = np.nonzero(nearest.similarities[:, :n_similar] > 0)
         items, similarities = nearest.items[rows, ranks], nearest.similarities[rows, ranks]
-        ballots = voter.ballots[items]
-        labels = model.ids_by_row(keep_entries(ballots, ballots.data == SPECIFIC))
+        voted = voter.neighbour_labels[items]
+        labels = model.ids_by_row(keep_entries(voted, voted.data == SPECIFIC))
         for row, item, similarity, ids in zip(
             rows.tolist(), items.tolist(), similarities.tolist(), labels, strict=True
         ):
             if item not in found[row]:
-                found[row][item] = Similar(model.ids[item], model.titles[item], voter.view, similarity, ids)
+                found[row][item] = Similar(
+                    model.titles.ids[item], model.titles.titles[item], voter.view, similarity, ids
+                )
     return [list(of_document.values()) for of_document in found]

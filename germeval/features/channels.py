@@ -1,25 +1,28 @@
 """A channel: views side by side in one matrix, which has node classifiers of its own.
 
-The title and body form one channel. Each other field forms another, so that a document which lacks
-the field loses one opinion and leaves the rest as they were.
+The first channel reads the text alone. Each other field forms a channel too, so that a document which lacks
+the field loses that channel's margins and leaves the rest as they were.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from typing import Protocol, Self
 
 import numpy as np
 from scipy.sparse import csr_array, hstack, vstack
 
+from germeval.compute.kernels import kernel, kernel_arrays
 from germeval.compute.tasks import Runner, batches
-from germeval.documents import Document
+from germeval.documents import TEXT_FIELDS, Document
 from germeval.features.dense import EncoderView
 from germeval.features.reference import ReferenceView
 from germeval.features.terms import Texts
 from germeval.features.tfidf import TermView
-from germeval.matrices import keep_entries
 from germeval.recipe import TEXT_CHANNEL, ViewSettings
+
+LEAST_KNOWN, LEAST_COVERAGE = 5, 0.1
+"""A text that reaches neither counts as none: a few letters of "tbd" may be known by chance."""
 
 
 class View(Protocol):
@@ -41,15 +44,18 @@ class Channel:
     name: str
     views: dict[str, View]
 
+    @cached_property
+    def fields(self) -> frozenset[str]:
+        return frozenset(name for view in self.views.values() for name in view.settings.fields)
+
     @property
     def is_optional(self) -> bool:
         """Whether a new document may well lack all that this channel reads."""
-        return not any(view.settings.reads_text for view in self.views.values())
+        return self.fields.isdisjoint(TEXT_FIELDS)
 
-    def finds_fields(self, documents: Sequence[Document]) -> list[bool]:
-        """Whether each document has anything that this channel reads, known to it or not."""
-        names = {name for view in self.views.values() for name in view.settings.fields}
-        return [not names.isdisjoint(document.fields) for document in documents]
+    @property
+    def reads_only_text(self) -> bool:
+        return all(view.settings.reads_text for view in self.views.values())
 
     def columns(self, view: str) -> slice:
         """Where a view stands in the channel's matrix."""
@@ -73,32 +79,45 @@ class Batch:
 
     documents: Sequence[Document]
     matrices: list[csr_array]
-    sizes: np.ndarray
-    """(documents, channels): how many of a document's features are known from other documents."""
+    n_known: np.ndarray
+    """(documents, channels): how many of a document's features are known from training."""
+    coverage: np.ndarray
+    """(documents): the share of the first view's squared length that lies in known features."""
     present: np.ndarray
-    """(documents, channels): whether the channel has an opinion. It has none on an author or a publisher
-    that training never saw, so those count as missing."""
+    """(documents, channels): whether the channel has anything to go by. An author, a publisher or a whole
+    text that training never saw counts as missing."""
 
     @classmethod
     def of(
-        cls, documents: Sequence[Document], channels: Sequence[Channel], fitted: list[csr_array] | None = None
+        cls,
+        documents: Sequence[Document],
+        channels: Sequence[Channel],
+        matrices: list[csr_array] | None = None,
     ) -> Self:
-        """`fitted` holds the matrices if these are the very documents that the channels were fitted on."""
-        matrices = fitted or [channel.transform(documents) for channel in channels]
-        sizes = np.empty((len(documents), len(channels)), np.int64)
-        present = np.empty(sizes.shape, bool)
-        for number, (channel, matrix) in enumerate(zip(channels, matrices, strict=True)):
-            if fitted and channel.is_optional:
-                is_shared = np.bincount(matrix.indices, minlength=matrix.shape[1]) > 1
-                matrix = keep_entries(matrix, is_shared[matrix.indices])
-            sizes[:, number] = np.diff(matrix.indptr)
-            present[:, number] = sizes[:, number] if channel.is_optional else channel.finds_fields(documents)
+        matrices = matrices or [channel.transform(documents) for channel in channels]
+        n_known = np.zeros((len(documents), len(channels)), np.int64)
+        for number, matrix in enumerate(matrices):
+            n_known[:, number] = np.diff(matrix.indptr)
+        present, coverage = n_known > 0, np.zeros(len(documents))
+        if channels:
+            first = next(iter(channels[0].views.values()))
+            _sum_squares(*kernel_arrays(matrices[0]), first.n_features, coverage)
+            coverage /= first.settings.weight
+            has_text = (n_known[:, 0] >= LEAST_KNOWN) | (coverage >= LEAST_COVERAGE)
+            present[:, [not channel.is_optional for channel in channels]] = has_text[:, None]
         present[[document.is_empty for document in documents]] = False
-        return cls(documents, matrices, sizes, present)
+        return cls(documents, matrices, n_known, coverage, present)
 
-    def subset(self, rows: np.ndarray) -> "Batch":
-        documents, matrices = [self.documents[i] for i in rows], [matrix[rows] for matrix in self.matrices]
-        return Batch(documents, matrices, self.sizes[rows], self.present[rows])
+
+@kernel
+def _sum_squares(
+    indptr: np.ndarray, columns: np.ndarray, values: np.ndarray, n_columns: int, sums: np.ndarray
+) -> None:
+    for row in range(len(sums)):
+        total = np.float32(0)
+        for at in range(indptr[row], indptr[row + 1]):
+            total += values[at] * values[at] * np.float32(columns[at] < n_columns)
+        sums[row] = total
 
 
 def field_texts(documents: Sequence[Document], names: Sequence[str]) -> list[str]:
@@ -127,8 +146,14 @@ def fit_channels(
         if view.n_features:
             channel = settings.channel or (TEXT_CHANNEL if settings.reads_text else name)
             fitted.setdefault(channel, {})[name] = view
+    for name, view in [entry for of_channel in fitted.values() for entry in of_channel.items()]:
+        for channel, weight in view.settings.also_in.items():
+            if weight and channel in fitted and isinstance(view, TermView):
+                copied = view.settings.model_copy(update={"weight": weight, "votes": 0, "also_in": {}})
+                fitted[channel].setdefault(name, replace(view, settings=copied))
     # The first channel guides the walk, and is the one that no document should lack.
-    channels = sorted((Channel(name, of) for name, of in fitted.items()), key=lambda of: of.is_optional)
+    channels = [Channel(name, of) for name, of in fitted.items()]
+    channels.sort(key=lambda of: (of.is_optional, not of.reads_only_text, of.name != TEXT_CHANNEL))
     pieces, start = [], 0
     for batch in batches(documents, Document.size):
         pieces.append((batch, {name: matrix[start : start + len(batch)] for name, matrix in ready.items()}))

@@ -1,25 +1,51 @@
 """The reference view: scikit-learn's TfidfVectorizers in a FeatureUnion, as TwistBytes has them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 
 from germeval.features.language import stop_list
+from germeval.features.terms import hash_lines
 from germeval.recipe import Block, ViewSettings
 
 
 @dataclass(frozen=True)
 class Vocabulary:
     block: Block
-    terms: str
-    """One a line: a list of millions of strings would be slow to load."""
+    hashes: np.ndarray
+    """Of the term in each column. The terms themselves would give the training texts away."""
     idf: np.ndarray
     stop_words: list[str]
+
+    @cached_property
+    def _analyzer(self) -> Callable[[str], list[str]]:
+        return _vectorizer(self.block, self.stop_words).build_analyzer()
+
+    @cached_property
+    def _ordered(self) -> tuple[np.ndarray, np.ndarray]:
+        columns = np.argsort(self.hashes).astype(np.int32)
+        return self.hashes[columns], columns
+
+    def transform(self, lines: Sequence[str]) -> csr_array:
+        """What the fitted TfidfVectorizer gave."""
+        from sklearn.preprocessing import normalize
+
+        hashes, columns = self._ordered
+        found, counts = [columns[:0]], [np.zeros(0, np.int64)]
+        for line in lines:
+            terms, count = np.unique(hash_lines(self._analyzer(line)), return_counts=True)
+            places = hashes.searchsorted(terms).clip(max=len(hashes) - 1)
+            is_known = hashes[places] == terms
+            found.append(columns[places[is_known]])
+            counts.append(count[is_known])
+        indices, indptr = np.concatenate(found), np.cumsum(list(map(len, found)), dtype=np.int32)
+        values = ((1 + np.log(np.concatenate(counts))) * self.idf[indices]).astype(np.float32)
+        return normalize(csr_array((values, indices, indptr), (len(lines), len(hashes))), copy=False)
 
 
 @dataclass(frozen=True)
@@ -42,7 +68,7 @@ class ReferenceView:
             return cls(settings, []), csr_array((len(texts), 0), dtype=np.float32)
         matrix = _union([vectorizer for *_, vectorizer in blocks]).fit_transform(lines)
         vocabularies = [
-            Vocabulary(block, "\n".join(fitted.get_feature_names_out()), fitted.idf_, words)
+            Vocabulary(block, hash_lines(list(fitted.get_feature_names_out())), fitted.idf_, words)
             for block, words, fitted in blocks
         ]
         return cls(settings, vocabularies), csr_array(matrix) * np.float32(settings.weight**0.5)
@@ -51,16 +77,10 @@ class ReferenceView:
     def n_features(self) -> int:
         return sum(len(vocabulary.idf) for vocabulary in self.vocabularies)
 
-    @cached_property
-    def _fitted(self) -> Any:
-        vectorizers = []
-        for stored in self.vocabularies:
-            vectorizers.append(_vectorizer(stored.block, stored.stop_words, stored.terms.split("\n")))
-            vectorizers[-1].idf_ = stored.idf
-        return _union(vectorizers)
-
     def transform(self, texts: Sequence[str]) -> csr_array:
-        return csr_array(self._fitted.transform(_one_line(texts))) * np.float32(self.settings.weight**0.5)
+        lines = _one_line(texts)
+        blocks = [vocabulary.transform(lines) for vocabulary in self.vocabularies]
+        return csr_array(hstack(blocks, format="csr")) * np.float32(self.settings.weight**0.5)
 
     def pieces(self, text: str) -> list[str]:
         return text.split()
@@ -75,11 +95,11 @@ def _stop_words(language: str) -> list[str]:
     return sorted(word for word in stop_list(language) if re.fullmatch(r"\w+", word))
 
 
-def _vectorizer(block: Block, stop_words: list[str], terms: list[str] | None = None) -> Any:
+def _vectorizer(block: Block, stop_words: list[str]) -> Any:
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     settings = block.model_dump() | {"stop_words": stop_words or None}
-    return TfidfVectorizer(**settings, sublinear_tf=True, dtype=np.float32, vocabulary=terms)
+    return TfidfVectorizer(**settings, sublinear_tf=True, dtype=np.float32)
 
 
 def _union(vectorizers: list[Any]) -> Any:

@@ -191,3 +191,20 @@ def _hash_terms(
         if units[end] == 0:
             text += 1
             starts[text] = count
+
+
+def hash_lines(lines: Sequence[str]) -> np.ndarray:
+    """A hash of 64 bits for each line as it stands. Stored models depend on it."""
+    hashes = np.empty(len(lines), np.uint64)
+    _hash_lines(_units("\n".join([*lines, ""])), hashes)
+    return hashes
+
+
+@kernel
+def _hash_lines(units: np.ndarray, hashes: np.ndarray) -> None:
+    line, state = 0, _START
+    for unit in units:
+        if unit == 10 and line < len(hashes):
+            hashes[line], line, state = state, line + 1, _START
+        else:
+            state = (state ^ (state >> _SHIFT) ^ unit) * _STEP

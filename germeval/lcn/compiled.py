@@ -7,9 +7,9 @@ once, so that a document is read once for all of them, and a feature's weights f
 import numpy as np
 from scipy.sparse import csr_array
 
-from germeval.compute.kernels import kernel
-from germeval.compute.simd import LANES, add_scaled, load, store, zeros
-from germeval.lcn.weights import NodeFit, kernel_arrays
+from germeval.compute.kernels import kernel, kernel_arrays
+from germeval.compute.simd import SIMD_WIDTH, add_scaled, load, store, zeros
+from germeval.lcn.weights import NodeFit
 from germeval.recipe import LearnerSettings
 
 
@@ -31,10 +31,10 @@ def fit_compiled(
     scales, biases, norms = np.zeros((3, n_classifiers), np.float32)
     largest = np.zeros(n_features, np.float32)
     orders = np.random.default_rng(seed).permuted(np.tile(np.arange(len(rows)), (settings.epochs, 1)), axis=1)
-    tile, duals = _cache_lines(n_features + 1), np.empty((len(rows), LANES), np.float32)
-    flat_signs, steps = signs.reshape(len(rows), n_classifiers), np.empty(LANES, np.float32)
+    tile, duals = _cache_lines(n_features + 1), np.empty((len(rows), SIMD_WIDTH), np.float32)
+    flat_signs, steps = signs.reshape(len(rows), n_classifiers), np.empty(SIMD_WIDTH, np.float32)
     problem = starts, local_starts, local_columns, values, squares, flat_signs, orders
-    for first in range(0, n_classifiers, LANES):
+    for first in range(0, n_classifiers, SIMD_WIDTH):
         _solve(*problem, first, settings.c, settings.bias, tile, duals, steps)
         _quantise(tile, first, steps, weights, scales, biases, norms, largest)
     kept = np.flatnonzero(largest > settings.prune)
@@ -46,10 +46,10 @@ def fit_compiled(
 
 
 def _cache_lines(n_rows: int) -> np.ndarray:
-    """(n_rows, LANES) floats, each row on one cache line rather than across two."""
-    buffer = np.empty((n_rows + 1) * LANES, np.float32)
+    """(n_rows, SIMD_WIDTH) floats, each row on one cache line rather than across two."""
+    buffer = np.empty((n_rows + 1) * SIMD_WIDTH, np.float32)
     skip = -buffer.ctypes.data % 64 // 4
-    return buffer[skip : skip + n_rows * LANES].reshape(n_rows, LANES)
+    return buffer[skip : skip + n_rows * SIMD_WIDTH].reshape(n_rows, SIMD_WIDTH)
 
 
 @kernel
@@ -98,13 +98,13 @@ def _solve(
     steps: np.ndarray,
 ) -> None:
     """Fill `tile` with the weights of the classifiers from `first` on. Its last row holds the biases."""
-    width = min(LANES, signs.shape[1] - first)
-    bias_at = (len(tile) - 1) * LANES
+    width = min(SIMD_WIDTH, signs.shape[1] - first)
+    bias_at = (len(tile) - 1) * SIMD_WIDTH
     softness = np.float32(0.5 / c)
     for feature in range(len(tile)):
-        store(tile, feature * LANES, zeros())
+        store(tile, feature * SIMD_WIDTH, zeros())
     for row in range(len(duals)):
-        store(duals, row * LANES, zeros())
+        store(duals, row * SIMD_WIDTH, zeros())
     for epoch in range(len(orders)):
         for turn in range(len(duals)):
             row = orders[epoch, turn]
@@ -112,7 +112,7 @@ def _solve(
             length = local_starts[row + 1] - local
             total = load(tile, bias_at)
             for at in range(length):
-                total = add_scaled(total, values[start + at], load(tile, columns[local + at] * LANES))
+                total = add_scaled(total, values[start + at], load(tile, columns[local + at] * SIMD_WIDTH))
             store(steps, 0, total)
             rate = np.float32(1 / (squares[row] + bias + softness))
             moved = np.float32(0)
@@ -125,7 +125,7 @@ def _solve(
             if moved > 0:
                 step = load(steps, 0)
                 for at in range(length):
-                    feature_at = columns[local + at] * LANES
+                    feature_at = columns[local + at] * SIMD_WIDTH
                     store(tile, feature_at, add_scaled(load(tile, feature_at), values[start + at], step))
                 store(tile, bias_at, add_scaled(load(tile, bias_at), np.float32(bias), step))
 
@@ -142,7 +142,7 @@ def _quantise(
     largest: np.ndarray,
 ) -> None:
     """Round to 8 bits with a scale per classifier, which moves a margin by a few thousandths."""
-    width = min(LANES, weights.shape[1] - first)
+    width = min(SIMD_WIDTH, weights.shape[1] - first)
     store(peaks, 0, zeros())
     for feature in range(len(weights)):
         for lane in range(width):

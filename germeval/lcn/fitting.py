@@ -25,7 +25,7 @@ class Problem:
     branching: Branching
     members: csc_array
     """documents × labels, with ancestors."""
-    trains: np.ndarray
+    train_mask: np.ndarray
     """(documents, models): whether a model may learn from a document."""
     settings: LearnerSettings
     seed: int
@@ -37,7 +37,7 @@ class Problem:
         """Those that stop at the parent are among them, or P(child | parent) would come out too high."""
         label = self.branching.parent_labels[parent]
         if label == ROOT or self.settings.policy != "siblings":
-            return np.arange(len(self.trains))
+            return np.arange(len(self.train_mask))
         return self.documents_of(label).astype(np.int64)
 
     def blocks_of(self, parent: int) -> list[np.ndarray]:
@@ -48,10 +48,10 @@ class Problem:
         self, children: np.ndarray, rows: np.ndarray, matrix: csr_array, matrix_rows: np.ndarray
     ) -> NodeFit:
         """Learn a block of children from the documents `rows`, which are `matrix_rows` in `matrix`."""
-        targets = np.full((len(self.trains), len(children)), -1, np.int8)
+        targets = np.full((len(self.train_mask), len(children)), -1, np.int8)
         for column, child in enumerate(children):
             targets[self.documents_of(child), column] = 1
-        signs = targets[rows][:, None, :] * self.trains[rows][:, :, None]
+        signs = targets[rows][:, None, :] * self.train_mask[rows][:, :, None]
         # A child of which a model has no example is a firm no. One that no model has takes no time.
         is_seen = (signs > 0).any(axis=0)
         used = np.flatnonzero(is_seen.any(axis=0))

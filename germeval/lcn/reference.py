@@ -1,6 +1,7 @@
 """The reference node learner: one of scikit-learn's liblinear classifiers per child and model."""
 
 import warnings
+from threading import Lock
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -10,6 +11,8 @@ from germeval.recipe import LearnerSettings
 
 MARGIN_PER_LOGIT = 0.2
 """Puts a logistic model on the scale of an SVM, where -1 is a firm no, as the walk expects."""
+_LIBLINEAR = Lock()
+"""It has one random state for the whole process, which fits in two threads would share."""
 
 
 def fit_reference(
@@ -35,7 +38,7 @@ def fit_reference(
         examples = under[used]
         for child, targets in enumerate(signs[used, model].T):
             if len(set(targets)) == 2 and len(features):
-                with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                with _LIBLINEAR, warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                     learner.fit(examples, targets)
                 weights[:, model, child], biases[model, child] = (
                     learner.coef_[0] * unit,

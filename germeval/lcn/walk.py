@@ -31,6 +31,10 @@ class Candidates:
     """The product of the gates along the path: a rough marginal probability."""
     margins: np.ndarray
     """(channels, candidates), each local: it compares the label with its siblings."""
+    cosines: np.ndarray | None = None
+    """(channels, candidates): the margin without its bias, over the length of the weights."""
+    biases: np.ndarray | None = None
+    """(channels, candidates): the margin that a document without features would get."""
 
     @cached_property
     def rows(self) -> np.ndarray:

@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from germeval.compute.kernels import kernel
-from germeval.compute.simd import LANES, add_scaled, count_bits, load, store, zeros
+from germeval.compute.kernels import kernel, kernel_arrays
+from germeval.compute.simd import SIMD_WIDTH, add_scaled, count_bits, load, store, zeros
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class NodeWeights:
         blocks[:-1][sizes[1:, 1] == 0, 2] = blocks[-1, 2]
         by_edge = np.concatenate([(f.scales, f.biases, f.norms) for f in fits], axis=2, dtype=np.float32)
         # A vector load at the last row reads past its end.
-        weights = np.zeros(blocks[-1, 1] + LANES, np.result_type(*{fit.weights.dtype for fit in fits}))
+        weights = np.zeros(blocks[-1, 1] + SIMD_WIDTH, np.result_type(*{fit.weights.dtype for fit in fits}))
         for _, start, row in blocks[-2::-1]:
             fit = fits.pop()
             _mark(present[row], fit.features)
@@ -72,7 +72,7 @@ class NodeWeights:
         """Model 0 alone."""
         n_models, blocks = len(self.scales), self.blocks.copy()
         blocks[:, 1] //= n_models
-        weights = np.zeros(blocks[-1, 1] + LANES, self.weights.dtype)
+        weights = np.zeros(blocks[-1, 1] + SIMD_WIDTH, self.weights.dtype)
         for (edge, start, _), (next_edge, end, _) in pairwise(blocks):
             of_all = self.weights[start * n_models : end * n_models].reshape(-1, n_models, next_edge - edge)
             weights[start:end] = of_all[:, 0].ravel()
@@ -84,36 +84,28 @@ class NodeWeights:
         """(parents + 1)"""
         return self.blocks[self.first_block, 0]
 
-    def margins(
-        self, matrix: csr_array, rows: np.ndarray, parents: np.ndarray, models: np.ndarray
-    ) -> np.ndarray:
+    def margins(self, matrix: csr_array, rows: np.ndarray, parents: np.ndarray, model: int = 0) -> np.ndarray:
         """For each visit of a row to a parent, the margins of the parent's children, one after another."""
         margins = np.empty((self.first_edge[parents + 1] - self.first_edge[parents]).sum(), np.float32)
         longest = (matrix.indptr[rows + 1] - matrix.indptr[rows]).max(initial=0)
-        scratch = np.empty(longest, np.int64), np.empty(longest, np.float32), np.empty(LANES, np.float32)
+        scratch = np.empty(longest, np.int64), np.empty(longest, np.float32), np.empty(SIMD_WIDTH, np.float32)
         packed = self.first_block, self.blocks, self.present, self.weights, self.scales, self.biases
-        _margins(*kernel_arrays(matrix), rows, parents, models, *packed, *scratch, margins)
+        _margins(*kernel_arrays(matrix), rows, parents, model, *packed, *scratch, margins)
         return margins
 
-    def pushes(self, matrix: csr_array, rows: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    def contributions(self, matrix: csr_array, rows: np.ndarray, edges: np.ndarray) -> np.ndarray:
         """What each of these rows adds to the final model's margin on the edge beside it."""
         by_block = self._unbiased_blocks
         blocks = np.searchsorted(by_block.first_edge, edges, "right") - 1
         first_edges = by_block.first_edge[blocks]
         widths = by_block.first_edge[blocks + 1] - first_edges
-        margins = by_block.margins(matrix, rows, blocks, np.zeros_like(rows))
+        margins = by_block.margins(matrix, rows, blocks)
         return margins[np.cumsum(widths) - widths + edges - first_edges].astype(float)
 
     @cached_property
     def _unbiased_blocks(self) -> Self:
         """Each block as a parent of its own, so that a parent's other blocks cost nothing."""
         return replace(self, first_block=np.arange(len(self.blocks)), biases=np.zeros_like(self.biases))
-
-
-def kernel_arrays(matrix: csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A matrix in the one set of types that the kernels are compiled for. Unsigned indexing is quicker."""
-    columns = matrix.indices.astype(np.int32, copy=False).view(np.uint32)
-    return matrix.indptr.astype(np.uint64), columns, matrix.data
 
 
 @kernel
@@ -131,7 +123,7 @@ def _margins(
     values: np.ndarray,
     rows: np.ndarray,
     parents: np.ndarray,
-    models: np.ndarray,
+    model: int,
     first_block: np.ndarray,
     blocks: np.ndarray,
     present: np.ndarray,
@@ -145,7 +137,7 @@ def _margins(
 ) -> None:
     written = 0
     for visit in range(len(rows)):
-        row, parent, model = rows[visit], parents[visit], models[visit]
+        row, parent = rows[visit], parents[visit]
         for block in range(first_block[parent], first_block[parent + 1]):
             edge, index = blocks[block, 0], np.uint64(blocks[block, 2])
             n_children = blocks[block + 1, 0] - edge
@@ -158,13 +150,13 @@ def _margins(
                 rank = present[index, word, 1] + count_bits(np.uint32(bits & ((1 << bit) - 1)))
                 found_at[found], found_values[found] = rank * stride, values[at]
                 found += np.uint64((bits >> bit) & 1)
-            for first in range(0, n_children, LANES):
+            for first in range(0, n_children, SIMD_WIDTH):
                 start = blocks[block, 1] + model * n_children + first
                 total = zeros()
                 for at in range(found):
                     total = add_scaled(total, found_values[at], load(weights, start + found_at[at]))
                 store(sums, 0, total)
-                for lane in range(min(LANES, n_children - first)):
+                for lane in range(min(SIMD_WIDTH, n_children - first)):
                     own = edge + first + lane
                     margins[written] = sums[lane] * scales[model, own] + biases[model, own]
                     written += 1

@@ -7,29 +7,14 @@ from typing import Protocol, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from germeval.compute.kernels import kernel
+from germeval.compute.kernels import kernel, kernel_arrays
 from germeval.features.channels import Batch, field_texts
-from germeval.lcn.weights import kernel_arrays
 from germeval.recipe import ViewSettings
 
 MOST_POSTINGS = 150
 """A feature of more documents than this says little and would cost much, so the index leaves it out."""
 DENSE_UNIT = 127
 MOST_PAIRS = 4_000_000
-
-
-@dataclass(frozen=True)
-class Blinds:
-    """What each query must not see. A training document must not find itself or its editions."""
-
-    own_groups: np.ndarray
-    """(queries), or -1"""
-    groups: np.ndarray
-    """(indexed items): their edition groups, or -1 for those that no query may see."""
-
-    @classmethod
-    def none(cls, n_queries: int, n_items: int) -> Self:
-        return cls(np.full(n_queries, -1), np.zeros(n_items, np.int64))
 
 
 @dataclass(frozen=True)
@@ -40,16 +25,16 @@ class Neighbours:
     """(queries, k): up to 1, and 0 where fewer than k were found."""
 
     @classmethod
-    def best_of(cls, items: np.ndarray, similarities: np.ndarray, k: int, blinds: Blinds) -> Self:
-        groups = blinds.groups[items]
-        visible = similarities * ((groups >= 0) & (groups != blinds.own_groups[:, None]))
+    def best_of(cls, items: np.ndarray, similarities: np.ndarray, k: int, train_mask: np.ndarray) -> Self:
+        visible = similarities * train_mask[items]
         best = np.argsort(-visible, axis=1, kind="stable")[:, :k]
         chosen = np.take_along_axis(items, best, 1), np.take_along_axis(visible, best, 1)
         return cls(chosen[0].astype(np.int32), chosen[1].astype(np.float32))
 
 
 class Index(Protocol):
-    def search(self, batch: Batch, channel: int, k: int, blinds: Blinds) -> Neighbours: ...
+    def search(self, batch: Batch, channel: int, k: int, train_mask: np.ndarray) -> Neighbours:
+        """The `k` nearest items for each document, among those for which `train_mask` is true."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +54,7 @@ class InvertedIndex:
         postings = own.T.tocsr()
         return cls(columns.start, postings)
 
-    def search(self, batch: Batch, channel: int, k: int, blinds: Blinds) -> Neighbours:
+    def search(self, batch: Batch, channel: int, k: int, train_mask: np.ndarray) -> Neighbours:
         shape, n_items = (len(batch.documents), k), self.postings.shape[1]
         items, similarities = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
         scratch = np.zeros(n_items, np.float32), np.empty(n_items + 1, np.uint32)
@@ -79,7 +64,7 @@ class InvertedIndex:
             self.postings.data,
         )
         queries = *kernel_arrays(batch.matrices[channel]), self.first_column
-        _search(*queries, *postings, blinds.own_groups, blinds.groups, *scratch, items, similarities)
+        _search(*queries, *postings, train_mask, *scratch, items, similarities)
         return Neighbours(items, similarities)
 
 
@@ -100,7 +85,7 @@ class DenseIndex:
     def _floats(self) -> np.ndarray:
         return self.vectors.T.astype(np.float32)
 
-    def search(self, batch: Batch, channel: int, k: int, blinds: Blinds) -> Neighbours:
+    def search(self, batch: Batch, channel: int, k: int, train_mask: np.ndarray) -> Neighbours:
         queries = _rounded(
             batch.matrices[channel][:, self.first_column : self.first_column + len(self._floats)]
         )
@@ -109,13 +94,13 @@ class DenseIndex:
         step = 1 + MOST_PAIRS // len(self.vectors)
         for rows in (slice(at, at + step) for at in range(0, len(queries), step)):
             products = queries[rows] @ self._floats
-            products *= (blinds.groups >= 0) & (blinds.groups != blinds.own_groups[rows, None])
+            products *= train_mask
             best = np.argpartition(-products, k - 1, axis=1)[:, :k]
             items[rows], similarities[rows] = (
                 best,
                 np.take_along_axis(products, best, 1).clip(0) / DENSE_UNIT**2,
             )
-        return Neighbours.best_of(items, similarities, k, blinds)
+        return Neighbours.best_of(items, similarities, k, train_mask)
 
 
 def _rounded(matrix: csr_array) -> np.ndarray:
@@ -140,13 +125,13 @@ class NumberIndex:
         filled = sum(map(bool, field_texts(batch.documents, settings.fields)))
         return cls(settings, numbers[items], items.astype(np.int32)) if len(items) > filled / 2 else None
 
-    def search(self, batch: Batch, channel: int, k: int, blinds: Blinds) -> Neighbours:
+    def search(self, batch: Batch, channel: int, k: int, train_mask: np.ndarray) -> Neighbours:
         numbers = _numbers(batch, self.settings)[:, None]
         around = np.searchsorted(self.numbers, numbers) + np.arange(-k, k)
         inside = around.clip(0, len(self.numbers) - 1)
         similarities = (1 + np.abs(self.numbers[inside] - numbers).astype(np.float32) / 50) ** -0.5
         return Neighbours.best_of(
-            self.items[inside], similarities * ((inside == around) & (numbers >= 0)), k, blinds
+            self.items[inside], similarities * ((inside == around) & (numbers >= 0)), k, train_mask
         )
 
 
@@ -164,8 +149,7 @@ def _search(
     first_posting: np.ndarray,
     posted_items: np.ndarray,
     posted_values: np.ndarray,
-    own_groups: np.ndarray,
-    groups: np.ndarray,
+    train_mask: np.ndarray,
     sums: np.ndarray,
     touched: np.ndarray,
     nearest: np.ndarray,
@@ -187,7 +171,7 @@ def _search(
         for at in range(n_touched):
             item = touched[at]
             similarity, sums[item] = sums[item], 0
-            if similarity > similarities[query, k - 1] and 0 <= groups[item] != own_groups[query]:
+            if similarity > similarities[query, k - 1] and train_mask[item]:
                 place = k - 1
                 while place > 0 and similarities[query, place - 1] < similarity:
                     nearest[query, place] = nearest[query, place - 1]

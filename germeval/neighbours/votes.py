@@ -1,7 +1,10 @@
 """Votes for labels from a document's neighbours: training documents, and the labels' own names."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -10,16 +13,28 @@ from germeval.compute.kernels import kernel
 from germeval.documents import make_document
 from germeval.features.channels import Batch, Channel
 from germeval.lcn.walk import Candidates
-from germeval.matrices import LabelSets, runs
-from germeval.neighbours.indexes import Blinds, DenseIndex, Index, InvertedIndex, Neighbours, NumberIndex
+from germeval.matrices import LabelSets, keep_entries, runs
+from germeval.neighbours.indexes import DenseIndex, Index, InvertedIndex, Neighbours, NumberIndex
 from germeval.recipe import ViewSettings
 from germeval.taxonomy import Taxonomy
 
-N_INPUTS = 7
 SUGGESTED_NAMES = 3
 """Only its name can make a label with no examples a candidate."""
 SPECIFIC = 2
-"""In a ballot, 1 marks a label that is only implied, and this one that is most specific."""
+"""In `neighbour_labels`, 1 marks a label that is only implied, and this one that is most specific."""
+
+
+class VoteInput(IntEnum):
+    """A voter's inputs of the stacker. A stored model knows them by name, so none may change."""
+
+    SHARE = 0
+    """Of the votes, each of which weighs its squared similarity relative to that of the nearest."""
+    NEAREST_WITH_LABEL = 1
+    NEAREST_WITH_SPECIFIC_LABEL = 2
+    SHARE_OF_PARENT = 3
+    PARENT_SHARE = 4
+    NEAREST = 5
+    TOTAL_WEIGHT = 6
 
 
 @dataclass(frozen=True)
@@ -29,53 +44,68 @@ class Voter:
     channel: int
     k: int
     index: Index
-    ballots: csr_array
+    neighbour_labels: csr_array
     """items × labels"""
+    channel_name: str
 
-    def search(self, batch: Batch, blinds: Blinds | None = None) -> Neighbours:
-        if blinds is None or self.view is None:
-            blinds = Blinds.none(len(batch.documents), self.ballots.shape[0])
-        found = self.index.search(batch, self.channel, self.k, blinds)
+    @property
+    def name(self) -> str:
+        return f"view.{self.view}" if self.view else f"names.{self.channel_name}"
+
+    @cached_property
+    def _everything(self) -> np.ndarray:
+        return np.ones(self.neighbour_labels.shape[0], bool)
+
+    def search(self, batch: Batch, train_mask: np.ndarray | None = None) -> Neighbours:
+        """`train_mask` says which training documents may be found."""
+        visible = self._everything if train_mask is None or self.view is None else train_mask
+        found = self.index.search(batch, self.channel, self.k, visible)
         return Neighbours(found.items, found.similarities * batch.present[:, self.channel, None])
+
+    def without_examples_of(self, is_hidden: np.ndarray) -> Self:
+        """As if no training document had these labels. Their names still vote."""
+        kept = keep_entries(self.neighbour_labels, ~is_hidden[self.neighbour_labels.indices])
+        return replace(self, neighbour_labels=kept) if self.view else self
 
     def suggest(self, neighbours: Neighbours, suggested: np.ndarray) -> None:
         """Mark the labels of each document's nearest neighbours in `suggested` (documents × labels)."""
         rows, ranks = np.nonzero(neighbours.similarities[:, : 1 if self.view else SUGGESTED_NAMES] > 0)
         # For one document, SciPy's own indexing would take a fifth of the whole prediction.
-        items, indptr = neighbours.items[rows, ranks], self.ballots.indptr
+        items, indptr = neighbours.items[rows, ranks], self.neighbour_labels.indptr
         counts = indptr[items + 1] - indptr[items]
-        suggested[np.repeat(rows, counts), self.ballots.indices[runs(indptr[items], counts)]] = True
+        suggested[np.repeat(rows, counts), self.neighbour_labels.indices[runs(indptr[items], counts)]] = True
 
     def write_inputs(
         self, neighbours: Neighbours, candidates: Candidates, inputs: np.ndarray, first: int
     ) -> None:
-        """Fill N_INPUTS columns of `inputs`, from `first` on."""
-        ballots = self.ballots.indptr, self.ballots.indices, self.ballots.data
-        scratch = np.full(self.ballots.shape[1], -1, np.int32)
-        reached = candidates.indptr, candidates.labels, candidates.above
-        _tally(neighbours.items, neighbours.similarities, *ballots, *reached, scratch, inputs, first)
+        """Fill a column of `inputs` for each `VoteInput`, from `first` on."""
+        _tally(
+            items=neighbours.items,
+            similarities=neighbours.similarities,
+            first_vote=self.neighbour_labels.indptr,
+            voted_labels=self.neighbour_labels.indices,
+            marks=self.neighbour_labels.data,
+            indptr=candidates.indptr,
+            labels=candidates.labels,
+            above=candidates.above,
+            entry_of=np.full(self.neighbour_labels.shape[1], -1, np.int32),
+            inputs=inputs,
+            first=first,
+        )
 
 
 def fit_voters(
     channels: Sequence[Channel], batch: Batch, truth: LabelSets, taxonomy: Taxonomy, n_names: int
 ) -> list[Voter]:
-    ballots = _ballots(truth, taxonomy)
-    voters = []
+    of_documents, voters = _neighbour_labels(truth, taxonomy), []
     for number, channel in enumerate(channels):
         for name, view in channel.views.items():
             if view.settings.votes:
                 index = _document_index(batch, number, channel.columns(name), view.settings)
-                voters.append(Voter(name, number, view.settings.votes, index, ballots))
-        if n_names and not channel.is_optional:
-            voters.append(
-                Voter(
-                    None,
-                    number,
-                    n_names,
-                    _name_index(channel, taxonomy),
-                    _ballots(taxonomy.lineage, taxonomy),
-                )
-            )
+                voters.append(Voter(name, number, view.settings.votes, index, of_documents, channel.name))
+        if n_names and channel.reads_only_text:
+            index, of_names = _name_index(channel, taxonomy), _neighbour_labels(taxonomy.lineage, taxonomy)
+            voters.append(Voter(None, number, n_names, index, of_names, channel.name))
     return voters
 
 
@@ -104,7 +134,7 @@ def _name_index(channel: Channel, taxonomy: Taxonomy) -> Index:
     return DenseIndex.build(csr_array(both - both.mean(axis=0)), columns, 1.0)
 
 
-def _ballots(closed: LabelSets, taxonomy: Taxonomy) -> csr_array:
+def _neighbour_labels(closed: LabelSets, taxonomy: Taxonomy) -> csr_array:
     marks = closed.astype(np.int8) + taxonomy.most_specific(closed).astype(np.int8)
     return csr_array((marks.data, marks.indices.astype(np.int32), marks.indptr.astype(np.int32)), marks.shape)
 
@@ -123,7 +153,9 @@ def _tally(
     inputs: np.ndarray,
     first: int,
 ) -> None:
-    """A neighbour's vote weighs its squared similarity, relative to that of the nearest."""
+    share = first + VoteInput.SHARE.value
+    with_label = first + VoteInput.NEAREST_WITH_LABEL.value
+    with_specific = first + VoteInput.NEAREST_WITH_SPECIFIC_LABEL.value
     for row in range(len(items)):
         if similarities[row, 0] <= 0:
             continue
@@ -139,17 +171,17 @@ def _tally(
             for vote in range(first_vote[item], first_vote[item + 1]):
                 entry = entry_of[voted_labels[vote]]
                 if entry >= indptr[row]:
-                    inputs[entry, first] += weight
-                    inputs[entry, first + 1] = max(inputs[entry, first + 1], closeness)
+                    inputs[entry, share] += weight
+                    inputs[entry, with_label] = max(inputs[entry, with_label], closeness)
                     if marks[vote] == SPECIFIC:
-                        inputs[entry, first + 2] = max(inputs[entry, first + 2], closeness)
-        nearest, agreement = np.sqrt(similarities[row, 0]), np.log1p(total) / 2
-        # Children first, while a parent's column still holds its raw votes.
+                        inputs[entry, with_specific] = max(inputs[entry, with_specific], closeness)
+        nearest, total_weight = np.sqrt(similarities[row, 0]), np.log1p(total) / 2
+        # Children first, while a parent's share still holds its raw votes.
         for entry in range(indptr[row + 1] - 1, indptr[row] - 1, -1):
-            votes = inputs[entry, first]
-            parent_votes = total if above[entry] < 0 else inputs[above[entry], first]
-            inputs[entry, first] = 2 * np.sqrt(votes / total)
-            inputs[entry, first + 3] = 2 * votes / (parent_votes + 0.3)
-            inputs[entry, first + 4] = parent_votes / total
-            inputs[entry, first + 5] = nearest
-            inputs[entry, first + 6] = agreement
+            votes = inputs[entry, share]
+            parent_votes = total if above[entry] < 0 else inputs[above[entry], share]
+            inputs[entry, share] = 2 * np.sqrt(votes / total)
+            inputs[entry, first + VoteInput.SHARE_OF_PARENT.value] = 2 * votes / (parent_votes + 0.3)
+            inputs[entry, first + VoteInput.PARENT_SHARE.value] = parent_votes / total
+            inputs[entry, first + VoteInput.NEAREST.value] = nearest
+            inputs[entry, first + VoteInput.TOTAL_WEIGHT.value] = total_weight

@@ -3,34 +3,23 @@
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-import numpy as np
-
 from germeval.compute.tasks import Runner
 from germeval.corpus import Corpus
 from germeval.decision import Decision
 from germeval.diagnostics.mistakes import Confusion, confusions, doubtful_documents
-from germeval.documents import Document, Prediction
+from germeval.documents import Document
 from germeval.evaluation.curve import Curve, gold_curve
-from germeval.evaluation.matching import as_labelling
-from germeval.evaluation.scoring import label_and_score
+from germeval.evaluation.scoring import add_scores, decide_documents, in_columns_of
 from germeval.matrices import LabelSets, Probabilities
-from germeval.metrics import Evaluation, Labelling, Reliability, micro_scores
+from germeval.metrics import Evaluation, Reliability
 from germeval.model import Model
-from germeval.reviewing.cutoff import Acceptance, Cutoff, review_cutoff
+from germeval.reviewing.cutoff import Acceptance, review_cutoff
+from germeval.reviewing.delivery import Delivery
 from germeval.taxonomy import Taxonomy
 
 PRECISIONS = (0.95, 0.9, 0.8)
 N_CONFUSIONS = 15
 N_DOUBTED = 30
-
-
-@dataclass(frozen=True)
-class Delivery:
-    """What `review` does with the documents. `precision` is None if it accepts none."""
-
-    asked: float
-    share: float
-    precision: float | None
 
 
 @dataclass(frozen=True)
@@ -48,7 +37,8 @@ class Trust:
 
     reliability: Reliability
     acceptance: Acceptance
-    deliveries: list[Delivery]
+    deliveries: dict[float, Delivery]
+    """By the precision asked."""
     doubted: list[Doubted]
     n_doubted: int
 
@@ -79,36 +69,31 @@ class Findings:
     ) -> Self:
         """`gold` comes from `gold_corpus`."""
         taxonomy = gold.taxonomy
-        predictions, label_scores = label_and_score(model, gold.documents, decision, runner)
-        given = as_labelling(predictions, taxonomy)
-        evaluation = Evaluation(taxonomy).add(Labelling.from_catalogued(gold.catalogued, taxonomy), given)
-        scores, trust = evaluation.result(), None
-        if (probabilities := given.probabilities) is not None and model.tuning.calibrated:
-            cutoffs = [review_cutoff(model, precision, decision) for precision in PRECISIONS]
+        decided = decide_documents(model, gold.documents, decision, runner)
+        evaluation = add_scores(Evaluation(taxonomy), model, gold, decided)
+        scores, trust, given = evaluation.result(), None, in_columns_of(taxonomy, model, decided)
+        if model.tuning.calibrated:
+            predictions, probabilities = model.predictions(gold.documents, decided), given.shown_scores()
             doubted = doubtful_documents(gold.truth, probabilities, taxonomy)
             trust = Trust(
                 evaluation.reliability,
-                Acceptance.of(given.labels, probabilities, gold.truth),
-                [_delivery(cutoff, gold, predictions, given.labels) for cutoff in cutoffs],
+                Acceptance.of(given, gold.truth, taxonomy),
+                {
+                    asked: Delivery.of(review_cutoff(model, asked, decision), gold, predictions, given.labels)
+                    for asked in PRECISIONS
+                },
                 [_doubted(gold, row, given.labels, probabilities) for row in doubted[:N_DOUBTED]],
                 len(doubted),
             )
-        trained_on = set(zip(model.ids, model.titles, strict=True))
         return cls(
             taxonomy,
             scores,
-            gold_curve(model, gold, label_scores, decision.threshold),
+            gold_curve(model, gold, decided.scores, decision.threshold),
             _tree(scores["by_label"], taxonomy),
             confusions(gold.truth, given.labels, taxonomy, N_CONFUSIONS),
             trust,
-            sum((d.id, d.caption) in trained_on for d in gold.documents),
+            int(model.was_trained_on(gold.documents).sum()),
         )
-
-
-def _delivery(cutoff: Cutoff, gold: Corpus, predictions: list[Prediction], given: LabelSets) -> Delivery:
-    rows = np.flatnonzero(list(map(cutoff.accepts, predictions, gold.documents)))
-    precision = micro_scores(gold.truth[rows], given[rows])["precision"] if len(rows) else None
-    return Delivery(cutoff.precision, len(rows) / len(gold), precision)
 
 
 def _doubted(gold: Corpus, row: int, given: LabelSets, probabilities: Probabilities) -> Doubted:

@@ -53,7 +53,15 @@ def check_plot_path(path: Path | str) -> None:
 
 
 def plot_sweep(curve: Curve, path: Path | str) -> None:
-    """Write `sweep_figure` in the format of the path's extension."""
+    """Plot precision, recall and F1 against the threshold.
+
+    Parameters
+    ----------
+    curve : Curve
+        What `TaxonomyClassifier.sweep` gives.
+    path : str or Path
+        A .png, .svg or .pdf file.
+    """
     check_plot_path(path)
     with atomic_write(path) as output:
         sweep_figure(curve).savefig(output, format=Path(path).suffix[1:].lower(), dpi=130)

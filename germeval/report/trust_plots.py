@@ -1,6 +1,6 @@
 """Figures of how far the probabilities can be trusted."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from germeval.metrics import Reliability
-from germeval.report.findings import Delivery
 from germeval.report.plots import BLACK, BLUE, ORANGE
 from germeval.reviewing.cutoff import Acceptance
+from germeval.reviewing.delivery import Delivery
 
 MOST_POINTS = 500
 
@@ -32,21 +32,21 @@ def reliability_figure(reliability: Reliability) -> Figure:
     return figure
 
 
-def acceptance_figure(acceptance: Acceptance, n_documents: int, deliveries: Sequence[Delivery]) -> Figure:
+def acceptance_figure(
+    acceptance: Acceptance, n_documents: int, deliveries: Mapping[float, Delivery]
+) -> Figure:
     """Precision against the share accepted, surest documents first, and where `review` ends up."""
-    figure, axes = _figure("Documents accepted", "Precision of their labels")
-    precision = np.cumsum(acceptance.right) / np.cumsum(acceptance.given)
+    figure, axes = _figure("Documents accepted", "Precision of their most specific labels")
+    precision = np.cumsum(acceptance.right) / np.cumsum(acceptance.written)
     # The first few documents give nothing but noise.
     shown = np.unique(np.linspace(len(precision) // 50, len(precision) - 1, MOST_POINTS).astype(int))
     if len(precision):
         axes.plot((shown + 1) / n_documents, precision[shown], color=BLUE, label="Surest documents first")
-    reached = [each for each in deliveries if each.precision is not None]
-    points = [each.share for each in reached], [each.precision or 0 for each in reached]
+    reached = {asked: each for asked, each in deliveries.items() if each.precision is not None}
+    points = [each.share for each in reached.values()], [each.precision or 0 for each in reached.values()]
     axes.plot(*points, "o", color=ORANGE, clip_on=False, label="What review accepts, by precision asked")
-    for each, x, y in zip(reached, *points, strict=True):
-        axes.annotate(
-            f"{each.asked:.0%}", (x, y), (-5, -12), textcoords="offset points", color=ORANGE, ha="right"
-        )
+    for asked, x, y in zip(reached, *points, strict=True):
+        axes.annotate(f"{asked:.0%}", (x, y), (-5, -12), textcoords="offset points", color=ORANGE, ha="right")
     axes.set(ylim=(max(min(axes.get_ylim()[0], 0.7) - 0.05, 0), 1.01))
     axes.legend(loc="lower left", frameon=False)
     return figure

@@ -12,7 +12,6 @@ from germeval.formats.columns import REVIEWED_LABELS
 from germeval.formats.labels import LABEL_SEPARATOR, LabelReader, name_with_id
 from germeval.formats.sheets import cell_text
 from germeval.formats.verdicts import is_from_review, verdict_cell
-from germeval.reviewing.cutoff import priority_of
 from germeval.taxonomy import LabelPath, Taxonomy
 
 log = logging.getLogger(__name__)
@@ -151,13 +150,7 @@ def _holds_own_labels(cells: Mapping[str, object]) -> bool:
     status = verdict_cell(cells, "status")
     if not is_from_review(cells):
         return status not in ("review", "")
-    scores, labels = cells.get("scores"), cells.get("labels")
-    if status != "accepted" or not isinstance(scores, dict):
-        return False
-    # JSON Lines keep no copy of the suggestions, but other labels no longer give the row's priority.
-    ids = list(map(str, labels)) if isinstance(labels, list) else []
-    are_numbers = all(isinstance(score, int | float) for score in scores.values())
-    return are_numbers and cell_text(cells.get("priority")) != cell_text(priority_of(ids, scores))
+    return False
 
 
 def _marks(document: Document) -> set[str]:

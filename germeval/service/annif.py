@@ -174,7 +174,7 @@ def _suggest(project: Project, documents: Sequence[Document], selection: Selecti
 
 
 def _ranking(model: Model, documents: Sequence[Document]) -> Scores:
-    scores, _ = model.score(documents)
+    scores = model.score(documents).scores
     if model.tuning.calibrated:
         return suggestions(scores, model.taxonomy)
     # Margins cannot be subtracted like probabilities, and Annif's scores lie between 0 and 1.

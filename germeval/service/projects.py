@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache, partial
-from itertools import chain
 from math import ceil
 from pathlib import Path
 from typing import Annotated, TypeVar
@@ -73,10 +72,12 @@ class Project:
     def predict(self, documents: Sequence[Document], decision: Decision) -> list[Prediction]:
         """Shares one request among the cores."""
         most = max(ceil(len(documents) / self.runner.workers), LEAST_SHARE)
-        shares = (documents[start : start + most] for start in range(0, len(documents), most))
-        batches = [batch for share in shares for batch in self.model.batches(share)]
-        found = self.runner.map(lambda model, batch: model.predict(batch, decision), self.model, batches)
-        return list(chain.from_iterable(found))
+        found = self.model.map_batches(_predict, decision, documents, self.runner, most=most)
+        return [prediction for _, predictions in found for prediction in predictions]
+
+
+def _predict(job: tuple[Model, Decision], documents: list[Document]) -> list[Prediction]:
+    return job[0].predict(documents, job[1])
 
 
 def load_projects(

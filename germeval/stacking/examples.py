@@ -1,4 +1,4 @@
-"""What a calibrator learns from: the out-of-fold candidates of the held-out documents."""
+"""What the stacker learns from: the out-of-fold candidates of the held-out documents."""
 
 from dataclasses import dataclass
 
@@ -15,5 +15,3 @@ class Examples:
     """Whether it has the parent through which the label was reached."""
     labels: np.ndarray
     reach: np.ndarray
-    masks: np.ndarray
-    """(draws, inputs) of 0 and 1. Most keep all; the rest blank the channels that a document may lack."""

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from germeval.compute.kernels import kernel
-from germeval.compute.simd import LANES, add_scaled, load, store, zeros
+from germeval.compute.simd import SIMD_WIDTH, add_scaled, load, store, zeros
 from germeval.stacking.examples import Examples
 
 BATCH = 128
@@ -19,8 +19,8 @@ DECAY = 0.02
 WARM_UP_STEPS = 100
 LEAST_STEPS = 500
 """A small corpus gets more epochs, or the network would not have learned by the end."""
-SURE_REACH = 0.1
-LEAST_CHANCE = 0.15
+SURE_REACH = 0.2
+LEAST_CHANCE = 0.07
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Network:
 
     @classmethod
     def fit(cls, examples: Examples, rows: np.ndarray, hidden: int, epochs: int, seed: int) -> Self:
-        """Minimise log loss on `rows` with AdamW. At each turn a row is multiplied by one of the masks."""
+        """Minimise log loss on `rows` with AdamW."""
         random, n_inputs = np.random.default_rng(seed), examples.inputs.shape[1]
         weights = random.normal(0, n_inputs**-0.5, (n_inputs + 1, hidden)).astype(np.float32)
         # Most candidates are plain misses. An epoch takes a sample of those, with a weight to match.
@@ -41,8 +41,7 @@ class Network:
         order = np.concatenate([random.permutation(sample) for sample in samples])
         steps = np.arange(1, len(order) // BATCH + 1)
         rates = RATE * np.minimum(1, steps / WARM_UP_STEPS) * (1 - steps / (len(steps) + 1))
-        drawn = random.integers(len(examples.masks), size=len(order))
-        given = examples.inputs, examples.targets, importance, examples.masks, order, drawn
+        given = examples.inputs, examples.targets, importance, order
         scratch = [np.empty(shape, np.float32) for shape in ((BATCH, n_inputs), (BATCH, hidden), BATCH)]
         moments = np.zeros((3, *weights.shape), np.float32)
         _descend(*given, rates.astype(np.float32), weights, *moments, *scratch)
@@ -66,14 +65,14 @@ def _multiply(
     width, flat = right.shape[1], left.flat
     for a in range(0, n_rows, 4):
         b, c, d = min(a + 1, n_rows - 1), min(a + 2, n_rows - 1), min(a + 3, n_rows - 1)
-        for first in range(0, width, LANES):
+        for first in range(0, width, SIMD_WIDTH):
             sum_a = sum_b = sum_c = sum_d = zeros()
             for inner in range(n_inner):
-                lanes, at = load(right, inner * width + first), start + inner * inner_step
-                sum_a = add_scaled(sum_a, flat[at + a * row_step], lanes)
-                sum_b = add_scaled(sum_b, flat[at + b * row_step], lanes)
-                sum_c = add_scaled(sum_c, flat[at + c * row_step], lanes)
-                sum_d = add_scaled(sum_d, flat[at + d * row_step], lanes)
+                vector, at = load(right, inner * width + first), start + inner * inner_step
+                sum_a = add_scaled(sum_a, flat[at + a * row_step], vector)
+                sum_b = add_scaled(sum_b, flat[at + b * row_step], vector)
+                sum_c = add_scaled(sum_c, flat[at + c * row_step], vector)
+                sum_d = add_scaled(sum_d, flat[at + d * row_step], vector)
             store(product, a * width + first, sum_a)
             store(product, b * width + first, sum_b)
             store(product, c * width + first, sum_c)
@@ -99,9 +98,7 @@ def _descend(
     inputs: np.ndarray,
     targets: np.ndarray,
     importance: np.ndarray,
-    masks: np.ndarray,
     order: np.ndarray,
-    drawn: np.ndarray,
     rates: np.ndarray,
     weights: np.ndarray,
     gradient: np.ndarray,
@@ -114,9 +111,9 @@ def _descend(
     n_inputs, hidden, size = batch.shape[1], units.shape[1], len(batch)
     for step in range(len(rates)):
         for row in range(size):
-            example, mask = order[step * size + row], drawn[step * size + row]
+            example = order[step * size + row]
             for i in range(n_inputs):
-                batch[row, i] = inputs[example, i] * masks[mask, i]
+                batch[row, i] = inputs[example, i]
         _forward(batch, weights, units, logits)
         for row in range(size):
             example = order[step * size + row]

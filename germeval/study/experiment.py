@@ -40,9 +40,9 @@ class Protocol:
             unknown = ", ".join(name for name in self.learners if name not in LEARNERS)
             raise InputError(f"Unknown learner {unknown!r}. Choose from {', '.join(LEARNERS)}.")
         if self.folds < 2:
-            raise InputError(f"--folds is {self.folds}. Give 2 or more.")
+            raise InputError(f"`folds` is {self.folds}. Give 2 or more.")
         if not 0 <= self.seed < 2**32:
-            raise InputError(f"--seed is {self.seed}. Give a number from 0 to {2**32 - 1}.")
+            raise InputError(f"`seed` is {self.seed}. Give a number from 0 to {2**32 - 1}.")
 
 
 @dataclass(frozen=True)

@@ -1,45 +1,26 @@
-"""Which documents each model leaves out."""
+"""Which documents are held out: in random folds, and in periods that follow their training data."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
-from typing import Self
+from itertools import pairwise
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
-from germeval.documents import Document, publication_day
+from germeval.documents import Document
 from germeval.recipe import CalibrationSettings
+from germeval.stacking.horizon import publication_days
+from germeval.training.editions import edition_groups, first_editions
 
-OPENING = 100
-MOST_EDITIONS = 20
-LEAST_NEWEST = 100
-
-
-def edition_groups(documents: Sequence[Document]) -> np.ndarray:
-    """A number for each document, shared by editions: the same title and authors, or the same opening."""
-    keys = [_edition_keys(document) for document in documents]
-    uses = Counter(chain.from_iterable(keys))
-    # What many documents share is a series notice or a placeholder. As a link it would make most of the
-    # corpus one group, and leave a fold's model nothing to learn from.
-    most = int(np.clip(len(documents) // 10, 2, MOST_EDITIONS))
-    first_with: dict[object, int] = {}
-    links = []
-    for row, (document, own) in enumerate(zip(documents, keys, strict=True)):
-        for key in own:
-            telling = key if uses[key] <= most else (key, document.text, document.fields.get("authors"))
-            links.append(first_with.setdefault(telling, row) if key else row)
-    rows = np.arange(len(documents)).repeat(2)
-    graph = coo_array((np.ones(len(rows), bool), (rows, links)), shape=(len(documents),) * 2)
-    return connected_components(graph, directed=False)[1].astype(np.int64)
+LEAST_PERIOD = 100
+"""Documents. Fewer would teach nothing about the future."""
 
 
-def _edition_keys(document: Document) -> tuple[str, str]:
-    fields = document.fields
-    work = f"{fields['title']}\0{fields.get('authors', '')}" if "title" in fields else ""
-    return (fields.get("body") or document.text)[:OPENING].lower(), work.lower()
+class Split(NamedTuple):
+    """Rows of a corpus."""
+
+    train: np.ndarray
+    test: np.ndarray
 
 
 def assign_folds(groups: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
@@ -47,38 +28,65 @@ def assign_folds(groups: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
     return np.random.default_rng(seed).permutation(groups.max() + 1)[groups] % n_folds
 
 
+def forward_splits(days: np.ndarray, groups: np.ndarray, n_tested: int, n_periods: int) -> list[Split]:
+    """About `n_tested` of the newest documents in periods, each with all that is dated before it.
+
+    Documents of one date stay together, so there may be fewer periods. One that has an edition in the
+    training part is not tested, and one without a date is in neither part.
+    """
+    dated = np.sort(days[days > 0])
+    starts = np.unique(np.searchsorted(dated, dated))[1:]
+    if not len(starts):
+        return []
+    wanted = len(dated) - np.linspace(n_tested, 0, n_periods, endpoint=False)
+    cuts = np.unique(dated[starts[np.abs(starts - wanted[:, None]).argmin(axis=1)]])
+    splits = []
+    for start, end in pairwise([*cuts, np.inf]):
+        train = np.flatnonzero((days > 0) & (days < start))
+        splits.append(
+            Split(train, np.flatnonzero((days >= start) & (days < end) & ~np.isin(groups, groups[train])))
+        )
+    return [split for split in splits if len(split.test)]
+
+
 @dataclass(frozen=True)
 class Folds:
-    """Model 0 learns from all documents. The next ones each leave a fold out, and a last one the newest."""
+    """Model 0 learns from all documents, and each further one leaves a fold out.
+
+    Of the editions of a work only the first is scored, so that no work counts twice.
+    """
 
     groups: np.ndarray
-    left_out_by: np.ndarray
-    """(documents): the model that leaves its fold out, or 0 if none does."""
-    is_newest: np.ndarray
-    trains: np.ndarray
+    days: np.ndarray
+    train_mask: np.ndarray
     """(documents, models)"""
+    held_out: list[np.ndarray]
+    """The rows that are scored by model 1, by model 2, and so on."""
+    periods: list[Split]
+    """From the earliest on. Each needs base models of its own."""
 
     @classmethod
     def of(cls, documents: Sequence[Document], settings: CalibrationSettings, seed: int) -> Self:
-        groups = edition_groups(documents)
-        n_folds = max(settings.folds, len(documents) // settings.held_out)
-        n_used = int(np.clip(round(n_folds * settings.held_out / len(documents)), 1, n_folds))
+        groups, days = edition_groups(documents), publication_days(documents)
+        is_first, n_works = first_editions(groups, days), int(groups.max()) + 1
+        n_folds = max(settings.folds, n_works // settings.held_out)
+        n_used = int(np.clip(round(n_folds * settings.held_out / n_works), 1, n_folds))
         folds = assign_folds(groups, n_folds, seed)
-        left_out_by = np.where(folds < n_used, folds + 1, 0)
-        trains = [np.ones(len(documents), bool), *(left_out_by != model for model in range(1, n_used + 1))]
-        is_newest = _newest(documents, settings)
-        if is_newest.any():
-            trains.append(~np.isin(groups, groups[is_newest]))
-        return cls(groups, left_out_by, is_newest, np.stack(trains, axis=1))
+        train_mask = folds[:, None] != np.arange(-1, n_used)
+        held_out = [np.flatnonzero((folds == fold) & is_first) for fold in range(n_used)]
+        return cls(groups, days, train_mask, held_out, _periods(days, groups, is_first, settings))
 
 
-def _newest(documents: Sequence[Document], settings: CalibrationSettings) -> np.ndarray:
-    """All that came out after some day; none if too few have a date, or all have the same."""
-    days = np.array([publication_day(document) or 0 for document in documents])
-    wanted = int(settings.newest * np.count_nonzero(days))
-    if wanted >= LEAST_NEWEST:
-        boundary = np.sort(days)[-wanted]
-        for is_newest in (days >= boundary, days > boundary):
-            if LEAST_NEWEST <= is_newest.sum() <= len(days) / 2:
-                return is_newest
-    return np.zeros(len(days), bool)
+def _periods(
+    days: np.ndarray, groups: np.ndarray, is_first: np.ndarray, settings: CalibrationSettings
+) -> list[Split]:
+    n_dated = np.count_nonzero(days)
+    n_tested = min(int(settings.newest * n_dated), settings.held_out // 2)
+    splits = forward_splits(days, groups, n_tested, min(settings.periods, n_tested // LEAST_PERIOD))
+    periods = [Split(train, test[is_first[test]]) for train, test in splits]
+    # A model of a small part of the corpus says little about the model of all of it.
+    return [
+        Split(train, test[:: 1 + len(test) // settings.held_out])
+        for train, test in periods
+        if len(test) >= LEAST_PERIOD / 2 and len(train) >= len(days) / 4
+    ]

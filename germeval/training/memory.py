@@ -34,18 +34,16 @@ def estimate_memory(corpus: Corpus, recipe: Recipe) -> int:
     for document in sample:
         lengths.update({name: len(text) for name, text in document.fields.items()})
     views = [view for view in recipe.views.values() if view.weight > 0]
-    entries = {
-        view: _entries(view, sum(lengths[name] for name in view.fields) / len(sample)) for view in views
-    }
-    per_document = sum(entries.values())
+    entries = [
+        (view, _entries(view, sum(lengths[name] for name in view.fields) / len(sample))) for view in views
+    ]
+    per_document = sum(n for _, n in entries)
     matrix = PER_ENTRY * per_document * len(corpus)
-    counting = (
-        PER_REFERENCE_TERM * len(corpus) * sum(n for view, n in entries.items() if view.kind == "sklearn")
-    )
+    counting = PER_REFERENCE_TERM * len(corpus) * sum(n for view, n in entries if view.kind == "sklearn")
 
     settings = recipe.calibration
-    held_out = 0 if settings.kind == "none" else min(len(corpus), settings.held_out)
-    n_models = 1 if settings.kind == "none" else 2 + settings.folds * held_out / len(corpus)
+    held_out = min(len(corpus), settings.held_out) * recipe.is_calibrated
+    n_models = 2 + settings.folds * held_out / len(corpus) if recipe.is_calibrated else 1
     per_weight = 1 if recipe.learner.kind == "compiled" else 4
     branching = Branching.of(corpus.taxonomy, recipe.learner.policy)
     counts = corpus.label_counts
@@ -70,7 +68,7 @@ def warn_if_too_large(corpus: Corpus, recipe: Recipe) -> None:
     if needed > free:
         log.warning(
             "Training needs about %.1f GB of memory, and %.1f GB are free. "
-            "Use --recipe fast, fewer documents or a larger machine.",
+            'Use `recipe="fast"`, fewer documents or a larger machine.',
             needed / 1e9,
             free / 1e9,
         )

@@ -3,26 +3,21 @@
 import logging
 from dataclasses import replace
 
-import numpy as np
-
 from germeval.compute.tasks import Runner
 from germeval.corpus import Corpus
-from germeval.decision import Tuning
+from germeval.decision import HeldOut, Tuning
 from germeval.decision.threshold import tune_threshold
 from germeval.documents import USUAL_FIELDS
 from germeval.errors import InputError
-from germeval.features.channels import Batch, fit_channels
 from germeval.features.language import with_language
 from germeval.lcn.branching import Branching
-from germeval.lcn.fitting import Problem, fit_nodes
-from germeval.lcn.refitted import MarginScorer, OwnViewsNode, fit_own_views_nodes
-from germeval.model import HeldOut, Model, Newest, ProbabilityScorer
-from germeval.neighbours.votes import fit_voters
+from germeval.model import Model, Titles, fingerprints_of
 from germeval.recipe import Recipe
-from germeval.stacking.evidence import Witnesses
+from germeval.training.base_models import fit_base_models
+from germeval.training.calibration import fit_stacker
 from germeval.training.folds import Folds
-from germeval.training.held_out import calibrate
 from germeval.training.memory import warn_if_too_large
+from germeval.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -40,62 +35,33 @@ def report_gaps(corpus: Corpus, recipe: Recipe) -> None:
 
 
 def fit_model(corpus: Corpus, recipe: Recipe, runner: Runner) -> Model:
-    """Fit the views, the node classifiers, the calibrator and the thresholds."""
+    """Fit the base models, the stacker and the thresholds."""
     warn_if_too_large(corpus, recipe)
     recipe = with_language(recipe, corpus.documents, corpus.taxonomy.language)
     branching = Branching.of(corpus.taxonomy, recipe.learner.policy)
-    scorer: ProbabilityScorer | MarginScorer
-    if recipe.calibration.kind == "none":
-        scorer, newest = _fit_margins(corpus, recipe, branching, runner), None
-        tuning = Tuning(0.0, 0.0, False, None, None)
-    else:
-        scorer, held_out, newest = _fit_probabilities(corpus, recipe, branching, runner)
-        tuning = _tune(held_out, corpus.taxonomy.n_top)
+    folds = Folds.of(corpus.documents, recipe.calibration, recipe.seed) if recipe.is_calibrated else None
+    fitted = fit_base_models(corpus, recipe, branching, runner, folds.train_mask if folds else None)
+    if fitted is None:
+        raise _nothing_to_read(corpus, recipe)
+    stacker, tuning = None, Tuning(0.0, 0.0, calibrated=False)
+    if folds:
+        stacker, held_out, forward = fit_stacker(corpus, recipe, branching, fitted, folds, runner)
+        tuning = _tune(held_out, forward, corpus.taxonomy.n_top)
     if recipe.threshold is not None:
         tuning = replace(tuning, threshold=recipe.threshold, top_threshold=recipe.threshold)
-    named = corpus.documents if recipe.keep_titles and tuning.calibrated else []
-    ids, titles = [d.id for d in named], [d.caption for d in named]
-    return Model(corpus.taxonomy, recipe, scorer, tuning, newest, ids, titles)
-
-
-def _fit_probabilities(
-    corpus: Corpus, recipe: Recipe, branching: Branching, runner: Runner
-) -> tuple[ProbabilityScorer, HeldOut, Newest | None]:
-    settings = recipe.calibration
-    channels, matrices = fit_channels(corpus.documents, recipe.views, recipe.language, runner)
-    if not channels:
-        raise _nothing_to_read(corpus, recipe)
-    batch = Batch.of(corpus.documents, channels, matrices)
-    folds = Folds.of(corpus.documents, settings, recipe.seed)
-    problem = Problem(branching, corpus.truth.tocsc(), folds.trains, recipe.learner, recipe.seed)
-    weights = fit_nodes(problem, matrices, runner)
-    voters = []
-    if settings.kind == "context":
-        voters = fit_voters(channels, batch, corpus.truth, corpus.taxonomy, settings.names)
-    witnesses = Witnesses(channels, weights, voters, settings.floor)
-    calibrator, held_out, newest = calibrate(corpus, recipe, batch, witnesses, branching, folds, runner)
-    return (
-        ProbabilityScorer(replace(witnesses, weights=[of.final() for of in weights]), calibrator),
-        held_out,
-        newest,
+    base_models = replace(fitted[0], classifiers=fitted[0].classifiers.final())
+    titles = None
+    if recipe.keep_titles and base_models.voters:
+        titles = Titles([d.id for d in corpus.documents], [d.caption for d in corpus.documents])
+    return Model(
+        corpus.taxonomy, recipe, base_models, stacker, tuning, fingerprints_of(corpus.documents), titles
     )
 
 
-def _fit_margins(corpus: Corpus, recipe: Recipe, branching: Branching, runner: Runner) -> MarginScorer:
-    problem = Problem(
-        branching, corpus.truth.tocsc(), np.ones((len(corpus), 1), bool), recipe.learner, recipe.seed
-    )
-    nodes = fit_own_views_nodes((problem, corpus.documents, recipe.views, recipe.language), runner)
-    if nodes[0] is None:
-        raise _nothing_to_read(corpus, recipe)
-    top = OwnViewsNode.fit((problem, corpus.documents, recipe.top_views, recipe.language), 0)
-    return MarginScorer(nodes, top)
-
-
-def _tune(held_out: HeldOut, n_top: int) -> Tuning:
+def _tune(held_out: HeldOut, forward: HeldOut | None, n_top: int) -> Tuning:
     probabilities, truth = held_out.probabilities, held_out.truth
     top_threshold = tune_threshold(probabilities[:, :n_top], truth[:, :n_top])
-    return Tuning(tune_threshold(probabilities, truth), top_threshold, True, probabilities, truth)
+    return Tuning(tune_threshold(probabilities, truth), top_threshold, True, held_out, forward)
 
 
 def _nothing_to_read(corpus: Corpus, recipe: Recipe) -> InputError:
@@ -125,4 +91,4 @@ def _report_awkward_labels(corpus: Corpus, n_folds: int) -> None:
         "on every document": counts == len(corpus),
     }
     if found := [f"{of_kind.sum()} {kind}" for kind, of_kind in kinds.items() if of_kind.any()]:
-        log.info("Of %d labels: %s.", len(counts), "; ".join(found))
+        log.info("Of %s: %s.", counted(len(counts), "label"), "; ".join(found))

@@ -11,8 +11,8 @@ import pytest
 from lxml import etree
 
 from germeval import TaxonomyClassifier, load_model, read_documents
+from germeval.crosswalk_drafts import draft_crosswalk
 from germeval.formats.code_lists import read_code_list
-from germeval.reviewing.drafting import draft_crosswalk
 from tests.decision.trade import THEMA_FILE, ThemaChecker, schema, subjects, wgs_breaches
 from tests.formats.onix.feeds import subject
 

@@ -4,11 +4,12 @@ import threading
 import time
 from itertools import chain, count, islice
 
+import joblib
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from germeval.compute.tasks import SERIAL, Runner, batches
+from germeval.compute.tasks import SERIAL, Runner, _usable_cores, batches
 from germeval.errors import InputError
 
 
@@ -76,3 +77,20 @@ def test_batches_keep_every_item_and_end_at_the_first_limit(sizes, most, budget)
     assert list(chain(*found)) == sizes
     assert all(0 < len(batch) <= most and sum(batch[:-1]) < budget for batch in found)
     assert all(len(batch) == most or sum(batch) >= budget for batch in found[:-1])
+
+
+def test_tasks_that_hold_the_gil_get_processes_inside_another_joblib_call_too():
+    def process_ids():
+        return os.getpid(), set(Runner(2).map(lambda _, __: os.getpid(), None, range(4), holds_gil=True))
+
+    ((outer, inner),) = joblib.Parallel(2)([joblib.delayed(process_ids)()])
+    assert outer not in inner
+
+
+def test_the_cores_are_those_that_a_container_allows(monkeypatch):
+    monkeypatch.setattr("joblib.externals.loky.backend.context._cpu_count_cgroup", lambda *_: 1)
+    _usable_cores.cache_clear()
+    try:
+        assert Runner().workers == 1
+    finally:
+        _usable_cores.cache_clear()

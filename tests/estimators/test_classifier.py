@@ -184,3 +184,11 @@ def test_a_predicted_matrix_marks_ancestors_only_if_y_does(example, with_ancesto
     texts = [book.text for book in books]
     predicted = TaxonomyClassifier(example.hierarchy, recipe="fast").fit(texts, y).predict(texts)
     assert f1_score(y, predicted, average="micro") > 0.95
+
+
+def test_a_label_that_training_never_saw_counts_as_missed_after_loading_too(tmp_path):
+    texts, labels = ["roter Apfel", "blaues Auto"] * 10, ["Obst", "Verkehr"] * 10
+    classifier = TaxonomyClassifier(recipe="fast").fit(texts, labels)
+    classifier.save(tmp_path / "model")
+    test = ["roter Apfel", "blaues Auto"], ["Obst", "Wetter"]
+    assert TaxonomyClassifier.load(tmp_path / "model").score(*test) == classifier.score(*test) == 0.5

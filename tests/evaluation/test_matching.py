@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from germeval.documents import make_document
@@ -26,8 +28,9 @@ def test_new_paths_join_the_taxonomy_and_old_labels_keep_their_ids():
 )
 def test_a_new_gold_label_is_admitted_or_refused(admit, path, is_admitted):
     documents = [make_document("1", {}, [path])]
+    taxonomy, widens = replace(TREE, is_inferred=admit == "all"), admit != "none"
     if is_admitted:
-        assert gold_corpus(documents, TREE, admit=admit).truth.nnz == len(path)
+        assert gold_corpus(documents, taxonomy, widens=widens).truth.nnz == len(path)
     else:
         with pytest.raises(InputError, match="'new' is not in the taxonomy"):
-            gold_corpus(documents, TREE, admit=admit)
+            gold_corpus(documents, taxonomy, widens=widens)

@@ -85,7 +85,7 @@ def test_they_add_up_along_one_path_of_a_dag(corpus, documents):
 
 
 def test_a_long_text_scored_in_parts_adds_up_too(model, corpus, monkeypatch):
-    monkeypatch.setattr(attribution, "MOST_PUSHES", 1000)
+    monkeypatch.setattr(attribution, "MOST_CONTRIBUTIONS", 1000)
     body = " ".join(document.text for document in corpus.documents)
     assert_adds_up_to_the_engines_margins(model, make_document("long", {"body": body}))
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
+from germeval.stacking.calibrator import Calibrator
 from hypothesis import given
 from hypothesis import strategies as st
 
 from germeval.lcn.branching import ROOT, Branching
 from germeval.lcn.walk import walk
-from germeval.stacking.calibrator import Calibrator
 from germeval.stacking.platt import Platt, Sigmoid, sigmoid
 from germeval.taxonomy import Taxonomy
 

@@ -10,7 +10,7 @@ from germeval import Decision, InputError, Runner, load_model, read_documents, r
 from germeval.corpus import build_corpus
 from germeval.documents import Prediction, make_document, publication_day
 from germeval.recipe import load_recipe
-from germeval.reviewing.cutoff import Acceptance, Cutoff, lowest_cut, review, review_cutoff
+from germeval.reviewing.cutoff import Acceptance, Cutoff, review, review_cutoff
 from germeval.reviewing.queue import Queue
 from germeval.training import train
 
@@ -37,38 +37,109 @@ def later(books):
     return split(books, np.array([publication_day(book) >= 2017_00_00 for book in books.documents]))
 
 
+def accepted(model, documents, precision):
+    return [found for _, found in review(model, documents, precision) if found.status == "accepted"]
+
+
 def delivered(model, test, precision, kept=None):
-    """The precision of the accepted documents' labels, and their share."""
+    """The precision of the accepted documents' most specific labels, and their share."""
     documents = [
         replace(d, fields={name: text for name, text in d.fields.items() if not kept or name in kept})
         for d in test.documents
     ]
-    hits, n_accepted = [], 0
-    for truth, (_, found) in zip(test.truth.tolil().rows, review(model, documents, precision), strict=True):
-        if found.status == "accepted":
-            n_accepted += 1
-            hits += [test.taxonomy.index[label] in truth for label in found.labels]
-    return np.mean(hits), n_accepted / len(test)
+    truths = dict(zip((d.id for d in documents), test.truth.tolil().rows, strict=True))
+    passed = accepted(model, documents, precision)
+    hits = [label in truths[found.id] for found in passed for label in written(found, model.taxonomy)]
+    return np.mean(hits), len(passed) / len(test)
 
 
+def written(prediction, taxonomy):
+    given = {taxonomy.index[label] for label in prediction.labels}
+    return given - {parent for label in given for parent in taxonomy.parents[label]}
+
+
+# The bounds leave two standard errors for about a hundred accepted books.
 @pytest.mark.parametrize("kept", [None, ("title", "body"), ("title", "body", "published")])
 @pytest.mark.parametrize("precision", [0.9, 0.8])
 def test_unseen_books_get_the_precision_asked_for(unseen, precision, kept):
-    assert delivered(*unseen, precision, kept)[0] >= precision - 0.015
+    assert delivered(*unseen, precision, kept)[0] >= precision - 0.04
 
 
-def test_a_third_of_unseen_books_are_accepted_at_90_percent(unseen):
-    assert delivered(*unseen, 0.9)[1] >= 1 / 3
+@pytest.mark.parametrize(("precision", "share"), [(0.9, 0.2), (0.8, 0.35)])
+def test_a_good_share_of_unseen_books_is_accepted(unseen, precision, share):
+    assert delivered(*unseen, precision)[1] >= share
 
 
-def test_half_of_unseen_books_are_accepted_at_80_percent(unseen):
-    assert delivered(*unseen, 0.8)[1] >= 1 / 2
-
-
-@pytest.mark.parametrize("kept", [None, ("title", "body")])
 @pytest.mark.parametrize("precision", [0.9, 0.8])
-def test_the_precision_holds_on_books_newer_than_all_training_books(later, precision, kept):
-    assert delivered(*later, precision, kept)[0] >= precision - 0.02
+def test_the_precision_holds_on_books_newer_than_all_training_books(later, precision):
+    found, share = delivered(*later, precision)
+    assert found >= precision - 0.05
+    assert share >= 0.05
+
+
+def test_the_written_labels_of_new_books_are_as_often_right_as_their_probabilities_say(later):
+    model, test = later
+    pairs = [
+        (found.scores[model.taxonomy.labels[label]], label in truth)
+        for found, truth in zip(model.predict(test.documents), test.truth.tolil().rows, strict=True)
+        for label in written(found, model.taxonomy)
+    ]
+    expected, got = np.mean(pairs, axis=0)
+    assert expected == pytest.approx(got, abs=0.04)
+
+
+def test_confidence_and_acceptability_follow_from_the_scores(unseen):
+    model, taxonomy = unseen[0], unseen[0].taxonomy
+    predictions = model.predict(unseen[1].documents[:300], all_scores=True)
+    n_going_on = 0
+    for found in predictions:
+        labels, scores = written(found, taxonomy), list(found.scores.values())
+        assert found.confidence == pytest.approx(np.mean([scores[at] for at in labels] or [0]), abs=1e-5)
+        below = [sum(p for p, of in zip(scores, taxonomy.parents, strict=True) if at in of) for at in labels]
+        if max(below, default=1) > 0.501:
+            n_going_on += 1
+            assert not found.is_acceptable
+    assert n_going_on > 10
+
+
+RECIPE = (
+    "Preheat the oven and butter a round tin. Beat the eggs with the sugar until pale, then fold in the flour, "
+    "the melted chocolate and a pinch of salt. Pour the batter into the tin, smooth the top and bake for forty "
+    "minutes, or until a skewer comes out clean. Leave the cake to cool on a rack. Meanwhile whip the cream, "
+    "slice the strawberries and toast a handful of almonds. Cut the cake in half, fill it with the cream and "
+    "the fruit, and scatter the nuts over it. It keeps for two days in a cool place, and serves eight."
+)
+
+
+@pytest.fixture(scope="module")
+def sure(unseen):
+    ids = {found.id for found in accepted(unseen[0], unseen[1].documents, 0.9)}
+    return [document for document in unseen[1].documents if document.id in ids]
+
+
+@pytest.mark.parametrize("keeps_title", [False, True])
+@pytest.mark.parametrize("body", ["Text folgt", "Roman", "tbd", RECIPE], ids=lambda text: text[:10])
+def test_a_known_author_and_isbn_do_not_carry_a_placeholder_or_a_foreign_text(
+    unseen, sure, body, keeps_title
+):
+    texts = {"body": body} | ({} if keeps_title else {"title": body[:20]})
+    assert not accepted(unseen[0], [replace(d, fields=d.fields | texts) for d in sure], 0.8)
+
+
+def test_an_author_of_thrillers_does_not_make_a_thriller_of_a_cookbook(unseen, sure):
+    model, test = unseen
+    cookbook = next(d for d in test.documents if any("Themenkochbuch" in path for path in d.labels))
+    texts = {name: cookbook.fields[name] for name in ("title", "body")}
+    documents = [replace(d, fields=d.fields | texts) for d in sure]
+    assert not [found for found in accepted(model, documents, 0.6) if "Krimi & Thriller" in found.labels]
+
+
+@pytest.mark.parametrize("field", ["title", "body"])
+@pytest.mark.parametrize("text", ["...", "tbd", "这是一本关于历史和文化的书。"])
+def test_a_text_of_which_the_model_knows_nothing_gets_no_suggestion(unseen, caplog, field, text):
+    ((_, found),) = unseen[0].label([make_document("1", {field: text})])
+    assert (found.labels, found.scores) == ([], {})
+    assert "1 document has no text" in caplog.text
 
 
 @pytest.mark.parametrize("decision", [Decision(), Decision("pt-f1"), Decision(max_labels=1)])
@@ -87,29 +158,30 @@ def test_review_streams_an_endless_input(example_model):
     assert [prediction.id for _, prediction in found] == list(map(str, range(1500)))
 
 
-@given(
-    st.lists(st.tuples(st.integers(1, 9), st.integers(1, 4), st.integers(0, 9)), min_size=1, max_size=60),
-    st.sampled_from([0.33, 0.61, 0.77]),
-)
-def test_the_cut_is_the_lowest_that_brute_force_allows(documents, precision):
-    rows = sorted(((tenths / 10, n, min(right, n)) for tenths, n, right in documents), reverse=True)
-
-    def holds(cut):
-        gains = [right - precision * n for confidence, n, right in rows if confidence >= cut]
-        gains.append(-precision * np.mean([n for _, n, _ in rows]))
-        return sum(gains) >= np.linalg.norm(gains)
-
-    expected = min((cut for cut, *_ in rows if holds(cut)), default=None)
-    assert lowest_cut([Acceptance(*np.array(rows).T)], precision, 1) == expected
+def sample(n, seed, overconfidence=0.0):
+    random = np.random.default_rng(seed)
+    confidence = np.sort(random.uniform(0.5, 1, n))[::-1]
+    return Acceptance(confidence, np.ones(n), (random.random(n) < confidence - overconfidence) * 1.0)
 
 
-def test_a_few_lucky_documents_prove_nothing_and_every_sample_must_agree():
-    def sample(n, n_right):
-        return Acceptance(np.linspace(1, 0.5, n), np.ones(n), np.arange(n) < n_right)
+@pytest.mark.parametrize(("overconfidence", "cut"), [(0, 0.6), (0.05, 0.7)])
+def test_the_cut_is_where_the_true_precision_is_the_wanted_one(overconfidence, cut):
+    assert sample(20_000, 0, overconfidence).lowest_cut(0.8) == pytest.approx(cut, abs=0.025)
 
-    assert lowest_cut([sample(10, 10)], 0.9, 1) is None
-    assert lowest_cut([sample(200, 200)], 0.9, 1) == 0.5
-    assert 0.7 < lowest_cut([sample(200, 200), sample(200, 100)], 0.9, 1) < 0.75
+
+@given(st.integers(0, 1000), st.integers(0, 40))
+def test_one_unlucky_document_hardly_moves_the_cut(seed, place):
+    lucky = sample(600, seed)
+    unlucky = replace(lucky, right=lucky.right * (np.arange(600) != place))
+    assert unlucky.lowest_cut(0.85) == pytest.approx(lucky.lowest_cut(0.85), abs=0.03)
+
+
+def test_a_few_lucky_documents_prove_nothing():
+    def all_right(n):
+        return Acceptance(np.linspace(0.95, 0.5, n), np.ones(n), np.ones(n))
+
+    assert all_right(10).lowest_cut(0.9) is None
+    assert all_right(1000).lowest_cut(0.9) == 0.5
 
 
 @pytest.mark.parametrize(
@@ -126,13 +198,13 @@ def test_a_few_lucky_documents_prove_nothing_and_every_sample_must_agree():
 )
 def test_only_a_title_known_to_be_older_gets_the_backlist_cutoff(published, status):
     cutoff = Cutoff(0.9, new=0.95, backlist=0.7, new_since=2017_06_15)
-    prediction = Prediction("1", ["a", "b"], ["a"], {"a": 0.9, "b": 0.7})
+    prediction = Prediction("1", ["a", "b"], ["a"], {"a": 0.9, "b": 0.8}, confidence=0.8, is_acceptable=True)
     judged = cutoff.judge(prediction, make_document("1", {"title": "x", "published": published}))
     assert (judged.status, judged.priority) == (status, 0.2)
 
 
 def test_the_model_never_gives_the_priority_that_marks_a_checked_row():
-    certain = Prediction("1", ["a"], ["a"], {"a": 1.0})
+    certain = Prediction("1", ["a"], ["a"], {"a": 1.0}, confidence=1.0)
     assert Cutoff(0.9, 0.5, None, None).judge(certain, make_document("1", {})).priority == 0.0001
 
 

@@ -7,17 +7,15 @@ from sklearn.linear_model import LogisticRegression
 from germeval.recipe import CalibrationSettings
 from germeval.stacking.examples import Examples
 from germeval.stacking.network import Network
-from germeval.stacking.platt import Platt, sigmoid
+from germeval.stacking.platt import PlattFeatures, fit_logit_line, sigmoid
+from germeval.taxonomy import Taxonomy
 
 
 def examples(inputs, chances, labels=None):
     random, n = np.random.default_rng(1), len(inputs)
     labels = np.zeros(n, np.int32) if labels is None else labels
-    masks = np.ones((1, inputs.shape[1]), np.float32)
     targets = random.random(n) < chances
-    return Examples(
-        inputs.astype(np.float32), targets, np.ones(n, bool), labels, chances.astype(np.float32), masks
-    )
+    return Examples(inputs.astype(np.float32), targets, np.ones(n, bool), labels, chances.astype(np.float32))
 
 
 @given(st.integers(0, 300), st.integers(1, 9), st.sampled_from([16, 48]))
@@ -43,8 +41,25 @@ def test_platt_is_a_logistic_regression_whose_rare_labels_stay_near_the_shared_c
     inputs = np.c_[np.random.default_rng(0).normal(size=20_000), np.ones(20_000)]
     labels = np.where(np.arange(20_000) < 2, 2, np.arange(20_000) % 2)
     given = examples(inputs, sigmoid(2 * inputs[:, 0] + np.array([-1, 1, 9])[labels]), labels)
-    fitted = Platt(3).fit(given, np.arange(20_000), CalibrationSettings(), 0)
+    fitted = PlattFeatures(Taxonomy.from_edges([], "abc"), ["text"]).fit_member(
+        given, np.arange(20_000), CalibrationSettings(), 0
+    )
     design = np.c_[inputs[:, 0], labels == 1]
     expected = LogisticRegression(C=1e6).fit(design[2:], given.targets[2:]).predict_proba(design[2:])[:, 1]
     assert sigmoid(fitted.logits(given.inputs, labels))[2:] == pytest.approx(expected, abs=0.005)
     assert 0 < fitted.offsets[2] < 0.5
+
+
+@pytest.mark.parametrize(("slope", "intercept"), [(0.7, -0.4), (1.5, 1), (0.1, 0)])
+def test_a_recalibration_is_a_logistic_regression_on_the_logits(slope, intercept):
+    random = np.random.default_rng(0)
+    logits = random.normal(1, 2, 50_000)
+    targets = random.random(len(logits)) < sigmoid(slope * logits + intercept)
+    expected = LogisticRegression(C=1e6).fit(logits[:, None], targets)
+    assert fit_logit_line(logits, targets) == pytest.approx(
+        [*expected.coef_[0], *expected.intercept_], abs=0.01
+    )
+
+
+def test_without_cases_a_recalibration_changes_nothing():
+    assert fit_logit_line(np.zeros(0), np.zeros(0)) == pytest.approx((1, 0))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from germeval.corpus import Corpus, build_corpus
-from germeval.decision import Decision, decide
+from germeval.decision import Decision
 from germeval.formats import read_documents
 from germeval.formats.taxonomies import read_taxonomy
 from germeval.matrices import label_sets
@@ -29,7 +29,7 @@ def model(books):
 
 
 def labelled(model, corpus, rule="threshold"):
-    return decide(*model.score(corpus.documents), model.taxonomy, model.tuning, Decision(rule))[0]
+    return model.decide(model.score(corpus.documents), Decision(rule)).labels
 
 
 def f1(model, corpus):
@@ -80,7 +80,10 @@ def test_shuffled_labels_teach_no_more_than_the_commonest_labels(books):
     commonest = (2 * counts.cumsum() / (np.arange(1, 344) * len(books[1]) + counts.sum())).max()
     assert f1(shuffled, books[1]) <= commonest + 0.005
     own = shuffled.tuning
-    assert micro_scores(own.held_out_truth, own.held_out >= own.threshold)["f1"] <= commonest + 0.01
+    assert (
+        micro_scores(own.held_out.truth, own.held_out.probabilities >= own.threshold)["f1"]
+        <= commonest + 0.01
+    )
 
 
 def test_doubling_every_book_leaves_calibration_as_it_was(model, books):
@@ -103,7 +106,8 @@ def test_an_unknown_author_and_publisher_count_as_missing(model, books):
     strange = with_fields(
         books[1], lambda f: f | {"authors": "Nie Gesehen", "isbn": "9783499" + f["isbn"][7:]}
     )
-    assert abs(model.score(strange.documents)[0] - model.score(text_alone(books[1]).documents)[0]).max() == 0
+    bare = with_fields(books[1], lambda f: {k: text for k, text in f.items() if k not in ("authors", "isbn")})
+    assert abs(model.score(strange.documents).scores - model.score(bare.documents).scores).max() == 0
 
 
 def test_a_notice_that_opens_every_blurb_does_no_harm(model, books):

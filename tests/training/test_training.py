@@ -14,12 +14,11 @@ from germeval.documents import make_document
 from germeval.errors import InputError
 from germeval.formats import read_documents
 from germeval.formats.taxonomies import read_taxonomy
-from germeval.recipe import CalibrationSettings, load_recipe
-from germeval.stacking.context import Context
-from germeval.stacking.platt import Platt
+from germeval.recipe import load_recipe
+from germeval.stacking.meta_features import MetaFeatures
+from germeval.stacking.platt import PlattFeatures
 from germeval.taxonomy import Taxonomy
-from germeval.training import edition_groups, train
-from germeval.training.folds import Folds
+from germeval.training import train
 
 CONTEXT = {"calibration.min_documents": 0}
 SIGMOID = {"calibration.kind": "platt"}
@@ -44,8 +43,8 @@ def test_scores_depend_on_neither_the_cores_nor_the_batch(corpus, unseen, name, 
 
 
 def test_a_small_corpus_falls_back_to_the_sigmoid(corpus):
-    assert isinstance(train(corpus.subset(np.arange(40)), load_recipe()).scorer.calibrator.layout, Platt)
-    assert isinstance(train(corpus, load_recipe()).scorer.calibrator.layout, Context)
+    assert isinstance(train(corpus.subset(np.arange(40)), load_recipe()).stacker.meta_features, PlattFeatures)
+    assert isinstance(train(corpus, load_recipe()).stacker.meta_features, MetaFeatures)
 
 
 @pytest.mark.parametrize("policy", ["siblings", "inclusive", "flat"])
@@ -134,25 +133,6 @@ def test_twistbytes_descends_above_zero_and_keeps_margins_above_its_threshold(co
             assert (margins[label] > -10) == all(margins[names[parent]] > 0 for parent in parents)
     with pytest.raises(InputError, match="probabilities"):
         model.predict(unseen, Decision("pt-f1"))
-
-
-def test_editions_share_a_group():
-    opening = "x" * 100
-    fields = [
-        {"title": "Luna", "authors": "A B", "body": "eins"},
-        {"title": "LUNA", "authors": "A B", "body": opening + " zwei"},
-        {"title": "Sol", "body": opening + " drei"},
-        {"title": "Luna", "authors": "C D", "body": "vier"},
-    ]
-    assert edition_groups([make_document("", of) for of in fields]).tolist() == [0, 0, 0, 1]
-
-
-def test_the_last_model_sees_neither_the_newest_documents_nor_their_editions():
-    documents = [make_document("", {"title": str(i % 990), "published": str(1000 + i)}) for i in range(1000)]
-    folds = Folds.of(documents, CalibrationSettings(newest=0.2), 0)
-    assert np.flatnonzero(folds.is_newest).tolist() == list(range(800, 1000))
-    assert np.flatnonzero(folds.trains[:, -1]).tolist() == list(range(10, 800))
-    assert not folds.trains[np.arange(1000), folds.left_out_by].any()
 
 
 def test_a_job_that_will_not_fit_gets_a_warning_first(corpus, caplog, monkeypatch):

@@ -1,0 +1,41 @@
+from .compute.tasks import Runner
+from .decision import Decision
+from .decision.schemes.crosswalk import Crosswalk
+from .documents import Document, Prediction
+from .errors import InputError
+from .estimators.classifier import TaxonomyClassifier
+from .estimators.thresholding import ThresholdedClassifier
+from .evaluation.comparison import evaluate
+from .explanation.explain import explain, explain_all
+from .formats import ReadOptions, read_documents, write_predictions
+from .formats.crosswalks import read_crosswalk
+from .formats.taxonomies import read_taxonomy
+from .model import Model
+from .report.plots import plot_sweep
+from .reviewing.cutoff import review
+from .store import load_model
+from .taxonomy import Taxonomy
+
+__all__ = [
+    "Crosswalk",
+    "Decision",
+    "Document",
+    "InputError",
+    "Model",
+    "Prediction",
+    "ReadOptions",
+    "Runner",
+    "Taxonomy",
+    "TaxonomyClassifier",
+    "ThresholdedClassifier",
+    "evaluate",
+    "explain",
+    "explain_all",
+    "load_model",
+    "plot_sweep",
+    "read_crosswalk",
+    "read_documents",
+    "read_taxonomy",
+    "review",
+    "write_predictions",
+]

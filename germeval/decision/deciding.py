@@ -1,0 +1,106 @@
+"""A user's choice of rule and limits, applied to both subtasks."""
+
+from dataclasses import dataclass
+from functools import partial
+from math import isfinite
+
+from germeval.decision import publisher
+from germeval.decision.measures import f_beta
+from germeval.decision.rules import RULES, RULES_FOR_MARGINS, RuleInputs, apply_rule
+from germeval.decision.schemes import OWN, SCHEMES, rules_for
+from germeval.decision.tuning import Tuning
+from germeval.errors import InputError
+from germeval.matrices import LabelSets, Scores
+from germeval.taxonomy import Taxonomy
+
+
+@dataclass(frozen=True)
+class Decision:
+    """How scores become labels. It is chosen at prediction, with no retraining.
+
+    Parameters
+    ----------
+    rule : {"threshold", "pt-f1", "pt-accuracy", "pt-hamming", "meta", "best-path"}, default="threshold"
+        A threshold, probabilistic thresholding for a measure, a learned number of labels, or one path.
+    threshold : float, optional
+        Replaces the tuned thresholds of both subtasks.
+    max_labels : int, optional
+        At most so many of the most specific labels.
+    at_least_one : bool, default=False
+        Gives each document with a text its best label.
+    allow_empty : bool, default=False
+        Lets the pt rules give no label.
+    beta : float, default=1.0
+        Makes pt-f1 aim at F-beta.
+    scheme : {"thema", "wgs", "bisac", "bic", "own"}, optional
+        Whose rules the labels obey: by default those of the model's scheme, and with "own" none.
+    """
+
+    rule: str = "threshold"
+    threshold: float | None = None
+    max_labels: int | None = None
+    at_least_one: bool = False
+    allow_empty: bool = False
+    beta: float = 1.0
+    scheme: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.rule not in RULES:
+            raise InputError(f"Unknown decision rule {self.rule!r}. Choose one of {', '.join(RULES)}.")
+        if self.scheme not in (None, OWN.name, *SCHEMES):
+            raise InputError(f"Unknown `scheme` {self.scheme!r}. Choose {', '.join(SCHEMES)} or own.")
+        if self.threshold is not None and self.rule != "threshold":
+            raise InputError(f"The rule {self.rule} takes no threshold. Leave out one of the two.")
+        if self.threshold is not None and not isfinite(self.threshold):
+            raise InputError(f"The threshold is {self.threshold}. Give a finite number.")
+        if self.max_labels is not None and self.max_labels < 1:
+            raise InputError(f"The limit on labels is {self.max_labels}. Give 1 or more, or leave it out.")
+        if self.at_least_one and self.allow_empty:
+            raise InputError("At least one label and allowing none contradict each other. Choose one.")
+        if f_beta(self.beta) != f_beta(1) and self.rule != "pt-f1":
+            raise InputError(f"The rule {self.rule} takes no beta. Choose pt-f1, or leave beta out.")
+
+    def check(self, tuning: Tuning) -> None:
+        """Refuse a decision that the model's scores cannot support."""
+        if not tuning.calibrated and self.rule not in RULES_FOR_MARGINS:
+            raise InputError(
+                f"The rule {self.rule} needs probabilities, and this model gives only margins. "
+                f"Choose {' or '.join(RULES_FOR_MARGINS)}, or train with the default recipe."
+            )
+        if tuning.calibrated and self.threshold is not None and not 0 <= self.threshold <= 1:
+            raise InputError(
+                f"The threshold is {self.threshold}, but this model gives probabilities. Give 0 to 1."
+            )
+
+
+def decide(
+    scores: Scores, top_scores: Scores, taxonomy: Taxonomy, tuning: Tuning, decision: Decision
+) -> tuple[LabelSets, LabelSets]:
+    """Subtask B, closed under ancestors, and subtask A. A document with no stored score gets no labels."""
+    decision.check(tuning)
+    rules = rules_for(taxonomy, decision.scheme)
+
+    def choose(scores: Scores, threshold: float, n_labels: int) -> LabelSets:
+        inputs = RuleInputs(
+            threshold=threshold if decision.threshold is None else decision.threshold,
+            beta=decision.beta,
+            allow_empty=decision.allow_empty,
+            taxonomy=taxonomy,
+            meta=partial(tuning.meta, n_labels),
+        )
+        labels = apply_rule(decision.rule, scores, inputs)
+        if decision.at_least_one:
+            labels = publisher.at_least_one(labels, scores)
+        if decision.max_labels is not None and rules is OWN:
+            labels = publisher.at_most(decision.max_labels, labels, scores, taxonomy)
+        return labels
+
+    if rules is not OWN:
+        labels = choose(scores, tuning.threshold, len(taxonomy))
+        if rules.is_mandatory and decision.threshold is None and not decision.allow_empty:
+            labels = publisher.at_least_one(labels, scores)
+        return publisher.within_rules(rules, labels, scores, taxonomy, decision.max_labels)
+    return (
+        publisher.with_ancestors(choose(scores, tuning.threshold, len(taxonomy)), taxonomy),
+        choose(top_scores, tuning.top_threshold, taxonomy.n_top),
+    )

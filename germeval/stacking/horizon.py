@@ -1,0 +1,63 @@
+"""How far a document's date lies beyond the training data. A catalogue drifts, so that costs certainty."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from germeval.documents import Document, publication_day
+
+STRAGGLERS = 0.02
+"""The share of training documents that may be dated after the end: announced titles, and wrong dates."""
+FULLY_NEW = 0.25
+"""Years after which the training data holds nothing of a document's season."""
+LEAST_CORRECTED = -1.5
+"""The correction for new titles is fitted to logits above this: to labels that might be written."""
+
+
+def publication_days(documents: Sequence[Document]) -> np.ndarray:
+    """As YYYYMMDD, with 00 for a part that lacks, and 0 for no date."""
+    return np.array([publication_day(document) or 0 for document in documents], np.int64)
+
+
+def end_of_training(days: np.ndarray) -> int:
+    return int(np.quantile(days[days > 0], 1 - STRAGGLERS, method="lower"))
+
+
+def years_after(end: int, days: np.ndarray) -> np.ndarray:
+    """0 for a day up to `end`, and for no date."""
+    return (_as_years(days) - _as_years(np.array(end))).clip(0)
+
+
+def newness(horizons: np.ndarray) -> np.ndarray:
+    """From 0 for a title of the backlist to 1 for one of a later season."""
+    return np.minimum(horizons / FULLY_NEW, 1)
+
+
+def _as_years(days: np.ndarray) -> np.ndarray:
+    """A bare year or month stands for its middle."""
+    month, day = days // 100 % 100, days % 100
+    return days // 10_000 + np.where(month > 0, (month - 1 + np.where(day > 0, day, 15) / 31) / 12, 0.5)
+
+
+@dataclass(frozen=True)
+class Horizon:
+    """What training learned about later documents."""
+
+    end: int
+    """The day at which the training data ends, as YYYYMMDD."""
+    usual: float
+    """The years that a document without a date is taken to lie beyond it."""
+    longest: float
+    """The stacker has seen no longer horizon, and must not extrapolate."""
+    slope: float = 1.0
+    intercept: float = 0.0
+    """A new title's logits are mapped by this line, for what the stacker fails to foresee."""
+
+    def of(self, documents: Sequence[Document]) -> np.ndarray:
+        days = publication_days(documents)
+        return np.where(days > 0, years_after(self.end, days).clip(max=self.longest), self.usual)
+
+    def corrected(self, logits: np.ndarray, horizons: np.ndarray) -> np.ndarray:
+        shift = newness(horizons) * ((self.slope - 1) * np.maximum(logits, LEAST_CORRECTED) + self.intercept)
+        return (logits + shift).astype(np.float32)

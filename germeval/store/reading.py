@@ -1,0 +1,133 @@
+"""From the schema of a model file to the model."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from germeval.decision import HeldOut, Tuning
+from germeval.features.channels import Channel, View
+from germeval.features.dense import EncoderView
+from germeval.features.reference import ReferenceView, Vocabulary
+from germeval.features.tfidf import TermView
+from germeval.lcn.node_views import Node, NodeViewClassifiers
+from germeval.lcn.shared_views import SharedViewClassifiers
+from germeval.lcn.weights import NodeWeights
+from germeval.model import Model, Titles
+from germeval.neighbours.indexes import DenseIndex, Index, InvertedIndex, NumberIndex
+from germeval.neighbours.votes import Voter
+from germeval.stacking.base_models import BaseModels
+from germeval.stacking.horizon import Horizon
+from germeval.stacking.meta_features import MetaFeatures
+from germeval.stacking.network import Network
+from germeval.stacking.platt import PlattFeatures, Sigmoid
+from germeval.stacking.stacker import Stacker
+from germeval.stacking.text_support import TextSupport
+from germeval.store import schema
+from germeval.taxonomy import Taxonomy
+
+
+class NewerRelease(Exception):
+    """The file holds something that this release does not know."""
+
+
+def from_manifest(stored: schema.Manifest, titles: Titles | None) -> Model:
+    taxonomy, classifiers = Taxonomy.from_json(stored.taxonomy), _classifiers(stored.classifiers)
+    channel_names = [channel.name for channel in classifiers.channels]
+    voters = [
+        Voter(
+            of.view, channel_names.index(of.channel), of.k, _index(of.index), _sparse(of.labels), of.channel
+        )
+        for of in stored.voters
+    ]
+    voter_names = [voter.name for voter in voters]
+    stacker = _stacker(stored.stacker, taxonomy, channel_names, voter_names) if stored.stacker else None
+    tuning = Tuning(
+        stored.threshold,
+        stored.top_threshold,
+        calibrated=stacker is not None,
+        held_out=_held_out(stored.held_out),
+        forward=_held_out(stored.forward),
+    )
+    return Model(
+        taxonomy, stored.recipe, BaseModels(classifiers, voters), stacker, tuning, stored.fingerprints, titles
+    )
+
+
+def _sparse(stored: schema.Sparse) -> csr_array:
+    return csr_array((stored.data, stored.indices, stored.indptr), shape=stored.shape)
+
+
+def _classifiers(
+    stored: schema.SharedViews | schema.NodeViews,
+) -> SharedViewClassifiers | NodeViewClassifiers:
+    if isinstance(stored, schema.SharedViews):
+        weights = [_weights(channel.weights) for channel in stored.channels]
+        return SharedViewClassifiers(list(map(_channel, stored.channels)), weights, stored.floor)
+    return NodeViewClassifiers(list(map(_node, stored.nodes)), _node(stored.top))
+
+
+def _node(stored: schema.Channel | None) -> Node | None:
+    return Node(_channel(stored), _weights(stored.weights)) if stored else None
+
+
+def _channel(stored: schema.Channel) -> Channel:
+    return Channel(stored.name, {name: _view(view) for name, view in stored.views.items()})
+
+
+def _weights(of: schema.Weights) -> NodeWeights:
+    return NodeWeights(of.first_block, of.blocks, of.present, of.weights, of.scales, of.biases, of.norms)
+
+
+def _view(of: schema.TermView | schema.ReferenceView | schema.EncoderView) -> View:
+    if isinstance(of, schema.TermView):
+        return TermView(of.settings, of.language, of.hashes, of.idf, of.unknown_idf, of.splits_scripts)
+    if isinstance(of, schema.ReferenceView):
+        vocabularies = [Vocabulary(v.block, v.hashes, v.idf, v.stop_words) for v in of.vocabularies]
+        return ReferenceView(of.settings, vocabularies)
+    from germeval.encoding import refuse_unknown_download
+
+    refuse_unknown_download(of.settings.model, of.revision)
+    return EncoderView(of.settings, of.revision, of.centre, of.whitening)
+
+
+def _index(stored: schema.InvertedIndex | schema.DenseIndex | schema.NumberIndex) -> Index:
+    if isinstance(stored, schema.InvertedIndex):
+        return InvertedIndex(stored.first_column, _sparse(stored.postings))
+    if isinstance(stored, schema.DenseIndex):
+        return DenseIndex(stored.first_column, stored.vectors)
+    return NumberIndex(stored.settings, stored.numbers, stored.items)
+
+
+def _stacker(stored: schema.Stacker, taxonomy: Taxonomy, channels: list[str], voters: list[str]) -> Stacker:
+    of, known = stored.members, stored.horizon
+    features: MetaFeatures | PlattFeatures
+    members: list[Network | Sigmoid]
+    if isinstance(of, schema.Networks):
+        features = MetaFeatures(taxonomy, of.label_counts, of.n_documents, of.branches, channels, voters)
+        members = [
+            Network(np.vstack([_by_name(hidden, stored.inputs, features.names), output]))
+            for hidden, output in zip(of.hidden_weights, of.output_weights, strict=True)
+        ]
+    else:
+        features = PlattFeatures(taxonomy, channels)
+        members = [
+            Sigmoid(_by_name(coefficients, stored.inputs, features.names), offsets)
+            for coefficients, offsets in zip(of.coefficients, of.offsets, strict=True)
+        ]
+    horizon = Horizon(known.end, known.usual, known.longest, known.slope, known.intercept) if known else None
+    return Stacker(features, members, horizon, TextSupport(stored.least_known, stored.least_coverage))
+
+
+def _by_name(weights: np.ndarray, stored_names: list[str], names: list[str]) -> np.ndarray:
+    """A row of weights for each of this release's inputs. One that the file lacks gets zeros."""
+    row_of = {name: row for row, name in enumerate(names)}
+    if not row_of.keys() >= set(stored_names):
+        raise NewerRelease
+    arranged = np.zeros((len(names), *weights.shape[1:]), weights.dtype)
+    arranged[[row_of[name] for name in stored_names]] = weights
+    return arranged
+
+
+def _held_out(stored: schema.HeldOut | None) -> HeldOut | None:
+    if stored is None:
+        return None
+    return HeldOut(_sparse(stored.probabilities), _sparse(stored.text_support), _sparse(stored.truth))

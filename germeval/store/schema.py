@@ -1,0 +1,179 @@
+"""The schema of `model.json` in format 2. docs/model-file.md describes it.
+
+These classes are the format, and the engine's own may change freely. A release may add a key that has a
+default. Any other change needs a new version and a migration.
+"""
+
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator
+
+from germeval.recipe import Block, Recipe, ViewSettings
+
+FORMAT = "germeval-model"
+VERSION = 2
+
+Array = Annotated[
+    np.ndarray,
+    PlainValidator(lambda value, info: value if isinstance(value, np.ndarray) else info.context(value)),
+    PlainSerializer(lambda array, info: info.context(array), return_type=str),
+]
+"""In the JSON, the name of a member of the archive. The context reads or writes that member."""
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Header(Part):
+    """What every version has."""
+
+    format: Literal["germeval-model"]
+    version: int
+
+
+class Sparse(Part):
+    """Compressed rows, as in SciPy."""
+
+    data: Array
+    indices: Array
+    indptr: Array
+    shape: tuple[int, int]
+
+
+class TermView(Part):
+    kind: Literal["terms"] = "terms"
+    settings: ViewSettings
+    language: str
+    hashes: Array
+    idf: Array
+    unknown_idf: float
+    splits_scripts: bool
+
+
+class Vocabulary(Part):
+    block: Block
+    hashes: Array
+    idf: Array
+    stop_words: list[str]
+
+
+class ReferenceView(Part):
+    kind: Literal["sklearn"] = "sklearn"
+    settings: ViewSettings
+    vocabularies: list[Vocabulary]
+
+
+class EncoderView(Part):
+    kind: Literal["encoder"] = "encoder"
+    settings: ViewSettings
+    revision: str
+    centre: Array
+    whitening: Array
+
+
+class Weights(Part):
+    first_block: Array
+    blocks: Array
+    present: Array
+    weights: Array
+    scales: Array
+    biases: Array
+    norms: Array
+
+
+class Channel(Part):
+    name: str
+    views: dict[str, Annotated[TermView | ReferenceView | EncoderView, Field(discriminator="kind")]]
+    weights: Weights
+
+
+class SharedViews(Part):
+    kind: Literal["shared_views"] = "shared_views"
+    channels: list[Channel]
+    floor: float
+
+
+class NodeViews(Part):
+    kind: Literal["node_views"] = "node_views"
+    nodes: list[Channel | None]
+    top: Channel | None
+
+
+class InvertedIndex(Part):
+    kind: Literal["inverted"] = "inverted"
+    first_column: int
+    postings: Sparse
+
+
+class DenseIndex(Part):
+    kind: Literal["dense"] = "dense"
+    first_column: int
+    vectors: Array
+
+
+class NumberIndex(Part):
+    kind: Literal["numbers"] = "numbers"
+    settings: ViewSettings
+    numbers: Array
+    items: Array
+
+
+class Voter(Part):
+    channel: str
+    view: str | None
+    k: int
+    index: Annotated[InvertedIndex | DenseIndex | NumberIndex, Field(discriminator="kind")]
+    labels: Sparse
+
+
+class Networks(Part):
+    kind: Literal["networks"] = "networks"
+    label_counts: Array
+    n_documents: int
+    branches: Array
+    hidden_weights: list[Array]
+    """For each member, inputs × hidden units."""
+    output_weights: list[Array]
+
+
+class Sigmoids(Part):
+    kind: Literal["sigmoids"] = "sigmoids"
+    coefficients: list[Array]
+    offsets: list[Array]
+
+
+class Horizon(Part):
+    end: int
+    usual: float
+    longest: float
+    slope: float
+    intercept: float
+
+
+class Stacker(Part):
+    inputs: list[str]
+    members: Annotated[Networks | Sigmoids, Field(discriminator="kind")]
+    horizon: Horizon | None
+    least_known: float
+    least_coverage: float
+
+
+class HeldOut(Part):
+    probabilities: Sparse
+    text_support: Sparse
+    truth: Sparse
+
+
+class Manifest(Header):
+    taxonomy: dict[str, Any]
+    recipe: Recipe
+    classifiers: Annotated[SharedViews | NodeViews, Field(discriminator="kind")]
+    voters: list[Voter]
+    stacker: Stacker | None
+    threshold: float
+    top_threshold: float
+    held_out: HeldOut | None
+    forward: HeldOut | None
+    fingerprints: Array | None = None

@@ -1,0 +1,150 @@
+"""From a model to the schema of its file."""
+
+from scipy.sparse import csr_array
+
+from germeval.decision import HeldOut
+from germeval.features.channels import Channel, View
+from germeval.features.dense import EncoderView
+from germeval.features.reference import ReferenceView
+from germeval.features.tfidf import TermView
+from germeval.lcn.node_views import Node, NodeViewClassifiers
+from germeval.lcn.shared_views import SharedViewClassifiers
+from germeval.lcn.weights import NodeWeights
+from germeval.model import Model
+from germeval.neighbours.indexes import DenseIndex, Index, InvertedIndex, NumberIndex
+from germeval.neighbours.votes import Voter
+from germeval.stacking.meta_features import MetaFeatures
+from germeval.stacking.network import Network
+from germeval.stacking.platt import Sigmoid
+from germeval.stacking.stacker import Stacker
+from germeval.store import schema
+
+
+def to_manifest(model: Model) -> schema.Manifest:
+    tuning = model.tuning
+    return schema.Manifest(
+        format="germeval-model",
+        version=schema.VERSION,
+        taxonomy=model.taxonomy.to_json(),
+        recipe=model.recipe,
+        classifiers=_classifiers(model.base_models.classifiers),
+        voters=list(map(_voter, model.base_models.voters)),
+        stacker=_stacker(model.stacker) if model.stacker else None,
+        threshold=tuning.threshold,
+        top_threshold=tuning.top_threshold,
+        held_out=_held_out(tuning.held_out),
+        forward=_held_out(tuning.forward),
+        fingerprints=model.fingerprints,
+    )
+
+
+def _sparse(matrix: csr_array) -> schema.Sparse:
+    return schema.Sparse(data=matrix.data, indices=matrix.indices, indptr=matrix.indptr, shape=matrix.shape)
+
+
+def _classifiers(of: SharedViewClassifiers | NodeViewClassifiers) -> schema.SharedViews | schema.NodeViews:
+    if isinstance(of, SharedViewClassifiers):
+        return schema.SharedViews(channels=list(map(_channel, of.channels, of.weights)), floor=of.floor)
+    return schema.NodeViews(nodes=list(map(_node, of.nodes)), top=_node(of.top))
+
+
+def _node(node: Node | None) -> schema.Channel | None:
+    return _channel(node.channel, node.weights) if node else None
+
+
+def _channel(channel: Channel, weights: NodeWeights) -> schema.Channel:
+    return schema.Channel(
+        name=channel.name,
+        views={name: _view(view) for name, view in channel.views.items()},
+        weights=schema.Weights(
+            first_block=weights.first_block,
+            blocks=weights.blocks,
+            present=weights.present,
+            weights=weights.weights,
+            scales=weights.scales,
+            biases=weights.biases,
+            norms=weights.norms,
+        ),
+    )
+
+
+def _view(view: View) -> schema.TermView | schema.ReferenceView | schema.EncoderView:
+    if isinstance(view, TermView):
+        return schema.TermView(
+            settings=view.settings,
+            language=view.language,
+            hashes=view.hashes,
+            idf=view.idf,
+            unknown_idf=view.unknown_idf,
+            splits_scripts=view.splits_scripts,
+        )
+    if isinstance(view, ReferenceView):
+        vocabularies = [
+            schema.Vocabulary(block=of.block, hashes=of.hashes, idf=of.idf, stop_words=of.stop_words)
+            for of in view.vocabularies
+        ]
+        return schema.ReferenceView(settings=view.settings, vocabularies=vocabularies)
+    assert isinstance(view, EncoderView)
+    return schema.EncoderView(
+        settings=view.settings, revision=view.revision, centre=view.centre, whitening=view.whitening
+    )
+
+
+def _voter(voter: Voter) -> schema.Voter:
+    labels = _sparse(voter.neighbour_labels)
+    return schema.Voter(
+        channel=voter.channel_name, view=voter.view, k=voter.k, index=_index(voter.index), labels=labels
+    )
+
+
+def _index(index: Index) -> schema.InvertedIndex | schema.DenseIndex | schema.NumberIndex:
+    if isinstance(index, InvertedIndex):
+        return schema.InvertedIndex(first_column=index.first_column, postings=_sparse(index.postings))
+    if isinstance(index, DenseIndex):
+        return schema.DenseIndex(first_column=index.first_column, vectors=index.vectors)
+    assert isinstance(index, NumberIndex)
+    return schema.NumberIndex(settings=index.settings, numbers=index.numbers, items=index.items)
+
+
+def _stacker(stacker: Stacker) -> schema.Stacker:
+    features, horizon = stacker.meta_features, stacker.horizon
+    members: schema.Networks | schema.Sigmoids
+    if isinstance(features, MetaFeatures):
+        networks = [member for member in stacker.members if isinstance(member, Network)]
+        members = schema.Networks(
+            label_counts=features.label_counts,
+            n_documents=features.n_documents,
+            branches=features.branches,
+            hidden_weights=[network.weights[:-1] for network in networks],
+            output_weights=[network.weights[-1] for network in networks],
+        )
+    else:
+        sigmoids = [member for member in stacker.members if isinstance(member, Sigmoid)]
+        members = schema.Sigmoids(
+            coefficients=[of.coefficients for of in sigmoids], offsets=[of.offsets for of in sigmoids]
+        )
+    return schema.Stacker(
+        inputs=features.names,
+        members=members,
+        horizon=None
+        if horizon is None
+        else schema.Horizon(
+            end=horizon.end,
+            usual=horizon.usual,
+            longest=horizon.longest,
+            slope=horizon.slope,
+            intercept=horizon.intercept,
+        ),
+        least_known=stacker.text_support.least_known,
+        least_coverage=stacker.text_support.least_coverage,
+    )
+
+
+def _held_out(held_out: HeldOut | None) -> schema.HeldOut | None:
+    if held_out is None:
+        return None
+    return schema.HeldOut(
+        probabilities=_sparse(held_out.probabilities),
+        text_support=_sparse(held_out.text_support),
+        truth=_sparse(held_out.truth),
+    )

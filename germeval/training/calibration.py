@@ -1,0 +1,178 @@
+"""Fitting the stacker on held-out documents, and measuring it on them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.sparse import vstack
+
+from germeval.compute.tasks import Runner
+from germeval.corpus import Corpus
+from germeval.decision import HeldOut
+from germeval.features.channels import Batch
+from germeval.lcn.branching import ROOT, Branching
+from germeval.matrices import choose_entries, values_at
+from germeval.recipe import Recipe
+from germeval.stacking.base_models import BaseModels
+from germeval.stacking.examples import Examples
+from germeval.stacking.horizon import LEAST_CORRECTED, Horizon, end_of_training, years_after
+from germeval.stacking.meta_features import MetaFeatures
+from germeval.stacking.network import Network
+from germeval.stacking.platt import PlattFeatures, Sigmoid, fit_logit_line
+from germeval.stacking.stacker import Stacker
+from germeval.stacking.text_support import TextSupport
+from germeval.training.base_models import fit_base_models
+from germeval.training.folds import Folds, Split, assign_folds
+from germeval.training.out_of_fold import OutOfFoldBatch, OutOfFoldScorer
+
+Scored = tuple[OutOfFoldBatch, np.ndarray]
+"""A batch, and the logits of a member that has not seen it."""
+
+
+def fit_stacker(
+    corpus: Corpus,
+    recipe: Recipe,
+    branching: Branching,
+    fitted: tuple[BaseModels, Batch],
+    folds: Folds,
+    runner: Runner,
+) -> tuple[Stacker, HeldOut, HeldOut | None]:
+    """The stacker, and its probabilities for the random folds and for the periods."""
+    settings, (base_models, features) = recipe.calibration, fitted
+    meta_features: MetaFeatures | PlattFeatures = PlattFeatures.fit(base_models, corpus.taxonomy)
+    if settings.kind == "context" and folds.groups.max() + 1 >= settings.min_documents:
+        meta_features = MetaFeatures.fit(base_models, corpus.taxonomy, corpus.truth, settings.branches)
+    periods = [
+        (split, batches)
+        for split in folds.periods
+        if (batches := _score_period(corpus, recipe, branching, meta_features, folds.days, split, runner))
+    ]
+    horizon = _horizon(folds.days, [batch for _, batches in periods for batch in batches])
+    horizons = years_after(horizon.end, folds.days).clip(max=horizon.longest) if horizon else folds.days * 0.0
+    hidden = _labels_to_hide(corpus, recipe)
+    scorer = OutOfFoldScorer(
+        corpus, branching, base_models, meta_features, horizons, features, folds.train_mask, hidden
+    )
+    at_random = scorer.score(list(enumerate(folds.held_out, 1)), runner)
+    examples, owners = _examples([*at_random, *(b for _, batches in periods for b in batches)], corpus)
+
+    # The stacker's members each leave out a random part. A period is measured by a further member, which
+    # has seen nothing of it or after it. The first period only teaches, unless it is the only one.
+    parts = assign_folds(folds.groups, settings.members, recipe.seed + 1)
+    measured = periods[1:] or periods
+    seen = [parts != part for part in range(settings.members)]
+    seen += [np.isin(np.arange(len(corpus)), split.train) for split, _ in measured]
+    job = meta_features, examples, owners, recipe
+    members = list(runner.map(_fit_member, job, list(enumerate(seen)), "Calibrating"))
+
+    plain = [batch for batch in at_random if not batch.is_altered]
+    random_logits = list(runner.map(_logits, (members[: settings.members], parts), plain))
+    forward = [
+        (batch, member.logits(batch.inputs, batch.candidates.labels))
+        for member, (_, batches) in zip(members[settings.members :], measured, strict=True)
+        for batch in batches
+        if not batch.is_altered
+    ]
+    text_support = TextSupport.fit(
+        np.concatenate([batch.n_known for batch in plain]),
+        np.concatenate([batch.coverage for batch in plain]),
+    )
+    horizon = horizon and _with_correction(horizon, forward, corpus)
+    stacker = Stacker(meta_features, members[: settings.members], horizon, text_support)
+    held_out = _held_out(stacker, list(zip(plain, random_logits, strict=True)), corpus)
+    return stacker, held_out, _held_out(stacker, forward, corpus) if forward else None
+
+
+def _score_period(
+    corpus: Corpus,
+    recipe: Recipe,
+    branching: Branching,
+    meta_features: MetaFeatures | PlattFeatures,
+    days: np.ndarray,
+    split: Split,
+    runner: Runner,
+) -> list[OutOfFoldBatch]:
+    """With base models of their own, whose vocabulary, IDF and label counts know nothing later either."""
+    earlier = corpus.subset(split.train)
+    if (fitted := fit_base_models(earlier, recipe, branching, runner)) is None:
+        return []
+    if isinstance(meta_features, MetaFeatures):
+        meta_features = meta_features.with_counts(earlier.label_counts, len(earlier))
+    horizons = years_after(end_of_training(days[split.train]), days)
+    return OutOfFoldScorer(corpus, branching, fitted[0], meta_features, horizons).score(
+        [(0, split.test)], runner
+    )
+
+
+def _horizon(days: np.ndarray, batches: Sequence[OutOfFoldBatch]) -> Horizon | None:
+    if not batches:
+        return None
+    usual, longest = np.quantile(np.concatenate([batch.horizons for batch in batches]), [0.5, 0.95]).tolist()
+    return Horizon(end_of_training(days), usual, longest)
+
+
+def _with_correction(horizon: Horizon, forward: Sequence[Scored], corpus: Corpus) -> Horizon:
+    logits = np.concatenate([logits for _, logits in forward])
+    targets = np.concatenate([_targets(batch, corpus) for batch, _ in forward])
+    likely = logits > LEAST_CORRECTED
+    slope, intercept = fit_logit_line(logits[likely], targets[likely])
+    return replace(horizon, slope=slope, intercept=intercept)
+
+
+def _labels_to_hide(corpus: Corpus, recipe: Recipe) -> np.ndarray:
+    """Some of the labels that have examples and no child with any."""
+    is_used = corpus.label_counts > 0
+    lowest = np.setdiff1d(np.flatnonzero(is_used), corpus.taxonomy.parent_matrix[is_used].indices)
+    n_hidden = round(recipe.calibration.unseen * len(lowest))
+    return np.isin(np.arange(len(is_used)), np.random.default_rng(recipe.seed).permutation(lowest)[:n_hidden])
+
+
+def _examples(batches: Sequence[OutOfFoldBatch], corpus: Corpus) -> tuple[Examples, np.ndarray]:
+    """The examples, and the document of each: -1 for one that is not to be learned from."""
+    inputs = np.empty((sum(len(batch.inputs) for batch in batches), batches[0].inputs.shape[1]), np.float32)
+    columns, start = [], 0
+    for batch in batches:
+        # The batch keeps only a view of its inputs, or they would be in memory twice.
+        own = inputs[start : (start := start + len(batch.inputs))]
+        own[:], batch.inputs = batch.inputs, own
+        candidates, targets = batch.candidates, _targets(batch, corpus)
+        parent_targets = targets[candidates.above] | (candidates.above == ROOT)
+        owners = np.where(batch.train_mask, batch.rows[candidates.rows], -1)
+        columns.append((targets, parent_targets, candidates.labels, candidates.reach, owners))
+    targets, parent_targets, labels, reach, owners = map(np.concatenate, zip(*columns, strict=True))
+    return Examples(inputs, targets, parent_targets, labels, reach), owners
+
+
+def _targets(batch: OutOfFoldBatch, corpus: Corpus) -> np.ndarray:
+    pattern = batch.candidates.matrix(batch.candidates.reach, len(corpus.taxonomy))
+    return values_at(corpus.truth[batch.rows], pattern)
+
+
+def _fit_member(job: tuple[Any, ...], task: tuple[int, np.ndarray]) -> Network | Sigmoid:
+    (meta_features, examples, owners, recipe), (number, seen) = job, task
+    rows = np.flatnonzero(seen[owners] & (owners >= 0))
+    return meta_features.fit_member(examples, rows, recipe.calibration, recipe.seed * 100 + number)
+
+
+def _logits(shared: tuple[list[Network | Sigmoid], np.ndarray], batch: OutOfFoldBatch) -> np.ndarray:
+    """From the member that left each document's part out."""
+    (members, parts), candidates = shared, batch.candidates
+    logits, part_of = np.empty(len(batch.inputs), np.float32), parts[batch.rows][candidates.rows]
+    for part, member in enumerate(members):
+        own = np.flatnonzero(part_of == part)
+        logits[own] = member.logits(batch.inputs[own], candidates.labels[own])
+    return logits
+
+
+def _held_out(stacker: Stacker, scored: Sequence[Scored], corpus: Corpus) -> HeldOut:
+    batches = [batch for batch, _ in scored]
+    parts = [stacker.probabilities(logits, batch.candidates, batch.horizons) for batch, logits in scored]
+    probabilities = vstack(parts, format="csr")
+    supported = [
+        batch.likely_by_text
+        & stacker.text_support.suffices(batch.n_known, batch.coverage)[batch.candidates.rows]
+        for batch in batches
+    ]
+    truth = corpus.truth[np.concatenate([batch.rows for batch in batches])]
+    return HeldOut(probabilities, choose_entries(probabilities, np.concatenate(supported)), truth)
