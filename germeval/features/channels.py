@@ -81,8 +81,10 @@ class Batch:
     matrices: list[csr_array]
     n_known: np.ndarray
     """(documents, channels): how many of a document's features are known from training."""
+    n_known_terms: np.ndarray
+    """(documents): the same in the first view of the first channel, which reads the whole text."""
     coverage: np.ndarray
-    """(documents): the share of the first view's squared length that lies in known features."""
+    """(documents): the share of that view's squared length that lies in known features."""
     present: np.ndarray
     """(documents, channels): whether the channel has anything to go by. An author, a publisher or a whole
     text that training never saw counts as missing."""
@@ -99,25 +101,33 @@ class Batch:
         for number, matrix in enumerate(matrices):
             n_known[:, number] = np.diff(matrix.indptr)
         present, coverage = n_known > 0, np.zeros(len(documents))
+        n_known_terms = np.zeros(len(documents), np.int64)
         if channels:
             first = next(iter(channels[0].views.values()))
-            _sum_squares(*kernel_arrays(matrices[0]), first.n_features, coverage)
+            _measure_rows(*kernel_arrays(matrices[0]), first.n_features, n_known_terms, coverage)
             coverage /= first.settings.weight
             has_text = (n_known[:, 0] >= LEAST_KNOWN) | (coverage >= LEAST_COVERAGE)
             present[:, [not channel.is_optional for channel in channels]] = has_text[:, None]
         present[[document.is_empty for document in documents]] = False
-        return cls(documents, matrices, n_known, coverage, present)
+        return cls(documents, matrices, n_known, n_known_terms, coverage, present)
 
 
 @kernel
-def _sum_squares(
-    indptr: np.ndarray, columns: np.ndarray, values: np.ndarray, n_columns: int, sums: np.ndarray
+def _measure_rows(
+    indptr: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    n_columns: int,
+    counts: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
+    """Count each row's entries in the first `n_columns` columns, and sum their squares."""
     for row in range(len(sums)):
-        total = np.float32(0)
+        count, total = 0, np.float32(0)
         for at in range(indptr[row], indptr[row + 1]):
             total += values[at] * values[at] * np.float32(columns[at] < n_columns)
-        sums[row] = total
+            count += columns[at] < n_columns
+        counts[row], sums[row] = count, total
 
 
 def field_texts(documents: Sequence[Document], names: Sequence[str]) -> list[str]:

@@ -22,7 +22,7 @@ class TextSupport:
     """A placeholder, or a text in another language, has far less that is known than a training text."""
 
     least_known: float = 0.0
-    """Features of the first channel."""
+    """Terms of the whole text. A title has further features, which must not make up for a missing blurb."""
     least_coverage: float = 0.0
 
     @classmethod
@@ -36,7 +36,7 @@ class TextSupport:
     def of(self, predictions: BasePredictions) -> np.ndarray:
         """For each candidate."""
         batch = predictions.batch
-        has_text = self.suffices(batch.n_known[:, 0], batch.coverage)
+        has_text = self.suffices(batch.n_known_terms, batch.coverage)
         return is_likely_by_text(predictions) & has_text[predictions.candidates.rows]
 
 

@@ -39,7 +39,7 @@ class OutOfFoldBatch:
     horizons: np.ndarray
     n_known: np.ndarray
     coverage: np.ndarray
-    """All four for each document; the last two are of its first channel."""
+    """All four for each document; the last two are of its text."""
     is_altered: bool
     """Whether it lacks fields or examples on purpose. Then it serves for learning, not for measuring."""
     candidates: Candidates
@@ -97,7 +97,7 @@ class OutOfFoldScorer:
         return OutOfFoldBatch(
             rows=task.rows,
             horizons=horizons,
-            n_known=batch.n_known[:, 0],
+            n_known=batch.n_known_terms,
             coverage=batch.coverage,
             is_altered=task.hides_labels or bool(task.dropped_fields),
             candidates=predictions.candidates,

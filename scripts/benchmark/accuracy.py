@@ -13,7 +13,7 @@ import numpy as np
 from corpora import book_folds, read_books, split
 from scipy.sparse import vstack
 
-from germeval.decision import RULES, Decision, decide
+from germeval.decision import RULES, Decision
 from germeval.documents import TEXT_FIELDS, publication_day, split_names
 from germeval.metrics import Overlap, example_scores, expected_calibration_error, micro_scores
 from germeval.recipe import load_recipe
@@ -34,10 +34,8 @@ def show(name, trials, rule="threshold"):
     """One row, over the pooled predictions of (model, unseen books) pairs."""
     parts = []
     for model, unseen in trials:
-        scores = model.score(unseen.documents)
-        parts.append(
-            (unseen.truth, scores[0], *decide(*scores, model.taxonomy, model.tuning, Decision(rule)))
-        )
+        decided = model.decide(model.score(unseen.documents), Decision(rule))
+        parts.append((unseen.truth, decided.scores, decided.labels, decided.top_labels))
     truth, probabilities, labels, top_labels = (vstack(of, format="csr") for of in zip(*parts, strict=True))
     top, by_label = slice(model.taxonomy.n_top), Overlap.by_label(truth, labels)
     figures = [

@@ -1,56 +1,112 @@
-"""Measure the precision that `review` delivers on unseen documents, and the share that it accepts."""
+"""What `review` delivers on unseen documents, counted on the labels as written.
+
+python scripts/benchmark/review.py backtest --corpus books --seeds 5   each year, trained on the earlier ones
+python scripts/benchmark/review.py folds                               the book folds
+python scripts/benchmark/review.py editions                            with second editions in training
+"""
 
 import argparse
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+from corpora import read_books, split, tib
+from scipy.sparse import vstack
 
-from germeval import read_documents, read_taxonomy
-from germeval.corpus import build_corpus
-from germeval.documents import publication_day
+from germeval.compute.tasks import Runner
+from germeval.evaluation.cross_validation import Fold, cross_validate, random_folds
 from germeval.recipe import load_recipe
-from germeval.reviewing.cutoff import review
-from germeval.training import train
+from germeval.stacking.horizon import publication_days
+from germeval.training.folds import Split
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("files", nargs="+", help="labelled documents")
-parser.add_argument("--hierarchy", required=True)
-split = parser.add_mutually_exclusive_group(required=True)
-split.add_argument("--folds", type=int, help="test on each fold in turn: document i is in fold i mod N")
-split.add_argument("--from-year", type=int, help="train on the documents before this year")
-split.add_argument("--last-file", action="store_true", help="test on the last file")
-arguments = parser.parse_args()
+YEARS = {"books": range(2014, 2019), "tib-bk-de": (2019, 2021, 2023)}
+EDITIONS = {
+    "title": {"title": "{} (Hörbuch)"},
+    "title, start of blurb": {"title": "{} (Hörbuch)", "body": "Ungekürzte Lesung. {}"},
+    "end of blurb": {"body": "{} Jetzt als Taschenbuch, mit einem neuen Nachwort."},
+    "authors": {"authors": "{}, Erika Sprecherin"},
+}
 
-corpus = build_corpus(read_documents(arguments.files), read_taxonomy(arguments.hierarchy))
-if arguments.folds:
-    tested = [np.arange(len(corpus)) % arguments.folds == fold for fold in range(arguments.folds)]
-elif arguments.from_year:
-    tested = [
-        np.array([(publication_day(d) or 0) // 10_000 >= arguments.from_year for d in corpus.documents])
-    ]
-else:
-    tested = [np.array([d.place.startswith(arguments.files[-1]) for d in corpus.documents])]
 
-totals = {(fields, precision): np.zeros(4) for fields in ("all", "text") for precision in (0.9, 0.8)}
-for is_tested in tested:
-    model = train(corpus.subset(np.flatnonzero(~is_tested)), load_recipe())
-    test = corpus.subset(np.flatnonzero(is_tested))
-    truths = [{corpus.taxonomy.labels[label] for label in row} for row in test.truth.tolil().rows]
-    documents = {
-        "all": test.documents,
-        "text": [
-            replace(d, fields={name: text for name, text in d.fields.items() if name in ("title", "body")})
-            for d in test.documents
-        ],
-    }
-    for (fields, precision), total in totals.items():
-        for truth, (_, found) in zip(truths, review(model, documents[fields], precision), strict=True):
-            total[0] += 1
-            if found.status == "accepted":
-                total[1:] += 1, len(found.labels), len(truth.intersection(found.labels))
+def measure(corpus, folds, recipe):
+    return cross_validate(corpus, folds, recipe, runner=Runner())[0]
 
-for (fields, precision), (seen, accepted, given, right) in totals.items():
-    delivered = f"{right / given:.3f}" if given else "nothing"
-    print(
-        f"{fields:4} fields, asked {precision}: delivered {delivered} on {accepted / seen:.1%} of {seen:.0f}"
+
+def show(name, result, *more):
+    written = result["as_written"]
+    delivered = (
+        f"{of['precision'] or 0:.3f} on {of['share_accepted']:.1%} ({of['exactly_right'] or 0:.0%} exact)"
+        for of in result["review"]
     )
+    figures = (
+        f"{result['subtask_b']['f1']:.4f}",
+        f"{written['expected_precision']:.3f} / {written['precision']:.3f}",
+    )
+    print("", name, *figures, *delivered, *more, "", sep=" | ", flush=True)
+
+
+def backtest(options, recipe):
+    corpus = read_books(options.data) if options.corpus == "books" else tib(options.data).splits[0][0]
+    years = publication_days(corpus.documents) // 10_000
+    folds = [
+        Fold(Split(np.flatnonzero((years > 0) & (years < year)), np.flatnonzero(years == year)))
+        for year in YEARS[options.corpus]
+    ]
+    shares = []
+    for seed in range(options.seeds):
+        result = measure(corpus, folds, recipe.model_copy(update={"seed": seed}))
+        show(f"Seed {seed}", result)
+        shares.append([[of["share_accepted"] for of in fold["review"]] for fold in result["by_fold"]])
+    for year, (least, most) in zip(
+        YEARS[options.corpus], zip(np.min(shares, axis=0), np.max(shares, axis=0), strict=True), strict=True
+    ):
+        print(f"Accepted in {year}:", *(f"{a:.1%} to {b:.1%};" for a, b in zip(least, most, strict=True)))
+
+
+def folds(options, recipe):
+    books = read_books(options.data)
+    show("The book folds", measure(books, random_folds(books.documents, books, 5, None), recipe))
+
+
+def editions(options, recipe):
+    """A fifth of the books stays unseen. The last column is what `cv` reports on the others."""
+    books = read_books(options.data)
+    known, unseen = split(books, np.arange(len(books)) % 5 == 0)
+    trials = {"No second editions": known} | {
+        f"1 in {every}: {name}": with_editions(known, every, change)
+        for every in (5, 1)
+        for name, change in EDITIONS.items()
+    }
+    for name, corpus in trials.items():
+        reported = measure(corpus, random_folds(corpus.documents, corpus, 5, recipe.seed), recipe)
+        rows = np.arange(len(corpus) + len(unseen))
+        fold = Fold(Split(rows[: len(corpus)], rows[len(corpus) :]))
+        show(name, measure(joined(corpus, unseen), [fold], recipe), f"{reported['subtask_b']['f1']:.4f}")
+
+
+def with_editions(corpus, every, change):
+    again = corpus.subset(np.arange(0, len(corpus), every))
+    documents = []
+    for number, document in enumerate(again.documents):
+        fields = {name: change.get(name, "{}").format(text) for name, text in document.fields.items()}
+        fields["isbn"] = f"97838371{number:05}"
+        documents.append(replace(document, id=fields["isbn"], fields=fields))
+    return joined(corpus, replace(again, documents=documents))
+
+
+def joined(first, second):
+    catalogued = vstack([first.catalogued, second.catalogued], format="csr")
+    return replace(first, documents=[*first.documents, *second.documents], catalogued=catalogued)
+
+
+if __name__ == "__main__":
+    tables = {table.__name__: table for table in (backtest, folds, editions)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("table", choices=tables)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--corpus", choices=YEARS, default="books")
+    parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--recipe", default="default")
+    arguments = parser.parse_args()
+    print("| | Subtask B | As written: expected / got | At 0.9 | At 0.8 |\n|---|--:|--:|--:|--:|")
+    tables[arguments.table](arguments, load_recipe(arguments.recipe))

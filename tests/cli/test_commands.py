@@ -27,6 +27,7 @@ def test_the_example_runs_with_no_other_flag(cli, example, tmp_path, monkeypatch
     assert {path.name for path in tmp_path.iterdir()} == {"submissions"}
     assert {path.name for path in folder.iterdir()} == {
         "model.germeval",
+        "model.germeval.titles",
         "answer.txt",
         "submission.zip",
         "sweep.png",
@@ -127,7 +128,8 @@ def test_unshuffled_folds_are_those_of_position_mod_folds(cli, example, tmp_path
     rest = [document for i, document in enumerate(documents) if i % 3 != 1]
     expected = TaxonomyClassifier(example.hierarchy, recipe="fast").fit(rest).predict(documents[1::3])
     assert [record["labels"] for record in records(saved.read_text("utf-8"))[1::3]] == expected
-    assert {"folds": 3} | cli("evaluate", example.train, saved, *flags).json == result
+    own = {key: result[key] for key in ("folds", "by_fold", "review", "as_written")}
+    assert own | cli("evaluate", example.train, saved, *flags).json == result
 
 
 def test_cv_writes_a_record_for_each_input_and_scores_the_labelled(cli, example, jsonl, tmp_path):

@@ -67,7 +67,7 @@ def test_only_described_work_shows_progress():
 
 def test_all_cores_are_the_default_and_no_cores_are_refused():
     assert Runner().workers == Runner(-1).workers >= SERIAL.workers == 1
-    with pytest.raises(InputError, match="--jobs is 0"):
+    with pytest.raises(InputError, match="`jobs` is 0"):
         Runner(0)
 
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
-from germeval.decision import RULES, Decision, Tuning, decide, main_subjects
+from germeval.decision import RULES, Decision, HeldOut, Tuning, decide, main_subjects
 from germeval.errors import InputError
 from germeval.matrices import keep_entries
 from germeval.taxonomy import Taxonomy
@@ -26,7 +26,7 @@ def random_scores(seed, n_documents=SHAPE[0]):
 
 
 HELD_OUT = random_scores(0, 500)
-TUNING = Tuning(0.4, 0.6, True, HELD_OUT, HELD_OUT > 0.55)
+TUNING = Tuning(0.4, 0.6, True, HeldOut(HELD_OUT, HELD_OUT > 0, HELD_OUT > 0.55))
 
 
 def decided(scores, decision, tuning=TUNING):
@@ -81,7 +81,9 @@ def test_meta_learns_the_number_of_labels_from_held_out_scores():
         return np.where(random.random((400, len(TAXONOMY))) < 0.4, 0.3, 0.02)
 
     held_out, unseen = csr_array(certain(0)), csr_array(certain(1))
-    labels, top = decided(unseen, Decision("meta"), Tuning(0.5, 0.5, True, held_out, held_out > 0.1))
+    labels, top = decided(
+        unseen, Decision("meta"), Tuning(0.5, 0.5, True, HeldOut(held_out, held_out > 0, held_out > 0.1))
+    )
     assert (labels != TAXONOMY.close(unseen > 0.1)).sum(axis=1).astype(bool).mean() < 0.05
     assert (top[:, :3] != (unseen > 0.1)[:, :3]).nnz == 0
 

@@ -131,7 +131,7 @@ def test_a_file_that_was_cut_short_is_named(tiny_model, name):
 
 def test_a_missing_extra_says_what_to_install(monkeypatch):
     monkeypatch.setattr(encoding, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"pip install 'germeval\[encoder\]'"):
+    with pytest.raises(InputError, match=r'pip install "\.\[encoder\]"'):
         load_encoder("any", max_tokens=64)
 
 

@@ -1,9 +1,13 @@
+import json
 import logging
 from collections import Counter
 
+import pytest
+
+from germeval import TaxonomyClassifier, read_documents, review
 from germeval.corpus import build_corpus
 from germeval.documents import make_document
-from germeval.evaluation.cross_validation import cross_predict, outer_folds
+from germeval.evaluation.cross_validation import cross_validate, outer_folds, random_folds
 from germeval.recipe import load_recipe
 
 
@@ -26,7 +30,7 @@ def test_the_notices_of_training_come_once_and_are_about_the_whole_corpus(caplog
     corpus = build_corpus(documents)
     recipe = load_recipe("fast", {"views.series": {"kind": "names", "fields": ["reihe"]}})
     with caplog.at_level(logging.INFO):
-        cross_predict(documents, corpus, outer_folds(documents, corpus, 2, seed=None), recipe)
+        cross_validate(corpus, random_folds(documents, corpus, 2, seed=None), recipe)
     assert [line for line in caplog.messages if line.startswith("Of ")] == ["Of 3 labels: 2 with one."]
     assert caplog.text.count("No document has the field reihe") == 1
 

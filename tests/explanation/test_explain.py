@@ -44,17 +44,17 @@ def total(step):
 
 
 def assert_adds_up_to_the_engines_margins(model, document, **options):
-    witnesses, branching, index = model.scorer.witnesses, model.branching, model.taxonomy.index
-    batch, zero = Batch.of([document], witnesses.channels), np.zeros(1, np.int64)
+    classifiers, branching, index = model.base_models.classifiers, model.branching, model.taxonomy.index
+    batch, zero = Batch.of([document], classifiers.channels), np.zeros(1, np.int64)
     explanation = explain(model, document, **options)
     assert explanation.reasons
     for reason in explanation.reasons:
         parent = 0
         for step in reason.path:
             margins = sum(
-                weights.margins(matrix, zero, zero + parent, zero) * is_present
+                weights.margins(matrix, zero, zero + parent, 0) * is_present
                 for weights, matrix, is_present in zip(
-                    witnesses.weights, batch.matrices, batch.present[0], strict=True
+                    classifiers.weights, batch.matrices, batch.present[0], strict=True
                 )
             )
             expected = margins[branching.children_of(parent).tolist().index(index[step.label])]
@@ -163,7 +163,8 @@ def test_a_model_without_titles_holds_and_names_none(cli, example, corpus, tmp_p
     )
     assert cli("train", example.train, "--hierarchy", example.hierarchy, *settings, "-o", path).status == 0
     model = load_model(path)
-    assert model.ids == model.titles == explain(model, corpus.documents[7]).similar == []
+    assert model.titles is None
+    assert explain(model, corpus.documents[7]).similar == []
 
 
 def test_an_empty_document_has_no_reasons_and_an_unknown_label_is_refused(model, documents):

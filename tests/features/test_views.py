@@ -94,7 +94,8 @@ def test_a_field_that_the_corpus_lacks_drops_out():
     documents = [make_document(str(i), {"body": f"ein Text {i}", "authors": "Anna Roth"}) for i in range(3)]
     channels, _ = fit_channels(documents, load_recipe().views, "de", SERIAL)
     assert {c.name: list(c.views) for c in channels} == {
-        "text": ["words", "characters"],
+        "text": ["characters"],
+        "words": ["words", "authors"],
         "authors": ["authors"],
     }
 

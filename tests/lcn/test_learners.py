@@ -37,7 +37,7 @@ def test_each_edge_and_fold_has_the_margins_of_its_own_linear_svc(data, kind, to
     for parent, label in enumerate(branching.parent_labels):
         under = given[:, label] if parent and policy == "siblings" else np.ones(N, bool)
         for model in (0, 1):
-            margins = weights.margins(matrix, np.arange(N), np.full(N, parent), np.full(N, model))
+            margins = weights.margins(matrix, np.arange(N), np.full(N, parent), model)
             rows = under & trains[:, model]
             for ours, child in zip(margins.reshape(N, -1).T, branching.children_of(parent), strict=True):
                 svm = LinearSVC(C=2, intercept_scaling=0.5).fit(matrix[rows].toarray(), given[rows, child])

@@ -40,7 +40,7 @@ def test_best_path_and_hierarchical_f1_agree_on_a_single_label_tree(tmp_path):
     model = train(corpus.subset(np.arange(300)), load_recipe(recipe), SERIAL)
     ours = [p.labels for p in model.predict(documents[300:], Decision("best-path"))]
 
-    features = model.scorer.witnesses.channels[0].transform(documents).toarray().astype(float)
+    features = model.base_models.classifiers.channels[0].transform(documents).toarray().astype(float)
     base = OneVsRestClassifier(LogisticRegression(solver="liblinear"))
     oracle = HierarchicalClassifier(base, TREE).fit(features[:300], leaves[:300])
     theirs = oracle.predict(features[300:])

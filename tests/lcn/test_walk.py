@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
-from germeval.stacking.calibrator import Calibrator
 from hypothesis import given
 from hypothesis import strategies as st
 
 from germeval.lcn.branching import ROOT, Branching
 from germeval.lcn.walk import walk
-from germeval.stacking.platt import Platt, Sigmoid, sigmoid
+from germeval.stacking.platt import PlattFeatures, sigmoid
+from germeval.stacking.stacker import Stacker
 from germeval.taxonomy import Taxonomy
 
 N_ROWS = 3
@@ -50,8 +50,8 @@ def test_the_walk_reaches_each_label_whose_best_path_clears_the_floor(taxonomy, 
 @given(DAGS, st.integers(0, 99), st.sampled_from([0, 0.1]))
 def test_no_label_is_more_probable_than_any_of_its_parents(taxonomy, seed, floor):
     reached, _ = random_walk(taxonomy, seed, floor)
-    identity = Calibrator(Platt(len(taxonomy)), [Sigmoid(np.ones(1), np.zeros(len(taxonomy)))])
-    probabilities = identity.probabilities(reached.margins.T, reached, taxonomy).toarray()
+    stacker = Stacker(PlattFeatures(taxonomy, ["text"]), members=[])
+    probabilities = stacker.probabilities(reached.margins[0], reached, np.zeros(N_ROWS)).toarray()
     for label, parents in enumerate(taxonomy.parents):
         assert (probabilities[:, [label]] <= probabilities[:, parents]).all()
     if all(len(parents) < 2 for parents in taxonomy.parents):

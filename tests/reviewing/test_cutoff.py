@@ -33,24 +33,32 @@ def unseen(books):
 
 
 @pytest.fixture(scope="module")
-def later(books):
-    return split(books, np.array([publication_day(book) >= 2017_00_00 for book in books.documents]))
+def backtest(books):
+    """Each year with a model of the earlier ones. One year alone may be off by 0.08, so they are pooled."""
+    years = np.array([publication_day(book) // 10_000 for book in books.documents])
+    known = (books.subset(np.flatnonzero(years <= year)) for year in range(2014, 2019))
+    return [split(of, years[years <= year] == year) for year, of in enumerate(known, 2014)]
 
 
 def accepted(model, documents, precision):
     return [found for _, found in review(model, documents, precision) if found.status == "accepted"]
 
 
-def delivered(model, test, precision, kept=None):
-    """The precision of the accepted documents' most specific labels, and their share."""
+def hits_of(model, test, precision, kept=None):
+    """For each accepted document, whether each of its most specific labels is right."""
     documents = [
         replace(d, fields={name: text for name, text in d.fields.items() if not kept or name in kept})
         for d in test.documents
     ]
     truths = dict(zip((d.id for d in documents), test.truth.tolil().rows, strict=True))
     passed = accepted(model, documents, precision)
-    hits = [label in truths[found.id] for found in passed for label in written(found, model.taxonomy)]
-    return np.mean(hits), len(passed) / len(test)
+    return [[label in truths[found.id] for label in written(found, model.taxonomy)] for found in passed]
+
+
+def delivered(model, test, precision, kept=None):
+    """The precision of the accepted documents, and their share."""
+    hits = hits_of(model, test, precision, kept)
+    return np.concatenate(hits).mean(), len(hits) / len(test)
 
 
 def written(prediction, taxonomy):
@@ -70,22 +78,22 @@ def test_a_good_share_of_unseen_books_is_accepted(unseen, precision, share):
     assert delivered(*unseen, precision)[1] >= share
 
 
-@pytest.mark.parametrize("precision", [0.9, 0.8])
-def test_the_precision_holds_on_books_newer_than_all_training_books(later, precision):
-    found, share = delivered(*later, precision)
-    assert found >= precision - 0.05
-    assert share >= 0.05
+@pytest.mark.parametrize(("precision", "share"), [(0.9, 0.06), (0.8, 0.18)])
+def test_the_precision_holds_on_books_newer_than_all_training_books(backtest, precision, share):
+    hits = [of for model, test in backtest for of in hits_of(model, test, precision)]
+    assert np.concatenate(hits).mean() >= precision - 0.03
+    assert len(hits) >= share * sum(len(test) for _, test in backtest)
 
 
-def test_the_written_labels_of_new_books_are_as_often_right_as_their_probabilities_say(later):
-    model, test = later
+def test_the_written_labels_of_new_books_are_as_often_right_as_their_probabilities_say(backtest):
     pairs = [
         (found.scores[model.taxonomy.labels[label]], label in truth)
+        for model, test in backtest
         for found, truth in zip(model.predict(test.documents), test.truth.tolil().rows, strict=True)
         for label in written(found, model.taxonomy)
     ]
     expected, got = np.mean(pairs, axis=0)
-    assert expected == pytest.approx(got, abs=0.04)
+    assert expected == pytest.approx(got, abs=0.03)
 
 
 def test_confidence_and_acceptability_follow_from_the_scores(unseen):

@@ -54,7 +54,7 @@ def test_a_saved_model_explains_reviews_and_serves(model, corpora, tmp_path, ser
 
 
 def test_another_revision_of_the_encoder_is_refused(model, corpora):
-    channel = next(channel for channel in model.scorer.witnesses.channels if channel.name == "meaning")
+    channel = next(channel for channel in model.base_models.classifiers.channels if channel.name == "meaning")
     view = replace(channel.views["meaning"], revision="sha256:0")
     with pytest.raises(InputError, match="encoder"):
         view.transform(["Ein Text"])

@@ -41,9 +41,9 @@ def calibration_error(model, corpus):
 
 
 def text_alone(corpus):
-    return with_fields(
-        corpus, lambda fields: {name: fields[name] for name in ("title", "body") if name in fields}
-    )
+    """The date is no feature. Without it, these books would pass for new titles."""
+    kept = ("title", "body", "published")
+    return with_fields(corpus, lambda fields: {name: fields[name] for name in kept if name in fields})
 
 
 def test_twistbytes_scores_what_an_independent_implementation_does(books):
