@@ -157,7 +157,8 @@ def merge_repeats(documents: Iterable[Document]) -> list[Document]:
             by_id[document.id] = checked[-1]
             n_replaced += 1
         else:
-            by_id[document.id] = replace(first, labels=first.labels + document.labels or first.labels)
+            labels = first.labels + document.labels or first.labels
+            by_id[document.id] = replace(first, labels=labels, main=first.main or document.main)
     checked_ids = {id for id, document in by_id.items() if document.is_checked and document.labels}
     kept = [
         document

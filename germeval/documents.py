@@ -61,6 +61,8 @@ class Document:
         The subject scheme that the labels were read under, such as "thema" or "own:Genres".
     product : Product, optional
         For a record of an ONIX feed, its form and all its subjects. The model never sees them.
+    main : tuple of str, optional
+        The main subject that its file gives it. It is also one of `labels`.
     """
 
     id: str
@@ -72,6 +74,7 @@ class Document:
     is_checked: bool = False
     scheme: str = ""
     product: Product | None = field(default=None, repr=False, compare=False)
+    main: LabelPath | None = None
 
     @property
     def text(self) -> str:

@@ -44,7 +44,7 @@ def as_documents(X: Any, y: Any, options: ReadOptions) -> list[Document]:
                 f"X has {counted(len(documents), 'document')} and y has {len(given):,}. Give labels for each."
             )
         for document, labels in zip(documents, given, strict=True):
-            document.labels = labels
+            document.labels, document.main = labels, document.main if document.main in labels else None
     return list(Relabeller(options).documents(documents)) if options.relabel else documents
 
 

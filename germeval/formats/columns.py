@@ -26,6 +26,8 @@ _USUAL_NAMES = {
     "veröffentlichungsdatum erscheinungsjahr publicationyear year jahr date datum",
     "labels": "labels label subjecturis genres genre categories category kategorien kategorie thema themen "
     "themacodes themacode subjects subject warengruppe",
+    "main": "main mainsubject mainlabel maingenre hauptgenre themahaupt hauptthema themamain mainthema "
+    "themahauptcode themamainsubject hauptwarengruppe",
 }
 USUAL_NAMES = {field: names.split() for field, names in _USUAL_NAMES.items()}
 _FIELD_OF = {name: field for field, names in USUAL_NAMES.items() for name in names}

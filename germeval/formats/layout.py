@@ -23,10 +23,12 @@ from germeval.formats.columns import (
 from germeval.formats.label_columns import choose_shape
 from germeval.formats.label_shapes import CommaLists, Lists
 from germeval.formats.labels import LabelReader, scalar_text
+from germeval.formats.main_column import among, holds_marks, names_same_scheme, shares_labels
 from germeval.formats.misreads import check_unused_columns
 from germeval.formats.options import ReadOptions
 from germeval.formats.values import identify
 from germeval.formats.verdicts import is_approved
+from germeval.taxonomy import LabelPath
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +45,7 @@ def as_text(value: object, separator: str = NAME_SEPARATOR) -> str:
 class Layout:
     """Reads the rows under one header. A cell is text, or any JSON value.
 
-    The label columns are read in the given `shape`, or else in the one that fits the `sample` of rows.
+    The label columns are read `like` those of another layout, or else as fits the `sample` of rows.
     """
 
     def __init__(
@@ -52,7 +54,7 @@ class Layout:
         options: ReadOptions,
         labels: LabelReader,
         sample: Sequence[Sequence[Any]] = (),
-        shape: Lists | None = None,
+        like: "Layout | None" = None,
     ) -> None:
         self.header, self.options, self.labels = header, options, labels
         self.written = {name: header.index(name) for name in written_columns(header)}
@@ -64,14 +66,19 @@ class Layout:
                 del found[field][1:]
         self.used = {field: [i for columns in found[field] for i in columns] for field in found}
         self.own_labels = self.used.get("labels", [])
-        self._take_shape(sample, shape)
+        mains = self.used.pop("main", [])
+        self._take_shape(sample, like.shape if like else None)
         self._choose_labels(options)
-        fields = {field: columns for field, columns in self.used.items() if field != "labels"}
+        self.main = next((i for i in mains if self._is_main(i, sample, like)), None)
+        if self.main is not None:
+            self.used["main"] = [self.main]
+        self.label_columns = [*self.own_labels, *self.used.get("main", ())]
+        fields = {field: columns for field, columns in self.used.items() if field not in ("labels", "main")}
         # Of several columns for a field, the first that is filled counts. Names are joined.
         self.spares = [(field, i) for field, columns in fields.items() for i in columns[1:]]
         self.fields = [(field, columns[0]) for field, columns in fields.items()]
         taken = {i for _, i in self.fields} | {
-            *self.own_labels,
+            *self.label_columns,
             *self.written.values(),
             *fields.get("authors", []),
         }
@@ -98,6 +105,23 @@ class Layout:
                 header.index(name) if name in header else None for name in self.shape.columns
             ]
             self.used["labels"] = self.own_labels = [i for i in self._label_cells if i is not None]
+
+    def _is_main(self, i: int, sample: Sequence[Sequence[Any]], like: "Layout | None") -> bool:
+        """Whether a column with such a name holds the main one of the labels that are read."""
+        name, cells = self.header[i], [row[i] for row in sample]
+        if self.predicted in self.own_labels:
+            return name in self.written
+        if "main" in chosen_columns(self.options.columns):
+            return True
+        if name in self.written or i in self.own_labels:
+            return False
+        if like and name in like.header:
+            return like.main == like.header.index(name)
+        label_cells = [row[at] for row in sample for at in self.own_labels]
+        return not holds_marks(cells) and (
+            names_same_scheme(name, [self.header[at] for at in self.own_labels])
+            or shares_labels(cells, label_cells, self.labels)
+        )
 
     def _choose_labels(self, options: ReadOptions) -> None:
         """Decide between the user's labels, an editor's and the model's, in a table that we wrote."""
@@ -137,10 +161,24 @@ class Layout:
                 document.labels += (
                     self.labels.cell(cell) if type(cell) is str else self.labels.value(cell, place)
                 )
+        if self.main is not None and (mains := self.labels.value(cells[self.main], place)):
+            self._take_main(document, mains, cells)
         document.is_checked = self.has_verdicts and is_approved(row)
         if self.reviewed is not None:
             self._take_review(document, cells, self.reviewed)
         return document
+
+    def _take_main(self, document: Document, mains: Sequence[LabelPath], cells: Sequence[Any]) -> None:
+        if self.predicted in self.own_labels and PREDICTED_LABELS in self.written:
+            # Our column gives a name, which may not be unique, so take the id that stands for it.
+            names = self.labels.value(cells[self.written[PREDICTED_LABELS]], document.place)
+            ids = dict(zip(names, document.labels, strict=False))
+            mains = [ids.get(main, main) for main in mains]
+        found = [among(main, document.labels, self.options.taxonomy) for main in mains]
+        if not found[0] and ("top_labels" in self.header or self.predicted in self.own_labels):
+            return  # The model's main subject adds no label, as an editor may have taken it out.
+        mains = [label or main for label, main in zip(found, mains, strict=True)]
+        document.main, document.labels = mains[0], tuple(dict.fromkeys([*document.labels, *mains]))
 
     def _take_review(self, document: Document, cells: Sequence[Any], column: int) -> None:
         """The editor's labels. A suggestion that nobody checked does not displace the user's own."""
@@ -148,7 +186,7 @@ class Layout:
         suggested = () if self.predicted is None else self.labels.cell(as_text(cells[self.predicted]))
         document.is_checked |= set(reviewed) != set(suggested)
         if document.is_checked or not document.labels:
-            document.labels = reviewed
+            document.labels, document.main = reviewed, None
 
     def report(self, name: str, sample: Sequence[Sequence[Any]]) -> None:
         """Say what is read from where, once the sample shows no sign of a misread."""
@@ -194,7 +232,7 @@ class Layout:
                     f"{name}: there is no column {missing[0]!r} for the {field}. The columns are {listed}."
                 )
                 # The same flags serve other inputs, and a file that is to be labelled has no labels yet.
-                if missing != columns or field not in (*self.used, "labels", "levels"):
+                if missing != columns or field not in (*self.used, "labels", "main", "levels"):
                     raise InputError(f"{problem} Name one of them.")
                 log.warning("%s", problem)
 

@@ -78,7 +78,7 @@ def check_unused_columns(
     if "body" not in chosen:
         _check_text(name, used, unused)
     if "labels" not in chosen and not options.levels:
-        _warn_of_labels(name, "labels" in used, unused)
+        _warn_of_labels(name, "labels" in used or "main" in used, unused)
     if "published" not in used and "published" not in chosen:
         for column, cells in unused.items():
             if cells and (_DATE_HEADING.search(name_key(column)) or all(map(_is_date, cells))):

@@ -13,6 +13,7 @@ from germeval.formats.options import ReadOptions
 
 Entry: TypeAlias = tuple[str, Any, dict[str, Any]]
 """A place, the record's size or its line of JSON, and the record."""
+_OWN = ("id", "labels", "main")
 
 
 def record_documents(
@@ -37,8 +38,8 @@ def record_documents(
 
     @lru_cache(maxsize=1000)
     def layout_of(keys: tuple[str, ...]) -> tuple[Layout, list[int]]:
-        layout = Layout(keys, options, labels, shape=first.shape)
-        return layout, [*layout.own_labels, *layout.used.get("id", [])] if literally else []
+        layout = Layout(keys, options, labels, like=first)
+        return layout, [*layout.label_columns, *layout.used.get("id", [])] if literally else []
 
     for place, line, record in chain(head, entries):
         if "metadata" in record:
@@ -58,7 +59,7 @@ def _with_metadata(record: dict[str, Any], options: ReadOptions) -> dict[str, An
         return record
     chosen = {name_key(column) for columns in chosen_columns(options.columns).values() for column in columns}
     return {
-        f"metadata.{key}" if field_of(key) in ("id", "labels") and name_key(key) not in chosen else key: value
+        f"metadata.{key}" if field_of(key) in _OWN and name_key(key) not in chosen else key: value
         for key, value in record.pop("metadata").items()
     } | record
 

@@ -67,6 +67,8 @@ class Relabeller:
                 document.labels = tuple(
                     dict.fromkeys(n for old in document.labels for n in self.replace(old))
                 )
+            if document.main:
+                document.main = next(iter(self.replace(document.main)), None)
             yield document
 
     def _find(self, path: LabelPath) -> list[int]:

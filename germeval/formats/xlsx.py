@@ -147,7 +147,7 @@ def _placed_rows(
     }
     labels = used.get("labels", set()) | {i for i, column in enumerate(header) if column in WRITTEN_LABELS}
     labels.update(i for level in options.levels for i in columns_named(header, str(level)))
-    labels.update(level_columns(header, []))
+    labels.update(level_columns(header, []), used.get("main", ()))
     doubtful = {
         number: codes for number, codes in codes_as_numbers(options.taxonomy).items() if len(codes) > 1
     }

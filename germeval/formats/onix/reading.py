@@ -34,8 +34,10 @@ def read_onix(stream: BufferedReader, name: str, options: ReadOptions) -> Iterat
             scheme = scheme_to_read(surveyed, options.scheme, options.taxonomy, name)
         for document, subjects in chain(waiting, products if scheme else ()):
             if scheme:
-                own = (s for s in subjects if scheme.includes(s.scheme))
+                own = [s for s in subjects if scheme.includes(s.scheme)]
                 document.labels = tuple(dict.fromkeys(p for s in own for p in subject_labels(s, labels)))
+                mains = (s for s in own if s.is_main and not s.is_qualifier)
+                document.main = next((path for s in mains for path in subject_labels(s, labels)), None)
                 document.scheme = scheme.key
             yield document
 

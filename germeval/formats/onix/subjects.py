@@ -65,6 +65,10 @@ class Subject(NamedTuple):
     heading: str = ""
     is_main: bool = False
 
+    @property
+    def is_qualifier(self) -> bool:
+        return self.code[:1] in QUALIFIERS.get(self.scheme.identifier, ())
+
 
 def read_subjects(block: Composite) -> list[Subject]:
     subjects = [
