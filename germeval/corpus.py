@@ -14,6 +14,7 @@ from germeval.documents import Document, file_of
 from germeval.errors import InputError
 from germeval.hierarchy_checks import check_hierarchy
 from germeval.matrices import LabelSets, label_sets
+from germeval.new_labels import with_new_labels
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
 from germeval.wording import counted
 
@@ -58,10 +59,10 @@ def build_corpus(
     one_branch: bool = False,
 ) -> Corpus:
     """Merge repeated records, match the labels, and leave out what cannot be learned from."""
-    merged = merge_repeats(documents)
+    merged = merge_repeats(without_unchecked(documents))
     if taxonomy is None:
         taxonomy = infer_taxonomy(merged)
-    taxonomy = in_language_of(merged, taxonomy)
+    taxonomy = with_new_labels(in_language_of(merged, taxonomy), merged)
     if len(schemes := {document.scheme for document in merged if document.labels} - {""}) == 1:
         taxonomy = replace(taxonomy, scheme=schemes.pop())
     corpus = Corpus(merged, taxonomy, match_labels(merged, taxonomy, skip_unknown=skip_unknown))
@@ -81,6 +82,19 @@ def build_corpus(
     return corpus.subset(np.flatnonzero(labelled & filled))
 
 
+def without_unchecked(documents: Iterable[Document]) -> list[Document]:
+    """Leave out the rows of a review that nobody checked, as a model would learn its own guesses."""
+    given = list(documents)
+    kept = [document for document in given if document.is_checked or not document.is_suggestion]
+    if len(kept) < len(given):
+        log.warning(
+            "Left out %s of a review that nobody checked. If the suggestions are right, pass "
+            "`all_checked=True`.",
+            counted(len(given) - len(kept), "row"),
+        )
+    return kept
+
+
 def describe_loss(n_labelled: int, n_matched: int) -> str | None:
     """Why training stops, if skipping unknown labels leaves out most of the labelled documents."""
     if 2 * n_matched >= n_labelled:
@@ -94,10 +108,12 @@ def describe_loss(n_labelled: int, n_matched: int) -> str | None:
 
 def infer_taxonomy(documents: Iterable[Document]) -> Taxonomy:
     """The taxonomy that the documents' own label paths spell out."""
-    by_file: dict[str, set[LabelPath]] = {}
+    by_file: dict[tuple[str, bool], set[LabelPath]] = {}
     for document in documents:
-        by_file.setdefault(file_of(document.place), set()).update(document.labels)
-    # A file without any path, such as a review queue, may name labels that another file places.
+        for path in document.labels:
+            is_apart = document.is_checked and len(path) == 1
+            by_file.setdefault((file_of(document.place), is_apart), set()).add(path)
+    # A file without any path may name labels that another file places. So may an editor, beside new paths.
     paths = {path for labels in by_file.values() if any(len(path) > 1 for path in labels) for path in labels}
     placed = {step for path in paths for step in path}
     paths |= {path for labels in by_file.values() for path in labels if path[0] not in placed}
@@ -154,7 +170,7 @@ def merge_repeats(documents: Iterable[Document]) -> list[Document]:
             )
         checked = [record for record in (first, document) if record.is_checked and record.labels]
         if checked and file_of(first.place) != file_of(document.place):
-            by_id[document.id] = checked[-1]
+            by_id[document.id] = min(reversed(checked), key=lambda record: record.is_suggestion)
             n_replaced += 1
         else:
             labels = first.labels + document.labels or first.labels

@@ -36,6 +36,17 @@ class Product:
     """bound, pocket, printed (which may be either), audio or digital. Empty for any other, or if unknown."""
 
 
+class SheetRow(NamedTuple):
+    """Where a document stands in a workbook, so that its labels can be written beside it."""
+
+    checksum: int
+    """Of the workbook as it was read."""
+    sheet: str
+    header: int
+    """The number of the header's row, or 0 if there is none."""
+    row: int
+
+
 @dataclass(slots=True)
 class Document:
     """One text to be filed. `read_documents` gives these, with their fields cleaned.
@@ -63,6 +74,13 @@ class Document:
         For a record of an ONIX feed, its form and all its subjects. The model never sees them.
     main : tuple of str, optional
         The main subject that its file gives it. It is also one of `labels`.
+    is_suggestion : bool, default=False
+        Whether the labels are a model's, in a row of a review that no editor has changed or approved.
+        Training leaves it out, unless it was read with `all_checked`, which sets `is_checked` too.
+    new_labels : tuple of tuples of str, default=()
+        Those of `labels` that an editor has declared to be new to the taxonomy.
+    sheet_row : SheetRow, optional
+        Its place in a workbook.
     """
 
     id: str
@@ -75,6 +93,9 @@ class Document:
     scheme: str = ""
     product: Product | None = field(default=None, repr=False, compare=False)
     main: LabelPath | None = None
+    is_suggestion: bool = False
+    new_labels: tuple[LabelPath, ...] = ()
+    sheet_row: SheetRow | None = field(default=None, repr=False, compare=False)
 
     @property
     def text(self) -> str:
@@ -131,6 +152,10 @@ class Prediction:
     is_acceptable : bool, default=False
         Whether a review may accept it, given enough confidence: its text alone speaks for each of those
         labels, and none probably goes on to a child.
+    suggested : Prediction, optional
+        Where the labels are an editor's: what the model gave.
+    new_labels : dict of str to str, default={}
+        The editor's labels that the model does not have: the path of each, by its id.
     """
 
     id: str
@@ -145,6 +170,8 @@ class Prediction:
     breach: str | None = None
     confidence: float = 0.0
     is_acceptable: bool = False
+    suggested: "Prediction | None" = None
+    new_labels: dict[str, str] = field(default_factory=dict)
 
 
 def file_of(place: str) -> str:

@@ -65,6 +65,9 @@ class Reading:
     language: Annotated[
         str | None, Option(metavar="CODE", help="The language of label names, stemming and stop words.")
     ] = None
+    all_checked: Annotated[
+        bool, Option("--all-checked", help="Untouched rows of a review sheet were checked, and are right.")
+    ] = False
 
     def options(self, taxonomy: "Taxonomy | None" = None) -> "ReadOptions":
         return replace(self._options, taxonomy=taxonomy)
@@ -84,7 +87,8 @@ class Reading:
             columns["labels"] = [assignment.partition("=")[2].strip() for assignment in labels]
         levels = [level.strip() for level in (self.levels or "").split(",") if level.strip()]
         options = ReadOptions(columns, self.scheme, levels=levels, sheet=self.sheet, encoding=self.encoding)
-        return replace(options, relabel=self.relabel and RelabelTable(self.relabel, self.encoding))
+        relabel = self.relabel and RelabelTable(self.relabel, self.encoding)
+        return replace(options, relabel=relabel, all_checked=self.all_checked)
 
     def documents(self, files: Sequence[Path], taxonomy: "Taxonomy | None" = None) -> "Iterator[Document]":
         from germeval.formats import read_documents

@@ -35,6 +35,7 @@ def predict(
     output = None if str(output) == "-" else output
     check_paths([model_file, *files, crosswalk_file], output)
     from germeval.formats import check_output, write_predictions
+    from germeval.formats.registry import is_feed
     from germeval.store import load_model
 
     check_output(output, files)
@@ -44,7 +45,7 @@ def predict(
     labelled = model.label(reading.documents(files, model.taxonomy), decision, runner, all_scores=all_scores)
     if crosswalk:
         labelled = crosswalk.apply(labelled)
-    if not output or output.suffix.lower() != ".xml":  # A feed's writer judges each record as a whole.
+    if not is_feed(output):  # A feed's writer judges each record as a whole.
         labelled = warn_of_breaches(labelled)
     shown = shown_labelling(labelled, runner.progress, output)
     write_predictions(output, shown, model.taxonomy, sources=files, options=reading.options(model.taxonomy))

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +13,7 @@ from germeval.cli.paths import check_paths
 from germeval.cli.schemes import CrosswalkFile, decision_under_scheme, load_crosswalk
 from germeval.cli.terminal import print_json, shown_labelling
 from germeval.errors import InputError
+from germeval.wording import counted
 
 if TYPE_CHECKING:
     from germeval.reviewing.cutoff import Cutoff
@@ -33,11 +34,9 @@ class Editing:
     corrections: Annotated[
         list[Path] | None, Option(metavar="FILE", help="A queue that an editor has worked on. May repeat.")
     ] = None
-    all_checked: Annotated[
-        bool, Option("--all-checked", help="Untouched rows of the corrections were checked, and are right.")
-    ] = False
     checked: Annotated[
-        Path | None, Option(metavar="FILE", help="Write the documents that were checked here, for train.")
+        Path | None,
+        Option(metavar="FILE", help="Add the checked documents to this file, for train."),
     ] = None
 
     def check(self, inputs: list[Path | None], output: Path | None) -> None:
@@ -45,13 +44,11 @@ class Editing:
         check_paths([*inputs, *(self.corrections or ())], *outputs)
         if len({path.resolve() for path in outputs}) < len(outputs):
             raise InputError("-o, --queue and --checked name the same file. Give each its own.")
-        if (self.checked or self.all_checked) and not self.corrections:
-            raise InputError("--checked and --all-checked are about an editor's work. Add --corrections.")
-        from germeval.reviewing.triage import WITH_STATUS
+        from germeval.formats.registry import REVIEW_SUFFIXES, shows_status
 
         for path in filter(None, (self.queue, self.checked)):
-            if path.suffix.lower() not in WITH_STATUS:
-                raise InputError(f"{path}: name a file that ends in one of {', '.join(WITH_STATUS)}.")
+            if not shows_status(path):
+                raise InputError(f"{path}: name a file that ends in one of {', '.join(REVIEW_SUFFIXES)}.")
 
 
 def review(
@@ -85,13 +82,18 @@ def review(
     if as_json and not output:
         raise InputError("--json prints a summary where the documents would go. Add -o.")
     from germeval.decision.schemes import rules_for
-    from germeval.formats import check_output
+    from germeval.formats import check_output, read_documents
+    from germeval.formats.backups import holds_review
     from germeval.reviewing.corrections import Corrections
     from germeval.reviewing.cutoff import review_cutoff
     from germeval.reviewing.triage import Destinations, Triage
     from germeval.store import load_model
 
     check_output(output, files)
+    # A review sheet that is reviewed again brings its verdicts along.
+    worked_on = [*(f for f in files if f.is_file() and holds_review(f)), *(editing.corrections or ())]
+    if (editing.checked or reading.all_checked) and not worked_on:
+        raise InputError("--checked and --all-checked are about an editor's work. Add --corrections.")
     decision, runner, model = (
         decision_under_scheme(deciding, reading),
         running.runner(),
@@ -99,20 +101,19 @@ def review(
     )
     taxonomy, cutoff = model.taxonomy, review_cutoff(model, precision, decision)
     cutoff.report_limits()
-    rows = reading.documents(editing.corrections or [], taxonomy)
-    corrections = Corrections(rows, taxonomy, all_checked=editing.all_checked)
+    corrections = Corrections(reading.documents(worked_on, taxonomy), taxonomy)
+    options = replace(reading.options(taxonomy), all_checked=False)
     destinations = Destinations(output, editing.queue, editing.checked)
     triage = Triage(
-        taxonomy,
         cutoff,
         corrections,
         destinations,
         files,
-        reading.options(taxonomy),
+        options,
         rules=rules_for(taxonomy, decision.scheme),
-        crosswalk=load_crosswalk(crosswalk_file, taxonomy),
+        crosswalk=load_crosswalk(crosswalk_file, corrections.taxonomy),
     )
-    labelled = model.label(reading.documents(files, taxonomy), decision, runner, all_scores=all_scores)
+    labelled = model.label(read_documents(files, options), decision, runner, all_scores=all_scores)
     triage.write(shown_labelling(labelled, runner.progress, output))
     _print_summary(triage.counts, cutoff, list(map(str, triage.files)), as_json, bool(output))
 
@@ -128,8 +129,8 @@ def _print_summary(
         print_json(summary | {"precision": cutoff.precision, "cutoff": cuts, "files": files})
         return
     lines = [
-        f"Accepted {counts['accepted']:,} of {counts.total():,} documents ({share:.1%}) at precision "
-        f"{cutoff.precision:g}. "
+        f"Accepted {counts['accepted']:,} of {counted(counts.total(), 'document')} ({share:.1%}) at "
+        f"precision {cutoff.precision:g}. "
         + f"An editor checked {counts['checked']:,}. " * bool(counts["checked"])
         + f"Left to review: {counts['review']:,}.",
         *(f"Wrote {file}" for file in files),

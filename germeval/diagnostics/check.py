@@ -14,8 +14,10 @@ from germeval.corpus import (
     infer_taxonomy,
     match_labels,
     was_split,
+    without_unchecked,
 )
 from germeval.documents import Document
+from germeval.new_labels import with_new_labels
 from germeval.recipe import Recipe
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
 from germeval.training import edition_groups, estimate_memory
@@ -86,6 +88,8 @@ class Findings:
     """Counts of labels include ancestors, and cover the documents that training would use."""
 
     records: int
+    unchecked: int
+    """The rows of a review that training leaves out."""
     usable: int
     fields: dict[str, int]
     """How many records fill each field."""
@@ -122,9 +126,9 @@ def check_corpus(
     one_branch: bool = False,
 ) -> Findings:
     """Find every problem at once, where training stops at the first."""
-    records = list(documents)
-    if taxonomy is None:
-        taxonomy = infer_taxonomy(records)
+    given = list(documents)
+    records = without_unchecked(given)
+    taxonomy = with_new_labels(infer_taxonomy(records) if taxonomy is None else taxonomy, records)
     unknown = _unknown_labels(records, taxonomy)
     same_id = _groups(records, lambda record: record.id)
     clashing = [group for group in same_id if len({record.text for record in group}) > 1]
@@ -149,7 +153,8 @@ def check_corpus(
     if skip_unknown and not one_branch and describe_loss(n_labelled, sum(bool(d.labels) for d in merged)):
         blockers["skipping unknown labels leaves out most documents (`one_branch=True` allows that)"] = True
     return Findings(
-        records=len(records),
+        records=len(given),
+        unchecked=len(given) - len(records),
         usable=len(usable),
         fields=dict(Counter(field for record in records for field in record.fields)),
         examples=[_example(records[i]) for i in sorted({0, len(records) // 2, len(records) - 1}) if records],

@@ -45,6 +45,7 @@ def as_documents(X: Any, y: Any, options: ReadOptions) -> list[Document]:
             )
         for document, labels in zip(documents, given, strict=True):
             document.labels, document.main = labels, document.main if document.main in labels else None
+            document.is_suggestion = False
     return list(Relabeller(options).documents(documents)) if options.relabel else documents
 
 

@@ -11,6 +11,7 @@ from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.formats import registry
 from germeval.formats.answers import write_answers
+from germeval.formats.backups import back_up_review
 from germeval.formats.files import STANDARD_INPUT, atomic_write
 from germeval.formats.options import ReadOptions
 from germeval.formats.relabel import relabel_table
@@ -70,6 +71,8 @@ def write_predictions(
 ) -> None:
     """Write predictions as they come. A file appears whole or not at all.
 
+    A review sheet or checked file that stands at `path` is first moved to a numbered backup.
+
     Parameters
     ----------
     path : path or None
@@ -80,7 +83,8 @@ def write_predictions(
     taxonomy : Taxonomy
         Gives the labels their names.
     sources : sequence of paths, default=()
-        The inputs. None of them is overwritten, a CSV takes their delimiter, and .xml is a copy of the one.
+        The inputs. None of them is overwritten, and a CSV takes their delimiter. From one ONIX feed or one
+        workbook, .xml or .xlsx is a copy of it with the labels added.
     options : ReadOptions, default=ReadOptions()
         Those with which the inputs were read.
     """
@@ -91,7 +95,7 @@ def write_predictions(
     check_output(path, sources)
     if isinstance(table := getattr(options.relabel, "path", options.relabel), Path | str):
         _check_not_input(Path(path), [Path(table)])
-    with atomic_write(path) as output:
+    with atomic_write(path, back_up_review) as output:
         registry.write(Path(path).suffix.lower(), output, labelled, taxonomy, sources, options)
 
 

@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from string import digits
 from typing import Any, TypeVar
 
 from germeval.compute.tasks import batches
+from germeval.decision.schemes import SCHEMES
 from germeval.documents import MAX_TEXT, clean_text
 
 T = TypeVar("T")
@@ -36,7 +37,16 @@ LISTS = ("authors", "labels")
 
 PREDICTED_LABELS, PREDICTED_IDS, REVIEWED_LABELS = "predicted_labels", "predicted_ids", "reviewed_labels"
 WRITTEN_LABELS = (PREDICTED_LABELS, PREDICTED_IDS, REVIEWED_LABELS)
-WRITTEN_DETAILS = ("probabilities", "margins", "main_subject", "queued", "status", "priority")
+MAIN_SUBJECT, SUGGESTED_MAIN, SUGGESTED_LABELS = "main_subject", "suggested_main", "suggested_labels"
+NEXT_BEST, NEW_LABELS, DECIDED_BY, BREACH = "next_best", "new_labels", "decided_by", "rule_breach"
+CODE_COLUMNS = {scheme: f"predicted_{scheme}" for scheme in SCHEMES}
+REVIEW_COLUMNS = (
+    *(REVIEWED_LABELS, NEXT_BEST, NEW_LABELS, PREDICTED_IDS, "probabilities", MAIN_SUBJECT, SUGGESTED_MAIN),
+    *(DECIDED_BY, "queued", "status", "priority"),
+)
+EDITED_COLUMNS = (REVIEWED_LABELS, NEW_LABELS, MAIN_SUBJECT)
+"""Those in which an editor types labels."""
+_WRITTEN = frozenset({*WRITTEN_LABELS, *REVIEW_COLUMNS, "margins", *CODE_COLUMNS.values(), BREACH})
 NO_FIELDS = (
     "",
     "id",
@@ -48,6 +58,10 @@ NO_FIELDS = (
     "main",
     "queued",
     "original_labels",
+    SUGGESTED_LABELS,
+    SUGGESTED_MAIN,
+    NEW_LABELS,
+    DECIDED_BY,
 )
 CLASH_PREFIX = "germeval_"
 LONG_TEXT = 100
@@ -69,8 +83,12 @@ def field_name(column: str) -> str:
 def written_columns(header: Sequence[str]) -> list[str]:
     """The columns that `write_predictions` added, which follow the user's own."""
     start = next((i for i, name in enumerate(header) if name in WRITTEN_LABELS), len(header))
-    ours = WRITTEN_LABELS + WRITTEN_DETAILS
-    return [name for name in header[start:] if name.removeprefix(CLASH_PREFIX) in ours]
+    return [name for name in header[start:] if name.removeprefix(CLASH_PREFIX) in _WRITTEN]
+
+
+def written_name(column: str, own: Iterable[str]) -> str:
+    """One of our columns makes way for the user's `own` of the same name."""
+    return CLASH_PREFIX * any(name.lower() == column for name in own) + column
 
 
 def field_of(column: str) -> str | None:

@@ -10,7 +10,7 @@ import select
 import sys
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
@@ -131,6 +131,11 @@ def open_zip(stream: BinaryIO, name: str) -> zipfile.ZipFile:
     return archive
 
 
+def zip_checksum(archive: zipfile.ZipFile) -> int:
+    """Of the contents, from the checksums that the archive lists."""
+    return zlib.crc32(b"".join(member.CRC.to_bytes(4) for member in archive.infolist()))
+
+
 def refuse_foreign(stream: io.BufferedReader, name: str) -> None:
     """Call a file what it is, where no reader takes its kind."""
     start = stream.peek()[:8192]
@@ -140,8 +145,11 @@ def refuse_foreign(stream: io.BufferedReader, name: str) -> None:
 
 
 @contextmanager
-def atomic_write(path: Path | str) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once the block has ended well. Makes missing folders."""
+def atomic_write(path: Path | str, make_way: Callable[[Path], None] | None = None) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once the block has ended well. Makes missing folders.
+
+    `make_way` is called with the file that is about to be replaced.
+    """
     target = Path(path).resolve()
     draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
     try:
@@ -157,17 +165,21 @@ def atomic_write(path: Path | str) -> Iterator[BinaryIO]:
             file.flush()
             os.fsync(file.fileno())
         try:
+            if make_way and target.is_file():
+                make_way(target)
             draft.replace(target)
         except OSError as error:
             raise _unwritable(path, error) from None
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
-        raise InputError(
-            f"{path}: cannot be written ({error.strerror}). Make room there and in the temporary folder."
-        ) from None
+        raise no_room(path, error.strerror) from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def no_room(path: Path | str, cause: object) -> InputError:
+    return InputError(f"{path}: cannot be written ({cause}). Make room there and in the temporary folder.")
 
 
 def _unwritable(path: Path | str, error: OSError) -> InputError:

@@ -74,6 +74,12 @@ def name_with_id(name: str, id: str) -> str:
     return id if id == name or id.endswith(f" > {name}") or "[" in name + id else f"{name} [{id}]"
 
 
+def split_name_and_id(text: str) -> tuple[str, str]:
+    """The reverse of `name_with_id`. Any other text is both the name and the id."""
+    named = _NAME_AND_ID.fullmatch(text)
+    return (named[1], named[2]) if named else (text, text)
+
+
 def codes_as_numbers(taxonomy: Taxonomy | None) -> dict[str, list[str]]:
     """The codes by what a spreadsheet makes of them: 01.10 becomes the number 1.1."""
     codes: dict[str, list[str]] = {}

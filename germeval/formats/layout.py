@@ -9,11 +9,12 @@ from germeval.errors import InputError
 from germeval.formats.columns import (
     CLASH_PREFIX,
     LISTS,
+    MAIN_SUBJECT,
     NO_FIELDS,
     PREDICTED_IDS,
     PREDICTED_LABELS,
     REVIEWED_LABELS,
-    WRITTEN_LABELS,
+    SUGGESTED_MAIN,
     chosen_columns,
     columns_named,
     field_name,
@@ -27,7 +28,7 @@ from germeval.formats.main_column import among, holds_marks, names_same_scheme, 
 from germeval.formats.misreads import check_unused_columns
 from germeval.formats.options import ReadOptions
 from germeval.formats.values import identify
-from germeval.formats.verdicts import is_approved
+from germeval.formats.verdicts import VerdictReader, may_hold_verdicts
 from germeval.taxonomy import LabelPath
 
 log = logging.getLogger(__name__)
@@ -58,7 +59,7 @@ class Layout:
     ) -> None:
         self.header, self.options, self.labels = header, options, labels
         self.written = {name: header.index(name) for name in written_columns(header)}
-        self.has_verdicts = "status" in header or f"{CLASH_PREFIX}status" in header
+        self.verdicts = VerdictReader(options, labels) if may_hold_verdicts(header, options) else None
         found = find_columns(header, options.columns)
         for field in LISTS:
             # Two kinds of label column are two schemes, unless we wrote inputs of two kinds in one table.
@@ -70,6 +71,9 @@ class Layout:
         self._take_shape(sample, like.shape if like else None)
         self._choose_labels(options)
         self.main = next((i for i in mains if self._is_main(i, sample, like)), None)
+        if self.predicted in self.own_labels:
+            ours = (prefix + name for name in (SUGGESTED_MAIN, MAIN_SUBJECT) for prefix in (CLASH_PREFIX, ""))
+            self.main = next((self.written[name] for name in ours if name in self.written), None)
         if self.main is not None:
             self.used["main"] = [self.main]
         self.label_columns = [*self.own_labels, *self.used.get("main", ())]
@@ -109,8 +113,6 @@ class Layout:
     def _is_main(self, i: int, sample: Sequence[Sequence[Any]], like: "Layout | None") -> bool:
         """Whether a column with such a name holds the main one of the labels that are read."""
         name, cells = self.header[i], [row[i] for row in sample]
-        if self.predicted in self.own_labels:
-            return name in self.written
         if "main" in chosen_columns(self.options.columns):
             return True
         if name in self.written or i in self.own_labels:
@@ -127,15 +129,12 @@ class Layout:
         """Decide between the user's labels, an editor's and the model's, in a table that we wrote."""
         written = self.written
         self.predicted = written.get(PREDICTED_IDS, written.get(PREDICTED_LABELS))
-        self.reviewed = None
         if self.predicted is not None and options.predictions:
             self.used["labels"] = self.own_labels = [self.predicted]
             self.shape, self._label_cells = Lists([], self.labels), None
         elif REVIEWED_LABELS in written:
-            self.reviewed = written[REVIEWED_LABELS]
-            self.reviewed_labels = LabelReader(options.taxonomy, with_ids=True, in_table=True)
-            self.own_labels = [i for i in self.own_labels if i != self.reviewed]
-            self.used["labels"] = [self.reviewed, *self.own_labels]
+            self.own_labels = [i for i in self.own_labels if i != written[REVIEWED_LABELS]]
+            self.used["labels"] = [written[REVIEWED_LABELS], *self.own_labels]
         elif self.predicted is not None and not self.own_labels and PREDICTED_IDS not in written:
             self.used["labels"] = self.own_labels = [self.predicted]
 
@@ -161,11 +160,11 @@ class Layout:
                 document.labels += (
                     self.labels.cell(cell) if type(cell) is str else self.labels.value(cell, place)
                 )
+        listed = document.labels
         if self.main is not None and (mains := self.labels.value(cells[self.main], place)):
             self._take_main(document, mains, cells)
-        document.is_checked = self.has_verdicts and is_approved(row)
-        if self.reviewed is not None:
-            self._take_review(document, cells, self.reviewed)
+        if self.verdicts:
+            self.verdicts.apply(document, dict(zip(self.header, cells, strict=True)), listed)
         return document
 
     def _take_main(self, document: Document, mains: Sequence[LabelPath], cells: Sequence[Any]) -> None:
@@ -179,14 +178,6 @@ class Layout:
             return  # The model's main subject adds no label, as an editor may have taken it out.
         mains = [label or main for label, main in zip(found, mains, strict=True)]
         document.main, document.labels = mains[0], tuple(dict.fromkeys([*document.labels, *mains]))
-
-    def _take_review(self, document: Document, cells: Sequence[Any], column: int) -> None:
-        """The editor's labels. A suggestion that nobody checked does not displace the user's own."""
-        reviewed = self.reviewed_labels.cell(as_text(cells[column]))
-        suggested = () if self.predicted is None else self.labels.cell(as_text(cells[self.predicted]))
-        document.is_checked |= set(reviewed) != set(suggested)
-        if document.is_checked or not document.labels:
-            document.labels, document.main = reviewed, None
 
     def report(self, name: str, sample: Sequence[Sequence[Any]]) -> None:
         """Say what is read from where, once the sample shows no sign of a misread."""
@@ -215,10 +206,8 @@ class Layout:
         if unused:
             mapping.append(f"also kept {', '.join(map(repr, unused))}")
         log.info("%s: %s.", name, "; ".join(mapping))
-        if not options.predictions and (suggested := set(sources.get("labels", ())) & set(WRITTEN_LABELS)):
-            log.info(
-                "%s: in training, suggestions in %r count as labels, checked or not.", name, min(suggested)
-            )
+        if not options.predictions and PREDICTED_LABELS in sources.get("labels", ()):
+            log.info("%s: in training, the model's own %r count as labels.", name, PREDICTED_LABELS)
 
     def _check_chosen(self, name: str) -> None:
         """Stop if a column that the user named is missing."""

@@ -37,6 +37,8 @@ class ReadOptions:
     relabel : path or mapping of str to str, default=None
         A table with the columns ``old`` and ``new``, or a mapping from old to new. Labels are replaced
         as they are read, and an empty ``new`` drops one.
+    all_checked : bool, default=False
+        The untouched rows of a review sheet count as checked, and as right.
     """
 
     columns: Mapping[str, str | int | Sequence[str | int]] = field(default_factory=dict)
@@ -49,6 +51,7 @@ class ReadOptions:
     sheet: str | None = None
     encoding: str | None = None
     relabel: Path | str | Mapping[str, str] | None = None
+    all_checked: bool = False
 
     def __post_init__(self) -> None:
         if isinstance(self.levels, str):

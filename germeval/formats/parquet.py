@@ -28,10 +28,10 @@ _TYPES = {"id": pa.string(), "labels": _LABELS, "top_labels": _LABELS}
 
 
 def read_parquet(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Document]:
-    return record_documents(_records(stream, name), name, options)
+    return record_documents(parquet_records(stream, name), name, options)
 
 
-def _records(stream: BinaryIO, name: str) -> Iterator[tuple[str, int, dict[str, Any]]]:
+def parquet_records(stream: BinaryIO, name: str) -> Iterator[tuple[str, int, dict[str, Any]]]:
     # The index of a Parquet file stands at its end, and the stream may be a pipe.
     with TemporaryFile() as copy:
         shutil.copyfileobj(stream, copy)

@@ -22,7 +22,10 @@ Reader: TypeAlias = Callable[[Any, str, ReadOptions], Iterator[Document]]
 Labelled: TypeAlias = Iterable[tuple[Document, Prediction]]
 
 ANSWER_SUFFIXES = (".txt", ".zip")
-OUTPUT_SUFFIXES = (".jsonl", ".csv", ".tsv", ".xlsx", ".parquet", *ANSWER_SUFFIXES, ".xml")
+REVIEW_SUFFIXES = (".jsonl", ".csv", ".tsv", ".xlsx", ".parquet")
+"""Of the outputs that have a place for a status."""
+FEED_SUFFIX, QUEUE_SUFFIX = ".xml", ".xlsx"
+OUTPUT_SUFFIXES = (*REVIEW_SUFFIXES, *ANSWER_SUFFIXES, FEED_SUFFIX)
 FOLDER_SUFFIXES = (".txt", ".tsv", ".key", ".json")
 """Of the files that belong to a folder of documents."""
 
@@ -77,6 +80,15 @@ def reader(format: Format) -> Reader:
             from germeval.formats.xlsx import read_xlsx
 
             return read_xlsx
+
+
+def shows_status(output: Path | None) -> bool:
+    """None stands for JSON Lines on standard output."""
+    return output is None or output.suffix.lower() in REVIEW_SUFFIXES
+
+
+def is_feed(output: Path | None) -> bool:
+    return output is not None and output.suffix.lower() == FEED_SUFFIX
 
 
 def write(

@@ -1,5 +1,6 @@
 """Renaming, merging, moving and dropping labels as they are read."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -59,16 +60,24 @@ class Relabeller:
             for old, new in relabel_table(options).items()
         }
         self.new_by_label = {label: new for old, new in self.new.items() for label in self._find(old)}
+        ends = Counter(old[-1] for old in self.new)
+        self.paths = {old[-1:]: old for old in self.new if ends[old[-1]] == 1 and not self._find(old[-1:])}
         self.replace = lru_cache(1 << 16)(self._replace)
 
     def documents(self, documents: Iterable[Document]) -> Iterator[Document]:
         for document in documents:
+            if document.is_checked:
+                # A review writes a name that is unique without its path, which the table may give.
+                document.labels = tuple(self.paths.get(label, label) for label in document.labels)
+                document.main = document.main and self.paths.get(document.main, document.main)
             if document.labels:
                 document.labels = tuple(
                     dict.fromkeys(n for old in document.labels for n in self.replace(old))
                 )
             if document.main:
                 document.main = next(iter(self.replace(document.main)), None)
+            if document.new_labels:
+                document.new_labels = tuple(new for new in document.new_labels if new in document.labels)
             yield document
 
     def _find(self, path: LabelPath) -> list[int]:

@@ -8,10 +8,17 @@ from functools import cached_property, partial
 from itertools import islice
 from typing import Any, BinaryIO
 
-from germeval.documents import Document
+from germeval.documents import Document, SheetRow
 from germeval.errors import InputError
-from germeval.formats.columns import WRITTEN_LABELS, columns_named, find_columns
-from germeval.formats.files import BLOCK, open_zip
+from germeval.formats.columns import (
+    EDITED_COLUMNS,
+    REVIEWED_LABELS,
+    SUGGESTED_MAIN,
+    WRITTEN_LABELS,
+    columns_named,
+    find_columns,
+)
+from germeval.formats.files import BLOCK, open_zip, zip_checksum
 from germeval.formats.label_columns import level_columns
 from germeval.formats.labels import codes_as_numbers
 from germeval.formats.options import ReadOptions
@@ -22,7 +29,8 @@ log = logging.getLogger(__name__)
 
 MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
-OUR_SHEET = "Labels"
+MAX_CELL = 32_767
+OUR_SHEET, CHOICES_SHEET = "Labels", "germeval_choices"
 
 _PADDED = re.compile(r"(0+)(?:\.(0+))?")
 
@@ -32,9 +40,18 @@ class Workbook:
 
     def __init__(self, stream: BinaryIO, name: str, sheet: str | None = None) -> None:
         self.name, self._archive = name, open_zip(stream, name)
-        sheets = self._load(data_only=True).worksheets
+        self.checksum = zip_checksum(self._archive)
+        sheets = self._all_sheets = self._load(data_only=True).worksheets
         self.named = [each for each in sheets if each.title.casefold() == (sheet or "").casefold()]
         self.sheets = self.named or [each for each in sheets if each.sheet_state == "visible"]
+
+    def has_column(self, column: str) -> bool:
+        """Whether any sheet has it, even a hidden one."""
+        return any(column in texts for sheet in self._all_sheets for _, texts in self.head(sheet))
+
+    def head(self, sheet: Any) -> list[tuple[int, list[str]]]:
+        """The rows that may be the header, with their numbers."""
+        return [(number, texts) for number, texts, _ in islice(self.rows(sheet, self.name), HEADER_ROWS)]
 
     def _load(self, *, data_only: bool) -> Any:
         from openpyxl import load_workbook
@@ -121,14 +138,19 @@ def read_xlsx(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Doc
         listed = ", ".join(repr(sheet.title) for sheet in workbook.sheets)
         raise InputError(f"{name}: there is no sheet {options.sheet!r}. Give `sheet` one of {listed}.")
     for sheet in workbook.sheets:
-        if head := [texts for _, texts, _ in islice(workbook.rows(sheet, name), HEADER_ROWS)]:
-            header = find_header(head, options)
-            headed.append((header.score, head[max(header.position, 0)], sheet))
-    _, best, _ = max(headed, key=lambda found: found[0], default=(0, [], None))
-    for _, names, sheet in headed:
+        if head := workbook.head(sheet):
+            header = find_header([texts for _, texts in head], options)
+            number, names = head[max(header.position, 0)]
+            headed.append((header.score, names, number * (header.position >= 0), sheet))
+    best = max(headed, key=lambda found: found[0])[1] if headed else []
+    for _, names, header_row, sheet in headed:
         where = f"{name}, sheet {sheet.title!r}" if len(headed) > 1 else name
-        if set(names) - {""} == set(best) - {""}:
-            yield from read_table(_placed_rows(workbook, sheet, where, names, options), where, options)
+        # An editor may add a column of notes to one sheet of a review, and not to the others.
+        if set(names) - {""} == set(best) - {""} or (REVIEWED_LABELS in names and REVIEWED_LABELS in best):
+            for document in read_table(_placed_rows(workbook, sheet, where, names, options), where, options):
+                row = int(document.place.rpartition(" ")[2])
+                document.sheet_row = SheetRow(workbook.checksum, sheet.title, header_row, row)
+                yield document
         else:
             log.warning("%s: not read, as it has other columns. To read it, name it as `sheet`.", where)
 
@@ -145,7 +167,8 @@ def _placed_rows(
         field: {i for columns in found for i in columns}
         for field, found in find_columns(header, options.columns).items()
     }
-    labels = used.get("labels", set()) | {i for i, column in enumerate(header) if column in WRITTEN_LABELS}
+    ours = (*WRITTEN_LABELS, *EDITED_COLUMNS, SUGGESTED_MAIN)
+    labels = used.get("labels", set()) | {i for i, column in enumerate(header) if column in ours}
     labels.update(i for level in options.levels for i in columns_named(header, str(level)))
     labels.update(level_columns(header, []), used.get("main", ()))
     doubtful = {

@@ -115,9 +115,11 @@ def test_a_corrected_queue_trains_on_the_editors_labels(books, tmp_path):
     assert workbook.active.cell(2, column).value == "Freizeit [W] | Krimi [FF]"
     workbook.active.cell(2, column, "Belletristik; Freizeit > Krimi")
     workbook.save(path)
-    corpus = build_corpus(read_documents(path, ReadOptions(taxonomy=TAXONOMY)), TAXONOMY)
-    given = [{TAXONOMY.labels[i] for i in row.nonzero()[0]} for row in corpus.catalogued.toarray()]
-    assert given == [{"F", "01.10"}, {"W", "FF"}]
+    for all_checked, untouched in ((False, []), (True, [{"W", "FF"}])):
+        options = ReadOptions(taxonomy=TAXONOMY, all_checked=all_checked)
+        corpus = build_corpus(read_documents(path, options), TAXONOMY)
+        given = [{TAXONOMY.labels[i] for i in row.nonzero()[0]} for row in corpus.catalogued.toarray()]
+        assert given == [{"F", "01.10"}, *untouched]
 
 
 def test_a_queue_in_json_lines_carries_its_documents(books, tmp_path):

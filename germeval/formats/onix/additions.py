@@ -67,6 +67,13 @@ class SubjectPlanner:
             subjects += self._coded_subjects(product, Scheme.parse(key), Selection(codes))
         return Additions(subjects, obstacle)
 
+    def keeps_own_main(self, document: Document, prediction: Prediction) -> bool:
+        """Whether the record marks another main subject already. Nothing is taken out of a record."""
+        subjects = self.product(document).all_subjects
+        marked = {own.code for own in subjects if own.is_main and self.scheme.includes(own.scheme)}
+        main = self._taxonomy.index.get(prediction.main or "")
+        return bool(marked) and main is not None and self._subject(main, True).code not in marked
+
     def _coded_subjects(self, product: FeedProduct, scheme: Scheme, chosen: Selection) -> Iterable[Subject]:
         present = {subject.code: subject for subject in product.all_subjects if subject.scheme == scheme}
         if chosen.breach or (present and scheme.identifier == WGS):
@@ -92,7 +99,9 @@ class SubjectPlanner:
             label for s in own for path in subject_labels(s, self._labels) for label in taxonomy.find(path)
         }
         covered, spelled = known | taxonomy.ancestors(*known), {subject.code for subject in own}
-        return [
+        unmarked = [] if has_main or not prediction.suggested or not product.is_3 else own
+        mains = [s for s in unmarked if s.code == subjects[labels[0]].code]
+        return [subject._replace(is_main=True) for subject in mains[:1]] + [
             subject
             for label, subject in subjects.items()
             if label not in covered and " ".join(subject.code.split()) not in spelled

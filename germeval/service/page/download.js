@@ -7,12 +7,27 @@ function pathOf(taxonomy, id) {
   return taxonomy.path(id).map((label) => (label.id.endsWith(` > ${label.name}`) ? label.name : label.id));
 }
 
+/** Who stands behind the labels. "file" is for those that the title came with. */
+function decidedBy(work, position) {
+  if (work.isChecked(position)) return "editor";
+  if (work.documents[position].own_labels.length) return "file";
+  return work.isAccepted(position) ? "model" : "";
+}
+
 function line(work, position, idKey, { codes, breach } = {}) {
-  const { id, fields } = work.documents[position];
+  const { id, fields, labels, main } = work.documents[position];
+  const { taxonomy } = work.project;
+  const paths = (ids) => ids.map((label) => pathOf(taxonomy, label));
+  const given = work.labels(position);
+  const status = work.isChecked(position) ? "checked" : work.isAccepted(position) ? "accepted" : "review";
   const record = {
     [idKey]: id,
-    labels: work.labels(position).map((label) => pathOf(work.project.taxonomy, label)),
-    status: work.isChecked(position) ? "checked" : work.isAccepted(position) ? "accepted" : "review",
+    labels: paths(given),
+    main: given.includes(main) ? paths([main])[0].join(" > ") : undefined,
+    status,
+    decided_by: decidedBy(work, position),
+    suggested_labels: paths(taxonomy.mostSpecific(labels)),
+    suggested_main: main ? paths([main])[0].join(" > ") : undefined,
     codes,
     breach,
   };

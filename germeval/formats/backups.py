@@ -1,0 +1,58 @@
+"""No output replaces an editor's work: a file from a review is first moved to a numbered backup."""
+
+import logging
+import re
+from io import BufferedReader
+from itertools import islice
+from pathlib import Path
+
+from germeval.errors import InputError
+from germeval.formats.columns import REVIEWED_LABELS
+from germeval.formats.files import open_input
+from germeval.formats.registry import recognise
+from germeval.formats.text import peek_text, read_lines
+from germeval.formats.verdicts import is_from_review
+
+log = logging.getLogger(__name__)
+
+_RECORDS = 200
+
+
+def back_up_review(path: Path) -> None:
+    try:
+        if not holds_review(path):
+            return
+    except InputError:
+        pass  # A file that cannot be read may hold anything.
+    # The gap that a deleted backup leaves is not filled, so the highest number is always the latest.
+    numbered = re.compile(rf"{re.escape(path.stem)}\.backup-(\d+){re.escape(path.suffix)}", re.IGNORECASE)
+    taken = [int(found[1]) for other in path.parent.iterdir() if (found := numbered.fullmatch(other.name))]
+    backup = path.with_name(f"{path.stem}.backup-{max(taken, default=0) + 1}{path.suffix}")
+    path.rename(backup)
+    log.warning("%s may hold an editor's work, so the earlier file is kept as %s.", path.name, backup)
+
+
+def holds_review(path: Path) -> bool:
+    """Whether `review` or the editors' page wrote the file, whatever was done to it since."""
+    with open_input(path) as stream:
+        return _holds_review(stream, path)
+
+
+def _holds_review(stream: BufferedReader, path: Path) -> bool:
+    match recognise(stream, path):
+        case "delimited":
+            return REVIEWED_LABELS in peek_text(stream) or REVIEWED_LABELS.encode() in stream.peek()
+        case "jsonl":
+            from germeval.formats.jsonl import json_records
+
+            records = json_records(read_lines(stream, str(path)), 1, str(path))
+            return any(is_from_review(record) for *_, record in islice(records, _RECORDS))
+        case "parquet":
+            from germeval.formats.parquet import parquet_records
+
+            return any(is_from_review(record) for *_, record in islice(parquet_records(stream, str(path)), 1))
+        case "xlsx":
+            from germeval.formats.xlsx import Workbook
+
+            return Workbook(stream, str(path)).has_column(REVIEWED_LABELS)
+    return False
