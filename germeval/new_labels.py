@@ -71,4 +71,4 @@ def widen(taxonomy: Taxonomy, paths: Iterable[LabelPath]) -> Taxonomy:
     notations = dict(zip(ids, taxonomy.notations, strict=False))
     aliases = [(spelling, ids[label]) for spelling, label in taxonomy.aliases]
     wider = Taxonomy.from_edges(edges, names, names, notations, aliases)
-    return replace(wider, language=taxonomy.language, scheme=taxonomy.scheme)
+    return replace(wider, language=taxonomy.language, scheme=taxonomy.scheme, is_inferred=taxonomy.is_inferred)

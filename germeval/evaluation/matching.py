@@ -12,6 +12,7 @@ from germeval.errors import InputError
 from germeval.evaluation.records import LABEL, SCORE, TOP_LABEL, LabelFile
 from germeval.matrices import entry_rows, keep_entries, with_values
 from germeval.metrics import Labelling
+from germeval.new_labels import widen
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
 from germeval.wording import counted
 
@@ -23,29 +24,6 @@ _UNKNOWN, _SHARED = -1, -2
 
 def as_path(label: str) -> LabelPath:
     return tuple(label.split(PATH_SEPARATOR))
-
-
-def widen(taxonomy: Taxonomy, paths: Iterable[LabelPath]) -> Taxonomy:
-    """Add the paths that the taxonomy lacks. Its own labels keep their ids."""
-    unknown = sorted(path for path in set(paths) if not taxonomy.find(path))
-    if not unknown:
-        return taxonomy
-    ids = taxonomy.labels
-    names = dict(zip(ids, taxonomy.names, strict=True))
-    edges = [
-        (ids[parent], ids[label]) for label, parents in enumerate(taxonomy.parents) for parent in parents
-    ]
-    placed: dict[LabelPath, str] = {}
-    for step in dict.fromkeys(path[:end] for path in unknown for end in range(1, len(path) + 1)):
-        if found := taxonomy.find(step):
-            placed[step] = ids[found[0]]
-            continue
-        placed[step] = PATH_SEPARATOR.join(step) if step[-1] in names else step[-1]
-        names[placed[step]] = step[-1]
-        edges += [(placed[step[:-1]], placed[step])] if step[:-1] else []
-    notations = dict(zip(ids, taxonomy.notations, strict=False))
-    aliases = [(spelling, ids[label]) for spelling, label in taxonomy.aliases]
-    return Taxonomy.from_edges(edges, names, names, notations, aliases)
 
 
 def gold_corpus(
