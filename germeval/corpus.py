@@ -14,7 +14,7 @@ from germeval.documents import Document, file_of
 from germeval.errors import InputError
 from germeval.hierarchy_checks import check_hierarchy
 from germeval.matrices import LabelSets, label_sets
-from germeval.new_labels import with_new_labels
+from germeval.new_labels import warn_of_strangers, with_new_labels
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
 from germeval.wording import counted
 
@@ -106,7 +106,7 @@ def describe_loss(n_labelled: int, n_matched: int) -> str | None:
     )
 
 
-def infer_taxonomy(documents: Iterable[Document]) -> Taxonomy:
+def infer_taxonomy(documents: Sequence[Document]) -> Taxonomy:
     """The taxonomy that the documents' own label paths spell out."""
     by_file: dict[tuple[str, bool], set[LabelPath]] = {}
     for document in documents:
@@ -130,6 +130,7 @@ def infer_taxonomy(documents: Iterable[Document]) -> Taxonomy:
                 "%r is read as one label. If it is several, part them with | or pass `hierarchy`.", name
             )
             break
+    warn_of_strangers(documents)
     return replace(taxonomy, is_inferred=True)
 
 
@@ -152,6 +153,14 @@ def _words(text: str) -> list[str]:
     return re.findall(r"[^\W\d]{2,}", text.casefold())
 
 
+def clash(first: Document, second: Document) -> bool:
+    """Whether two records with one id are different titles. A blurb may change after it was checked."""
+    if first.text == second.text:
+        return False
+    is_verdict = (first.is_checked or second.is_checked) and file_of(first.place) != file_of(second.place)
+    return not is_verdict or first.marks().isdisjoint(second.marks())
+
+
 def merge_repeats(documents: Iterable[Document]) -> list[Document]:
     """Unite the labels of records with the same id and text, as in a sheet with one row per code.
 
@@ -163,7 +172,7 @@ def merge_repeats(documents: Iterable[Document]) -> list[Document]:
         first = by_id.setdefault(document.id, document)
         if first is document:
             continue
-        if first.text != document.text:
+        if clash(first, document):
             raise InputError(
                 f"{document.place}: the id {document.id} also stands at {first.place}, with another text. "
                 'Give each document its own id, or pass `columns={"id": ""}` to number them anew.'

@@ -16,6 +16,7 @@ USUAL_FIELDS = (*TEXT_FIELDS, "authors", "isbn", "published", "copyright")
 NAME_SEPARATOR = "; "
 _BETWEEN_NAMES = re.compile(r"[,;|\n]")
 _DATE = re.compile(r"([12]\d{3})(?:-?(\d\d)(?:-?(\d\d))?)?")
+_OPENING = 60
 _NO_TEXT = frozenset({"isbn", "published"})
 
 
@@ -110,6 +111,11 @@ class Document:
     def lasting_id(self) -> str:
         """A position means another document in each file, so a numbered one goes by its text instead."""
         return f"text-{sha256(self.text.encode()).hexdigest()[:12]}" if self.is_numbered else self.id
+
+    def marks(self) -> set[str]:
+        """The openings of its texts, and its ISBN. Records that share an id and a mark are one title."""
+        texts = (self.fields.get(name, "") for name in ("title", "body", "isbn"))
+        return {"".join(filter(str.isalnum, text[: 4 * _OPENING]))[:_OPENING] for text in texts} - {""}
 
     def size(self) -> int:
         """The number of characters in all fields."""

@@ -1,10 +1,10 @@
 """Labels that an editor adds to a taxonomy, and how they are told from typing errors."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
-from itertools import groupby
+from itertools import groupby, islice
 
 from germeval.documents import Document
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
@@ -35,6 +35,24 @@ def with_new_labels(taxonomy: Taxonomy, documents: Iterable[Document], *, by_pat
             )
         taxonomy = widen(taxonomy, new)
     return taxonomy
+
+
+def warn_of_strangers(documents: Sequence[Document]) -> None:
+    """Where the documents spell out the taxonomy, an editor's slip or an abolished genre would join it."""
+    known = {step for each in documents if not each.is_checked for path in each.labels for step in path}
+    declared = {path[-1] for each in documents for path in each.new_labels}
+    places: dict[str, str] = {}
+    for document in documents if known else ():
+        for path in document.labels if document.is_checked else ():
+            if path[-1] not in known and path[-1] not in declared:
+                places.setdefault(path[-1], document.place)
+    for name, place in islice(places.items(), 10):
+        nearest = get_close_matches(name, known, 1)
+        log.warning(
+            "%s: only checked rows have the label %r, so it is taken as a new one.%s If it is a slip or "
+            "was abolished, correct it or name it in `relabel`.",
+            *(place, name, f" The nearest is {nearest[0]!r}." if nearest else ""),
+        )
 
 
 def _has_place(path: LabelPath, taxonomy: Taxonomy) -> bool:
@@ -71,4 +89,6 @@ def widen(taxonomy: Taxonomy, paths: Iterable[LabelPath]) -> Taxonomy:
     notations = dict(zip(ids, taxonomy.notations, strict=False))
     aliases = [(spelling, ids[label]) for spelling, label in taxonomy.aliases]
     wider = Taxonomy.from_edges(edges, names, names, notations, aliases)
-    return replace(wider, language=taxonomy.language, scheme=taxonomy.scheme, is_inferred=taxonomy.is_inferred)
+    return replace(
+        wider, language=taxonomy.language, scheme=taxonomy.scheme, is_inferred=taxonomy.is_inferred
+    )

@@ -101,7 +101,8 @@ def review(
     )
     taxonomy, cutoff = model.taxonomy, review_cutoff(model, precision, decision)
     cutoff.report_limits()
-    corrections = Corrections(reading.documents(worked_on, taxonomy), taxonomy)
+    rules = rules_for(taxonomy, decision.scheme)
+    corrections = Corrections(reading.documents(worked_on, taxonomy), taxonomy, rules)
     options = replace(reading.options(taxonomy), all_checked=False)
     destinations = Destinations(output, editing.queue, editing.checked)
     triage = Triage(
@@ -110,7 +111,7 @@ def review(
         destinations,
         files,
         options,
-        rules=rules_for(taxonomy, decision.scheme),
+        rules=rules,
         crosswalk=load_crosswalk(crosswalk_file, corrections.taxonomy),
     )
     labelled = model.label(read_documents(files, options), decision, runner, all_scores=all_scores)

@@ -9,6 +9,7 @@ import numpy as np
 from germeval.corpus import (
     Corpus,
     NoLabels,
+    clash,
     describe_loss,
     describe_mismatch,
     infer_taxonomy,
@@ -131,10 +132,10 @@ def check_corpus(
     taxonomy = with_new_labels(infer_taxonomy(records) if taxonomy is None else taxonomy, records)
     unknown = _unknown_labels(records, taxonomy)
     same_id = _groups(records, lambda record: record.id)
-    clashing = [group for group in same_id if len({record.text for record in group}) > 1]
-    merged = [
-        _merge(group, unknown) for group in _groups(records, lambda record: (record.id, record.text), 1)
-    ]
+    clashing = [group for group in same_id if any(clash(group[0], record) for record in group)]
+    ids = {group[0].id for group in clashing}
+    titles = _groups(records, lambda record: (record.id, record.id in ids and record.text), 1)
+    merged = [_merge(group, unknown) for group in titles]
     usable = [document for document in merged if _is_labelled(document) and not document.is_empty]
     corpus = Corpus(usable, taxonomy, match_labels(usable, taxonomy))
     copies = _groups(merged, lambda document: " ".join(document.text.casefold().split()))

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from germeval.documents import NAME_SEPARATOR, TEXT_FIELDS, Document, make_document
@@ -28,7 +29,7 @@ from germeval.formats.main_column import among, holds_marks, names_same_scheme, 
 from germeval.formats.misreads import check_unused_columns
 from germeval.formats.options import ReadOptions
 from germeval.formats.values import identify
-from germeval.formats.verdicts import VerdictReader, may_hold_verdicts
+from germeval.formats.verdicts import VerdictReader, is_from_review, may_hold_verdicts
 from germeval.taxonomy import LabelPath
 
 log = logging.getLogger(__name__)
@@ -57,6 +58,8 @@ class Layout:
         sample: Sequence[Sequence[Any]] = (),
         like: "Layout | None" = None,
     ) -> None:
+        if is_from_review(dict.fromkeys(header)):
+            options = _for_review_file(header, options)
         self.header, self.options, self.labels = header, options, labels
         self.written = {name: header.index(name) for name in written_columns(header)}
         self.verdicts = VerdictReader(options, labels) if may_hold_verdicts(header, options) else None
@@ -181,6 +184,8 @@ class Layout:
 
     def report(self, name: str, sample: Sequence[Sequence[Any]]) -> None:
         """Say what is read from where, once the sample shows no sign of a misread."""
+        if self.written and not sample:  # An empty queue or checked file has none of the user's columns.
+            return
         header, options = self.header, self.options
         self._check_chosen(name)
         taken, ours = {i for columns in self.used.values() for i in columns}, {*self.written, *NO_FIELDS}
@@ -224,6 +229,29 @@ class Layout:
                 if missing != columns or field not in (*self.used, "labels", "main", "levels"):
                     raise InputError(f"{problem} Name one of them.")
                 log.warning("%s", problem)
+
+
+def _for_review_file(header: Sequence[str], options: ReadOptions) -> ReadOptions:
+    """Without the user's choices of columns that it lacks.
+
+    A checked file, and the queue of a feed, call each field by its name, whatever the catalogue's headings.
+    """
+    names_fields = header[0] == "id" and not set(TEXT_FIELDS).isdisjoint(header)
+
+    def has(name: str) -> bool:
+        return not (name.isdecimal() and names_fields) and bool(columns_named(header, name, numbered=True))
+
+    def moved(name: object) -> str:
+        """A table without a header has one in the review, which also has an id before the first column."""
+        return f"column {name}" if f"column {name}" in header else str(name)
+
+    columns: dict[str, str | list[str]] = {}
+    for field, chosen in chosen_columns(options.columns).items():
+        names = list(map(moved, chosen))
+        if all(map(has, names)) or (field in TEXT_FIELDS and not names_fields):
+            columns[field] = names or ""
+    levels = list(map(moved, options.levels))
+    return replace(options, columns=columns, levels=levels if all(map(has, levels)) else ())
 
 
 def _separator(field: str) -> str:

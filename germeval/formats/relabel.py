@@ -77,7 +77,10 @@ class Relabeller:
             if document.main:
                 document.main = next(iter(self.replace(document.main)), None)
             if document.new_labels:
-                document.new_labels = tuple(new for new in document.new_labels if new in document.labels)
+                # A new label may move with its parent. One that the table renames is no longer the editor's.
+                document.new_labels = tuple(
+                    new for old in document.new_labels for new in self.replace(old) if new[-1] == old[-1]
+                )
             yield document
 
     def _find(self, path: LabelPath) -> list[int]:

@@ -68,11 +68,20 @@ def _is_early_download(row: Row) -> bool:
     """Before the page recorded who decided, only the shape of its records told them from a user's."""
     labels = row.get("labels")
     return (
-        list(row)[:3] in (["id", "labels", "status"], ["number", "labels", "status"])
+        [key for key in row if key not in ("id", "number")][:2] == ["labels", "status"]
+        and next(iter(row)) in ("id", "number")
         and row["status"] in ("checked", "accepted", "review")
         and isinstance(labels, list)
         and all(isinstance(path, list) for path in labels)
     )
+
+
+def is_correction(document: Document) -> bool:
+    """Whether a row that is given as a correction is one. A table of one's own needs no status."""
+    row = document.row or {}
+    if document.is_checked or is_from_review(row):
+        return document.is_checked
+    return status_of(row) not in ("review", "") if "status" in row else bool(document.labels)
 
 
 def known_ids(document: Document) -> list[str]:

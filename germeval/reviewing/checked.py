@@ -10,7 +10,6 @@ from germeval.errors import InputError
 from germeval.formats import ReadOptions, read_documents
 from germeval.formats.spool import Spool
 from germeval.formats.verdicts import is_from_review
-from germeval.reviewing.corrections import marks_of
 from germeval.wording import counted
 
 log = logging.getLogger(__name__)
@@ -31,10 +30,10 @@ class CheckedFile:
                     raise InputError(f"{path}: this file is not from a review. Give `checked` another name.")
                 if row.is_checked:
                     self._earlier.add(replace(row, sheet_row=None))
-                    self._earlier_marks.setdefault(row.id, set()).update(marks_of(row))
+                    self._earlier_marks.setdefault(row.id, set()).update(row.marks())
 
     def add(self, document: Document, verdict: Prediction) -> None:
-        id, marks = document.lasting_id, marks_of(document)
+        id, marks = document.lasting_id, document.marks()
         if self._earlier_marks.get(id) and marks.isdisjoint(self._earlier_marks[id]):
             # An earlier list gave this id to another title, and training takes each id for one text.
             id = replace(document, is_numbered=True).lasting_id

@@ -6,17 +6,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from germeval.corpus import describe_mismatch
+from germeval.decision.schemes import OWN, Rules
 from germeval.documents import Document, Prediction, file_of
 from germeval.errors import InputError
 from germeval.formats.columns import NEW_LABELS
-from germeval.formats.verdicts import is_from_review, known_ids, status_of
+from germeval.formats.verdicts import is_correction, known_ids, status_of
 from germeval.new_labels import with_new_labels
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
 from germeval.wording import counted
 
 log = logging.getLogger(__name__)
 
-OPENING = 60
 _CORRECT_OR_ADD = (
     "Correct it. A label that is new needs its path, as in 'Known label > New label', and a place in the "
     f"column {NEW_LABELS} if it is at the top or is spelled like another."
@@ -41,12 +41,12 @@ class Corrections:
     `taxonomy` becomes the model's with the labels that the editors added.
     """
 
-    def __init__(self, rows: Iterable[Document], taxonomy: Taxonomy) -> None:
+    def __init__(self, rows: Iterable[Document], taxonomy: Taxonomy, rules: Rules = OWN) -> None:
         checked: list[tuple[Document, list[str], set[str]]] = []
         unchecked: Counter[str] = Counter()
         for row in rows:
-            if _is_correction(row):
-                checked.append((replace(row, fields={}, row=None), known_ids(row), marks_of(row)))
+            if is_correction(row):
+                checked.append((replace(row, fields={}, row=None), known_ids(row), row.marks()))
             else:
                 unchecked[status_of(row.row or {}) or "review"] += 1
         _warn_of_unchecked(unchecked)
@@ -56,6 +56,11 @@ class Corrections:
         self._by_id: dict[str, list[int]] = {}
         for row, ids, marks in checked:
             labels = [label_of(path, self.taxonomy, row.place, _CORRECT_OR_ADD) for path in row.labels]
+            for id in (self.taxonomy.labels[label] for label in labels):
+                if id not in self._known and not rules.is_code(id):
+                    raise InputError(
+                        f"{row.place}: the new label {id!r} is no code of {rules.title}. Correct it."
+                    )
             main = label_of(row.main, self.taxonomy, row.place) if row.main else None
             for id in ids:
                 self._by_id.setdefault(id, []).append(len(self._all))
@@ -99,7 +104,7 @@ class Corrections:
         ids = (document.id, document.lasting_id) if self._all else ()
         found = [self._all[at] for at in sorted({at for id in ids for at in self._by_id.get(id, ())})]
         # Ids may repeat, and may be mere positions in another file, so the text must agree too.
-        found = [each for each in found if not each.marks or each.marks & marks_of(document)]
+        found = [each for each in found if not each.marks or each.marks & document.marks()]
         for each in found:
             each.is_used = True
         found = [each for each in found if each.is_edited] or found
@@ -119,20 +124,6 @@ def label_of(
     if len(found := taxonomy.find(path)) != 1:
         raise InputError(f"{place}: {describe_mismatch(path, taxonomy, remedy)}")
     return found[0]
-
-
-def marks_of(document: Document) -> set[str]:
-    """The openings of its texts. One that agrees is enough, as an editor may mend a title."""
-    texts = (document.fields.get(name, "") for name in ("title", "body", "isbn"))
-    return {"".join(filter(str.isalnum, text[: 4 * OPENING]))[:OPENING] for text in texts} - {""}
-
-
-def _is_correction(row: Document) -> bool:
-    """A table of one's own needs no status."""
-    cells = row.row or {}
-    if row.is_checked or is_from_review(cells):
-        return row.is_checked
-    return status_of(cells) not in ("review", "") if "status" in cells else bool(row.labels)
 
 
 def _warn_of_unchecked(statuses: Counter[str]) -> None:
