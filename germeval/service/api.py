@@ -129,6 +129,8 @@ def label_file(
     if body_column is not None:
         options = replace(options, columns={**options.columns, "body": body_column})
     documents, warnings = read_upload(content, name, options)
+    # The unchecked suggestions in a review sheet are not the file's own labels.
+    documents = [replace(d, labels=()) if d.is_suggestion and not d.is_checked else d for d in documents]
     meanings = {path: taxonomy.find(path) for path in {p for d in documents for p in d.labels}}
     ids = {path: taxonomy.labels[labels[0]] for path, labels in meanings.items() if len(labels) == 1}
     if unknown := sorted(PATH_SEPARATOR.join(path) for path in meanings.keys() - ids):

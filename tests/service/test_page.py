@@ -114,6 +114,25 @@ def test_train_reads_the_corrections_with_and_without_a_hierarchy(
     assert [record["status"] for record in everything].count("review") == 20
 
 
+@pytest.mark.parametrize("has_ids", [True, False])
+def test_download_all_counts_exactly_the_checked_titles(
+    page, open_file, new_books, cli, models, example, tmp_path, has_ids
+):
+    open_file([book if has_ids else book | {"id": ""} for book in new_books], precision="0.95")
+    add_label(page, "backen")
+    for _ in range(8):
+        page.keyboard.press("Enter")
+    path, records = download(page, "all", tmp_path)
+    checked = {record["title"] for record in records if record["status"] == "checked"}
+    assert len(checked) == 8 and {"accepted", "review"} < {record["status"] for record in records}
+    done = cli("review", models / "books.germeval", tmp_path / "list.jsonl", "--corrections", path)
+    assert {
+        r["title"] for r in map(json.loads, done.out.splitlines()) if r["decided_by"] == "editor"
+    } == checked
+    assert "An editor checked 8." in done.err
+    assert cli("check", path, "--hierarchy", example.hierarchy, "--json").json["usable"] == 8
+
+
 def test_a_download_without_ids_trains_beside_another_such_file(
     page, open_file, cli, jsonl, example, tmp_path
 ):
@@ -129,6 +148,12 @@ def test_labels_in_the_file_are_kept_and_checked_where_the_model_differs(page, o
     open_file([{"id": "a", "title": "Watt", "body": CRIME, "labels": ["Garten"]}], precision="0.8")
     expect(page.locator("#book-state")).to_contain_text("differs")
     assert download(page, "all", tmp_path)[1][0]["labels"] == [["Ratgeber", "Garten"]]
+
+
+def test_the_suggestions_in_a_review_sheet_are_not_the_files_own_labels(page, open_file, tmp_path):
+    queued = {"body": CRIME, "labels": ["Garten"], "status": "review", "queued": True}
+    open_file([queued, queued | {"status": "ok"}], precision="1")
+    assert [record["decided_by"] for record in download(page, "all", tmp_path)[1]] == ["", "file"]
 
 
 def test_a_reload_loses_no_correction_even_in_a_large_file(page, open_file, new_books):
