@@ -19,6 +19,7 @@ from germeval import load_model, read_documents
 from germeval.formats.values import is_isbn13
 from tests.formats.answer_files import read_answers
 from tests.formats.books import save_onix, save_workbook, some_blurbs
+from tests.reviewing.editing import edit
 
 ROOT = Path(__file__).parents[1]
 GENRES = """Krimi & Thriller=FF, Regionalkrimi=FF 1DFG, Psychothriller=FHX, Politthriller=FHP, Phantastik=FM,
@@ -98,46 +99,64 @@ def subjects(path):
     }
 
 
-def test_a_publisher_gets_from_a_sheet_with_thema_codes_to_a_labelled_feed(
-    follow, example, shared_data, tmp_path
-):
+def test_a_publisher_gets_from_her_genres_to_a_feed_with_the_trades_codes(follow, example, shared_data):
+    parents = dict(line.split("\t")[::-1] for line in example.hierarchy.read_text("utf-8").splitlines())
+
+    def path_of(genre):
+        return (*path_of(parents[genre]), genre) if genre in parents else (genre,)
+
+    coded = list(with_thema(example.train, 0))
+    backlist = [
+        replace(book, labels=tuple(path_of(genre) for (genre,) in own.labels))
+        for book, own in zip(coded, read_documents(example.train), strict=True)
+    ]
     *new, last = with_thema(example.test, 1000)
     # A title without text is never accepted, so the queue has a row however good the model is.
     new.append(replace(last, fields={key: last.fields[key] for key in ("isbn", "published")}))
-    (tmp_path / "thema.json").symlink_to(shared_data / "formats/thema/20250204_Thema_v1.6_de.json")
-    (tmp_path / "series.toml").write_text(*blocks("publishers.md", "toml"))
-    save_workbook("backlist.xlsx", with_thema(example.train, 0), "Thema")
-    save_workbook("new.xlsx", [replace(book, labels=()) for book in new], "Thema")
-    save_onix(Path("new.xml"), [replace(book, labels=()) for book in new])
+    Path("thema.json").symlink_to(shared_data / "formats/thema/20250204_Thema_v1.6_de.json")
+    Path("series.toml").write_text(*blocks("publishers.md", "toml"))
+    Path("changes.csv").write_text(*blocks("publishers.md", "csv"))
+    save_workbook("backlist.xlsx", backlist, "Genres")
+    save_workbook("coded.xlsx", coded, "Thema")
+    save_workbook("spring.xlsx", [replace(book, labels=()) for book in new], "Genres")
+    save_onix(Path("spring.xml"), [replace(book, labels=()) for book in new])
+
+    def correct_the_crosswalk():
+        workbook = openpyxl.Workbook()
+        workbook.active.append(["label", "thema", "wgs"])
+        for row in rows("crosswalk.xlsx"):
+            workbook.active.append([row["label"], "; ".join(THEMA[row["label"]]), "1110"])
+        workbook.save("crosswalk.xlsx")
 
     def edit_the_queue():
-        column = list(rows("tagged-queue.xlsx")[0]).index("reviewed_labels") + 1
-        workbook = openpyxl.load_workbook("tagged-queue.xlsx")
-        workbook.active.cell(2, column).value = "5AJ; YFCF"
-        workbook.save("tagged-queue.xlsx")
+        typed = {"reviewed_labels": "Krimi & Thriller > Cosy Crime | Garten", "main_subject": "Garten"}
+        edit(Path("feed-queue.xlsx"), typed)
 
-    def share_right(path):
-        found = subjects(path)
-        return sum(any(s[1] == book.labels[0][0] for s in found[book.id]) for book in new) / len(new)
-
-    printed = follow("publishers.md", {"--corrections": edit_the_queue})
+    printed = follow("publishers.md", {"spring.xlsx": correct_the_crosswalk, "--corrections": edit_the_queue})
     assert printed["check"].endswith("Nothing here stops training.\n")
     assert subtask_b_f1(printed["cv"]) > 0.5
 
-    feed = subjects("labelled.xml")
-    for row in rows("labelled.xlsx"):
-        codes = set() if row["rule_breach"] else set((row["predicted_ids"] or "").split(" | ")) - {""}
-        assert {code for _, code, _ in feed[str(row["EAN"])]} == codes
-    for given in feed.values():
-        assert all(scheme == {"1": "94", "5": "98"}.get(code[0], "93") for scheme, code, _ in given)
-        assert [scheme for scheme, _, is_main in given if is_main] == sorted({s[0] for s in given} & {"93"})
-    assert 0.4 < share_right("labelled.xml") < share_right("with-series.xml")
+    edited, *untouched = (row["id"] for row in rows("feed-queue.xlsx"))
+    feed = subjects("feed.xml")
+    assert {s for s in feed[edited] if s[0] != "24"} == {
+        ("93", "WM", True),
+        ("93", "FF", False),
+        ("26", "1110", True),
+    }
+    accepted = feed.keys() - {edited, *untouched}
+    assert accepted and not any(feed[id] for id in untouched)
+    table = {str(row["EAN"]): row["predicted_thema"] for row in rows("labelled.xlsx")}
+    for id in accepted:
+        assert {code for scheme, code, _ in feed[id] if scheme not in ("24", "26")} == set(
+            table[id].split("; ")
+        )
+        assert sorted(scheme for scheme, _, is_main in feed[id] if is_main) == ["24", "26", "93"]
 
-    edited, *untouched = (row["id"] for row in rows("tagged-queue.xlsx"))
-    tagged = subjects("tagged.xml")
-    assert sorted(tagged[edited]) == [("93", "YFCF", True), ("98", "5AJ", False)]
-    assert all(tagged[id] == ([] if id in untouched else feed[id]) for id in feed if id != edited)
     assert [book.id for book in read_documents("checked.xlsx")] == [edited]
+    assert {"Politthriller", "Backen"}.isdisjoint(load_model("genres.germeval").taxonomy.names)
+    direct = subjects("coded.xml")
+    assert sum(any(s[1] == book.labels[0][0] for s in direct[book.id]) for book in new) > 0.4 * len(new)
+    assert "series" in load_model("series.germeval").recipe.views
 
 
 def test_a_library_gets_from_annifs_files_to_scores_and_suggestions(follow, shared_data, tmp_path):
