@@ -19,11 +19,8 @@ _RECORDS = 200
 
 
 def back_up_review(path: Path) -> None:
-    try:
-        if not holds_review(path):
-            return
-    except InputError:
-        pass  # A file that cannot be read may hold anything.
+    if not holds_review(path, if_unreadable=True):  # A file that cannot be read may hold anything.
+        return
     # The gap that a deleted backup leaves is not filled, so the highest number is always the latest.
     numbered = re.compile(rf"{re.escape(path.stem)}\.backup-(\d+){re.escape(path.suffix)}", re.IGNORECASE)
     taken = [int(found[1]) for other in path.parent.iterdir() if (found := numbered.fullmatch(other.name))]
@@ -32,10 +29,13 @@ def back_up_review(path: Path) -> None:
     log.warning("%s may hold an editor's work, so the earlier file is kept as %s.", path.name, backup)
 
 
-def holds_review(path: Path) -> bool:
+def holds_review(path: Path, *, if_unreadable: bool = False) -> bool:
     """Whether `review` or the editors' page wrote the file, whatever was done to it since."""
-    with open_input(path) as stream:
-        return _holds_review(stream, path)
+    try:
+        with open_input(path) as stream:
+            return _holds_review(stream, path)
+    except InputError:
+        return if_unreadable
 
 
 def _holds_review(stream: BufferedReader, path: Path) -> bool:

@@ -82,6 +82,13 @@ def test_a_sheet_that_would_be_replaced_is_kept_under_a_number(review, cli, exam
     assert [path.read_bytes() for path in sorted(Path().glob("*backup*"))] == [work, untouched]
 
 
+def test_a_damaged_file_is_kept_as_it_may_be_a_sheet(review):
+    review("-o", sheet := Path("reviewed.xlsx"))
+    sheet.write_bytes(damaged := sheet.read_bytes()[:-100])
+    review("-o", sheet)
+    assert Path("reviewed.backup-1.xlsx").read_bytes() == damaged
+
+
 def test_a_run_that_fails_leaves_the_sheet_where_it_is(review, new):
     review("-o", "out.csv", "--queue", "queue.csv")
     before = {path: path.read_bytes() for path in Path().glob("*.csv")}
