@@ -52,6 +52,8 @@ class Taxonomy:
         Other languages with their names. Training takes the one that the documents are in.
     scheme : str, default=""
         The ONIX subject scheme that the labels were read under, such as "bic" or "own:Genres".
+    synonyms : tuple of (str, int), default=()
+        Further words by which a text may name a label, in any language. No file's label is read by them.
     is_inferred : bool, default=False
         Whether it was gathered from the labels of documents, so that other documents may have further ones.
     """
@@ -64,6 +66,7 @@ class Taxonomy:
     language: str = ""
     translations: tuple[tuple[str, tuple[str, ...]], ...] = ()
     scheme: str = ""
+    synonyms: tuple[tuple[str, int], ...] = ()
     is_inferred: bool = field(default=False, compare=False)
 
     @classmethod
@@ -215,6 +218,7 @@ class Taxonomy:
             language=stored.get("language", ""),
             translations=tuple((code, tuple(names)) for code, names in stored.get("translations", ())),
             scheme=stored.get("scheme", ""),
+            synonyms=tuple((name, label) for name, label in stored.get("synonyms", ())),
             is_inferred=stored.get("is_inferred", False),
         )
 

@@ -57,7 +57,7 @@ class MetaFeatures:
         ]
 
     def transform(self, predictions: BasePredictions, horizons: np.ndarray) -> np.ndarray:
-        """(candidates, names). `horizons` holds the years by which each document follows the training data."""
+        """(candidates, names). `horizons` holds the years from the training data to each document."""
         candidates, batch, column = predictions.candidates, predictions.batch, self._column_of
         inputs = np.zeros((len(candidates.labels), len(column)), np.float32)
         inputs[:, : len(self._label_columns)] = self._label_inputs.take(candidates.labels, axis=0)

@@ -111,8 +111,8 @@ def test_confidence_and_acceptability_follow_from_the_scores(unseen):
 
 
 RECIPE = (
-    "Preheat the oven and butter a round tin. Beat the eggs with the sugar until pale, then fold in the flour, "
-    "the melted chocolate and a pinch of salt. Pour the batter into the tin, smooth the top and bake for forty "
+    "Preheat the oven and butter a round tin. Beat the eggs with the sugar until pale, then fold in flour, "
+    "the melted chocolate and a pinch of salt. Pour the batter into the tin, smooth the top and bake for 40 "
     "minutes, or until a skewer comes out clean. Leave the cake to cool on a rack. Meanwhile whip the cream, "
     "slice the strawberries and toast a handful of almonds. Cut the cake in half, fill it with the cream and "
     "the fruit, and scatter the nuts over it. It keeps for two days in a cool place, and serves eight."
