@@ -45,6 +45,8 @@ class SheetRow(NamedTuple):
     sheet: str
     header: int
     """The number of the header's row, or 0 if there is none."""
+    names: list[str]
+    """The cells of that row."""
     row: int
 
 

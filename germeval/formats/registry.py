@@ -111,7 +111,7 @@ def write(
         case ".xlsx":
             from germeval.formats.xlsx_output import write_xlsx
 
-            write_xlsx(output, labelled, taxonomy)
+            write_xlsx(output, labelled, taxonomy, sources)
         case ".parquet":
             from germeval.formats.parquet import write_parquet
 

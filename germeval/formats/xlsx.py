@@ -17,6 +17,7 @@ from germeval.formats.columns import (
     WRITTEN_LABELS,
     columns_named,
     find_columns,
+    written_columns,
 )
 from germeval.formats.files import BLOCK, open_zip, zip_checksum
 from germeval.formats.label_columns import level_columns
@@ -30,7 +31,7 @@ log = logging.getLogger(__name__)
 MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
 MAX_CELL = 32_767
-OUR_SHEET, CHOICES_SHEET = "Labels", "germeval_choices"
+CHOICES_SHEET = "germeval_choices"
 
 _PADDED = re.compile(r"(0+)(?:\.(0+))?")
 
@@ -43,7 +44,8 @@ class Workbook:
         self.checksum = zip_checksum(self._archive)
         sheets = self._all_sheets = self._load(data_only=True).worksheets
         self.named = [each for each in sheets if each.title.casefold() == (sheet or "").casefold()]
-        self.sheets = self.named or [each for each in sheets if each.sheet_state == "visible"]
+        visible = [each for each in sheets if each.sheet_state == "visible" and each.title != CHOICES_SHEET]
+        self.sheets = self.named or visible
 
     def has_column(self, column: str) -> bool:
         """Whether any sheet has it, even a hidden one."""
@@ -62,7 +64,7 @@ class Workbook:
             ):  # About styles and extensions, which are not needed.
                 book = load_workbook(self._archive.fp, read_only=True, data_only=data_only, keep_links=False)
         except Exception as error:  # openpyxl lets the errors of every layer beneath it through.
-            raise _unreadable(self.name, error) from None
+            raise unreadable(self.name, error) from None
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # Some programs state a wrong size, which would cut the sheet short.
         return book
@@ -127,35 +129,41 @@ class Workbook:
         except InputError:
             raise
         except Exception as error:
-            raise _unreadable(name, error) from None
+            raise unreadable(name, error) from None
 
 
 def read_xlsx(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Document]:
-    """Reads the sheet whose header names the most fields, and each other one with that header."""
+    """Reads the sheet with our columns, or else with the most fields, and each other one with its header."""
     workbook, headed = Workbook(stream, name, options.sheet), []
-    # A workbook that `predict` wrote has one sheet, and `evaluate` reads it under the flags of another file.
-    if options.sheet and not workbook.named and [sheet.title for sheet in workbook.sheets] != [OUR_SHEET]:
-        listed = ", ".join(repr(sheet.title) for sheet in workbook.sheets)
-        raise InputError(f"{name}: there is no sheet {options.sheet!r}. Give `sheet` one of {listed}.")
     for sheet in workbook.sheets:
         if head := workbook.head(sheet):
             header = find_header([texts for _, texts in head], options)
             number, names = head[max(header.position, 0)]
-            headed.append((header.score, names, number * (header.position >= 0), sheet))
+            rank = (bool(written_columns(names)), header.score)
+            headed.append((rank, names, number * (header.position >= 0), sheet))
     best = max(headed, key=lambda found: found[0])[1] if headed else []
+    if options.sheet and not workbook.named:
+        # A workbook that we wrote is read under the flags of other files, as by `evaluate` and `train`.
+        if not written_columns(best):
+            listed = ", ".join(repr(sheet.title) for sheet in workbook.sheets)
+            raise InputError(f"{name}: there is no sheet {options.sheet!r}. Give `sheet` one of {listed}.")
+        if len(headed) > 1:
+            log.warning("%s: there is no sheet %r, so the labelled one is read.", name, options.sheet)
+    if workbook.named and REVIEWED_LABELS not in best and workbook.has_column(REVIEWED_LABELS):
+        log.warning("%s: its review is not read, as `sheet` names another sheet, %r.", name, options.sheet)
     for _, names, header_row, sheet in headed:
         where = f"{name}, sheet {sheet.title!r}" if len(headed) > 1 else name
         # An editor may add a column of notes to one sheet of a review, and not to the others.
         if set(names) - {""} == set(best) - {""} or (REVIEWED_LABELS in names and REVIEWED_LABELS in best):
             for document in read_table(_placed_rows(workbook, sheet, where, names, options), where, options):
                 row = int(document.place.rpartition(" ")[2])
-                document.sheet_row = SheetRow(workbook.checksum, sheet.title, header_row, row)
+                document.sheet_row = SheetRow(workbook.checksum, sheet.title, header_row, names, row)
                 yield document
         else:
             log.warning("%s: not read, as it has other columns. To read it, name it as `sheet`.", where)
 
 
-def _unreadable(name: str, error: Exception) -> InputError:
+def unreadable(name: str, error: Exception) -> InputError:
     return InputError(f"{name}: this is not a readable workbook ({error}). Save it again as .xlsx.")
 
 

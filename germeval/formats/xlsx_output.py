@@ -1,10 +1,11 @@
-"""Predictions as an Excel workbook."""
+"""Predictions as an Excel workbook: the user's own if that can be, or else a new one."""
 
 import pickle
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from io import BytesIO
-from itertools import chain
+from itertools import chain, islice
+from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any, BinaryIO
 
@@ -13,12 +14,14 @@ from xlsxwriter.exceptions import FileCreateError
 
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
-from germeval.formats.columns import REVIEWED_LABELS, WRITTEN_LABELS, find_columns
+from germeval.formats.added_columns import AddedColumns
+from germeval.formats.columns import EDITED_COLUMNS, REVIEWED_LABELS, find_columns
 from germeval.formats.sheets import Sheet, cell_text
-from germeval.formats.xlsx import MAX_COLUMNS, MAX_ROWS, OUR_SHEET
+from germeval.formats.workbook.choices import PICKED_COLUMNS, choices_for, choices_range
+from germeval.formats.workbook.copy import open_original, write_copy
+from germeval.formats.workbook.styles import EDITORS_COLOUR, column_width
+from germeval.formats.xlsx import CHOICES_SHEET, MAX_CELL, MAX_COLUMNS, MAX_ROWS
 from germeval.taxonomy import Taxonomy
-
-MAX_CELL = 32_767
 
 _WIDTHS = {"title": 40, "body": 60, "authors": 24, "labels": 30}
 
@@ -33,7 +36,18 @@ class _Detachable:
         return getattr(self.file, name)
 
 
-def write_xlsx(output: BinaryIO, labelled: Iterable[tuple[Document, Prediction]], taxonomy: Taxonomy) -> None:
+def write_xlsx(
+    output: BinaryIO,
+    labelled: Iterable[tuple[Document, Prediction]],
+    taxonomy: Taxonomy,
+    sources: Sequence[Path],
+) -> None:
+    rest = iter(labelled)
+    labelled = chain(first := list(islice(rest, 1)), rest)
+    place = first[0][0].sheet_row if first and sources else None
+    if place and (original := open_original(place, sources)):
+        write_copy(output, original, labelled, AddedColumns(taxonomy, *first[0]))
+        return
     target = _Detachable(output)
     try:
         _write_workbook(target, labelled, taxonomy)
@@ -60,8 +74,10 @@ def _write_workbook(
             raise InputError(f"A workbook holds at most {MAX_COLUMNS:,} columns. Write .csv or .jsonl.")
         settings = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True, "remove_timezone": True}
         with Workbook(output, settings) as workbook:
-            page = workbook.add_worksheet(OUR_SHEET)
-            _lay_out(workbook, page, header, sheet.n_rows)
+            page = workbook.add_worksheet("Labels")
+            _lay_out(workbook, page, sheet)
+            if choices := choices_for(sheet.added):
+                _offer_choices(workbook, page, sheet, choices)
             day, whole = (workbook.add_format({"num_format": shown}) for shown in ("yyyy-mm-dd", "0"))
             for row, cells in enumerate(map(sheet.widened, rows), 1):
                 for column, value in enumerate(cells):
@@ -98,16 +114,31 @@ def _within_limit(labelled: Iterable[tuple[Document, Prediction]]) -> Iterator[t
         yield pair
 
 
-def _lay_out(workbook: Any, page: Any, header: list[str], n_rows: int) -> None:
+def _lay_out(workbook: Any, page: Any, sheet: Sheet) -> None:
+    header = sheet.header
+    added = dict(enumerate(sheet.added_names, len(header) - len(sheet.added_names)))
     fields = {i: field for field, found in find_columns(header, {}).items() for i in found[0]}
-    for column, name in enumerate(header):
-        style: dict[str, object] = {}
+    for column in range(len(header)):
+        name = added.get(column)
+        style = {"num_format": "@"} if name in EDITED_COLUMNS else {}  # Or Excel makes a date of 01.10.
         if name == REVIEWED_LABELS:
-            style = {"bg_color": "#FFF6D5", "num_format": "@"}  # As text, or Excel makes a date of 01.10.
-        width = 45 if name in WRITTEN_LABELS else _WIDTHS.get(fields.get(column, ""), 16)
+            style["bg_color"] = f"#{EDITORS_COLOUR}"
+        width = column_width(name) if name else _WIDTHS.get(fields.get(column, ""), 16)
         page.set_column(column, column, width, workbook.add_format(style) if style else None)
     page.set_row(0, None, workbook.add_format({"bold": True}))
     for column, name in enumerate(header):
         _write_text(page, 0, column, name, header)
     page.freeze_panes(1, 0)
-    page.autofilter(0, 0, n_rows, len(header) - 1)
+    page.autofilter(0, 0, sheet.n_rows, len(header) - 1)
+
+
+def _offer_choices(workbook: Any, page: Any, sheet: Sheet, choices: list[str]) -> None:
+    hidden = workbook.add_worksheet(CHOICES_SHEET)
+    hidden.hide()
+    for row, choice in enumerate(choices):
+        _write_text(hidden, row, 0, choice, ["label"])
+    workbook.define_name(CHOICES_SHEET, choices_range(choices))
+    rule = {"validate": "list", "source": f"={CHOICES_SHEET}", "show_error": False}
+    for name in PICKED_COLUMNS:
+        column = len(sheet.own) + sheet.added_names.index(name)
+        page.data_validation(1, column, sheet.n_rows, column, rule)
