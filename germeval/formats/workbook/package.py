@@ -24,7 +24,7 @@ ROOT = ""
 
 _CONTENT_TYPES = "[Content_Types].xml"
 _CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.{}+xml"
-_COMPRESSION = 3  # The usual 6 takes twice as long over blurbs, to save a tenth.
+_COMPRESSION = 3  # The usual 6 takes over twice as long on blurbs, to save 7%.
 
 
 class Link(NamedTuple):
