@@ -35,6 +35,12 @@ def runs(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return np.arange(counts.sum()) + np.repeat(starts - (np.cumsum(counts) - counts), counts)
 
 
+def row_entries(matrix: csr_array, owners: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each owner beside each column that its row stores. For a few rows, SciPy's indexing is far slower."""
+    counts = matrix.indptr[rows + 1] - matrix.indptr[rows]
+    return np.repeat(owners, counts), matrix.indices[runs(matrix.indptr[rows], counts)]
+
+
 def with_values(matrix: csr_array, values: np.ndarray) -> csr_array:
     """The same stored entries with other values."""
     return csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)

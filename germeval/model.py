@@ -105,9 +105,9 @@ class Model:
     fingerprints: np.ndarray | None = None
     titles: Titles | None = None
 
-    @cached_property
+    @property
     def branching(self) -> Branching:
-        return Branching.of(self.taxonomy, self.recipe.learner.policy)
+        return self.base_models.classifiers.branching
 
     def was_trained_on(self, documents: Sequence[Document]) -> np.ndarray:
         """For each document, by its text; or in a model without fingerprints, by its id and title."""
@@ -188,7 +188,7 @@ class Model:
         yield from batches(rest, Document.size, size, 4_000_000)
 
     def base_predictions(self, documents: Sequence[Document]) -> BasePredictions:
-        return self.base_models.predict(self.branching, self.base_models.transform(documents))
+        return self.base_models.predict(self.base_models.transform(documents))
 
     def score(self, documents: Sequence[Document]) -> Scored:
         if not documents:

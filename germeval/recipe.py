@@ -111,6 +111,8 @@ class CalibrationSettings(Settings):
     """Whether each label may shift the shared Platt sigmoid."""
     names: int = Field(default=10, ge=0, le=200)
     """How many of the labels whose names are most like the text count as evidence."""
+    matches: bool = True
+    """Whether the labels' names and synonyms are searched for in the text."""
     unseen: float = Field(default=0.0, ge=0, le=1)
     """The share of labels whose examples are hidden in one more pass, to learn what a name alone is worth."""
     branches: int = Field(default=10, ge=0, le=200)

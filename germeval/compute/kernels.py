@@ -33,6 +33,24 @@ def kernel_arrays(matrix: csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray
     return matrix.indptr.astype(np.uint64), columns, matrix.data
 
 
+def best_in_rows(rows: np.ndarray, values: np.ndarray, k: int) -> np.ndarray:
+    """Whether each value is above 0, and among the `k` highest of its row or equal to the last of them."""
+    highest = np.zeros((rows.max(initial=0) + 1, k), np.float32)
+    _keep_highest(rows.astype(np.int64, copy=False), values.astype(np.float32, copy=False), highest)
+    return (values >= highest[:, -1].take(rows)) & (values > 0)
+
+
+@kernel
+def _keep_highest(rows: np.ndarray, values: np.ndarray, highest: np.ndarray) -> None:
+    for at in range(len(rows)):
+        row, place = rows[at], highest.shape[1] - 1
+        if values[at] > highest[row, place]:
+            while place > 0 and highest[row, place - 1] < values[at]:
+                highest[row, place] = highest[row, place - 1]
+                place -= 1
+            highest[row, place] = values[at]
+
+
 class _CompileNotice(event.Listener):
     """Says once why a run is slower than usual."""
 

@@ -19,7 +19,7 @@ _START = np.uint64(0xCBF29CE484222325)
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _SHIFT = np.uint64(29)
 
-_GAP = 32
+GAP = 32
 
 # Scripts without spaces, and how many Latin letters one of their characters is worth.
 _UNSPACED = {
@@ -36,11 +36,11 @@ _WORD_LENGTHS = 3, 5
 
 
 @cache
-def _folding() -> np.ndarray:
+def folding() -> np.ndarray:
     """For each UTF-16 unit its lower case if it is part of a word, else the gap."""
     units = np.arange(1 << 16, dtype=np.uint32)
     letters = units.view("U1")
-    folded = np.where(np.strings.isalnum(letters), units, _GAP).astype(np.uint16)
+    folded = np.where(np.strings.isalnum(letters), units, GAP).astype(np.uint16)
     for unit in np.flatnonzero(np.strings.isupper(letters)).tolist():
         folded[unit] = ord(chr(unit).lower()[0])
     # The vowel signs of Hebrew, Arabic and the Indic scripts are not letters to Python, but are in words.
@@ -53,16 +53,21 @@ def _folding() -> np.ndarray:
 @cache
 def _script_tables() -> tuple[np.ndarray, np.ndarray]:
     """A folding that leaves out the scripts without spaces, and what each of their units is worth."""
-    folded, widths = _folding().copy(), np.zeros(1 << 16, np.uint8)
+    folded, widths = folding().copy(), np.zeros(1 << 16, np.uint8)
     for (first, last), width in _UNSPACED.items():
         widths[first : last + 1] = width
     folded[0x1780:0x17D4] = 0  # The vowel signs of Khmer are not letters to Python.
-    widths[folded == _GAP] = 0
-    folded[widths > 0] = _GAP
+    widths[folded == GAP] = 0
+    folded[widths > 0] = GAP
     # A capital I is ı in Turkish, and a capital Σ is ς at the end of a word.
     folded[ord("ı")], folded[ord("ς")] = ord("i"), ord("σ")
     folded[0xFF01:0xFF5F] = folded[0x21:0x7F]  # Full-width Latin.
     return folded, widths
+
+
+def script_widths() -> np.ndarray:
+    """For each UTF-16 unit of a script without spaces, how many Latin letters it is worth. Else 0."""
+    return _script_tables()[1]
 
 
 def _units(text: str) -> np.ndarray:
@@ -72,7 +77,7 @@ def _units(text: str) -> np.ndarray:
 def split_words(text: str) -> list[str]:
     """The words that `hash_terms` sees, as the text spells them."""
     units = _units(text)
-    return np.where(_folding()[units] == _GAP, np.uint16(_GAP), units).tobytes().decode("utf-16-le").split()
+    return np.where(folding()[units] == GAP, np.uint16(GAP), units).tobytes().decode("utf-16-le").split()
 
 
 class Texts(list[str]):
@@ -115,13 +120,13 @@ def hash_terms(
     hashes = np.empty(len(units) * per_unit, np.uint64)
     starts = np.zeros(len(texts) + 1, np.int64)
     _hash_terms(
-        units, _script_tables()[0] if splits_scripts else _folding(), mode, shortest, longest, hashes, starts
+        units, _script_tables()[0] if splits_scripts else folding(), mode, shortest, longest, hashes, starts
     )
     if not (splits_scripts and texts.has_unspaced):
         return hashes[: starts[-1]], starts
     shortest, longest = _WORD_LENGTHS if mode == WORDS else lengths
     merged = np.empty(starts[-1] + len(units) * (longest - shortest + 1), np.uint64)
-    return _add_pieces(units, _script_tables()[1], shortest, longest, hashes, starts, merged)
+    return _add_pieces(units, script_widths(), shortest, longest, hashes, starts, merged)
 
 
 @kernel
@@ -158,7 +163,7 @@ def _add_pieces(
 @kernel
 def _hash_terms(
     units: np.ndarray,
-    folding: np.ndarray,
+    folded: np.ndarray,
     mode: int,
     shortest: int,
     longest: int,
@@ -168,8 +173,8 @@ def _hash_terms(
     count, text, gap = 0, 0, 0
     word = _START
     for end in range(1, len(units)):
-        letter = folding[units[np.uint64(end)]]
-        if letter != _GAP:
+        letter = folded[units[np.uint64(end)]]
+        if letter != GAP:
             word = (word ^ letter) * _STEP
             continue
         if end > gap + 1 and mode == WORDS:
@@ -183,7 +188,7 @@ def _hash_terms(
             for start in range(first, last + 1):
                 term = _START
                 for at in range(start, min(start + longest, stop)):
-                    term = (term ^ folding[units[np.uint64(at)]]) * _STEP
+                    term = (term ^ folded[units[np.uint64(at)]]) * _STEP
                     if at - start + 1 >= shortest:
                         hashes[np.uint64(count)] = ((term ^ (term >> _SHIFT)) * _STEP) & ~TAG_MASK
                         count += 1

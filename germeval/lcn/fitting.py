@@ -24,7 +24,7 @@ class Problem:
 
     branching: Branching
     members: csc_array
-    """documents × labels, with ancestors."""
+    """documents × nodes, with ancestors."""
     train_mask: np.ndarray
     """(documents, models): whether a model may learn from a document."""
     settings: LearnerSettings
@@ -48,10 +48,15 @@ class Problem:
         self, children: np.ndarray, rows: np.ndarray, matrix: csr_array, matrix_rows: np.ndarray
     ) -> NodeFit:
         """Learn a block of children from the documents `rows`, which are `matrix_rows` in `matrix`."""
-        targets = np.full((len(self.train_mask), len(children)), -1, np.int8)
+        # The last row takes the children's other documents.
+        targets, places = (
+            np.full((len(rows) + 1, len(children)), -1, np.int8),
+            np.full(len(self.train_mask), -1),
+        )
+        places[rows] = np.arange(len(rows))
         for column, child in enumerate(children):
-            targets[self.documents_of(child), column] = 1
-        signs = targets[rows][:, None, :] * self.train_mask[rows][:, :, None]
+            targets[places[self.documents_of(child)], column] = 1
+        signs = targets[:-1, None, :] * self.train_mask[rows][:, :, None]
         # A child of which a model has no example is a firm no. One that no model has takes no time.
         is_seen = (signs > 0).any(axis=0)
         used = np.flatnonzero(is_seen.any(axis=0))

@@ -12,7 +12,7 @@ from germeval.documents import Document
 from germeval.features.channels import Batch, Channel, fit_channels
 from germeval.lcn.branching import Branching
 from germeval.lcn.fitting import Problem
-from germeval.lcn.walk import Candidates, walk
+from germeval.lcn.walk import Candidates, Suggestions, walk
 from germeval.lcn.weights import NodeWeights
 from germeval.matrices import Scores
 from germeval.recipe import TEXT_CHANNEL, Recipe, ViewSettings
@@ -50,6 +50,7 @@ class Node:
 
 @dataclass(frozen=True)
 class NodeViewClassifiers:
+    branching: Branching
     nodes: list[Node | None]
     """For each parent. None where it had no documents."""
     top: Node | None
@@ -66,12 +67,11 @@ class NodeViewClassifiers:
         job, parents = (problem, documents, recipe.views, recipe.language), range(len(problem.branching))
         nodes = list(runner.map(Node.fit, job, parents, "Training the nodes", holds_gil=True))
         top = Node.fit((problem, documents, recipe.top_views, recipe.language), 0)
-        return cls(nodes, top) if nodes[0] else None
+        return cls(problem.branching, nodes, top) if nodes[0] else None
 
-    def candidates(
-        self, branching: Branching, batch: Batch, model: int = 0, suggested: np.ndarray | None = None
-    ) -> Candidates:
+    def candidates(self, batch: Batch, model: int, suggestions: Sequence[Suggestions]) -> Candidates:
         """Descend where the margin is above 0, and keep every margin seen."""
+        branching = self.branching
 
         def margins_at(rows: np.ndarray, parents: np.ndarray) -> np.ndarray:
             found = [np.zeros(0, np.float32)]

@@ -1,5 +1,6 @@
 """Node classifiers that all read the same features, with one set of weights for each channel."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
@@ -8,8 +9,9 @@ import numpy as np
 
 from germeval.features.channels import Batch, Channel
 from germeval.lcn.branching import Branching
-from germeval.lcn.walk import Candidates, walk
+from germeval.lcn.walk import Candidates, Suggestions, walk
 from germeval.lcn.weights import NodeWeights
+from germeval.matrices import row_entries
 
 BEST_CHILD = 0.1
 """The gate of a parent's best child is at least this, so that no path ends for want of a good one."""
@@ -17,15 +19,18 @@ BEST_CHILD = 0.1
 
 @dataclass(frozen=True)
 class SharedViewClassifiers:
+    branching: Branching
     channels: list[Channel]
     weights: list[NodeWeights]
     floor: float
     """The walk leaves a path when the product of its gates falls below this."""
 
-    def candidates(
-        self, branching: Branching, batch: Batch, model: int = 0, suggested: np.ndarray | None = None
-    ) -> Candidates:
-        """Walk with the final classifiers, or with a `model` that left a fold out."""
+    def candidates(self, batch: Batch, model: int, suggestions: Sequence[Suggestions]) -> Candidates:
+        """Walk with the final classifiers, which are model 0, or with one that left a fold out."""
+        branching = self.branching
+        suggested = np.zeros((len(batch.documents), len(branching.levels)), bool)
+        for rows, labels in suggestions:
+            suggested[row_entries(branching.with_hidden, rows, labels)] = True
 
         def margins_at(rows: np.ndarray, parents: np.ndarray) -> np.ndarray:
             pairs = zip(self.weights, batch.matrices, strict=True)
@@ -37,15 +42,16 @@ class SharedViewClassifiers:
         )
         biases = np.stack([weights.biases[model].take(found.edges) for weights in self.weights])
         norms = np.stack([weights.norms[model].take(found.edges) for weights in self.weights])
-        return replace(found, cosines=(found.margins - biases) / (norms + np.float32(0.1)), biases=biases)
+        found = replace(found, cosines=(found.margins - biases) / (norms + np.float32(0.1)), biases=biases)
+        return found.without_hidden(branching.n_labels) if branching.has_hidden else found
 
     def final(self) -> Self:
         """Without the models that left a fold out."""
         return replace(self, weights=[weights.final() for weights in self.weights])
 
-    def without_examples_of(self, is_hidden_edge: np.ndarray) -> Self:
-        """As if the labels below these edges had no training documents."""
-        shown = ~is_hidden_edge
+    def without_examples_of(self, is_left_out: np.ndarray) -> Self:
+        """As if these labels had no training documents."""
+        shown = ~np.isin(self.branching.children, np.flatnonzero(is_left_out))
         weights = [
             replace(
                 of, scales=of.scales * shown, biases=np.where(shown, of.biases, -1), norms=of.norms * shown

@@ -12,14 +12,16 @@ from scipy.sparse import csr_array
 from germeval.compute.kernels import kernel
 from germeval.documents import make_document
 from germeval.features.channels import Batch, Channel
-from germeval.lcn.walk import Candidates
-from germeval.matrices import LabelSets, keep_entries, runs
+from germeval.lcn.walk import Candidates, Suggestions
+from germeval.matrices import LabelSets, keep_entries, row_entries
 from germeval.neighbours.indexes import DenseIndex, Index, InvertedIndex, Neighbours, NumberIndex
 from germeval.recipe import ViewSettings
 from germeval.taxonomy import Taxonomy
 
 SUGGESTED_NAMES = 3
 """Only its name can make a label with no examples a candidate."""
+SUGGESTING_IF_WIDE = 5
+"""A learned tree misses many rare labels, which the neighbours then supply."""
 SPECIFIC = 2
 """In `neighbour_labels`, 1 marks a label that is only implied, and this one that is most specific."""
 
@@ -67,13 +69,11 @@ class Voter:
         kept = keep_entries(self.neighbour_labels, ~is_hidden[self.neighbour_labels.indices])
         return replace(self, neighbour_labels=kept) if self.view else self
 
-    def suggest(self, neighbours: Neighbours, suggested: np.ndarray) -> None:
-        """Mark the labels of each document's nearest neighbours in `suggested` (documents × labels)."""
-        rows, ranks = np.nonzero(neighbours.similarities[:, : 1 if self.view else SUGGESTED_NAMES] > 0)
-        # For one document, SciPy's own indexing would take a fifth of the whole prediction.
-        items, indptr = neighbours.items[rows, ranks], self.neighbour_labels.indptr
-        counts = indptr[items + 1] - indptr[items]
-        suggested[np.repeat(rows, counts), self.neighbour_labels.indices[runs(indptr[items], counts)]] = True
+    def suggest(self, neighbours: Neighbours, *, is_wide: bool) -> Suggestions:
+        """The labels of each document's nearest neighbours."""
+        n_nearest = SUGGESTING_IF_WIDE if is_wide else 1 if self.view else SUGGESTED_NAMES
+        rows, ranks = np.nonzero(neighbours.similarities[:, :n_nearest] > 0)
+        return row_entries(self.neighbour_labels, rows, neighbours.items[rows, ranks])
 
     def write_inputs(
         self, neighbours: Neighbours, candidates: Candidates, inputs: np.ndarray, first: int

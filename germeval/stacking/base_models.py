@@ -1,4 +1,4 @@
-"""The base models of the stack: the node classifiers and the nearest-neighbour voters."""
+"""The base models of the stack: the node classifiers, the nearest-neighbour voters and the name matcher."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,10 +7,10 @@ import numpy as np
 
 from germeval.documents import Document
 from germeval.features.channels import Batch
-from germeval.lcn.branching import Branching
 from germeval.lcn.node_views import NodeViewClassifiers
 from germeval.lcn.shared_views import SharedViewClassifiers
 from germeval.lcn.walk import Candidates
+from germeval.lexical.matcher import NameMatcher, NameMatches
 from germeval.neighbours.indexes import Neighbours
 from germeval.neighbours.votes import Voter
 
@@ -23,6 +23,7 @@ class BasePredictions:
     candidates: Candidates
     channel_names: list[str]
     neighbours: list[tuple[Voter, Neighbours]]
+    matches: NameMatches | None
 
 
 @dataclass(frozen=True)
@@ -31,18 +32,23 @@ class BaseModels:
 
     classifiers: SharedViewClassifiers | NodeViewClassifiers
     voters: list[Voter]
+    matcher: NameMatcher | None = None
 
     def transform(self, documents: Sequence[Document]) -> Batch:
         return Batch.of(documents, self.classifiers.channels)
 
-    def predict(
-        self, branching: Branching, batch: Batch, model: int = 0, train_mask: np.ndarray | None = None
-    ) -> BasePredictions:
+    def final(self) -> "BaseModels":
+        """Without the models that left a fold out."""
+        return BaseModels(self.classifiers.final(), self.voters, self.matcher and self.matcher.final())
+
+    def predict(self, batch: Batch, model: int = 0, train_mask: np.ndarray | None = None) -> BasePredictions:
         """For a held-out fold, `model` is the one that left it out, and `train_mask` what that one saw."""
         neighbours = [(voter, voter.search(batch, train_mask)) for voter in self.voters]
-        suggested = np.zeros((len(batch.documents), len(branching.levels)), bool)
-        for voter, found in neighbours:
-            voter.suggest(found, suggested)
-        candidates = self.classifiers.candidates(branching, batch, model, suggested)
+        is_wide = self.classifiers.branching.has_hidden
+        suggestions = [voter.suggest(found, is_wide=is_wide) for voter, found in neighbours]
+        matches = self.matcher and self.matcher.match(batch, model)
+        if matches:
+            suggestions.append(matches.suggest())
+        candidates = self.classifiers.candidates(batch, model, suggestions)
         names = [channel.name for channel in self.classifiers.channels]
-        return BasePredictions(batch, candidates, names, neighbours)
+        return BasePredictions(batch, candidates, names, neighbours, matches)

@@ -5,7 +5,7 @@ from enum import IntEnum
 import numpy as np
 
 from germeval.compute.kernels import kernel
-from germeval.lcn.walk import Candidates
+from germeval.lcn.walk import Candidates, path_costs
 from germeval.taxonomy import MAX_LEVELS
 
 
@@ -28,11 +28,6 @@ class ChannelInput(IntEnum):
 
 
 _PATH_COST, _BEST, _SECOND_BEST = range(3)
-
-
-def path_costs(margins: np.ndarray) -> np.ndarray:
-    """-log of a rough P(label | parent)."""
-    return np.log1p(np.exp(np.float32(-4) * margins.clip(-10, 10)))
 
 
 def write_channel_inputs(

@@ -10,6 +10,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from germeval.lexical.matcher import PARTS, MatchInput
 from germeval.matrices import LabelSets
 from germeval.neighbours.votes import VoteInput
 from germeval.recipe import CalibrationSettings
@@ -32,14 +33,27 @@ class MetaFeatures:
     """The broad labels that the network knows apart, and whose probabilities every candidate sees."""
     channel_names: list[str]
     voter_names: list[str]
+    has_matches: bool
 
     @classmethod
     def fit(cls, base_models: BaseModels, taxonomy: Taxonomy, truth: LabelSets, n_branches: int) -> Self:
         counts = np.bincount(truth.indices, minlength=len(taxonomy))
         # The commonest labels, with a bias towards the top: a level down counts as a quarter as common.
         branches = np.argsort(-counts.clip(1) / 4.0**taxonomy.depths, kind="stable")[:n_branches]
+        return cls.of(base_models, taxonomy, counts, truth.shape[0], branches)
+
+    @classmethod
+    def of(
+        cls,
+        base_models: BaseModels,
+        taxonomy: Taxonomy,
+        label_counts: np.ndarray,
+        n_documents: int,
+        branches: np.ndarray,
+    ) -> Self:
         channels = [channel.name for channel in base_models.classifiers.channels]
-        return cls(taxonomy, counts, truth.shape[0], branches, channels, [v.name for v in base_models.voters])
+        voters, has_matches = [voter.name for voter in base_models.voters], base_models.matcher is not None
+        return cls(taxonomy, label_counts, n_documents, branches, channels, voters, has_matches)
 
     def with_counts(self, label_counts: np.ndarray, n_documents: int) -> Self:
         """The same columns, for base models that saw other documents."""
@@ -52,6 +66,7 @@ class MetaFeatures:
             *(f"document.branch.{branch}" for branch in range(len(self.branches))),
             *(f"channel.{name}.{of.name.lower()}" for name in self.channel_names for of in ChannelInput),
             *(f"votes.{name}.{of.name.lower()}" for name in self.voter_names for of in VoteInput),
+            *(f"matches.{part}.{of.name.lower()}" for part in PARTS if self.has_matches for of in MatchInput),
             "horizon.newness",
             "horizon.log_years",
         ]
@@ -75,6 +90,8 @@ class MetaFeatures:
             )
         for voter, neighbours in predictions.neighbours:
             voter.write_inputs(neighbours, candidates, inputs, column[f"votes.{voter.name}.share"])
+        if predictions.matches:
+            predictions.matches.write_inputs(candidates, inputs, column["matches.title.quality"])
         inputs[:, column["horizon.newness"]] = newness(horizons)[candidates.rows]
         inputs[:, column["horizon.log_years"]] = np.log1p(horizons)[candidates.rows]
         return inputs

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from germeval.compute.kernels import kernel
+from germeval.lcn.walk import path_costs
 from germeval.stacking.base_models import BasePredictions
-from germeval.stacking.channel_inputs import path_costs
 
 LEAST_LIFT = 2.0
 """The text must make a label so many times as likely as no text would, by the margins along its path."""

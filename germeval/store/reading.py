@@ -8,9 +8,13 @@ from germeval.features.channels import Channel, View
 from germeval.features.dense import EncoderView
 from germeval.features.reference import ReferenceView, Vocabulary
 from germeval.features.tfidf import TermView
+from germeval.lcn.branching import Branching
 from germeval.lcn.node_views import Node, NodeViewClassifiers
 from germeval.lcn.shared_views import SharedViewClassifiers
 from germeval.lcn.weights import NodeWeights
+from germeval.lexical.matcher import NameMatcher
+from germeval.lexical.names import NameIndex
+from germeval.lexical.stems import StemTable
 from germeval.model import Model, Titles
 from germeval.neighbours.indexes import DenseIndex, Index, InvertedIndex, NumberIndex
 from germeval.neighbours.votes import Voter
@@ -30,7 +34,8 @@ class NewerRelease(Exception):
 
 
 def from_manifest(stored: schema.Manifest, titles: Titles | None) -> Model:
-    taxonomy, classifiers = Taxonomy.from_json(stored.taxonomy), _classifiers(stored.classifiers)
+    taxonomy = Taxonomy.from_json(stored.taxonomy)
+    classifiers = _classifiers(stored.classifiers, taxonomy, stored.recipe.learner.policy)
     channel_names = [channel.name for channel in classifiers.channels]
     voters = [
         Voter(
@@ -38,8 +43,10 @@ def from_manifest(stored: schema.Manifest, titles: Titles | None) -> Model:
         )
         for of in stored.voters
     ]
-    voter_names = [voter.name for voter in voters]
-    stacker = _stacker(stored.stacker, taxonomy, channel_names, voter_names) if stored.stacker else None
+    base_models = BaseModels(
+        classifiers, voters, _matcher(stored.matcher, taxonomy) if stored.matcher else None
+    )
+    stacker = _stacker(stored.stacker, taxonomy, base_models) if stored.stacker else None
     tuning = Tuning(
         stored.threshold,
         stored.top_threshold,
@@ -47,9 +54,7 @@ def from_manifest(stored: schema.Manifest, titles: Titles | None) -> Model:
         held_out=_held_out(stored.held_out),
         forward=_held_out(stored.forward),
     )
-    return Model(
-        taxonomy, stored.recipe, BaseModels(classifiers, voters), stacker, tuning, stored.fingerprints, titles
-    )
+    return Model(taxonomy, stored.recipe, base_models, stacker, tuning, stored.fingerprints, titles)
 
 
 def _sparse(stored: schema.Sparse) -> csr_array:
@@ -57,12 +62,14 @@ def _sparse(stored: schema.Sparse) -> csr_array:
 
 
 def _classifiers(
-    stored: schema.SharedViews | schema.NodeViews,
+    stored: schema.SharedViews | schema.NodeViews, taxonomy: Taxonomy, policy: str
 ) -> SharedViewClassifiers | NodeViewClassifiers:
-    if isinstance(stored, schema.SharedViews):
-        weights = [_weights(channel.weights) for channel in stored.channels]
-        return SharedViewClassifiers(list(map(_channel, stored.channels)), weights, stored.floor)
-    return NodeViewClassifiers(list(map(_node, stored.nodes)), _node(stored.top))
+    if isinstance(stored, schema.NodeViews):
+        nodes = list(map(_node, stored.nodes))
+        return NodeViewClassifiers(Branching.of(taxonomy, policy), nodes, _node(stored.top))
+    tree, weights = stored.learned_tree, [_weights(channel.weights) for channel in stored.channels]
+    branching = Branching.of(taxonomy, policy) if tree is None else Branching.from_edges(tree, len(taxonomy))
+    return SharedViewClassifiers(branching, list(map(_channel, stored.channels)), weights, stored.floor)
 
 
 def _node(stored: schema.Channel | None) -> Node | None:
@@ -97,18 +104,25 @@ def _index(stored: schema.InvertedIndex | schema.DenseIndex | schema.NumberIndex
     return NumberIndex(stored.settings, stored.numbers, stored.items)
 
 
-def _stacker(stored: schema.Stacker, taxonomy: Taxonomy, channels: list[str], voters: list[str]) -> Stacker:
+def _matcher(of: schema.NameMatcher, taxonomy: Taxonomy) -> NameMatcher:
+    index = NameIndex(
+        StemTable(of.slots, of.n_stems), of.labels, of.first_word, of.stems, of.hashes, of.lengths
+    )
+    return NameMatcher(index, taxonomy.lineage, of.label_counts, of.n_matches, of.n_right)
+
+
+def _stacker(stored: schema.Stacker, taxonomy: Taxonomy, base_models: BaseModels) -> Stacker:
     of, known = stored.members, stored.horizon
     features: MetaFeatures | PlattFeatures
     members: list[Network | Sigmoid]
     if isinstance(of, schema.Networks):
-        features = MetaFeatures(taxonomy, of.label_counts, of.n_documents, of.branches, channels, voters)
+        features = MetaFeatures.of(base_models, taxonomy, of.label_counts, of.n_documents, of.branches)
         members = [
             Network(np.vstack([_by_name(hidden, stored.inputs, features.names), output]))
             for hidden, output in zip(of.hidden_weights, of.output_weights, strict=True)
         ]
     else:
-        features = PlattFeatures(taxonomy, channels)
+        features = PlattFeatures.fit(base_models, taxonomy)
         members = [
             Sigmoid(_by_name(coefficients, stored.inputs, features.names), offsets)
             for coefficients, offsets in zip(of.coefficients, of.offsets, strict=True)

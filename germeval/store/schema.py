@@ -93,6 +93,8 @@ class SharedViews(Part):
     kind: Literal["shared_views"] = "shared_views"
     channels: list[Channel]
     floor: float
+    learned_tree: Array | None = None
+    """(edges, 2): every upper node and child, if there are hidden nodes. They are numbered after the labels."""
 
 
 class NodeViews(Part):
@@ -126,6 +128,19 @@ class Voter(Part):
     k: int
     index: Annotated[InvertedIndex | DenseIndex | NumberIndex, Field(discriminator="kind")]
     labels: Sparse
+
+
+class NameMatcher(Part):
+    slots: Array
+    n_stems: int
+    labels: Array
+    first_word: Array
+    stems: Array
+    hashes: Array
+    lengths: Array
+    label_counts: Array
+    n_matches: Array
+    n_right: Array
 
 
 class Networks(Part):
@@ -171,6 +186,7 @@ class Manifest(Header):
     recipe: Recipe
     classifiers: Annotated[SharedViews | NodeViews, Field(discriminator="kind")]
     voters: list[Voter]
+    matcher: NameMatcher | None = None
     stacker: Stacker | None
     threshold: float
     top_threshold: float

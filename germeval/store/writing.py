@@ -10,6 +10,7 @@ from germeval.features.tfidf import TermView
 from germeval.lcn.node_views import Node, NodeViewClassifiers
 from germeval.lcn.shared_views import SharedViewClassifiers
 from germeval.lcn.weights import NodeWeights
+from germeval.lexical.matcher import NameMatcher
 from germeval.model import Model
 from germeval.neighbours.indexes import DenseIndex, Index, InvertedIndex, NumberIndex
 from germeval.neighbours.votes import Voter
@@ -29,6 +30,7 @@ def to_manifest(model: Model) -> schema.Manifest:
         recipe=model.recipe,
         classifiers=_classifiers(model.base_models.classifiers),
         voters=list(map(_voter, model.base_models.voters)),
+        matcher=_matcher(model.base_models.matcher) if model.base_models.matcher else None,
         stacker=_stacker(model.stacker) if model.stacker else None,
         threshold=tuning.threshold,
         top_threshold=tuning.top_threshold,
@@ -44,7 +46,11 @@ def _sparse(matrix: csr_array) -> schema.Sparse:
 
 def _classifiers(of: SharedViewClassifiers | NodeViewClassifiers) -> schema.SharedViews | schema.NodeViews:
     if isinstance(of, SharedViewClassifiers):
-        return schema.SharedViews(channels=list(map(_channel, of.channels, of.weights)), floor=of.floor)
+        return schema.SharedViews(
+            channels=list(map(_channel, of.channels, of.weights)),
+            floor=of.floor,
+            learned_tree=of.branching.edges if of.branching.has_hidden else None,
+        )
     return schema.NodeViews(nodes=list(map(_node, of.nodes)), top=_node(of.top))
 
 
@@ -104,6 +110,22 @@ def _index(index: Index) -> schema.InvertedIndex | schema.DenseIndex | schema.Nu
         return schema.DenseIndex(first_column=index.first_column, vectors=index.vectors)
     assert isinstance(index, NumberIndex)
     return schema.NumberIndex(settings=index.settings, numbers=index.numbers, items=index.items)
+
+
+def _matcher(matcher: NameMatcher) -> schema.NameMatcher:
+    index = matcher.index
+    return schema.NameMatcher(
+        slots=index.table.slots,
+        n_stems=index.table.n_stems,
+        labels=index.labels,
+        first_word=index.first_word,
+        stems=index.stems,
+        hashes=index.hashes,
+        lengths=index.lengths,
+        label_counts=matcher.label_counts,
+        n_matches=matcher.n_matches,
+        n_right=matcher.n_right,
+    )
 
 
 def _stacker(stacker: Stacker) -> schema.Stacker:

@@ -1,4 +1,4 @@
-"""Fitting the views, the node classifiers and the voters."""
+"""Fitting the views, the node classifiers, the voters and the name matcher."""
 
 import numpy as np
 
@@ -7,15 +7,23 @@ from germeval.corpus import Corpus
 from germeval.features.channels import Batch, fit_channels
 from germeval.lcn.branching import Branching
 from germeval.lcn.fitting import Problem, fit_nodes
+from germeval.lcn.learned_tree import learn_tree, wide_parents
 from germeval.lcn.node_views import NodeViewClassifiers
 from germeval.lcn.shared_views import SharedViewClassifiers
+from germeval.lexical.matcher import NameMatcher
 from germeval.neighbours.votes import fit_voters
 from germeval.recipe import Recipe
 from germeval.stacking.base_models import BaseModels
 
 
+def learns_tree(corpus: Corpus, recipe: Recipe) -> bool:
+    """The other policies, and TwistBytes' scheme, are references that keep the taxonomy as it is."""
+    is_allowed = recipe.is_calibrated and recipe.learner.policy == "siblings"
+    return is_allowed and len(wide_parents(Branching.of(corpus.taxonomy), corpus.label_counts)) > 0
+
+
 def fit_base_models(
-    corpus: Corpus, recipe: Recipe, branching: Branching, runner: Runner, train_mask: np.ndarray | None = None
+    corpus: Corpus, recipe: Recipe, runner: Runner, train_mask: np.ndarray | None = None
 ) -> tuple[BaseModels, Batch] | None:
     """The base models and the corpus's features, or None if the views find none.
 
@@ -23,15 +31,30 @@ def fit_base_models(
     """
     documents, settings = corpus.documents, recipe.calibration
     train_mask = np.ones((len(corpus), 1), bool) if train_mask is None else train_mask
-    problem = Problem(branching, corpus.truth.tocsc(), train_mask, recipe.learner, recipe.seed)
+    branching = Branching.of(corpus.taxonomy, recipe.learner.policy)
+
+    def problem(branching: Branching) -> Problem:
+        members = (corpus.truth @ branching.with_hidden).tocsc()
+        return Problem(branching, members, train_mask, recipe.learner, recipe.seed)
+
     if not recipe.is_calibrated:
-        by_node = NodeViewClassifiers.fit(problem, documents, recipe, runner)
+        by_node = NodeViewClassifiers.fit(problem(branching), documents, recipe, runner)
         return (BaseModels(by_node, []), Batch.of(documents, [])) if by_node else None
     channels, matrices = fit_channels(documents, recipe.views, recipe.language, runner)
     if not channels:
         return None
     batch = Batch.of(documents, channels, matrices)
-    classifiers = SharedViewClassifiers(channels, fit_nodes(problem, matrices, runner), settings.floor)
-    has_votes = settings.kind == "context"
-    voters = fit_voters(channels, batch, corpus.truth, corpus.taxonomy, settings.names) if has_votes else []
-    return BaseModels(classifiers, voters), batch
+    if learns_tree(corpus, recipe):
+        of_text = [
+            matrix for matrix, channel in zip(matrices, channels, strict=True) if not channel.is_optional
+        ]
+        branching = learn_tree(
+            branching, corpus.truth, min(of_text or matrices, key=lambda of: of.nnz), recipe.seed
+        )
+    weights = fit_nodes(problem(branching), matrices, runner)
+    classifiers = SharedViewClassifiers(branching, channels, weights, settings.floor)
+    if settings.kind != "context":
+        return BaseModels(classifiers, []), batch
+    voters = fit_voters(channels, batch, corpus.truth, corpus.taxonomy, settings.names)
+    matcher = NameMatcher.fit(corpus, train_mask, runner) if settings.matches else None
+    return BaseModels(classifiers, voters, matcher), batch

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from germeval.compute.tasks import Runner
 from germeval.corpus import Corpus
 from germeval.decision import HeldOut
 from germeval.features.channels import Batch
-from germeval.lcn.branching import ROOT, Branching
+from germeval.lcn.branching import ROOT
 from germeval.matrices import choose_entries, values_at
 from germeval.recipe import Recipe
 from germeval.stacking.base_models import BaseModels
@@ -33,7 +34,6 @@ Scored = tuple[OutOfFoldBatch, np.ndarray]
 def fit_stacker(
     corpus: Corpus,
     recipe: Recipe,
-    branching: Branching,
     fitted: tuple[BaseModels, Batch],
     folds: Folds,
     runner: Runner,
@@ -43,18 +43,23 @@ def fit_stacker(
     meta_features: MetaFeatures | PlattFeatures = PlattFeatures.fit(base_models, corpus.taxonomy)
     if settings.kind == "context" and folds.groups.max() + 1 >= settings.min_documents:
         meta_features = MetaFeatures.fit(base_models, corpus.taxonomy, corpus.truth, settings.branches)
+    refitted = partial(_score_refitted, corpus, recipe, meta_features, runner)
     periods = [
         (split, batches)
         for split in folds.periods
-        if (batches := _score_period(corpus, recipe, branching, meta_features, folds.days, split, runner))
+        if (batches := refitted(split, years_after(end_of_training(folds.days[split.train]), folds.days)))
     ]
     horizon = _horizon(folds.days, [batch for _, batches in periods for batch in batches])
     horizons = years_after(horizon.end, folds.days).clip(max=horizon.longest) if horizon else folds.days * 0.0
     hidden = _labels_to_hide(corpus, recipe)
-    scorer = OutOfFoldScorer(
-        corpus, branching, base_models, meta_features, horizons, features, folds.train_mask, hidden
-    )
-    at_random = scorer.score(list(enumerate(folds.held_out, 1)), runner)
+    if base_models.classifiers.branching.has_hidden:
+        splits = map(Split, map(np.flatnonzero, folds.train_mask.T[1:]), folds.held_out)
+        at_random = [batch for split in splits for batch in refitted(split, horizons, hidden)]
+    else:
+        scorer = OutOfFoldScorer(
+            corpus, base_models, meta_features, horizons, features, folds.train_mask, hidden
+        )
+        at_random = scorer.score(list(enumerate(folds.held_out, 1)), runner)
     examples, owners = _examples([*at_random, *(b for _, batches in periods for b in batches)], corpus)
 
     # The stacker's members each leave out a random part. A period is measured by a further member, which
@@ -84,25 +89,23 @@ def fit_stacker(
     return stacker, held_out, _held_out(stacker, forward, corpus) if forward else None
 
 
-def _score_period(
+def _score_refitted(
     corpus: Corpus,
     recipe: Recipe,
-    branching: Branching,
     meta_features: MetaFeatures | PlattFeatures,
-    days: np.ndarray,
-    split: Split,
     runner: Runner,
+    split: Split,
+    horizons: np.ndarray,
+    hidden_labels: np.ndarray | None = None,
 ) -> list[OutOfFoldBatch]:
-    """With base models of their own, whose vocabulary, IDF and label counts know nothing later either."""
-    earlier = corpus.subset(split.train)
-    if (fitted := fit_base_models(earlier, recipe, branching, runner)) is None:
+    """With base models of their own, whose vocabulary, IDF and label counts come from the training part alone."""
+    known = corpus.subset(split.train)
+    if (fitted := fit_base_models(known, recipe, runner)) is None:
         return []
     if isinstance(meta_features, MetaFeatures):
-        meta_features = meta_features.with_counts(earlier.label_counts, len(earlier))
-    horizons = years_after(end_of_training(days[split.train]), days)
-    return OutOfFoldScorer(corpus, branching, fitted[0], meta_features, horizons).score(
-        [(0, split.test)], runner
-    )
+        meta_features = meta_features.with_counts(known.label_counts, len(known))
+    scorer = OutOfFoldScorer(corpus, fitted[0], meta_features, horizons, hidden_labels=hidden_labels)
+    return scorer.score([(0, split.test)], runner)
 
 
 def _horizon(days: np.ndarray, batches: Sequence[OutOfFoldBatch]) -> Horizon | None:

@@ -11,7 +11,6 @@ from germeval.compute.tasks import Runner
 from germeval.corpus import Corpus
 from germeval.documents import TEXT_FIELDS, Document
 from germeval.features.channels import Batch, Channel
-from germeval.lcn.branching import Branching
 from germeval.lcn.shared_views import SharedViewClassifiers
 from germeval.lcn.walk import Candidates
 from germeval.matrices import keep_entries
@@ -52,7 +51,6 @@ class OutOfFoldBatch:
 @dataclass(frozen=True)
 class OutOfFoldScorer:
     corpus: Corpus
-    branching: Branching
     base_models: BaseModels
     meta_features: MetaFeatures | PlattFeatures
     horizons: np.ndarray
@@ -66,7 +64,7 @@ class OutOfFoldScorer:
         """`tests` pairs each model with the rows that it has not seen."""
         tasks = []
         for model, rows in tests:
-            size = min(self.branching.batch_size, 1 + len(rows) // LEAST_TASKS)
+            size = min(self.base_models.classifiers.branching.batch_size, 1 + len(rows) // LEAST_TASKS)
             for task in self._tasks(model, rows):
                 starts = range(0, len(task.rows), size)
                 tasks += [task._replace(rows=task.rows[start : start + size]) for start in starts]
@@ -88,10 +86,15 @@ class OutOfFoldScorer:
             yield Task(rows, model, hides_labels=True)
 
     def _run(self, task: Task) -> OutOfFoldBatch:
-        base_models, meta_features = self._without_hidden if task.hides_labels else self._whole
+        base_models = self._without_hidden if task.hides_labels else self.base_models
+        meta_features = self._meta_features[task.model]
+        if task.hides_labels:
+            assert isinstance(meta_features, MetaFeatures) and self.hidden_labels is not None
+            counts = meta_features.label_counts * ~self.hidden_labels
+            meta_features = meta_features.with_counts(counts, meta_features.n_documents)
         batch, horizons = self._batch(task), self.horizons[task.rows]
         seen = None if self.train_mask is None else self.train_mask[:, task.model].copy()
-        predictions = base_models.predict(self.branching, batch, task.model, seen)
+        predictions = base_models.predict(batch, task.model, seen)
         labels = predictions.candidates.labels
         hidden = self.hidden_labels if task.hides_labels else None
         return OutOfFoldBatch(
@@ -136,19 +139,25 @@ class OutOfFoldScorer:
             for seen in self.train_mask.T
         ]
 
-    @property
-    def _whole(self) -> tuple[BaseModels, MetaFeatures | PlattFeatures]:
-        return self.base_models, self.meta_features
+    @cached_property
+    def _meta_features(self) -> list[MetaFeatures | PlattFeatures]:
+        """For each model, with its own label counts. One that held the scored document would give it away."""
+        whole, truth = self.meta_features, self.corpus.truth
+        if self.train_mask is None or not isinstance(whole, MetaFeatures):
+            return [whole] * (1 if self.train_mask is None else self.train_mask.shape[1])
+        return [whole.with_counts(truth[seen].sum(axis=0), seen.sum()) for seen in self.train_mask.T]
 
     @cached_property
-    def _without_hidden(self) -> tuple[BaseModels, MetaFeatures | PlattFeatures]:
-        hidden, classifiers, features = self.hidden_labels, self.base_models.classifiers, self.meta_features
-        assert hidden is not None
-        assert isinstance(classifiers, SharedViewClassifiers) and isinstance(features, MetaFeatures)
-        voters = [voter.without_examples_of(hidden) for voter in self.base_models.voters]
-        return (
-            BaseModels(classifiers.without_examples_of(hidden[self.branching.children]), voters),
-            features.with_counts(features.label_counts * ~hidden, features.n_documents),
+    def _without_hidden(self) -> BaseModels:
+        hidden, (classifiers, matcher) = (
+            self.hidden_labels,
+            (self.base_models.classifiers, self.base_models.matcher),
+        )
+        assert hidden is not None and isinstance(classifiers, SharedViewClassifiers)
+        return BaseModels(
+            classifiers.without_examples_of(hidden),
+            [voter.without_examples_of(hidden) for voter in self.base_models.voters],
+            matcher and matcher.without_examples_of(hidden),
         )
 
 

@@ -10,10 +10,9 @@ from germeval.decision.threshold import tune_threshold
 from germeval.documents import USUAL_FIELDS
 from germeval.errors import InputError
 from germeval.features.language import with_language
-from germeval.lcn.branching import Branching
 from germeval.model import Model, Titles, fingerprints_of
 from germeval.recipe import Recipe
-from germeval.training.base_models import fit_base_models
+from germeval.training.base_models import fit_base_models, learns_tree
 from germeval.training.calibration import fit_stacker
 from germeval.training.folds import Folds
 from germeval.training.memory import warn_if_too_large
@@ -38,18 +37,19 @@ def fit_model(corpus: Corpus, recipe: Recipe, runner: Runner) -> Model:
     """Fit the base models, the stacker and the thresholds."""
     warn_if_too_large(corpus, recipe)
     recipe = with_language(recipe, corpus.documents, corpus.taxonomy.language)
-    branching = Branching.of(corpus.taxonomy, recipe.learner.policy)
     folds = Folds.of(corpus.documents, recipe.calibration, recipe.seed) if recipe.is_calibrated else None
-    fitted = fit_base_models(corpus, recipe, branching, runner, folds.train_mask if folds else None)
+    # A learned tree has seen its documents' labels, so under one each fold needs base models of its own.
+    train_mask = folds.train_mask if folds and not learns_tree(corpus, recipe) else None
+    fitted = fit_base_models(corpus, recipe, runner, train_mask)
     if fitted is None:
         raise _nothing_to_read(corpus, recipe)
     stacker, tuning = None, Tuning(0.0, 0.0, calibrated=False)
     if folds:
-        stacker, held_out, forward = fit_stacker(corpus, recipe, branching, fitted, folds, runner)
+        stacker, held_out, forward = fit_stacker(corpus, recipe, fitted, folds, runner)
         tuning = _tune(held_out, forward, corpus.taxonomy.n_top)
     if recipe.threshold is not None:
         tuning = replace(tuning, threshold=recipe.threshold, top_threshold=recipe.threshold)
-    base_models = replace(fitted[0], classifiers=fitted[0].classifiers.final())
+    base_models = fitted[0].final()
     titles = None
     if recipe.keep_titles and base_models.voters:
         titles = Titles([d.id for d in corpus.documents], [d.caption for d in corpus.documents])

@@ -1,0 +1,115 @@
+"""A learned tree under each wide parent, so that time grows with the logarithm of its children.
+
+Children with similar documents are grouped under hidden nodes, by balanced 2-means as in Parabel
+(Prabhu et al. 2018).
+"""
+
+from math import ceil, log
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from germeval.compute.kernels import kernel, kernel_arrays
+from germeval.lcn.branching import Branching
+from germeval.lcn.fitting import BLOCK
+from germeval.matrices import LabelSets, keep_entries
+
+MOST_CHILDREN = 128
+"""With examples. A parent of more is wide."""
+FAN_OUT = 48
+"""At most, of a hidden node."""
+LEAST_WEIGHT = 0.04
+"""A label's centroid has length 1, and keeps the features that reach this."""
+ROUNDS = 5
+
+
+def wide_parents(branching: Branching, label_counts: np.ndarray) -> np.ndarray:
+    n_used = np.add.reduceat(label_counts[branching.children] > 0, branching.first_edge[:-1], dtype=int)
+    return np.flatnonzero(n_used > MOST_CHILDREN)
+
+
+def learn_tree(branching: Branching, truth: LabelSets, features: csr_array, seed: int) -> Branching:
+    """`truth` is documents × labels with ancestors, and `features` is documents × features."""
+    counts = np.bincount(truth.indices, minlength=branching.n_labels)
+    wide = branching.parent_labels[wide_parents(branching, counts)]
+    if not len(wide):
+        return branching
+    tree = _Tree(_centroids(truth, features), branching.n_labels, seed)
+    for node in wide.tolist():
+        children = branching.children[branching.upper_labels == node]
+        tree.hang(node, children[counts[children] > 0])
+        # No classifier ever leads to the others, so they share one node that the walk passes by.
+        if len(unused := children[counts[children] == 0]):
+            tree.hang(tree.add_node(node), unused)
+    kept = branching.edges[~np.isin(branching.upper_labels, wide)]
+    return Branching.from_edges(np.concatenate([kept, np.array(tree.edges)]), branching.n_labels)
+
+
+def _centroids(truth: LabelSets, features: csr_array) -> csr_array:
+    sums = csr_array(truth.T.astype(np.float32).tocsr() @ features)
+    lengths = np.sqrt(sums.power(2).sum(axis=1)).clip(1e-9)
+    sums.data /= np.repeat(lengths, np.diff(sums.indptr)).astype(np.float32)
+    return keep_entries(sums, np.abs(sums.data) >= LEAST_WEIGHT)
+
+
+class _Tree:
+    def __init__(self, centroids: csr_array, n_labels: int, seed: int) -> None:
+        self.edges: list[tuple[int, int]] = []
+        self._n_nodes, self._random = n_labels, np.random.default_rng(seed)
+        self._centroids, self._sums = kernel_arrays(centroids), np.zeros((centroids.shape[1], 2), np.float32)
+
+    def add_node(self, upper: int) -> int:
+        self.edges.append((upper, self._n_nodes))
+        self._n_nodes += 1
+        return self._n_nodes - 1
+
+    def hang(self, upper: int, labels: np.ndarray) -> None:
+        """Put the labels under this node, on as few levels as it takes, each with the same fan-out."""
+        if len(labels) <= BLOCK:
+            self.edges += [(upper, label) for label in labels.tolist()]
+            return
+        n_leaves = ceil(len(labels) / BLOCK)
+        n_levels = ceil(log(n_leaves) / log(FAN_OUT))
+        for part in self._clusters(labels, ceil(n_leaves ** (1 / n_levels))):
+            self.hang(self.add_node(upper), part)
+
+    def _clusters(self, labels: np.ndarray, n_parts: int) -> list[np.ndarray]:
+        if n_parts == 1:
+            return [labels]
+        labels, n_left = self._random.permutation(labels), len(labels) * (n_parts // 2) // n_parts
+        leaning = np.empty(len(labels), np.float32)
+        for _ in range(ROUNDS):
+            _lean(*self._centroids, labels, n_left, self._sums, leaning)
+            labels = labels[np.argsort(leaning, kind="stable")]
+        left, right = labels[:n_left], labels[n_left:]
+        return self._clusters(left, n_parts // 2) + self._clusters(right, n_parts - n_parts // 2)
+
+
+@kernel
+def _lean(
+    indptr: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    labels: np.ndarray,
+    n_left: int,
+    sums: np.ndarray,
+    leaning: np.ndarray,
+) -> None:
+    """How much nearer each label is to the right side than to the left, each without the label itself."""
+    left_square = right_square = 1e-9
+    for place in range(len(labels)):
+        side, growth = int(place >= n_left), 0.0
+        for at in range(indptr[labels[place]], indptr[labels[place] + 1]):
+            growth += values[at] * (2 * sums[columns[at], side] + values[at])
+            sums[columns[at], side] += values[at]
+        left_square += growth * (1 - side)
+        right_square += growth * side
+    for place in range(len(labels)):
+        side, left, right = int(place >= n_left), 0.0, 0.0
+        for at in range(indptr[labels[place]], indptr[labels[place] + 1]):
+            left += values[at] * (sums[columns[at], 0] - values[at] * (1 - side))
+            right += values[at] * (sums[columns[at], 1] - values[at] * side)
+        leaning[place] = right / np.sqrt(right_square) - left / np.sqrt(left_square)
+    for label in labels:
+        for at in range(indptr[label], indptr[label + 1]):
+            sums[columns[at], 0] = sums[columns[at], 1] = 0

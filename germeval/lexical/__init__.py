@@ -1,0 +1,1 @@
+"""The labels' names, matched in the text."""

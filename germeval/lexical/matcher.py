@@ -1,0 +1,210 @@
+"""Names as evidence: which of them a document holds, and how often each was right in training."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from germeval.compute.kernels import best_in_rows, kernel
+from germeval.compute.tasks import Runner, batches
+from germeval.corpus import Corpus
+from germeval.documents import Document
+from germeval.features.channels import Batch, field_texts
+from germeval.lcn.walk import Candidates, Suggestions
+from germeval.lexical.names import Matches, NameIndex
+from germeval.lexical.stems import EXACT
+from germeval.matrices import LabelSets, row_entries
+
+PARTS = {"title": ("title", "subtitle"), "body": ("body",)}
+"""Of a document, which are searched apart."""
+PRIOR_MATCHES = 2.0
+"""A name's own record counts beside the usual one as if that had so many matches."""
+LEAST_TRUST, MOST_SUGGESTED = 0.015, 15
+"""A name suggests its label if it is right that often, and among so many most trusted ones of the part."""
+
+
+class MatchInput(IntEnum):
+    """The stacker's inputs for each part. A stored model knows them by name, so none may change."""
+
+    QUALITY = 0
+    """This and the next seven are of the label's most trusted name that was found, or else 0."""
+    TRUST = 1
+    LOG_TRUST = 2
+    TRAINING_MATCHES = 3
+    COUNT = 4
+    EARLINESS = 5
+    SHARE_OF_TEXT = 6
+    IS_NESTED = 7
+    SHARE_OF_NAME = 8
+    """The most of any name's letters that lie in words which were found, wherever they stand."""
+    USUALLY_NAMED = 9
+    """The share of the label's training documents that hold its commonest name."""
+    TOTAL_TRUST = 10
+    """Of all names in the text."""
+
+
+@dataclass(frozen=True)
+class NameMatcher:
+    index: NameIndex
+    lineage: LabelSets
+    label_counts: np.ndarray
+    """(models, labels)"""
+    n_matches: np.ndarray
+    """(models, parts, names, qualities): the training documents that hold the name."""
+    n_right: np.ndarray
+    """Those of them that have its label."""
+
+    @classmethod
+    def fit(cls, corpus: Corpus, train_mask: np.ndarray, runner: Runner) -> Self | None:
+        """`train_mask` is documents × models. None if the labels have no names."""
+        if (index := NameIndex.of(corpus.taxonomy)) is None:
+            return None
+        shape = train_mask.shape[1], len(PARTS), len(index.labels), EXACT
+        n_matches, n_right, first = np.zeros(shape, np.int32), np.zeros(shape, np.int32), 0
+        for found in runner.map(_find, index, batches(corpus.documents, Document.size), "Matching names"):
+            for part, matches in enumerate(found):
+                rows = first + _rows(matches)
+                is_right = corpus.truth[rows, index.labels[matches.names]] if len(rows) else np.zeros(0, bool)
+                for model, seen in enumerate(train_mask[rows].T):
+                    for counts, own in ((n_matches, seen), (n_right, seen & is_right)):
+                        np.add.at(
+                            counts[model, part], (matches.names[own], matches.qualities[own] - 1), np.int32(1)
+                        )
+            first += len(found[0].starts) - 1
+        label_counts = np.stack([corpus.truth[seen].sum(axis=0) for seen in train_mask.T])
+        return cls(index, corpus.taxonomy.lineage, label_counts, n_matches, n_right)
+
+    def final(self) -> Self:
+        """Model 0 alone."""
+        return replace(
+            self, label_counts=self.label_counts[:1], n_matches=self.n_matches[:1], n_right=self.n_right[:1]
+        )
+
+    def without_examples_of(self, is_left_out: np.ndarray) -> Self:
+        """As if no training document had these labels."""
+        is_kept = ~is_left_out[self.index.labels, None]
+        n_matches = self.n_matches - self.n_right * ~is_kept
+        return replace(
+            self,
+            label_counts=self.label_counts * ~is_left_out,
+            n_matches=n_matches,
+            n_right=self.n_right * is_kept,
+        )
+
+    def match(self, batch: Batch, model: int) -> "NameMatches":
+        return NameMatches(self, model, _find(self.index, batch.documents))
+
+    @cached_property
+    def trust(self) -> np.ndarray:
+        """As `n_matches`: the chance that a match is right. A name that was never met has the usual one."""
+        rates = self.n_right / self.n_matches.clip(1)
+        usual = (rates.sum(axis=2, keepdims=True) + 0.3) / (
+            (self.n_matches > 0).sum(axis=2, keepdims=True) + 1
+        )
+        return ((self.n_right + PRIOR_MATCHES * usual) / (self.n_matches + PRIOR_MATCHES)).astype(np.float32)
+
+    @cached_property
+    def usually_named(self) -> np.ndarray:
+        """(models, parts, labels)"""
+        named = np.zeros((self.label_counts.shape[1], *self.n_right.shape[:2]), np.float32)
+        np.maximum.at(named, self.index.labels, self.n_right.sum(axis=3, dtype=np.float32).transpose(2, 0, 1))
+        return ((named.transpose(1, 2, 0) + 0.3) / (self.label_counts[:, None] + 1)).astype(
+            np.float32, order="C"
+        )
+
+    @cached_property
+    def first_name(self) -> np.ndarray:
+        """(labels + 1)"""
+        return np.searchsorted(self.index.labels, np.arange(self.label_counts.shape[1] + 1))
+
+
+@dataclass(frozen=True)
+class NameMatches:
+    """Those of a batch."""
+
+    matcher: NameMatcher
+    model: int
+    parts: list[Matches]
+
+    def _of_matches(self, by_name: np.ndarray, part: int) -> np.ndarray:
+        return by_name[self.model, part, self.parts[part].names, self.parts[part].qualities - 1]
+
+    def suggest(self) -> Suggestions:
+        found = []
+        for part, matches in enumerate(self.parts):
+            rows, trust = _rows(matches), self._of_matches(self.matcher.trust, part)
+            best = best_in_rows(rows, trust * (trust >= LEAST_TRUST), MOST_SUGGESTED)
+            found.append((rows[best], self.matcher.index.labels[matches.names[best]]))
+        return row_entries(self.matcher.lineage, *map(np.concatenate, zip(*found, strict=True)))
+
+    def write_inputs(self, candidates: Candidates, inputs: np.ndarray, first: int) -> None:
+        """Fill a column of `inputs` for each part and `MatchInput`, from `first` on."""
+        matcher, index, n_labels = self.matcher, self.matcher.index, len(self.matcher.first_name) - 1
+        keys = np.append(candidates.rows * n_labels + candidates.labels, np.iinfo(np.int64).max)
+        for part, matches in enumerate(self.parts):
+            own = inputs[:, first + part * len(MatchInput) :]
+            rows, trust = _rows(matches), self._of_matches(matcher.trust, part)
+            wanted = rows * n_labels + index.labels[matches.names]
+            entries = np.searchsorted(keys, wanted)
+            at = np.flatnonzero(keys[entries] == wanted)
+            at = at[np.lexsort((-trust[at], entries[at]))]
+            at = at[np.diff(entries[at], prepend=-1) > 0]
+            n_words = np.diff(index.first_word)[matches.names[at]]
+            for column, values in {
+                MatchInput.QUALITY: matches.qualities[at] / 2,
+                MatchInput.TRUST: 3 * trust[at],
+                MatchInput.LOG_TRUST: np.log(trust[at] + 0.001) / 2 + 2,
+                MatchInput.TRAINING_MATCHES: np.log1p(self._of_matches(matcher.n_matches, part)[at]) / 3,
+                MatchInput.COUNT: np.log(matches.counts[at]),
+                MatchInput.EARLINESS: 2 / np.sqrt(1 + matches.positions[at]),
+                MatchInput.SHARE_OF_TEXT: 2 * np.sqrt(n_words / matches.occurrences.n_words[rows[at]]),
+                MatchInput.IS_NESTED: matches.are_nested[at],
+            }.items():
+                own[entries[at], column] = values
+            own[:, MatchInput.SHARE_OF_NAME] = _shares_of_names(
+                found=(matches.occurrences.starts, matches.occurrences.stems),
+                candidates=(candidates.indptr, candidates.labels),
+                names=(matcher.first_name, index.first_word, index.stems, index.lengths),
+                found_in=np.full(index.table.n_stems, -1, np.int32),
+            )
+            own[:, MatchInput.USUALLY_NAMED] = 2 * matcher.usually_named[self.model, part, candidates.labels]
+            totals = np.bincount(rows, trust, len(matches.starts) - 1)
+            own[:, MatchInput.TOTAL_TRUST] = np.log1p(totals)[candidates.rows]
+
+
+def _find(index: NameIndex, documents: Sequence[Document]) -> list[Matches]:
+    return [index.find(field_texts(documents, fields)) for fields in PARTS.values()]
+
+
+def _rows(matches: Matches) -> np.ndarray:
+    return np.repeat(np.arange(len(matches.starts) - 1), np.diff(matches.starts))
+
+
+@kernel
+def _shares_of_names(
+    found: tuple[np.ndarray, np.ndarray],
+    candidates: tuple[np.ndarray, np.ndarray],
+    names: tuple[np.ndarray, ...],
+    found_in: np.ndarray,
+) -> np.ndarray:
+    """`found_in` holds the last row in which each stem was found."""
+    (first_found, found_stems), (indptr, labels), (first_name, first_word, stems, lengths) = (
+        found,
+        candidates,
+        names,
+    )
+    shares = np.zeros(len(labels), np.float32)
+    for row in range(len(indptr) - 1):
+        for at in range(first_found[row], first_found[row + 1]):
+            found_in[found_stems[at]] = row
+        for entry in range(indptr[row], indptr[row + 1]):
+            for name in range(first_name[labels[entry]], first_name[labels[entry] + 1]):
+                n_found = n_letters = 0
+                for word in range(first_word[name], first_word[name + 1]):
+                    n_letters += lengths[word]
+                    n_found += lengths[word] * (found_in[stems[word]] == row)
+                shares[entry] = max(shares[entry], n_found / n_letters)
+    return shares

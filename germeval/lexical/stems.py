@@ -1,0 +1,164 @@
+"""Finding stems in texts: as a word, inflected, or in a compound. It needs no knowledge of the language.
+
+A word's stem is the word without its last letters. A table holds the hash of every beginning of every
+stem, so the search from each letter of a text stops as soon as no stem can follow.
+"""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from germeval.compute.kernels import kernel
+from germeval.features.terms import GAP, TAG_MASK, Texts, folding, script_widths
+
+COMPOUND, INFLECTED, EXACT = 1, 2, 3
+LEAST_INFLECTED, LEAST_COMPOUNDED = 4, 5
+"""Letters that a stem needs, to be found with an ending, and inside a word."""
+LONGEST_ENDING = 3
+"""Beyond the letters that the stem lacks."""
+LONGEST_WORD = 64
+
+# Stored models depend on these, and on the folding.
+_START, _STEP, _SLOT_SHIFT = np.uint64(0xCBF29CE484222325), np.uint64(0x9E3779B97F4A7C15), np.uint64(36)
+
+
+@cache
+def _letters() -> np.ndarray:
+    """Without accents, as in Baum and Bäume, and with the letters joined in which loanwords differ."""
+    plain = np.arange(1 << 16, dtype=np.uint16)
+    for unit in range(0xC0, 0x250):
+        plain[unit] = ord(unicodedata.normalize("NFD", chr(unit))[0])
+    for letter, same in ("kc", "zc", "yi", "ıi", "ςσ"):
+        plain[ord(letter)] = ord(same)
+    return plain[folding()]
+
+
+class Occurrences(NamedTuple):
+    """The stems in some texts, in the order of the texts and their words."""
+
+    starts: np.ndarray
+    """(texts + 1)"""
+    stems: np.ndarray
+    positions: np.ndarray
+    """Of the word in its text."""
+    words: np.ndarray
+    """The hash of that word; 0 where the stem is only part of a compound."""
+    n_words: np.ndarray
+    """(texts)"""
+
+
+@dataclass(frozen=True)
+class StemTable:
+    slots: np.ndarray
+    """Open addressing. A slot holds a hash tagged with its stem + 2, or with 1 for a mere beginning."""
+    n_stems: int
+
+    @classmethod
+    def of(cls, words: Sequence[str]) -> tuple[Self, np.ndarray, np.ndarray]:
+        """The table, and each word's stem and hash."""
+        units = Texts(words).units
+        slots = np.zeros(1 << len(units).bit_length(), np.uint64)
+        stems, hashes = np.empty(len(words), np.int32), np.empty(len(words), np.uint64)
+        n_stems = _insert(_letters()[units], script_widths()[units], slots, stems, hashes)
+        return cls(slots, n_stems), stems, hashes
+
+    def find(self, texts: Sequence[str]) -> Occurrences:
+        units = Texts(texts).units
+        starts, n_words = np.zeros(len(texts) + 1, np.int64), np.zeros(len(texts), np.int32)
+        found = (
+            np.empty(len(units), np.int32),
+            np.empty(len(units), np.int32),
+            np.empty(len(units), np.uint64),
+        )
+        _find(units, _letters(), script_widths(), self.slots, starts, *found, n_words)
+        return Occurrences(starts, *found, n_words)
+
+
+@kernel
+def _slot_of(slots: np.ndarray, term: np.uint64) -> np.uint64:
+    """Where the term is, or the empty slot where it would be."""
+    last = np.uint64(len(slots) - 1)
+    slot = (term >> _SLOT_SHIFT) & last
+    while slots[slot] != 0 and (slots[slot] ^ term) > TAG_MASK:
+        slot = (slot + np.uint64(1)) & last
+    return slot
+
+
+@kernel
+def _lacking(n_letters: int) -> int:
+    """The letters that a word of this length has beyond its stem."""
+    return int(n_letters >= 6) + int(n_letters >= 8)
+
+
+@kernel
+def _insert(
+    letters: np.ndarray, widths: np.ndarray, slots: np.ndarray, stems: np.ndarray, hashes: np.ndarray
+) -> int:
+    """`letters` has a gap before and after each word."""
+    n_stems, end = 0, 0
+    for word in range(len(stems)):
+        start = end = end + 1
+        while letters[end] != GAP:
+            end += 1
+        # Numbers have no endings, and neither have words in scripts without spaces.
+        stop = end if widths[end - 1] or letters[end - 1] <= 57 else end - _lacking(end - start)
+        term = _START
+        for at in range(start, end):
+            term = (term ^ letters[at]) * _STEP
+            slot = _slot_of(slots, term)
+            if at < stop and slots[slot] == 0:
+                slots[slot] = (term & ~TAG_MASK) | np.uint64(1)
+            if at == stop - 1:
+                if slots[slot] & TAG_MASK == 1 and n_stems + 2 < TAG_MASK:
+                    slots[slot] += np.uint64(n_stems + 1)
+                    n_stems += 1
+                stems[word] = max(np.int64(slots[slot] & TAG_MASK) - 2, 0)
+        hashes[word] = term
+    return n_stems
+
+
+@kernel
+def _find(
+    units: np.ndarray,
+    folded: np.ndarray,
+    widths: np.ndarray,
+    slots: np.ndarray,
+    starts: np.ndarray,
+    stems: np.ndarray,
+    positions: np.ndarray,
+    words: np.ndarray,
+    n_words: np.ndarray,
+) -> None:
+    count, text, first, position, word = 0, 0, 1, 0, _START
+    for end in range(1, len(units)):
+        if folded[units[end]] != GAP:
+            word = (word ^ folded[units[end]]) * _STEP
+            continue
+        for start in range(first, end):
+            term, length = _START, 0
+            is_unspaced = widths[units[start]] > 0
+            least = LEAST_INFLECTED if start == first else LEAST_COMPOUNDED
+            for at in range(start, min(end, start + LONGEST_WORD)):
+                term = (term ^ folded[units[at]]) * _STEP
+                length += max(widths[units[at]], 1)
+                if length < least and not (start == first and at == end - 1):
+                    continue
+                tag = np.int64(slots[_slot_of(slots, term)] & TAG_MASK)
+                if tag == 0:
+                    break
+                if tag > 1 and count <= end:
+                    is_word = start == first and end - at - 1 <= LONGEST_ENDING + _lacking(length + 1)
+                    stems[count], positions[count] = tag - 2, position
+                    words[count] = term if is_unspaced else word if is_word else np.uint64(0)
+                    count += 1
+            position += is_unspaced and start % 2 == first % 2
+        position += end > first
+        first, word = end + 1, _START
+        if units[end] == 0:
+            n_words[text], position = position, 0
+            text += 1
+            starts[text] = count
