@@ -21,12 +21,16 @@ _RECORDS = 200
 def back_up_review(path: Path) -> None:
     if not holds_review(path, if_unreadable=True):  # A file that cannot be read may hold anything.
         return
+    log.warning("%s may hold an editor's work, so the earlier file is kept as %s.", path.name, back_up(path))
+
+
+def back_up(path: Path) -> Path:
+    """Move a file to the next numbered name beside it, and return that."""
     # The gap that a deleted backup leaves is not filled, so the highest number is always the latest.
     numbered = re.compile(rf"{re.escape(path.stem)}\.backup-(\d+){re.escape(path.suffix)}", re.IGNORECASE)
     taken = [int(found[1]) for other in path.parent.iterdir() if (found := numbered.fullmatch(other.name))]
     backup = path.with_name(f"{path.stem}.backup-{max(taken, default=0) + 1}{path.suffix}")
-    path.rename(backup)
-    log.warning("%s may hold an editor's work, so the earlier file is kept as %s.", path.name, backup)
+    return path.rename(backup)
 
 
 def holds_review(path: Path, *, if_unreadable: bool = False) -> bool:
