@@ -14,6 +14,7 @@ from germeval.formats.jsonl import json_records, parse_literally
 from germeval.formats.labels import LabelReader
 from germeval.formats.options import ReadOptions
 from germeval.formats.records import Entry, record_documents
+from germeval.formats.remembered import for_header
 from germeval.formats.text import Decoder
 from germeval.wording import counted
 
@@ -38,7 +39,8 @@ def start_of_short_texts(head: list[str], name: str, options: ReadOptions) -> in
         return 0 if is_corpus and " " in head[filled[0]].strip() else None
     above = [i for i in filled if i < first]
     titles = [i for i in above if i not in fitting]
-    is_header = any(header_score(head[i].split("\t"), options.columns) for i in titles if i in subjects)
+    rows = (head[i].split("\t") for i in titles if i in subjects)
+    is_header = any(header_score(row, for_header(options, row).columns) for row in rows)
     if is_header or len(titles) > _TITLES or (above and len(fitting) <= 0.9 * (len(filled) - len(titles))):
         return None
     start = titles[-1] + 1 if titles else 0

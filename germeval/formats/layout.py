@@ -28,6 +28,7 @@ from germeval.formats.labels import LabelReader, scalar_text
 from germeval.formats.main_column import among, holds_marks, names_same_scheme, shares_labels
 from germeval.formats.misreads import check_unused_columns
 from germeval.formats.options import ReadOptions
+from germeval.formats.remembered import for_header
 from germeval.formats.values import identify
 from germeval.formats.verdicts import VerdictReader, is_from_review, may_hold_verdicts
 from germeval.taxonomy import LabelPath
@@ -50,6 +51,8 @@ class Layout:
     The label columns are read `like` those of another layout, or else as fits the `sample` of rows.
     """
 
+    options: ReadOptions
+
     def __init__(
         self,
         header: Sequence[str],
@@ -58,6 +61,7 @@ class Layout:
         sample: Sequence[Sequence[Any]] = (),
         like: "Layout | None" = None,
     ) -> None:
+        options = like.options if like else for_header(options, header)
         if is_from_review(dict.fromkeys(header)):
             options = _for_review_file(header, options)
         self.header, self.options, self.labels = header, options, labels

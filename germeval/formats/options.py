@@ -9,6 +9,16 @@ from germeval.taxonomy import Taxonomy
 
 
 @dataclass(frozen=True)
+class Remembered:
+    """What the user said about a model's training files. Its scheme is that of its taxonomy."""
+
+    columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    levels: Sequence[str] = ()
+    sheet: str | None = None
+    language: str | None = None
+
+
+@dataclass(frozen=True)
 class ReadOptions:
     """How documents are read. The defaults suit files with usual column names.
 
@@ -39,6 +49,9 @@ class ReadOptions:
         as they are read, and an empty ``new`` drops one.
     all_checked : bool, default=False
         The untouched rows of a review sheet count as checked, and as right.
+    remembered : Remembered, optional
+        That of a model, as in `Model.read_options`. Its columns, levels and sheet count where a file has
+        them, and the parameters above leave them open.
     """
 
     columns: Mapping[str, str | int | Sequence[str | int]] = field(default_factory=dict)
@@ -52,6 +65,7 @@ class ReadOptions:
     encoding: str | None = None
     relabel: Path | str | Mapping[str, str] | None = None
     all_checked: bool = False
+    remembered: Remembered = field(default_factory=Remembered)
 
     def __post_init__(self) -> None:
         if isinstance(self.levels, str):

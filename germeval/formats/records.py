@@ -10,6 +10,7 @@ from germeval.formats.columns import chosen_columns, field_of, name_key, take_sa
 from germeval.formats.labels import LabelReader
 from germeval.formats.layout import Layout
 from germeval.formats.options import ReadOptions
+from germeval.formats.remembered import for_header
 
 Entry: TypeAlias = tuple[str, Any, dict[str, Any]]
 """A place, the record's size or its line of JSON, and the record."""
@@ -57,7 +58,8 @@ def _with_metadata(record: dict[str, Any], options: ReadOptions) -> dict[str, An
     """Annif keeps further fields under `metadata`. They give no id and no labels, unless the user says so."""
     if type(record.get("metadata")) is not dict:
         return record
-    chosen = {name_key(column) for columns in chosen_columns(options.columns).values() for column in columns}
+    named = chosen_columns(for_header(options, list(record["metadata"])).columns)
+    chosen = {name_key(column) for columns in named.values() for column in columns}
     return {
         f"metadata.{key}" if field_of(key) in _OWN and name_key(key) not in chosen else key: value
         for key, value in record.pop("metadata").items()

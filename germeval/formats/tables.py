@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
@@ -13,6 +13,7 @@ from germeval.formats.labels import LabelReader
 from germeval.formats.layout import Layout
 from germeval.formats.legends import count_legends
 from germeval.formats.options import ReadOptions
+from germeval.formats.remembered import for_header, remembered_names
 from germeval.wording import counted
 
 log = logging.getLogger(__name__)
@@ -35,14 +36,19 @@ class Header(NamedTuple):
 
 def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> Header:
     """The first of the rows that name the most fields. Titles may stand above it."""
-    named = {**options.columns, "levels": options.levels} if options.levels else options.columns
-    scores = [header_score(row, named) for row in rows[:HEADER_ROWS]] or [0]
-    chosen = [name for names in chosen_columns(named).values() for name in names]
+    scores = [header_score(row, _named(for_header(options, row))) for row in rows[:HEADER_ROWS]] or [0]
+    chosen = [name for names in chosen_columns(_named(options)).values() for name in names]
+    if not chosen and not any(scores):
+        chosen = remembered_names(options)
     if rows and chosen and all(map(str.isdecimal, chosen)) and max(scores) < 2:
         # One usual name may well be a label. pandas writes the numbers from 0 as a header.
         is_header = all(map(field_of, rows[0])) or list(rows[0]) == list(map(str, range(len(rows[0]))))
         return Header(1, 0) if is_header else Header(0, -1)
     return Header(max(scores), scores.index(max(scores)))
+
+
+def _named(options: ReadOptions) -> Mapping[str, Any]:
+    return {**options.columns, "levels": options.levels} if options.levels else options.columns
 
 
 def read_table(

@@ -23,6 +23,7 @@ from germeval.formats.files import BLOCK, open_zip, zip_checksum
 from germeval.formats.label_columns import level_columns
 from germeval.formats.labels import codes_as_numbers
 from germeval.formats.options import ReadOptions
+from germeval.formats.remembered import for_header
 from germeval.formats.sheets import cell_text
 from germeval.formats.tables import HEADER_ROWS, Row, find_header, read_table
 
@@ -46,6 +47,15 @@ class Workbook:
         self.named = [each for each in sheets if each.title.casefold() == (sheet or "").casefold()]
         visible = [each for each in sheets if each.sheet_state == "visible" and each.title != CHOICES_SHEET]
         self.sheets = self.named or visible
+
+    def prefer(self, title: str) -> None:
+        """Keep to the sheet that a model remembers, unless an editor's work might stand on another."""
+        same = [each for each in self.sheets if each.title.casefold() == title.casefold()]
+        if same and len(self.sheets) > 1 and not self.has_column(REVIEWED_LABELS):
+            self.sheets = same
+            log.warning(
+                "%s: only %r is read, as the model remembers. `sheet` names another.", self.name, title
+            )
 
     def has_column(self, column: str) -> bool:
         """Whether any sheet has it, even a hidden one."""
@@ -135,6 +145,8 @@ class Workbook:
 def read_xlsx(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Document]:
     """Reads the sheet with our columns, or else with the most fields, and each other one with its header."""
     workbook, headed = Workbook(stream, name, options.sheet), []
+    if options.remembered.sheet and not options.sheet:
+        workbook.prefer(options.remembered.sheet)
     for sheet in workbook.sheets:
         if head := workbook.head(sheet):
             header = find_header([texts for _, texts in head], options)
@@ -171,6 +183,7 @@ def _placed_rows(
     workbook: Workbook, sheet: Any, name: str, header: list[str], options: ReadOptions
 ) -> Iterator[Row]:
     """A number in a label column is a code, and becomes text."""
+    options = for_header(options, header)
     used = {
         field: {i for columns in found for i in columns}
         for field, found in find_columns(header, options.columns).items()
