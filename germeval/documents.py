@@ -146,7 +146,7 @@ class Prediction:
     calibrated : bool, default=True
         Whether the scores are probabilities.
     main : str, optional
-        The main subject: the most probable of the most specific labels that the scheme's rules allow.
+        The main subject: of the most specific labels that the scheme's rules allow, the likeliest to be it.
     status : {"accepted", "review"}, optional
         Whether a review files the document unseen or queues it.
     priority : float, optional

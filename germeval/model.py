@@ -3,7 +3,7 @@
 import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import blake2b
 from itertools import islice, pairwise
@@ -13,16 +13,18 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from germeval.compute.tasks import Runner, batches
-from germeval.decision import Decision, Tuning, decide, main_subjects
+from germeval.decision import Decision, HeldOut, Tuning, decide, main_subjects
 from germeval.decision.confidence import Confidence
 from germeval.decision.schemes import Rules, rules_for
 from germeval.decision.schemes.labels import checked
 from germeval.documents import Document, Prediction
+from germeval.formats.options import ReadOptions, Remembered
 from germeval.lcn.branching import Branching
 from germeval.lcn.node_views import NodeViewClassifiers
 from germeval.matrices import LabelSets, Scores, choose_entries, entry_rows, keep_entries, with_values
 from germeval.recipe import Recipe
 from germeval.stacking.base_models import BaseModels, BasePredictions
+from germeval.stacking.platt import sigmoid
 from germeval.stacking.stacker import Stacker
 from germeval.taxonomy import Taxonomy
 from germeval.wording import counted
@@ -75,6 +77,23 @@ class Titles(NamedTuple):
     titles: list[str]
 
 
+@dataclass(frozen=True, eq=False)
+class Provenance:
+    """What a model was trained on, in counts. None stands for what a file of format 1 does not tell."""
+
+    n_documents: int | None = None
+    n_checked: int | None = None
+    n_with_main: int | None = None
+    n_dated: int | None = None
+    days: tuple[int, int] | None = None
+    """The first and the last date of publication, as YYYYMMDD."""
+    label_counts: np.ndarray | None = None
+    """How many documents stand at or below each label."""
+    trained_on: str | None = None
+    """The day of training, as YYYY-MM-DD."""
+    release: str | None = None
+
+
 @dataclass(frozen=True)
 class Model:
     """A trained model, as `load_model` gives it and `TaxonomyClassifier.model_` holds it.
@@ -95,6 +114,12 @@ class Model:
         A hash of each training text. A model of format 1 has none.
     titles : Titles or None
         The ids and titles of the training documents, if they were kept.
+    main_rates : ndarray of shape (n_labels,) or None
+        How often each label was the main subject where it was one of several, if the documents said so.
+    provenance : Provenance
+        What it was trained on, when, and by which release.
+    remembered : Remembered
+        The columns, levels, sheet and language that were named for its training files.
     """
 
     taxonomy: Taxonomy
@@ -104,17 +129,26 @@ class Model:
     tuning: Tuning
     fingerprints: np.ndarray | None = None
     titles: Titles | None = None
+    main_rates: np.ndarray | None = None
+    provenance: Provenance = field(default_factory=Provenance)
+    remembered: Remembered = field(default_factory=Remembered)
+
+    @property
+    def read_options(self) -> ReadOptions:
+        """For `read_documents`, to read a file as the training files were read."""
+        return ReadOptions(taxonomy=self.taxonomy, remembered=self.remembered)
 
     @property
     def branching(self) -> Branching:
         return self.base_models.classifiers.branching
 
     def was_trained_on(self, documents: Sequence[Document]) -> np.ndarray:
-        """For each document, by its text; or in a model without fingerprints, by its id and title."""
-        if self.fingerprints is not None:
-            return np.isin(fingerprints_of(documents), self.fingerprints)
+        """For each document, by its text, or by its id and title, since a text may have been revised."""
         known = set(zip(*self.titles or (), strict=True))
-        return np.array([(document.id, document.caption) in known for document in documents], bool)
+        by_title = np.array([(document.id, document.caption) in known for document in documents], bool)
+        if self.fingerprints is None:
+            return by_title
+        return by_title | np.isin(fingerprints_of(documents), self.fingerprints)
 
     def predict(
         self, documents: Sequence[Document], decision: Decision = Decision(), *, all_scores: bool = False
@@ -227,6 +261,20 @@ class Model:
             scored.scores, labels, top_labels, confidence, rules_for(self.taxonomy, decision.scheme)
         )
 
+    def decide_held_out(self, held_out: HeldOut, decision: Decision = Decision()) -> Decided:
+        probabilities = held_out.probabilities
+        return self.decide(
+            Scored(probabilities, self.top_level(probabilities), held_out.text_support), decision
+        )
+
+    def main_subjects(self, decided: Decided) -> np.ndarray:
+        """Each document's main subject, or −1: the label likeliest to be both right and the main one."""
+        scores = decided.scores
+        if self.main_rates is not None:
+            right = scores.data if self.tuning.calibrated else sigmoid(scores.data)
+            scores = with_values(scores, right * self.main_rates[scores.indices])
+        return main_subjects(decided.labels, scores, self.taxonomy, decided.rules)
+
     def predictions(
         self, documents: Sequence[Document], decided: Decided, *, all_scores: bool = False
     ) -> list[Prediction]:
@@ -236,9 +284,7 @@ class Model:
             self.ids_by_row(decided.labels),
             self.ids_by_row(decided.top_labels),
             self._scores_by_row(decided.shown_scores(all_scores=all_scores), all_scores),
-            self._label_ids[
-                main_subjects(decided.labels, decided.scores, self.taxonomy, decided.rules)
-            ].tolist(),
+            self._label_ids[self.main_subjects(decided)].tolist(),
             decided.confidence.mean.tolist(),
             decided.confidence.is_acceptable.tolist(),
             strict=True,

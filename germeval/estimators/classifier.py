@@ -23,6 +23,7 @@ from germeval.evaluation.curve import Curve, threshold_curve
 from germeval.evaluation.matching import as_path, gold_corpus
 from germeval.evaluation.scoring import decide_documents, evaluate_decided, score_documents
 from germeval.formats import ReadOptions, read_documents, write_predictions
+from germeval.formats.remembered import remember
 from germeval.formats.taxonomies import as_taxonomy, read_taxonomy
 from germeval.matrices import LabelSets, keep_entries, label_sets
 from germeval.model import Model
@@ -50,7 +51,7 @@ class TaxonomyClassifier(BaseEstimator):
     random_state : int, optional
         Overrides the recipe's seed.
     columns : dict of str to str, optional
-        The column of a field that has no usual name, as in {"body": "Inhalt"}.
+        The column of a field that has no usual name, as in {"body": "Inhalt"}. The model remembers it.
     levels : sequence of str, optional
         The columns that are the levels of one label path, from the top.
     relabel : str, Path or dict, optional
@@ -145,7 +146,8 @@ class TaxonomyClassifier(BaseEstimator):
             documents, taxonomy, skip_unknown=self.skip_unknown_labels, one_branch=self.one_branch
         )
         with self._runner() as runner:
-            self._adopt(train(corpus, recipe, runner), columns)
+            model = train(corpus, recipe, runner)
+        self._adopt(replace(model, remembered=remember(self._options(taxonomy), self.language)), columns)
         if columns:
             # scikit-learn's scorers compare a matrix with `y` as it stands, so it follows the custom of `y`.
             specific = corpus.taxonomy.most_specific(corpus.catalogued).nnz
@@ -203,8 +205,7 @@ class TaxonomyClassifier(BaseEstimator):
 
     def predict_file(self, source: Path | str, output: Path | str) -> None:
         """Label a file of any size, as `germeval predict` does. The extension picks the output's format."""
-        check_is_fitted(self)
-        options = self._options(self.taxonomy_)
+        options = self._fitted_options()
         with self._runner() as runner:
             labelled = self.model_.label(read_documents(source, options), self._decision(), runner)
             write_predictions(output, labelled, self.taxonomy_, sources=[Path(source)], options=options)
@@ -301,9 +302,12 @@ class TaxonomyClassifier(BaseEstimator):
             self.columns or {}, taxonomy=taxonomy, levels=self.levels or (), relabel=self.relabel
         )
 
-    def _documents(self, X: Any, y: Any = None) -> list[Document]:
+    def _fitted_options(self) -> ReadOptions:
         check_is_fitted(self)
-        return as_documents(X, y, self._options(self.taxonomy_))
+        return replace(self._options(self.taxonomy_), remembered=self.model_.remembered)
+
+    def _documents(self, X: Any, y: Any = None) -> list[Document]:
+        return as_documents(X, y, self._fitted_options())
 
     def _gold(self, X: Any, y: Any) -> Corpus:
         return gold_corpus(

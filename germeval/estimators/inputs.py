@@ -17,6 +17,7 @@ from germeval.formats.labels import LabelReader
 from germeval.formats.misreads import checked
 from germeval.formats.records import record_documents
 from germeval.formats.relabel import Relabeller
+from germeval.formats.remembered import for_header
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath
 from germeval.wording import counted
 
@@ -85,7 +86,7 @@ def _labels(y: Any, options: ReadOptions) -> list[tuple[LabelPath, ...]]:
         )
         rows = np.split(matrix.indices, matrix.indptr[1:-1])
         return [tuple(reader.label(columns[i]) for i in row) or NoLabels() for row in rows]
-    if hasattr(y, "columns") and options.levels:
+    if hasattr(y, "columns") and for_header(options, list(map(str, y.columns))).levels:
         records: Iterable[Any] = _rows(y)
     elif hasattr(y, "columns"):
         records = ({"labels": row[0] if len(row) == 1 else row} for row in np.asarray(y))

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from germeval.corpus import Corpus, match_labels, merge_repeats, was_split
 from germeval.documents import Document
 from germeval.errors import InputError
-from germeval.evaluation.records import LABEL, SCORE, TOP_LABEL, LabelFile
+from germeval.evaluation.records import KINDS, LABEL, MAIN, LabelFile
 from germeval.matrices import entry_rows, keep_entries, with_values
 from germeval.metrics import Labelling
 from germeval.new_labels import widen
@@ -99,21 +99,21 @@ class Matcher:
 
     def labelling(self, entries: np.ndarray, implies_top: np.ndarray, *, is_gold: bool = False) -> Labelling:
         """Of what `LabelFile.take` gave. An answer file stands as it is; others get their ancestors."""
-        given, top, scores = (
-            self._matrix(entries[entries["kind"] == kind], len(implies_top))
-            for kind in (LABEL, TOP_LABEL, SCORE)
-        )
-        given, top = (with_values(matrix, np.ones(matrix.nnz, bool)) for matrix in (given, top))
+        given, top, scores, main = (self._matrix(entries, kind, len(implies_top)) for kind in KINDS)
+        given, top, main = (with_values(matrix, np.ones(matrix.nnz, bool)) for matrix in (given, top, main))
         labels = given if self.file.is_answer else self.taxonomy.close(given)
         top = top + keep_entries(labels, implies_top[entry_rows(labels)] & self._is_top[labels.indices])
         # Where subtask A is spelled out, so are the ancestors, and nobody catalogued those.
         catalogued = given if is_gold and not self.file.top_labels else self.taxonomy.most_specific(given)
-        return Labelling(labels, top, catalogued, scores if self.file.has_scores and not is_gold else None)
+        probabilities = scores if self.file.has_scores and not is_gold else None
+        return Labelling(labels, top, catalogued, probabilities, main if self.file.has_mains else None)
 
-    def _matrix(self, entries: np.ndarray, n_rows: int) -> csr_array:
-        """The entries' scores. Of several for one document and label, the first counts."""
+    def _matrix(self, entries: np.ndarray, kind: int, n_rows: int) -> csr_array:
+        """The scores of the entries of one kind. Of several for one document and label, the first counts."""
+        # A main subject's name is told from its namesakes by the labels beside it.
+        entries = entries[(entries["kind"] == kind) | (entries["kind"] == (LABEL if kind == MAIN else kind))]
         columns, n_labels = self._columns(entries), len(self.taxonomy)
-        known = np.flatnonzero(columns >= 0)
+        known = np.flatnonzero((columns >= 0) & (entries["kind"] == kind))
         keys, first = np.unique((entries["row"] * np.int64(n_labels) + columns)[known], return_index=True)
         indptr = np.searchsorted(keys, np.arange(n_rows + 1) * n_labels)
         return csr_array((entries["score"][known[first]], keys % n_labels, indptr), (n_rows, n_labels))

@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 IN_MEMORY = 4_000_000
 """Bytes of entries that need no temporary file."""
-LABEL, TOP_LABEL, SCORE = range(3)
+KINDS = LABEL, TOP_LABEL, SCORE, MAIN = range(4)
 ENTRY = np.dtype([("row", np.int32), ("kind", np.int8), ("spelling", np.int32), ("score", float)])
 """One mention of a label. The spellings of labels are numbered."""
 
@@ -42,13 +42,14 @@ class Packed:
 
     @classmethod
     def of(cls, records: Sequence[Record]) -> Self:
-        groups = [group for r in records for group in (r.labels, r.top_labels or (), r.scores or ())]
+        kinds = ((r.labels, r.top_labels or (), r.scores or (), [r.main] if r.main else ()) for r in records)
+        groups = list(chain.from_iterable(kinds))
         mentions = list(chain.from_iterable(groups))
         numbers = {spelling: number for number, spelling in enumerate(dict.fromkeys(mentions))}
         scores = [record.scores for record in records if record.scores is not None]
         entries = np.zeros(len(mentions), ENTRY)
         group_of_entry = np.repeat(np.arange(len(groups)), np.fromiter(map(len, groups), int))
-        entries["row"], entries["kind"] = np.divmod(group_of_entry, 3)
+        entries["row"], entries["kind"] = np.divmod(group_of_entry, len(KINDS))
         entries["spelling"] = list(map(numbers.__getitem__, mentions))
         entries["score"][entries["kind"] == SCORE] = list(chain.from_iterable(map(dict.values, scores)))
         ids, places = [record.id for record in records], [record.place for record in records]
@@ -72,7 +73,7 @@ class LabelFile:
         self.places: dict[str, str] = {}
         """Where each spelling of a label first stands, in the order of their numbers."""
         self.top_labels: set[str] = set()
-        self.has_scores = False
+        self.has_scores = self.has_mains = False
         self._numbers: dict[str, int] = {}
         self._n_records = 0
         self._spool = SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115 (it lives as long as this object)
@@ -130,6 +131,7 @@ class LabelFile:
         on_top = np.unique(entries["spelling"][entries["kind"] == TOP_LABEL])
         self.top_labels.update(spellings[number] for number in on_top.tolist())
         self.has_scores |= batch.has_scores
+        self.has_mains |= bool((entries["kind"] == MAIN).any())
         sizes = np.bincount(entries["row"], minlength=len(rows)).astype(np.int32)
         entries["row"] = rows[entries["row"]]
         entries["spelling"] = np.fromiter(map(self._numbers.get, spellings), np.int32)[entries["spelling"]]

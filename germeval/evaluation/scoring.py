@@ -11,10 +11,11 @@ from germeval.corpus import Corpus
 from germeval.decision import Decision
 from germeval.decision.confidence import Confidence
 from germeval.documents import Document
-from germeval.matrices import Scores
+from germeval.matrices import Scores, label_sets
 from germeval.metrics import Evaluation, Labelling
 from germeval.model import Decided, Model, count_unscored, warn_of_unscored
 from germeval.taxonomy import Taxonomy
+from germeval.training.main_subject import given_mains
 
 
 def score_documents(model: Model, documents: Sequence[Document], runner: Runner = SERIAL) -> Scores:
@@ -53,12 +54,18 @@ def widened(matrix: csr_array, taxonomy: Taxonomy, wider: Taxonomy) -> csr_array
 
 def add_scores(evaluation: Evaluation, model: Model, gold: Corpus, decided: Decided) -> Evaluation:
     """Count the model's labels for the documents of `gold`, just as if they had been written to a file."""
+    mains = label_sets([[m] * (m >= 0) for m in model.main_subjects(decided).tolist()], len(model.taxonomy))
     decided = in_columns_of(gold.taxonomy, model, decided)
     probabilities = decided.shown_scores() if model.tuning.calibrated else None
     given = Labelling(
-        decided.labels, decided.top_labels, gold.taxonomy.most_specific(decided.labels), probabilities
+        labels=decided.labels,
+        top=decided.top_labels,
+        catalogued=gold.taxonomy.most_specific(decided.labels),
+        probabilities=probabilities,
+        main=widened(mains, model.taxonomy, gold.taxonomy),
     )
-    return evaluation.add(Labelling.from_catalogued(gold.catalogued, gold.taxonomy), given)
+    true_mains = given_mains(gold.documents, gold.taxonomy)
+    return evaluation.add(Labelling.from_catalogued(gold.catalogued, gold.taxonomy, true_mains), given)
 
 
 def evaluate_decided(model: Model, gold: Corpus, decided: Decided) -> dict[str, Any]:

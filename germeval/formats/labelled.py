@@ -43,6 +43,7 @@ class Record(NamedTuple):
     top_labels: list[str] | None = None
     """None where subtask A follows from `labels`."""
     scores: dict[str, float] | None = None
+    main: str | None = None
 
 
 def read_records(
@@ -85,6 +86,7 @@ def _relabelled(
         return record._replace(
             labels=[PATH_SEPARATOR.join(path) for label in record.labels for path in new(label)],
             top_labels=record.top_labels and [path[0] for label in record.top_labels for path in new(label)],
+            main=record.main and next(map(PATH_SEPARATOR.join, new(record.main)), None),
             scores=record.scores
             and {PATH_SEPARATOR.join(p): score for label, score in scores for p in new(label)},
         )
@@ -144,6 +146,7 @@ def _record(document: Document) -> Record:
         list(map(PATH_SEPARATOR.join, document.labels)),
         list(map(str, top_labels)) if isinstance(top_labels, list) else None,
         scores,
+        PATH_SEPARATOR.join(document.main) if document.main else None,
     )
 
 

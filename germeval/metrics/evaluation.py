@@ -28,11 +28,15 @@ class Labelling:
     catalogued: LabelSets
     """The labels without the ancestors that they imply."""
     probabilities: Probabilities | None = None
+    main: LabelSets | None = None
+    """The main subject of each document that has one. None if this side names none at all."""
 
     @classmethod
-    def from_catalogued(cls, catalogued: LabelSets, taxonomy: Taxonomy) -> Self:
+    def from_catalogued(
+        cls, catalogued: LabelSets, taxonomy: Taxonomy, main: LabelSets | None = None
+    ) -> Self:
         labels = taxonomy.close(catalogued)
-        return cls(labels, keep_entries(labels, labels.indices < taxonomy.n_top), catalogued)
+        return cls(labels, keep_entries(labels, labels.indices < taxonomy.n_top), catalogued, main=main)
 
 
 class Evaluation:
@@ -62,6 +66,8 @@ class Evaluation:
         if predicted.probabilities is not None:
             self.reliability.add(closed, predicted.probabilities)
             self._add_ranking(gold.catalogued, predicted.probabilities)
+        if gold.main is not None and predicted.main is not None:
+            self._add_main(gold.main, predicted.main, closed)
         return self
 
     def merge(self, other: "Evaluation") -> None:
@@ -83,6 +89,9 @@ class Evaluation:
             result[name] = counts[name].total().means() | self._means(name) | {"macro_f1": float(macro_f1)}
         result["hierarchical"] = counts["hierarchical"].total().means()
         result["as_catalogued"] = self._means("as_catalogued")
+        if n_mains := int((main := self._sums["main_subject"])["documents"]):
+            shares = {name: main[name] / n_mains for name in ("accuracy", "among_gold")}
+            result["main_subject"] = {"documents": n_mains, **shares}
         if self.reliability.counts.any():
             result["calibration_error"] = self.reliability.error
         result["by_level"] = self._level_table(counts["subtask_b"])
@@ -94,6 +103,13 @@ class Evaluation:
         overlap = Overlap.by_document(truth, given)
         exact = 2 * overlap.right == overlap.given + overlap.true
         self._add_sums(name, {"subset_accuracy": exact, "example_f1": overlap.f1})
+
+    def _add_main(self, true: LabelSets, given: LabelSets, labels: LabelSets) -> None:
+        """Only the documents with a gold main subject count. `labels` are the gold ones, with ancestors."""
+        overlap = Overlap.by_document(true, given)
+        has_main, is_gold = overlap.true > 0, Overlap.by_document(labels, given).right > 0
+        shares = {"documents": has_main, "accuracy": overlap.right > 0, "among_gold": has_main & is_gold}
+        self._add_sums("main_subject", shares)
 
     def _add_ranking(self, truth: LabelSets, probabilities: Probabilities) -> None:
         ranked = keep_best(suggestions(probabilities, self.taxonomy), SUGGESTION_LIMIT)

@@ -99,7 +99,7 @@ def load_projects(
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
         modified = datetime.fromtimestamp(int(path.stat().st_mtime), UTC)
-        options = replace(reading, taxonomy=model.taxonomy)
+        options = replace(reading, taxonomy=model.taxonomy, remembered=model.remembered)
         projects[path.stem] = Project(path.stem, model, modified, decision, options, runner)
     if decision.scheme:
         fitting = _where_possible(

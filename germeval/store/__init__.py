@@ -1,11 +1,14 @@
 """Saving and loading models. Loading runs no code. docs/model-file.md describes the format."""
 
+import logging
+import shutil
 from contextlib import closing
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from germeval.errors import InputError
+from germeval.formats.backups import back_up
 from germeval.formats.files import STANDARD_INPUT, atomic_write
 from germeval.model import Model, Titles
 from germeval.store.archive import Archive, Damaged, is_model_file, write_archive
@@ -15,14 +18,34 @@ from germeval.store.schema import VERSION, Header, Manifest
 from germeval.store.titles import read_titles, titles_path, write_titles
 from germeval.store.writing import to_manifest
 
-__all__ = ["VERSION", "is_model_file", "load_model", "save_model", "titles_path"]
+__all__ = ["VERSION", "back_up_model", "is_model_file", "load_model", "save_model", "titles_path"]
+
+log = logging.getLogger(__name__)
 
 
-def save_model(model: Model, path: Path | str) -> None:
-    """Write the model file, and beside it the titles if the model has them."""
-    with atomic_write(path) as file:
+def save_model(model: Model, path: Path | str, *, keep_earlier: bool = False) -> None:
+    """Write the model file, and beside it the titles if the model has them.
+
+    With `keep_earlier`, a model that stands at `path` gets a numbered name.
+    """
+    with atomic_write(
+        path, (lambda _: back_up_model(Path(path), through_link=True)) if keep_earlier else None
+    ) as file:
         checksum = write_archive(file, to_manifest(model))
     write_titles(path, checksum, model.titles)
+
+
+def back_up_model(path: Path, *, through_link: bool = False) -> None:
+    """Move the model at `path`, if there is one, and its titles to the next numbered name.
+
+    With `through_link` a symbolic link stays, for a writer that replaces the file that it leads to.
+    """
+    if not (path.is_file() and path.stat().st_size):
+        return
+    backup = back_up(path.resolve() if through_link and path.is_symlink() else path)
+    if titles_path(path).is_file():
+        shutil.move(titles_path(path), titles_path(backup))
+    log.info("The earlier model is kept as %s.", backup)
 
 
 def load_model(path: Path | str) -> Model:

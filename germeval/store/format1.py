@@ -49,6 +49,11 @@ def migrate(manifest: Json, read_array: Callable[[str], np.ndarray]) -> tuple[Js
         "forward": newest and _held_out(newest["probabilities"], newest["truth"]),
         **(_margin_scorer(scorer) if "nodes" in scorer else _probability_scorer(scorer, newest)),
     }
+    members = migrated["stacker"]["members"] if migrated["stacker"] else {}
+    migrated["provenance"] = {
+        "n_documents": members.get("n_documents") or len(model["ids"]) or None,
+        "label_counts": members.get("label_counts"),
+    }
     return migrated, Titles(model["ids"], model["titles"]) if model["ids"] else None
 
 

@@ -8,6 +8,7 @@ from germeval.features.channels import Channel, View
 from germeval.features.dense import EncoderView
 from germeval.features.reference import ReferenceView, Vocabulary
 from germeval.features.tfidf import TermView
+from germeval.formats.options import Remembered
 from germeval.lcn.branching import Branching
 from germeval.lcn.node_views import Node, NodeViewClassifiers
 from germeval.lcn.shared_views import SharedViewClassifiers
@@ -15,7 +16,7 @@ from germeval.lcn.weights import NodeWeights
 from germeval.lexical.matcher import NameMatcher
 from germeval.lexical.names import NameIndex
 from germeval.lexical.stems import StemTable
-from germeval.model import Model, Titles
+from germeval.model import Model, Provenance, Titles
 from germeval.neighbours.indexes import DenseIndex, Index, InvertedIndex, NumberIndex
 from germeval.neighbours.votes import Voter
 from germeval.stacking.base_models import BaseModels
@@ -54,7 +55,18 @@ def from_manifest(stored: schema.Manifest, titles: Titles | None) -> Model:
         held_out=_held_out(stored.held_out),
         forward=_held_out(stored.forward),
     )
-    return Model(taxonomy, stored.recipe, base_models, stacker, tuning, stored.fingerprints, titles)
+    return Model(
+        taxonomy=taxonomy,
+        recipe=stored.recipe,
+        base_models=base_models,
+        stacker=stacker,
+        tuning=tuning,
+        fingerprints=stored.fingerprints,
+        titles=titles,
+        main_rates=stored.main_rates,
+        provenance=Provenance(**dict(stored.provenance)),
+        remembered=Remembered(**dict(stored.remembered)),
+    )
 
 
 def _sparse(stored: schema.Sparse) -> csr_array:

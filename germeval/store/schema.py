@@ -181,6 +181,24 @@ class HeldOut(Part):
     truth: Sparse
 
 
+class Provenance(Part):
+    n_documents: int | None = None
+    n_checked: int | None = None
+    n_with_main: int | None = None
+    n_dated: int | None = None
+    days: tuple[int, int] | None = None
+    label_counts: Array | None = None
+    trained_on: str | None = None
+    release: str | None = None
+
+
+class Remembered(Part):
+    columns: dict[str, list[str]] = {}
+    levels: list[str] = []
+    sheet: str | None = None
+    language: str | None = None
+
+
 class Manifest(Header):
     taxonomy: dict[str, Any]
     recipe: Recipe
@@ -193,3 +211,6 @@ class Manifest(Header):
     held_out: HeldOut | None
     forward: HeldOut | None
     fingerprints: Array | None = None
+    main_rates: Array | None = None
+    provenance: Provenance = Field(default_factory=Provenance)
+    remembered: Remembered = Field(default_factory=Remembered)

@@ -37,6 +37,9 @@ def to_manifest(model: Model) -> schema.Manifest:
         held_out=_held_out(tuning.held_out),
         forward=_held_out(tuning.forward),
         fingerprints=model.fingerprints,
+        main_rates=model.main_rates,
+        provenance=schema.Provenance(**vars(model.provenance)),
+        remembered=schema.Remembered(**vars(model.remembered)),
     )
 
 

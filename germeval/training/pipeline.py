@@ -2,6 +2,8 @@
 
 import logging
 from dataclasses import replace
+from datetime import date
+from importlib.metadata import version
 
 from germeval.compute.tasks import Runner
 from germeval.corpus import Corpus
@@ -10,11 +12,13 @@ from germeval.decision.threshold import tune_threshold
 from germeval.documents import USUAL_FIELDS
 from germeval.errors import InputError
 from germeval.features.language import with_language
-from germeval.model import Model, Titles, fingerprints_of
+from germeval.model import Model, Provenance, Titles, fingerprints_of
 from germeval.recipe import Recipe
+from germeval.stacking.horizon import publication_days
 from germeval.training.base_models import fit_base_models, learns_tree
 from germeval.training.calibration import fit_stacker
 from germeval.training.folds import Folds
+from germeval.training.main_subject import fit_main_rates
 from germeval.training.memory import warn_if_too_large
 from germeval.wording import counted
 
@@ -54,7 +58,30 @@ def fit_model(corpus: Corpus, recipe: Recipe, runner: Runner) -> Model:
     if recipe.keep_titles and base_models.voters:
         titles = Titles([d.id for d in corpus.documents], [d.caption for d in corpus.documents])
     return Model(
-        corpus.taxonomy, recipe, base_models, stacker, tuning, fingerprints_of(corpus.documents), titles
+        taxonomy=corpus.taxonomy,
+        recipe=recipe,
+        base_models=base_models,
+        stacker=stacker,
+        tuning=tuning,
+        fingerprints=fingerprints_of(corpus.documents),
+        titles=titles,
+        main_rates=fit_main_rates(corpus),
+        provenance=_provenance(corpus),
+    )
+
+
+def _provenance(corpus: Corpus) -> Provenance:
+    days = publication_days(corpus.documents)
+    days = days[days > 0]
+    return Provenance(
+        n_documents=len(corpus),
+        n_checked=sum(document.is_checked for document in corpus.documents),
+        n_with_main=sum(bool(document.main) for document in corpus.documents),
+        n_dated=len(days),
+        days=(int(days.min()), int(days.max())) if len(days) else None,
+        label_counts=corpus.label_counts,
+        trained_on=date.today().isoformat(),
+        release=version("germeval"),
     )
 
 
