@@ -14,6 +14,7 @@ from germeval.cli import (
     cv,
     evaluate,
     explain,
+    info,
     predict,
     report,
     review,
@@ -30,6 +31,7 @@ from germeval.errors import InputError
 COMMANDS: list[Callable[..., None]] = [
     run.run,
     train.train,
+    info.info,
     predict.predict,
     evaluate.evaluate,
     cv.cv,

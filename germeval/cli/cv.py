@@ -56,8 +56,9 @@ def cv(
     if forward and output and output.suffix.lower() == ".xml":
         raise InputError("--forward labels only the newer documents, and a feed holds all. Write a table.")
     from germeval.corpus import build_corpus
-    from germeval.evaluation.cross_validation import PRECISIONS, cross_validate, forward_folds, random_folds
+    from germeval.evaluation.cross_validation import cross_validate, forward_folds, random_folds
     from germeval.formats import check_answer_ids, check_output, write_predictions
+    from germeval.reviewing.cutoff import PRECISIONS
 
     check_output(output, files)
     recipe, runner = training.load(reading), running.runner()

@@ -44,7 +44,7 @@ def explain(
     decision, model = deciding.decision(), load_model(model_file)
     decision.check(model.tuning)
     labels = [_label_id(text, model.taxonomy) for text in label] if label else None
-    documents = reading.documents([file], model.taxonomy)
+    documents = reading.like(model).documents([file], model.taxonomy)
     if id is not None:
         documents = (document for document in documents if document.id == id)
         if (first := next(documents, None)) is None:

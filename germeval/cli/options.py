@@ -5,7 +5,7 @@ A command takes a whole group by annotating a parameter with its dataclass, as i
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from germeval.decision import Decision
     from germeval.documents import Document
     from germeval.formats import ReadOptions
+    from germeval.formats.options import Remembered
+    from germeval.model import Model
     from germeval.recipe import Recipe
     from germeval.taxonomy import Taxonomy
 
@@ -95,6 +97,26 @@ class Reading:
 
         return read_documents(files, self.options(taxonomy))
 
+    def like(self, model: "Model") -> "Reading":
+        """The same flags, and where they leave something open, what the model remembers."""
+        flags = {flag.name: getattr(self, flag.name) for flag in fields(Reading)}
+        return _ReadingLike(**flags, remembered=model.remembered)
+
+    def remembered_by(self, model: "Model") -> "Model":
+        from germeval.formats.remembered import remember
+
+        return replace(model, remembered=remember(self.options(), self.language))
+
+
+@dataclass(frozen=True, kw_only=True)
+class _ReadingLike(Reading):
+    """A class of its own, since each field of `Reading` is a flag."""
+
+    remembered: "Remembered"
+
+    def options(self, taxonomy: "Taxonomy | None" = None) -> "ReadOptions":
+        return replace(super().options(taxonomy), remembered=self.remembered)
+
 
 @dataclass(frozen=True)
 class Labels:
@@ -135,12 +157,18 @@ class Labels:
         from germeval.corpus import build_corpus
 
         taxonomy = self.taxonomy(reading)
-        return build_corpus(
+        corpus = build_corpus(
             reading.documents(files, taxonomy),
             taxonomy,
             skip_unknown=self.skip_unknown,
             one_branch=self.one_branch,
         )
+        if not reading.scheme or corpus.taxonomy.scheme:
+            return corpus
+        # A feed's documents bring their scheme along, and a table's do not.
+        from germeval.formats.onix.subjects import Scheme
+
+        return replace(corpus, taxonomy=replace(corpus.taxonomy, scheme=Scheme.parse(reading.scheme).key))
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,7 @@ def predict(
     check_output(output, files)
     decision, runner = decision_under_scheme(deciding, reading), running.runner()
     model = load_model(model_file)
+    reading = reading.like(model)
     crosswalk = load_crosswalk(crosswalk_file, model.taxonomy)
     labelled = model.label(reading.documents(files, model.taxonomy), decision, runner, all_scores=all_scores)
     if crosswalk:

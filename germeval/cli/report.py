@@ -35,7 +35,8 @@ def report(
     from germeval.store import load_model
 
     decision, runner, model = deciding.decision(), running.runner(), load_model(model_file)
-    gold = gold_corpus(reading.documents([file], model.taxonomy), model.taxonomy, skip_unknown=skip_unknown)
+    documents = reading.like(model).documents([file], model.taxonomy)
+    gold = gold_corpus(documents, model.taxonomy, skip_unknown=skip_unknown)
     findings = Findings.of(model, gold, decision, runner)
     title = f"{model_file.stem} on {Path(input_name(file)).name}"
     write_report(

@@ -19,6 +19,7 @@ SHOWN_LABELS = 15
 SUBTASKS = {"subtask_a": "Subtask A (top level)", "subtask_b": "Subtask B (all levels)"}
 SCORES = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
 SET_SCORES = {"subset_accuracy": "Subset acc.", "macro_f1": "Macro-F1", "example_f1": "Example F1"}
+MAIN_SCORES = {"accuracy": "Is the gold one", "among_gold": "Is a gold label"}
 COUNTS = {"gold": "Gold", "predicted": "Predicted"}
 BOOTSTRAP = {
     "f1": "F1",
@@ -27,6 +28,11 @@ BOOTSTRAP = {
     "low": "95% from",
     "high": "to",
     "p_value": "p",
+}
+VERDICTS = {
+    "better": "The new model is better",
+    "worse": "The new model is worse",
+    "unclear": "There is no clear difference",
 }
 
 
@@ -46,6 +52,8 @@ def print_evaluation(result: Mapping[str, Any], as_json: bool, all_labels: bool)
         _print("Level", levels, COUNTS | SCORES)
     if catalogued := result.get("as_catalogued"):
         _print_as_catalogued(catalogued)
+    if main := result.get("main_subject"):
+        _print("Main subject", [(counted(main["documents"], "document"), main)], MAIN_SCORES)
     rows = [(name, result[key]) for key, name in (SUBTASKS | {"hierarchical": "Hierarchical"}).items()]
     error = result.get("calibration_error")
     note = "" if error is None else f"Expected calibration error: {error:.4f}"
@@ -82,6 +90,24 @@ def describe_training(model: "Model", corpus: "Corpus") -> str:
     return (
         f"Trained the {model.recipe.name} recipe on {documents} and {labels}. "
         f"The threshold is {model.tuning.threshold:.3g} ({model.tuning.top_threshold:.3g} for the top level)."
+    )
+
+
+def describe_comparison(result: Mapping[str, Any]) -> str:
+    """Two sentences on what `compare_with_old` found."""
+    documents = counted(result["documents"], "document")
+    if result["verdict"] == "too_few":
+        from germeval.evaluation.retraining import LEAST_WORKS
+
+        return (
+            f"The training files hold {documents} that the old model lacks, in any edition.\n"
+            f"That is too few to tell whether the new model is better: it takes {LEAST_WORKS} different ones."
+        )
+    return (
+        f"On the {documents} that the old model lacks, its F1 is {result['other_f1']:.3f}, "
+        f"and that of the new model, held out, is {result['f1']:.3f}.\n"
+        f"{VERDICTS[result['verdict']]}: F1 changes by {result['difference']:+.3f}, "
+        f"with a 95% interval from {result['low']:+.3f} to {result['high']:+.3f}."
     )
 
 

@@ -101,6 +101,7 @@ def review(
     )
     taxonomy, cutoff = model.taxonomy, review_cutoff(model, precision, decision)
     cutoff.report_limits()
+    reading = reading.like(model)
     rules = rules_for(taxonomy, decision.scheme)
     corrections = Corrections(reading.documents(worked_on, taxonomy), taxonomy, rules)
     options = replace(reading.options(taxonomy), all_checked=False)

@@ -88,7 +88,7 @@ def run(
             skip_unknown=labels.skip_unknown,
         )
 
-    model = train(corpus, recipe, runner)
+    model = reading.remembered_by(train(corpus, recipe, runner))
     decided = decide_documents(model, test, decision, runner)
     predictions = model.predictions(test, decided)
     scores = evaluate_decided(model, gold, decided) if gold else {}  # No id repeats, so it is all of `test`.
@@ -116,6 +116,8 @@ def run(
 @contextmanager
 def _all_or_nothing(folder: Path) -> Iterator[Path]:
     """A folder whose files replace those of an earlier run, once the block has ended well."""
+    from germeval.store import back_up_model
+
     with TemporaryDirectory(prefix=".germeval-", dir=nearest_folder(folder / MODEL)) as name:
         staging = Path(name)
         yield staging
@@ -125,6 +127,7 @@ def _all_or_nothing(folder: Path) -> Iterator[Path]:
         }
         try:
             folder.mkdir(parents=True, exist_ok=True)
+            back_up_model(folder / MODEL)
             for output in (*OUTPUTS, TITLES):
                 if (staging / output).exists():
                     (staging / output).replace(folder / output)

@@ -34,9 +34,8 @@ def sweep(
     runner, model = running.runner(), load_model(model_file)
     gold = None
     if file:
-        gold = gold_corpus(
-            reading.documents([file], model.taxonomy), model.taxonomy, skip_unknown=skip_unknown
-        )
+        documents = reading.like(model).documents([file], model.taxonomy)
+        gold = gold_corpus(documents, model.taxonomy, skip_unknown=skip_unknown)
     curve = threshold_curve(model, gold, runner)
     plot_sweep(curve, output)
     print_curve(curve, as_json)

@@ -1,7 +1,8 @@
 """The command that trains a model."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -14,14 +15,26 @@ from germeval.cli.options import (
     Training,
 )
 from germeval.cli.paths import check_model_output, check_paths
-from germeval.cli.results import describe_training, training_summary
+from germeval.cli.results import describe_comparison, describe_training, training_summary
 from germeval.cli.terminal import print_json
+from germeval.errors import InputError
+
+if TYPE_CHECKING:
+    from germeval.model import Model
 
 
 def train(
     files: DocumentFiles,
     *,
     output: Annotated[Path, Option("-o", "--output", metavar="MODEL", help="The model file to write.")],
+    against: Annotated[
+        Path | None,
+        Option(
+            metavar="MODEL",
+            help="Say whether the new model is better than this one, and read the files as for it. "
+            "It may be the same as -o.",
+        ),
+    ] = None,
     labels: Labels,
     training: Training,
     reading: Reading,
@@ -30,15 +43,48 @@ def train(
 ) -> None:
     """Fit a model, its calibration and its thresholds."""
     check_paths([*files, *labels.files, *training.files], output)
+    check_paths([against])
     check_model_output(output)
     from germeval.store import save_model
     from germeval.training import train
 
+    old = _load_old(against) if against else None
+    if old:
+        reading = _as_for(old, reading, training)
     recipe, runner = training.load(reading), running.runner()
     corpus = labels.corpus(files, reading)
-    model = train(corpus, recipe, runner)
-    save_model(model, output)
+    model = reading.remembered_by(train(corpus, recipe, runner))
+    save_model(model, output, keep_earlier=True)
+    summary, recipe = training_summary(model, corpus), model.recipe
+    if not as_json:
+        print(f"{describe_training(model, corpus)}\nWrote {output}", flush=True)
+    if old:
+        from germeval.evaluation.retraining import compare_with_old
+
+        del model  # The comparison trains further ones.
+        summary["against"] = compare_with_old(old, corpus, recipe, reading.options(), runner)
     if as_json:
-        print_json(training_summary(model, corpus))
-    else:
-        print(f"{describe_training(model, corpus)}\nWrote {output}")
+        print_json(summary)
+    elif old:
+        print(describe_comparison(summary["against"]))
+
+
+def _load_old(path: Path) -> "Model":
+    from germeval.store import load_model
+
+    old = load_model(path)
+    if old.fingerprints is None and old.titles is None:
+        raise InputError(
+            f"{path}: this model does not record which documents it was trained on, so a comparison would be "
+            "unfair. Leave out --against, and compare the two models on a test file with evaluate --against."
+        )
+    return old
+
+
+def _as_for(old: "Model", reading: Reading, training: Training) -> Reading:
+    """What the flags leave open is as it was for the old model."""
+    sets_language = any(
+        setting.partition("=")[0].strip() == "language" for setting in training.settings or ()
+    )
+    language = reading.language or (None if sets_language else old.remembered.language)
+    return replace(reading, scheme=reading.scheme or old.taxonomy.scheme or None, language=language).like(old)

@@ -14,15 +14,13 @@ from germeval.errors import InputError
 from germeval.evaluation.scoring import add_scores, decide_documents
 from germeval.metrics import Evaluation
 from germeval.recipe import Recipe
-from germeval.reviewing.cutoff import check_precision, day_text, review_cutoff
+from germeval.reviewing.cutoff import PRECISIONS, check_precision, day_text, review_cutoff
 from germeval.reviewing.delivery import Delivery
 from germeval.stacking.horizon import publication_days
 from germeval.training import assign_folds, edition_groups
 from germeval.training.folds import Split, forward_splits
 from germeval.training.pipeline import fit_model, report_gaps
 from germeval.wording import counted
-
-PRECISIONS = (0.9, 0.8)
 
 
 def outer_folds(

@@ -17,12 +17,14 @@ from germeval.documents import Document, Prediction, publication_day
 from germeval.errors import InputError
 from germeval.features.channels import Channel
 from germeval.matrices import LabelSets, entry_rows, values_at
-from germeval.model import Decided, Model, Scored
+from germeval.model import Decided, Model
 from germeval.stacking.platt import fit_logit_line, logit, sigmoid
 from germeval.taxonomy import Taxonomy
 
 log = logging.getLogger(__name__)
 
+PRECISIONS = (0.9, 0.8)
+"""Those that a summary shows."""
 MARGIN = 0.5
 """By how many standard errors the precision on held-out documents must pass the wanted one. Their
 classifiers saw less than the final ones, which is a margin too."""
@@ -150,12 +152,8 @@ def review_cutoff(model: Model, precision: float, decision: Decision = Decision(
         )
 
     def lowest_cut(held_out: HeldOut) -> float | None:
-        scored = Scored(
-            held_out.probabilities, model.top_level(held_out.probabilities), held_out.text_support
-        )
-        return Acceptance.of(model.decide(scored, decision), held_out.truth, model.taxonomy).lowest_cut(
-            precision
-        )
+        decided = model.decide_held_out(held_out, decision)
+        return Acceptance.of(decided, held_out.truth, model.taxonomy).lowest_cut(precision)
 
     at_random, horizon = lowest_cut(tuning.held_out), model.stacker.horizon
     optional = [channel for channel in model.base_models.classifiers.channels if channel.is_optional]

@@ -1,0 +1,107 @@
+"""The command that describes a model."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any
+
+from typer import Option
+
+from germeval.cli.options import AsJson, ModelFile
+from germeval.cli.paths import check_paths
+from germeval.cli.results import SCORES, SHOWN_LABELS, AllLabels
+from germeval.cli.terminal import print_json, print_table, printable
+from germeval.wording import counted
+
+HELD_OUT = {"random": "At random", "newest": "The newest"}
+
+
+def info(
+    model_file: ModelFile,
+    *,
+    precision: Annotated[
+        list[float] | None,
+        Option(metavar="P", help="Say what review would accept at P. May repeat.  [default: 0.9 and 0.8]"),
+    ] = None,
+    all_labels: AllLabels = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show what a model was trained on, its settings and its held-out scores."""
+    check_paths([model_file])
+    from germeval.evaluation.summary import summarise
+    from germeval.reviewing.cutoff import PRECISIONS
+    from germeval.store import load_model
+
+    summary = summarise(load_model(model_file), precision or PRECISIONS)
+    if as_json:
+        print_json(summary)
+        return
+    if labels := summary["by_label"]:
+        shown = labels if all_labels else labels[:SHOWN_LABELS]
+        note = f"--all-labels lists {len(labels) - len(shown):,} more." * (len(shown) < len(labels))
+        rows = ([label["documents"], label["level"], label["name"]] for label in shown)
+        print_table(["Documents", "Level", "Label"], rows, note)
+    print(*(printable(f"{heading:<11}{text}") for heading, text in _facts(summary)), "", sep="\n")
+    _print_held_out({HELD_OUT[key]: scores for key, scores in summary["held_out"].items() if scores})
+
+
+def _facts(of: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    if of["trained_on"]:
+        yield "Trained", f"on {of['trained_on']}, by germeval {of['release']}"
+    else:
+        yield "Trained", "by an earlier release, which recorded less"
+    if of["training_documents"]:
+        kinds = {
+            "checked_documents": "checked by an editor",
+            "documents_with_main_subject": "with a main subject",
+        }
+        parts = [f"{of[key]:,} {kind}" for key, kind in kinds.items() if of[key]]
+        yield "Documents", "; ".join([f"{of['training_documents']:,}", *parts])
+    if of["dated_documents"]:
+        dated = counted(of["dated_documents"], "has", "have")
+        yield "Published", f"from {of['published_from']} to {of['published_to']}; {dated} a date"
+    labels, by_level = f"{of['labels']:,}", of["labels_by_level"]
+    if len(by_level) > 1:
+        labels += f" on {len(by_level)} levels ({' + '.join(f'{n:,}' for n in by_level)})"
+    if of["labels_without_example"]:
+        labels += f"; {of['labels_without_example']:,} with no example"
+    yield "Labels", labels
+    yield "Recipe", f"{of['recipe']}, with seed {of['settings']['seed']}; --json lists every setting"
+    yield "Threshold", f"{of['threshold']:.3g} ({of['top_threshold']:.3g} for the top level)"
+    yield "Language", of["language"]
+    if of["scheme"]:
+        yield "Scheme", of["scheme"]
+    if flags := list(_remembered_flags(of)):
+        yield "Remembers", shlex.join(flags)
+
+
+def _remembered_flags(of: Mapping[str, Any]) -> Iterator[str]:
+    for field, names in of["columns"].items():
+        for name in names or [""]:
+            yield from ("--column", f"{field}={name}")
+    if of["levels"]:
+        yield from ("--levels", ",".join(of["levels"]))
+    if of["sheet"]:
+        yield from ("--sheet", of["sheet"])
+
+
+def _print_held_out(parts: Mapping[str, Any]) -> None:
+    if not parts:
+        print("This recipe holds no documents out. To score it, run cv, or report on a test file.")
+        return
+    asked = [f"Accepted at {of['asked']:g}" for of in next(iter(parts.values()))["review"]]
+    rows = [
+        [
+            *(name, scores["documents"], *map(scores["subtask_b"].get, SCORES), scores["subtask_a"]["f1"]),
+            *(f"{of['share_accepted']:.0%}" for of in scores["review"]),
+        ]
+        for name, scores in parts.items()
+    ]
+    note = (
+        "The newest were labelled from earlier documents only, as a new season will be."
+        if HELD_OUT["newest"] in parts
+        else "The newest documents were not tested apart. A new season may score lower."
+    )
+    note += (
+        "\nThe threshold and review's cut-offs were chosen on these documents. cv measures them on others."
+    )
+    print_table(["Held out", "Documents", *SCORES.values(), "F1 (top level)", *asked], rows, note)
