@@ -28,6 +28,7 @@ BLOCK = 1 << 18
 _AS_TEXT = "Save its text in a table or as JSON Lines."
 _FOREIGN = {
     rb"\xd0\xcf\x11\xe0": "this workbook is an old .xls or has a password. Save it as plain .xlsx.",
+    rb"(\xef\xbb\xbf)?=LDR  ": "this is MARC as mnemonic text. Save it as .mrc or MARCXML.",
     rb"%PDF-": f"a PDF cannot be read. {_AS_TEXT}",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0\0\0\0|....ftyp(hei|avif)": (
         f"a picture cannot be read. {_AS_TEXT}"
@@ -180,6 +181,13 @@ def atomic_write(path: Path | str, make_way: Callable[[Path], None] | None = Non
 
 def no_room(path: Path | str, cause: object) -> InputError:
     return InputError(f"{path}: cannot be written ({cause}). Make room there and in the temporary folder.")
+
+
+def out_of_step(place: object) -> InputError:
+    return InputError(
+        f"{place}: the predictions are not those of this feed's records, in their order. "
+        "If the file changed while it was being labelled, label it again."
+    )
 
 
 def _unwritable(path: Path | str, error: OSError) -> InputError:

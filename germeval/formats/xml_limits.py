@@ -17,13 +17,13 @@ _is_too_deep = etree.XPath(f"boolean({'/*' * (MAX_DEPTH + 1)})")
 def check_depth(element: etree._Element, place: str) -> None:
     """Checks the element's whole document, as far as it is in memory."""
     if _is_deep(element) and _is_too_deep(element):
-        raise _too_deep(place)
+        raise too_deep(place)
 
 
 def malformed(name: str, error: etree.XMLSyntaxError) -> InputError:
     place = f"{name}, line {max(error.lineno, 1)}"
     if "Excessive depth" in error.msg:
-        return _too_deep(place)
+        return too_deep(place)
     if "XML_PARSE_HUGE" in error.msg:
         return too_long(place)
     problem = re.sub(r",? line \d+(, column \d+)?$", "", error.msg).strip()
@@ -34,5 +34,5 @@ def malformed(name: str, error: etree.XMLSyntaxError) -> InputError:
     return InputError(f"{place}: this is not well-formed XML ({problem}). {remedy}")
 
 
-def _too_deep(place: str) -> InputError:
+def too_deep(place: str) -> InputError:
     return InputError(f"{place}: the XML is past the limit of {MAX_DEPTH} nested elements. Flatten it.")

@@ -9,8 +9,7 @@ from typing import NamedTuple
 from germeval.decision.schemes import SCHEMES, Selection, code_of
 from germeval.decision.schemes.labels import rank_prediction, select_codes
 from germeval.documents import Document, Prediction
-from germeval.errors import InputError
-from germeval.formats.files import input_name, open_input
+from germeval.formats.files import input_name, open_input, out_of_step
 from germeval.formats.labels import LabelReader
 from germeval.formats.onix.markup import FeedProduct
 from germeval.formats.onix.reading import read_products
@@ -116,10 +115,3 @@ class SubjectPlanner:
 
 def _has_main(product: FeedProduct, scheme: Scheme) -> bool:
     return any(own.is_main and own.scheme.identifier == scheme.identifier for own in product.all_subjects)
-
-
-def out_of_step(place: object) -> InputError:
-    return InputError(
-        f"{place}: the predictions are not those of this feed's records, in their order. "
-        "If the file changed while it was being labelled, label it again."
-    )

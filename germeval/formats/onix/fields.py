@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from germeval.documents import NAME_SEPARATOR
 from germeval.errors import InputError
-from germeval.formats.onix.tags import Composite, Element, code, composites, first, prose, value, values
+from germeval.formats.onix.tags import Composite, Element, code, composites, first, value, values
+from germeval.formats.prose import prose
 from germeval.formats.values import bare_isbn, is_isbn13, isbn13, iso_date
 
 ISBN_13, GTIN_13, ISBN_10 = "15", "03", "02"

@@ -1,15 +1,12 @@
 """Elements by their reference names, in either tag style and any namespace, and their text."""
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache
-from html import unescape
-from html.entities import html5
 from typing import TypeAlias
 
 from lxml import etree
 
-from germeval.errors import InputError
+from germeval.formats.prose import text_of
 
 Element: TypeAlias = etree._Element
 Composite: TypeAlias = dict[str, list[Element]]
@@ -40,10 +37,6 @@ _SHORT = dict(
     """.split()  # noqa: SIM905 (a table)
 )
 _REFERENCE = {short: name.lower() for name, short in _SHORT.items()}
-_BLOCKS = "p|br|div|ul|ol|li|dl|dt|dd|h[1-6]|hr|blockquote|pre|table|tr|td|th"
-_BLOCK = re.compile(_BLOCKS)
-_HTML_TAG = re.compile(rf"(?i)</?({_BLOCKS}|[abiu]|em|strong|span|font|su[bp]|cite|img)(\s[^<>]*)?/?>")
-_HTML_ENTITY = re.compile(r"&#?\w{1,32};")
 
 
 def short_tag(name: str) -> str:
@@ -83,7 +76,7 @@ def value(parent: Composite, name: str) -> str:
     if name not in parent:
         return ""
     element = parent[name][0]
-    return " ".join((_text(element) if len(element) else element.text or "").split())
+    return " ".join((text_of(element) if len(element) else element.text or "").split())
 
 
 def code(parent: Composite, name: str) -> str:
@@ -97,34 +90,3 @@ def values(parent: Composite, name: str) -> set[str]:
 
 def local_name(element: Element) -> str:
     return element.tag.rpartition("}")[2]
-
-
-def prose(element: Element) -> str:
-    """A description without its markup, which may be XHTML, or HTML that is escaped or in CDATA."""
-    text = _text(element)
-    if "&" in text and not _HTML_TAG.search(text):
-        text = _HTML_ENTITY.sub(lambda entity: unescape(entity[0]), text)
-    if "<" in text and _HTML_TAG.search(text):
-        # Wrapped, so that a text of only a comment or a declaration still gives an element.
-        text = _text(etree.HTML(f"<body>{text}</body>"))
-    return "\n".join(filter(None, map(str.strip, text.split("\n"))))
-
-
-def _text(element: Element) -> str:
-    if not len(element):
-        return element.text or ""
-    pieces = [element.text or ""]
-    for inner in element:
-        if inner.tag is etree.Entity:
-            pieces.append(_entity(inner.name))
-        elif isinstance(inner.tag, str) and (name := local_name(inner).lower()) not in ("script", "style"):
-            pieces.append(f"\n{_text(inner)}\n" if _BLOCK.fullmatch(name) else _text(inner))
-        pieces.append(inner.tail or "")
-    return "".join(pieces)
-
-
-def _entity(name: str) -> str:
-    """The named entities of ONIX 2.1 are HTML's, so its DTD need not be fetched."""
-    if f"{name};" not in html5:
-        raise InputError(f"the entity &{name}; is not one of HTML's, and no other is expanded. Write it out.")
-    return html5[f"{name};"]

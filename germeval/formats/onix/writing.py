@@ -9,8 +9,8 @@ from typing import IO
 from zlib import crc32
 
 from germeval.documents import Document, Prediction
-from germeval.formats.files import BLOCK, open_input
-from germeval.formats.onix.additions import SubjectPlanner, out_of_step
+from germeval.formats.files import BLOCK, open_input, out_of_step
+from germeval.formats.onix.additions import SubjectPlanner
 from germeval.formats.onix.markup import with_subjects
 from germeval.formats.onix.subjects import Scheme
 from germeval.formats.options import ReadOptions
