@@ -131,7 +131,9 @@ def infer_taxonomy(documents: Sequence[Document]) -> Taxonomy:
             )
             break
     warn_of_strangers(documents)
-    return replace(taxonomy, is_inferred=True)
+    named = dict(pair for document in documents for pair in document.label_names)
+    names = tuple(named.get(id, name) for id, name in zip(taxonomy.labels, taxonomy.names, strict=True))
+    return replace(taxonomy, names=names, is_inferred=True)
 
 
 def in_language_of(documents: Sequence[Document], taxonomy: Taxonomy) -> Taxonomy:

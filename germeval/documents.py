@@ -74,7 +74,7 @@ class Document:
     scheme : str, default=""
         The subject scheme that the labels were read under, such as "thema" or "own:Genres".
     product : Product, optional
-        For a record of an ONIX feed, its form and all its subjects. The model never sees them.
+        For a record of ONIX or MARC, its form and all its subjects. The model never sees them.
     main : tuple of str, optional
         The main subject that its file gives it. It is also one of `labels`.
     is_suggestion : bool, default=False
@@ -84,6 +84,8 @@ class Document:
         Those of `labels` that an editor has declared to be new to the taxonomy.
     sheet_row : SheetRow, optional
         Its place in a workbook.
+    label_names : tuple of (str, str), default=()
+        The ids among `labels` with their names, where its file gives both.
     """
 
     id: str
@@ -99,6 +101,7 @@ class Document:
     is_suggestion: bool = False
     new_labels: tuple[LabelPath, ...] = ()
     sheet_row: SheetRow | None = field(default=None, repr=False, compare=False)
+    label_names: tuple[tuple[str, str], ...] = field(default=(), repr=False, compare=False)
 
     @property
     def text(self) -> str:
