@@ -76,7 +76,7 @@ def write_predictions(
     Parameters
     ----------
     path : path or None
-        Its extension picks the format: .jsonl, .csv, .tsv, .xlsx, .parquet, .txt, .zip or .xml.
+        Its extension picks the format: .jsonl, .csv, .tsv, .xlsx, .parquet, .txt, .zip, .xml or .mrc.
         None or ``"-"`` writes JSON Lines to standard output.
     labelled : iterable of (Document, Prediction)
         As `Model.label` gives them.
@@ -84,7 +84,7 @@ def write_predictions(
         Gives the labels their names.
     sources : sequence of paths, default=()
         The inputs. None of them is overwritten, and a CSV takes their delimiter. From one ONIX feed or one
-        workbook, .xml or .xlsx is a copy of it with the labels added.
+        workbook, .xml or .xlsx is a copy of it with the labels added. So is .xml or .mrc from one MARC file.
     options : ReadOptions, default=ReadOptions()
         Those with which the inputs were read.
     """
@@ -113,9 +113,11 @@ def check_output(path: Path | str | None, sources: Sequence[Path] = ()) -> None:
     if path.suffix.lower() not in registry.OUTPUT_SUFFIXES or path.is_dir():
         raise InputError(f"{path}: name a file that ends in one of {', '.join(registry.OUTPUT_SUFFIXES)}.")
     _check_not_input(path, sources)
-    if path.suffix.lower() == ".xml" and not (len(sources) == 1 and _is_onix_file(Path(sources[0]))):
+    formats = registry.FEED_FORMATS.get(path.suffix.lower())
+    if formats and not (len(sources) == 1 and registry.format_of(Path(sources[0])) in formats):
+        kinds = " or ".join(f"{format.upper()} file" for format in formats)
         raise InputError(
-            f"{path}: .xml is the ONIX input with subjects added, so it needs exactly one ONIX file as "
+            f"{path}: {path.suffix} is the input with subjects added, so it needs exactly one {kinds} as "
             "input, and not a pipe. Write .jsonl, .csv or .xlsx instead."
         )
 
@@ -123,10 +125,3 @@ def check_output(path: Path | str | None, sources: Sequence[Path] = ()) -> None:
 def _check_not_input(path: Path, sources: Sequence[Path]) -> None:
     if path.exists() and any(Path(source).exists() and path.samefile(source) for source in sources):
         raise InputError(f"{path}: the output would overwrite an input. Choose another name.")
-
-
-def _is_onix_file(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with open_source(path) as source:
-        return source.format == "onix"

@@ -29,7 +29,7 @@ class ReadOptions:
         serves for a file without a header. ``"labels"`` may take a list of columns. An empty name says
         that the field has no column.
     scheme : str, default=None
-        The ONIX subject scheme, such as ``"93"`` for Thema.
+        The ONIX subject scheme, such as ``"93"`` for Thema, or the MARC vocabulary, such as ``"gnd"``.
     taxonomy : Taxonomy, default=None
         Tells a label that holds a comma from a list of labels.
     predictions : bool, default=False

@@ -7,16 +7,22 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, TypeAlias
 
 from germeval.documents import Document, Prediction
 from germeval.formats import answers
-from germeval.formats.files import format_suffix, input_name, is_zip, refuse_foreign
+from germeval.formats.files import format_suffix, input_name, is_zip, open_input, refuse_foreign
 from germeval.formats.options import ReadOptions
 from germeval.formats.text import peek_text
 from germeval.taxonomy import Taxonomy
 
-Format: TypeAlias = Literal["answers", "blurbs", "delimited", "folder", "jsonl", "onix", "parquet", "xlsx"]
+if TYPE_CHECKING:
+    from germeval.formats.marc.additions import FieldPlanner
+    from germeval.formats.onix.additions import SubjectPlanner
+
+Format: TypeAlias = Literal[
+    "answers", "blurbs", "delimited", "folder", "jsonl", "marc", "onix", "parquet", "xlsx"
+]
 Reader: TypeAlias = Callable[[Any, str, ReadOptions], Iterator[Document]]
 """Takes a stream of bytes or a folder, and its name."""
 Labelled: TypeAlias = Iterable[tuple[Document, Prediction]]
@@ -24,10 +30,17 @@ Labelled: TypeAlias = Iterable[tuple[Document, Prediction]]
 ANSWER_SUFFIXES = (".txt", ".zip")
 REVIEW_SUFFIXES = (".jsonl", ".csv", ".tsv", ".xlsx", ".parquet")
 """Of the outputs that have a place for a status."""
-FEED_SUFFIX, QUEUE_SUFFIX = ".xml", ".xlsx"
-OUTPUT_SUFFIXES = (*REVIEW_SUFFIXES, *ANSWER_SUFFIXES, FEED_SUFFIX)
+BINARY_MARC_SUFFIX, QUEUE_SUFFIX = ".mrc", ".xlsx"
+FEED_FORMATS = {".xml": ("onix", "marc"), BINARY_MARC_SUFFIX: ("marc",)}
+"""The outputs that are their input with subjects added, and the formats which that input may have."""
+OUTPUT_SUFFIXES = (*REVIEW_SUFFIXES, *ANSWER_SUFFIXES, *FEED_FORMATS)
 FOLDER_SUFFIXES = (".txt", ".tsv", ".key", ".json")
 """Of the files that belong to a folder of documents."""
+
+# A leader and a directory.
+_BINARY_MARC = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,9}[ -~]{24}(?:[ -~]{3}\d{9})+\x1e")
+_MARCXML = re.compile(r"<([\w.-]+:)?(leader|controlfield|datafield)[\s>]")
+_MARC_WRAPPER = re.compile(r"<([\w.-]+:)?(OAI-PMH|searchRetrieveResponse)[\s>]|loc\.gov/MARC21/slim")
 
 
 def recognise(stream: io.BufferedReader, path: Path | str) -> Format:
@@ -41,11 +54,25 @@ def recognise(stream: io.BufferedReader, path: Path | str) -> Format:
     if is_zip(stream):
         return "xlsx"
     start = peek_text(stream)
+    if _BINARY_MARC.match(stream.peek()) or (suffix == BINARY_MARC_SUFFIX and start[:1].isdigit()):
+        return "marc"
     if re.match(r"\{|\[\s*\{", start) or suffix in (".jsonl", ".ndjson", ".json") or not start:
         return "jsonl"
     if re.search(r"\A<|<book[\s>]|</book>", start) and suffix not in (".csv", ".tsv"):
-        return "onix" if re.search(r"(?i)<([\w.-]+:)?(ONIX|product\b)", start) else "blurbs"
+        if _MARCXML.search(start):
+            return "marc"
+        if re.search(r"(?i)<([\w.-]+:)?(ONIX|product\b)", start):
+            return "onix"
+        return "marc" if _MARC_WRAPPER.search(start) else "blurbs"
     return "delimited"
+
+
+def format_of(path: Path) -> Format | None:
+    """None for a folder or a pipe, which cannot be read a second time."""
+    if not path.is_file():
+        return None
+    with open_input(path) as stream:
+        return recognise(stream, path)
 
 
 def reader(format: Format) -> Reader:
@@ -68,6 +95,10 @@ def reader(format: Format) -> Reader:
             from germeval.formats.jsonl import read_jsonl
 
             return read_jsonl
+        case "marc":
+            from germeval.formats.marc import read_marc
+
+            return read_marc
         case "onix":
             from germeval.formats.onix import read_onix
 
@@ -88,7 +119,20 @@ def shows_status(output: Path | None) -> bool:
 
 
 def is_feed(output: Path | None) -> bool:
-    return output is not None and output.suffix.lower() == FEED_SUFFIX
+    return output is not None and output.suffix.lower() in FEED_FORMATS
+
+
+def feed_planner(
+    output: Path, source: Path, options: ReadOptions, taxonomy: Taxonomy
+) -> "FieldPlanner | SubjectPlanner":
+    """Tells what a record of `source` would gain in `output`, before that is written."""
+    if format_of(source) == "marc":
+        from germeval.formats.marc.additions import FieldPlanner
+
+        return FieldPlanner(source, options, taxonomy, is_binary=output.suffix.lower() == BINARY_MARC_SUFFIX)
+    from germeval.formats.onix.additions import SubjectPlanner
+
+    return SubjectPlanner(source, options.scheme, taxonomy)
 
 
 def write(
@@ -120,6 +164,11 @@ def write(
             answers.write_answers(output, labelled)
         case ".zip":
             answers.write_submission(output, labelled)
+        case ".xml" | ".mrc" if format_of(Path(sources[0])) == "marc":
+            from germeval.formats.marc import write_marc
+
+            is_binary = suffix == BINARY_MARC_SUFFIX
+            write_marc(output, Path(sources[0]), labelled, taxonomy, options, is_binary=is_binary)
         case ".xml":
             from germeval.formats.onix import write_onix
 

@@ -13,7 +13,7 @@ from germeval.decision.schemes.crosswalk import Crosswalk
 from germeval.decision.schemes.labels import checked
 from germeval.documents import Document, Prediction
 from germeval.formats import ReadOptions, write_predictions
-from germeval.formats.registry import QUEUE_SUFFIX, Labelled, is_feed, shows_status
+from germeval.formats.registry import QUEUE_SUFFIX, Labelled, feed_planner, is_feed, shows_status
 from germeval.formats.spool import Spool
 from germeval.reviewing.checked import CheckedFile
 from germeval.reviewing.corrections import Corrections
@@ -59,10 +59,8 @@ class Triage:
         self._taxonomy, self._cutoff, self._corrections = corrections.taxonomy, cutoff, corrections
         self._to, self._sources, self._options = destinations, sources, options
         self._planner = None
-        if is_feed(destinations.output):
-            from germeval.formats.onix.additions import SubjectPlanner  # It brings lxml.
-
-            self._planner = SubjectPlanner(sources[0], options.scheme, self._taxonomy)
+        if destinations.output and is_feed(destinations.output):
+            self._planner = feed_planner(destinations.output, sources[0], options, self._taxonomy)
         self.counts = Counter(accepted=0, checked=0, review=0)
         self.files = [destinations.output] if destinations.output else []
 

@@ -1,0 +1,36 @@
+"""A record as pymarc gives it, and its place in the file."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pymarc import Record
+
+from germeval.errors import InputError
+
+
+class Span(NamedTuple):
+    """The bytes of a record, which the writer copies and adds to."""
+
+    start: int
+    size: int
+    checksum: int
+    encoding: str
+    starts: Sequence[int] = ()
+    """In MARCXML, where each field starts, counted from `start`."""
+    tags: str = ""
+    """In MARCXML, the tags of those fields, parted by commas."""
+
+
+class Entry(NamedTuple):
+    record: Record
+    span: Span
+    place: str
+
+
+def position_for(tag: str, tags: Sequence[str]) -> int:
+    """After the last field that may precede it. Exports often have local fields early, or no order at all."""
+    return next((at for at in range(len(tags), 0, -1) if tags[at - 1] <= tag), 0)
+
+
+def damaged(place: str, problem: object) -> InputError:
+    return InputError(f"{place}: the record is damaged ({problem}). Export it again, or remove it.")
