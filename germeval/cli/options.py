@@ -62,7 +62,7 @@ class Reading:
         Option(metavar="NAME", help="The encoding of text files, as in cp1252.  [default: detected]"),
     ] = None
     scheme: Annotated[
-        str | None, Option(metavar="CODE", help="The ONIX subject scheme, such as 93 for Thema.")
+        str | None, Option(metavar="CODE", help="The ONIX scheme or MARC vocabulary, such as thema or gnd.")
     ] = None
     language: Annotated[
         str | None, Option(metavar="CODE", help="The language of label names, stemming and stop words.")

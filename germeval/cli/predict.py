@@ -21,7 +21,7 @@ def predict(
             "-o",
             "--output",
             metavar="OUT",
-            help="A .jsonl, .csv, .xlsx, .xml (ONIX), .txt or .zip (GermEval) file.  "
+            help="A .jsonl, .csv, .xlsx, .xml (ONIX, MARCXML), .mrc, .txt or .zip (GermEval) file.  "
             "[default: JSON Lines on standard output]",
         ),
     ] = None,
@@ -39,7 +39,7 @@ def predict(
     from germeval.store import load_model
 
     check_output(output, files)
-    decision, runner = decision_under_scheme(deciding, reading), running.runner()
+    decision, runner = decision_under_scheme(deciding, reading, files), running.runner()
     model = load_model(model_file)
     reading = reading.like(model)
     crosswalk = load_crosswalk(crosswalk_file, model.taxonomy)

@@ -28,7 +28,7 @@ class Editing:
         Option(
             metavar="FILE",
             help="Write the documents to review here, the most doubtful first.  "
-            "[default: OUT-queue.xlsx, if OUT is ONIX or an answer file]",
+            "[default: OUT-queue.xlsx, if OUT is ONIX, MARC or an answer file]",
         ),
     ] = None
     corrections: Annotated[
@@ -64,7 +64,7 @@ def review(
             "-o",
             "--output",
             metavar="OUT",
-            help="All documents, as predict writes them, with a status. ONIX gains subjects on the "
+            help="All documents, as predict writes them, with a status. ONIX and MARC gain subjects on the "
             "accepted ones only.  [default: JSON Lines on standard output]",
         ),
     ] = None,
@@ -95,7 +95,7 @@ def review(
     if (editing.checked or reading.all_checked) and not worked_on:
         raise InputError("--checked and --all-checked are about an editor's work. Add --corrections.")
     decision, runner, model = (
-        decision_under_scheme(deciding, reading),
+        decision_under_scheme(deciding, reading, files),
         running.runner(),
         load_model(model_file),
     )

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from germeval.cli.options import Deciding, Reading
+from germeval.errors import InputError
 from germeval.wording import counted
 
 if TYPE_CHECKING:
@@ -30,14 +31,22 @@ CrosswalkFile = Annotated[
 ]
 
 
-def decision_under_scheme(deciding: Deciding, reading: Reading) -> "Decision":
+def decision_under_scheme(deciding: Deciding, reading: Reading, files: Sequence[Path] = ()) -> "Decision":
     """--scheme says where a feed has the labels, and so whose rules they obey."""
     if not reading.scheme:
         return deciding.decision()
     from germeval.decision.schemes import OWN, SCHEMES
     from germeval.formats.onix.subjects import Scheme
+    from germeval.formats.registry import format_of
 
-    return replace(deciding.decision(), scheme=SCHEMES.get(Scheme.parse(reading.scheme).key, OWN).name)
+    try:
+        key = Scheme.parse(reading.scheme).key
+    except InputError:
+        # Any word may name a vocabulary of MARC, which a pipe may hold too.
+        if {"marc", None}.isdisjoint(map(format_of, files)):
+            raise
+        key = OWN.name
+    return replace(deciding.decision(), scheme=SCHEMES.get(key, OWN).name)
 
 
 def load_crosswalk(path: Path | None, taxonomy: "Taxonomy") -> "Crosswalk | None":
