@@ -138,7 +138,7 @@ def infer_taxonomy(documents: Sequence[Document]) -> Taxonomy:
 
 def in_language_of(documents: Sequence[Document], taxonomy: Taxonomy) -> Taxonomy:
     """Take the names that share the most words with the texts, since names are evidence for the model."""
-    if not taxonomy.translations:
+    if not (taxonomy.is_language_open and taxonomy.translations):
         return taxonomy
     sample = documents[:: 1 + len(documents) // 1000]
     words = Counter(word for document in sample for word in _words(document.text[:1000]))
@@ -148,7 +148,7 @@ def in_language_of(documents: Sequence[Document], taxonomy: Taxonomy) -> Taxonom
     )
     if language != taxonomy.language:
         log.info("The documents seem to be in %s, so the model takes the label names in that.", language)
-    return replace(taxonomy, names=names, language=language, translations=())
+    return taxonomy.with_names(names, language)
 
 
 def _words(text: str) -> list[str]:

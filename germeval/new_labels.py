@@ -88,7 +88,15 @@ def widen(taxonomy: Taxonomy, paths: Iterable[LabelPath]) -> Taxonomy:
         edges += [(placed[step[:-1]], placed[step])] if step[:-1] else []
     notations = dict(zip(ids, taxonomy.notations, strict=False))
     aliases = [(spelling, ids[label]) for spelling, label in taxonomy.aliases]
-    wider = Taxonomy.from_edges(edges, names, names, notations, aliases)
+    synonyms = [(name, ids[label]) for name, label in taxonomy.synonyms]
+    wider = Taxonomy.from_edges(edges, names, names, notations, aliases, synonyms)
+    # A new label has one name, in every language.
+    by_id = ((code, names | dict(zip(ids, own, strict=True))) for code, own in taxonomy.translations)
     return replace(
-        wider, language=taxonomy.language, scheme=taxonomy.scheme, is_inferred=taxonomy.is_inferred
+        wider,
+        language=taxonomy.language,
+        translations=tuple((code, tuple(own[id] for id in wider.labels)) for code, own in by_id),
+        scheme=taxonomy.scheme,
+        is_inferred=taxonomy.is_inferred,
+        is_language_open=taxonomy.is_language_open,
     )

@@ -4,7 +4,7 @@ import re
 from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import chain, zip_longest
@@ -49,13 +49,15 @@ class Taxonomy:
     language : str, default=""
         The language of the names, where the vocabulary states it.
     translations : tuple of (str, tuple of str), default=()
-        Other languages with their names. Training takes the one that the documents are in.
+        Other languages with their names.
     scheme : str, default=""
         The ONIX subject scheme that the labels were read under, such as "bic" or "own:Genres".
     synonyms : tuple of (str, int), default=()
         Further words by which a text may name a label, in any language. No file's label is read by them.
     is_inferred : bool, default=False
         Whether it was gathered from the labels of documents, so that other documents may have further ones.
+    is_language_open : bool, default=False
+        Whether nobody chose `language`, so that training takes the one that the documents are in.
     """
 
     labels: tuple[str, ...]
@@ -68,6 +70,7 @@ class Taxonomy:
     scheme: str = ""
     synonyms: tuple[tuple[str, int], ...] = ()
     is_inferred: bool = field(default=False, compare=False)
+    is_language_open: bool = field(default=False, compare=False)
 
     @classmethod
     def from_edges(
@@ -77,6 +80,7 @@ class Taxonomy:
         names: Mapping[str, str] | None = None,
         notations: Mapping[str, str] | None = None,
         aliases: Iterable[tuple[str, str]] = (),
+        synonyms: Iterable[tuple[str, str]] = (),
     ) -> Self:
         """Build from (parent, child) pairs, and `labels` that may stand in no pair."""
         import networkx as nx  # Slow to import, and a loaded model does not need it.
@@ -101,6 +105,7 @@ class Taxonomy:
             parents=tuple(tuple(sorted(index[p] for p in graph.predecessors(label))) for label in index),
             notations=tuple(notations.get(label, "") for label in index) if notations else (),
             aliases=tuple(sorted({(spelling, index[label]) for spelling, label in aliases})),
+            synonyms=tuple(sorted({(name, index[label]) for name, label in synonyms})),
         )
 
     @classmethod
@@ -117,6 +122,20 @@ class Taxonomy:
         ids = {node: node[-1] if uses[node[-1]] == 1 else PATH_SEPARATOR.join(node) for node in nodes}
         edges = [(ids[node[:-1]], ids[node]) for node in nodes if len(node) > 1]
         return cls.from_edges(edges, ids.values(), {label: node[-1] for node, label in ids.items()})
+
+    def with_names(self, names: tuple[str, ...], language: str = "") -> Self:
+        """The same labels under other names. The former ones stay, as synonyms and as a translation."""
+        former = ((name, label) for label, name in enumerate(self.names) if name != self.labels[label])
+        synonyms = dict.fromkeys(pair for pair in chain(self.synonyms, former) if pair[0] != names[pair[1]])
+        known = ((self.language, self.names), *self.translations)
+        return replace(
+            self,
+            names=names,
+            language=language,
+            translations=tuple(pair for pair in known if pair[0] not in ("", language)),
+            synonyms=tuple(sorted(synonyms)),
+            is_language_open=False,
+        )
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -220,6 +239,7 @@ class Taxonomy:
             scheme=stored.get("scheme", ""),
             synonyms=tuple((name, label) for name, label in stored.get("synonyms", ())),
             is_inferred=stored.get("is_inferred", False),
+            is_language_open=stored.get("is_language_open", False),
         )
 
 

@@ -61,9 +61,11 @@ async def list_models(projects: AllProjects) -> list[ProjectSummary]:
 def list_labels(project: NamedProject) -> list[Label]:
     """Every label. A parent precedes its children."""
     taxonomy = project.model.taxonomy
-    aliases = defaultdict(list)
+    aliases, synonyms = defaultdict(list), defaultdict(list)
     for spelling, label in taxonomy.aliases:
         aliases[label].append(spelling)
+    for name, label in taxonomy.synonyms:
+        synonyms[label].append(name)
     return [
         Label(
             id=id,
@@ -71,6 +73,7 @@ def list_labels(project: NamedProject) -> list[Label]:
             parents=[taxonomy.labels[parent] for parent in taxonomy.parents[label]],
             notation=taxonomy.notations[label] if taxonomy.notations else "",
             aliases=aliases[label],
+            synonyms=synonyms[label],
         )
         for label, id in enumerate(taxonomy.labels)
     ]

@@ -88,6 +88,7 @@ class Label(BaseModel):
     parents: list[str]
     notation: str
     aliases: list[str]
+    synonyms: list[str]
 
 
 class ProjectSummary(BaseModel):

@@ -48,7 +48,10 @@ def models(example, tmp_path_factory):
     edges = [tuple(line.split("\t")) for line in example.hierarchy.read_text("utf-8").splitlines()]
     names = {f"X{n}": f"Sachgebiet {n}" for n in range(N_EXTRA_LABELS)} | {"X7": "Süße <b>Küche</b>"}
     more = [("Sachbuch" if n < 90 else f"X{n % 90}", f"X{n}") for n in range(N_EXTRA_LABELS)]
-    large = Taxonomy.from_edges([*edges, *more, ("Ratgeber", "X7")], (), names, {"Garten": "67.3"})
+    synonyms = [("Patisserie", "X7"), ("Garten", "X8"), ("Sachgebiet 45", "X1")]
+    large = Taxonomy.from_edges(
+        [*edges, *more, ("Ratgeber", "X7")], (), names, {"Garten": "67.3"}, (), synonyms
+    )
     for name, taxonomy, recipe in [
         ("books", example.hierarchy, "default"),
         ("margins", example.hierarchy, "twistbytes"),

@@ -196,6 +196,7 @@ def test_the_search_finds_a_label_among_thousands(page, open_file, new_books):
     page.keyboard.press("/")
     for query, first in [
         ("suesse kuche", "Süße <b>Küche</b>"),
+        ("patiss", "Süße <b>Küche</b>"),
         ("x8999", "Sachgebiet 8999"),
         ("Sachgebiet 45", "Sachgebiet 45 X45"),
         ("67.3", "Garten"),

@@ -18,6 +18,7 @@ class Concept:
     """By language code in lower case; "" where the file gives none."""
     notation: str = ""
     aliases: list[str] = field(default_factory=list)
+    synonyms: list[str] = field(default_factory=list)
 
 
 def from_concepts(
@@ -42,7 +43,8 @@ def from_concepts(
     )
     aliases = [(spelling, uri) for uri, c in concepts.items() for spelling in (*c.names.values(), *c.aliases)]
     notations = {uri: concept.notation for uri, concept in concepts.items() if concept.notation}
-    taxonomy = Taxonomy.from_edges(edges, concepts, None, notations, aliases)
+    synonyms = [(name, uri) for uri, c in concepts.items() for name in (*c.names.values(), *c.synonyms)]
+    taxonomy = Taxonomy.from_edges(edges, concepts, None, notations, aliases, synonyms)
     if not ranked:
         return taxonomy
 
@@ -56,12 +58,10 @@ def from_concepts(
         log.info(
             "The label names are in %s. The vocabulary has %s; `language` chooses.", shown, ", ".join(tagged)
         )
-    others = (
-        ()
-        if language
-        else tuple((_base(code), names_in(code)) for code in ranked[1:] if code and code in whole)
-    )
-    return replace(taxonomy, names=names_in(chosen), language=_base(chosen), translations=others)
+    others = {_base(code): code for code in reversed(ranked) if code and code in whole}
+    translations = tuple((base, names_in(code)) for base, code in sorted(others.items()))
+    named = replace(taxonomy, translations=translations).with_names(names_in(chosen), _base(chosen))
+    return replace(named, is_language_open=not language)
 
 
 def _base(code: str) -> str:

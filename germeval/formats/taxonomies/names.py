@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import replace
 
 from germeval.errors import InputError
 from germeval.formats.taxonomies.builders import bare, renamed
@@ -26,7 +25,7 @@ def with_names(taxonomy: Taxonomy, rows: Iterator[Row]) -> Taxonomy:
         )
     if missing:
         log.warning("The file of names lacks %s, such as %r.", counted(len(missing), "label"), missing[0])
-    return replace(renamed(taxonomy, found), language="", translations=())
+    return taxonomy.with_names(renamed(taxonomy, found).names)
 
 
 def _read_names(rows: Iterator[Row]) -> dict[str, str]:

@@ -18,7 +18,9 @@ SKOS = "http://www.w3.org/2004/02/skos/core#"
 CONCEPT, PREFERRED_LABEL, NOTATION = SKOS + "Concept", SKOS + "prefLabel", SKOS + "notation"
 RDF, RDFS = "http://www.w3.org/1999/02/22-rdf-syntax-ns#", "http://www.w3.org/2000/01/rdf-schema#"
 TYPE, SUBCLASS, PLAIN_LABEL = RDF + "type", RDFS + "subClassOf", RDFS + "label"
-XL_LABEL, XL_FORM = (f"http://www.w3.org/2008/05/skos-xl#{term}" for term in ("prefLabel", "literalForm"))
+XL = "http://www.w3.org/2008/05/skos-xl#"
+XL_LABEL, XL_FORM = XL + "prefLabel", XL + "literalForm"
+SYNONYMS, XL_SYNONYMS = ({prefix + "altLabel", prefix + "hiddenLabel"} for prefix in (SKOS, XL))
 ISO, ISO_KINDS = "http://purl.org/iso25964/skos-thes#", ("Generic", "Partitive", "Instantial")
 BROADER, NARROWER = (
     {SKOS + way, *(ISO + way + kind for kind in ISO_KINDS)} for way in ("broader", "narrower")
@@ -73,6 +75,9 @@ class _Vocabulary:
         self.subclasses: defaultdict[str, set[str]] = defaultdict(set)
         self.ancestors: defaultdict[str, set[str]] = defaultdict(set)
         self.label_nodes: list[tuple[str, str]] = []
+        self.synonym_nodes: list[tuple[str, str]] = []
+        self.synonyms: defaultdict[str, list[str]] = defaultdict(list)
+        """Apart from `described`, since a synonym alone does not make its subject a concept."""
         self.other_names: defaultdict[str, dict[str, str]] = defaultdict(dict)
         """From rdfs:label for a concept, and from the literal form for a label of SKOS-XL."""
         self.deprecated: set[str] = set()
@@ -96,7 +101,8 @@ class _Vocabulary:
         elif predicate in NARROWER:
             self.parents[value].add(uri)
         elif predicate == PREFERRED_LABEL and isinstance(target, Literal) and (name := clean_text(value)):
-            self.described[uri].names.setdefault((target.language or "").lower(), name)
+            if self.described[uri].names.setdefault((target.language or "").lower(), name) != name:
+                self.synonyms[uri].append(name)
         elif predicate == NOTATION:
             if self.described[uri].notation:
                 self.described[uri].aliases.append(clean_text(value))
@@ -114,14 +120,21 @@ class _Vocabulary:
             self.subclasses[value].add(uri)
         elif predicate == XL_LABEL:
             self.label_nodes.append((uri, value))
+        elif predicate in XL_SYNONYMS:
+            self.synonym_nodes.append((uri, value))
         elif predicate in (PLAIN_LABEL, XL_FORM) and isinstance(target, Literal) and clean_text(value):
             self.other_names[uri].setdefault((target.language or "").lower(), clean_text(value))
-        elif isinstance(target, Literal) and target.language:
-            self.notes[target.language.lower()] += 1
+        elif isinstance(target, Literal):
+            if predicate in SYNONYMS and (name := clean_text(value)):
+                self.synonyms[uri].append(name)
+            if target.language:
+                self.notes[target.language.lower()] += 1
 
     def taxonomy(self, language: str | None) -> Taxonomy:
         for uri, node in self.label_nodes:
             self.described[uri].names = self.other_names[node] | self.described[uri].names
+        for uri, node in (*self.label_nodes, *self.synonym_nodes):
+            self.synonyms[uri] += self.other_names[node].values()
         # Transitive links give the parents only where no direct ones do: the ancestors that are nearest.
         for uri in self.ancestors.keys() - self.parents.keys():
             above = self.ancestors[uri] - {uri}
@@ -135,6 +148,7 @@ class _Vocabulary:
         concepts = {uri: self.described[uri] for uri in live}
         for uri, concept in concepts.items():
             concept.names = concept.names or self.other_names.get(uri, {})
+            concept.synonyms = self.synonyms[uri]
         parents, successors = self._bridged(self.parents, live), self._bridged(self.successors, live)
         for uri in self.deprecated:
             for successor in successors.get(uri, ()):

@@ -1,10 +1,33 @@
 """Thema, the book trade's subject scheme, as EDItEUR publishes it in JSON."""
 
+import re
+from collections.abc import Iterator
 from typing import Any
 
 from germeval.documents import clean_text
 from germeval.errors import InputError
 from germeval.taxonomy import Taxonomy
+
+MOST_WORDS = 4
+
+# The German edition has notes in both languages, and misspells "einzuordnen" in several ways.
+_CLASS_HERE = re.compile(r"(?:class here|hier ein\w+)\s*:", re.IGNORECASE)
+# The next part of a note, or the end of a sentence. "St. Gallen" and "19. Jahrhundert" end none.
+_END = re.compile(
+    r"\b(?:Use|DO NOT|Prefer|See|Equivalent|NB|Note|[Vv]erwend(?:e|en|ung)\s+(?:Sie|für|mit|alle)|NICHT|"
+    r"VERWENDE|BENUTZE|Bevorzug\w+|Siehe|S\. auch|Entspricht|Hinweis|Also class)\b|"
+    r"\b(?:usw|etc)\.\s|(?<=[^\W\d]{4})\.\s|\)\.\s"
+)
+_BETWEEN_ITEMS = re.compile(r"[,;:()]|\s[/–]\s|\b(?:usw|etc|z\. ?B|u\. ?a|e\.g|i\.e)\b\.?")
+_CLAUSE = re.compile(r"((in|bei|mit|an|zu|von) )?(die|der|das|de[mn]|denen|deren|wenn|wo|which|where|that)\b")
+_QUOTES = str.maketrans("", "", '"„“”‚‛«»')
+_LEAD_IN = re.compile(
+    r"^((und|oder|sowie|auch|wie|einschließlich|inkl\.|and|or|the|including|such as)( |$))+"
+)
+_PROSE = re.compile(
+    r"\*|^\W|\w-$|\b(Werke|Arbeiten|Bücher|[Ww]orks|books|[Cc]odes?|andere|other|aber|but|nicht|not|für|for)\b"
+)
+_WORD = re.compile(r"[^\W\d]{2}")
 
 
 def from_thema(code_list: Any) -> Taxonomy:
@@ -20,4 +43,24 @@ def from_thema(code_list: Any) -> Taxonomy:
             "Use the JSON file as EDItEUR publishes it."
         ) from None
     names = {code: clean_text(name) or code for code, _, name in codes}
-    return Taxonomy.from_edges([(parent, code) for code, parent, _ in codes if parent], names, names)
+    notes = (clean_text(str(code.get("CodeNotes") or "")) for code in code_list["ThemaCodes"]["Code"])
+    synonyms = [
+        (phrase, code)
+        for (code, *_), note in zip(codes, notes, strict=True)
+        for phrase in _classed_here(note)
+        if phrase != names[code]
+    ]
+    edges = [(parent, code) for code, parent, _ in codes if parent]
+    return Taxonomy.from_edges(edges, names, names, synonyms=synonyms)
+
+
+def _classed_here(note: str) -> Iterator[str]:
+    """The short items of a note's lists of what belongs under its code."""
+    for part in _CLASS_HERE.split(note)[1:]:
+        for item in _BETWEEN_ITEMS.split(_END.split(part, maxsplit=1)[0]):
+            item = " ".join(item.translate(_QUOTES).split()).rstrip(".")
+            if _CLAUSE.match(item):  # From here on, commas no longer part the items.
+                break
+            item = _LEAD_IN.sub("", item)
+            if len(item.split()) <= MOST_WORDS and _WORD.search(item) and not _PROSE.search(item):
+                yield item

@@ -15,7 +15,7 @@ export class Taxonomy {
 
   /** Saved work may hold a label that a retrained model lacks. It then stands alone, under its id. */
   get(id) {
-    return this.labels.get(id) ?? { id, name: id, parents: [], notation: "", aliases: [] };
+    return this.labels.get(id) ?? { id, name: id, parents: [], notation: "", aliases: [], synonyms: [] };
   }
 
   /** The labels from the top level down to this one, by first parents. */
@@ -55,11 +55,12 @@ export class Taxonomy {
     return this.mostSpecific([...closed].filter((other) => !this.close([other]).has(id)));
   }
 
-  /** The ids of the labels whose name, code or path holds every word of the query, best first. */
+  /** The ids of the labels whose name, code, synonyms or path holds every word of the query, best first. */
   search(query, limit) {
-    this.#entries ??= [...this.labels.values()].map(({ id, name, aliases }) => {
+    this.#entries ??= [...this.labels.values()].map(({ id, name, aliases, synonyms }) => {
       const own = [name, this.code(id), ...aliases].filter(Boolean).map(fold);
-      return { id, own, all: [...own, fold(this.trail(id))].join("\n") };
+      const other = synonyms.map(fold);
+      return { id, own, other, all: [...own, ...other, fold(this.trail(id))].join("\n") };
     });
     const phrase = fold(query).trim();
     const words = phrase.split(/[\s>›]+/);
@@ -70,9 +71,11 @@ export class Taxonomy {
       (text) => text.includes(phrase),
       (text) => text.includes(words.at(-1)),
     ];
-    const ranks = Array.from({ length: tests.length + 1 }, () => []);
-    for (const { id, own, all } of phrase ? this.#entries : []) {
-      if (words.every((word) => all.includes(word))) ranks.at(tests.findIndex((test) => own.some(test))).push(id);
+    const ranks = Array.from({ length: 2 * tests.length + 1 }, () => []);
+    for (const { id, own, other, all } of phrase ? this.#entries : []) {
+      if (!words.every((word) => all.includes(word))) continue;
+      // Where they match equally well, a name comes before a synonym.
+      ranks.at(tests.flatMap((test) => [own.some(test), other.some(test)]).indexOf(true)).push(id);
     }
     return ranks.flat().slice(0, limit);
   }
