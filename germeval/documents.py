@@ -167,6 +167,8 @@ class Prediction:
         Where the labels are an editor's: what the model gave.
     new_labels : dict of str to str, default={}
         The editor's labels that the model does not have: the path of each, by its id.
+    beyond_top : dict of str to float, default={}
+        The scores from 0.05 that `top` left out of `scores`. Crosswalks and a scheme's rules still use them.
     """
 
     id: str
@@ -183,6 +185,7 @@ class Prediction:
     is_acceptable: bool = False
     suggested: "Prediction | None" = None
     new_labels: dict[str, str] = field(default_factory=dict)
+    beyond_top: dict[str, float] = field(default_factory=dict, repr=False)
 
 
 def file_of(place: str) -> str:

@@ -15,18 +15,28 @@ from scipy.sparse import csr_array
 from germeval.compute.tasks import Runner, batches
 from germeval.decision import Decision, HeldOut, Tuning, decide, main_subjects
 from germeval.decision.confidence import Confidence
+from germeval.decision.exclusion import Exclusion
 from germeval.decision.schemes import Rules, rules_for
 from germeval.decision.schemes.labels import checked
 from germeval.documents import Document, Prediction
+from germeval.errors import InputError
 from germeval.formats.options import ReadOptions, Remembered
 from germeval.lcn.branching import Branching
 from germeval.lcn.node_views import NodeViewClassifiers
-from germeval.matrices import LabelSets, Scores, choose_entries, entry_rows, keep_entries, with_values
+from germeval.matrices import (
+    LabelSets,
+    Scores,
+    choose_entries,
+    entry_rows,
+    keep_entries,
+    rank_entries,
+    with_values,
+)
 from germeval.recipe import Recipe
 from germeval.stacking.base_models import BaseModels, BasePredictions
 from germeval.stacking.platt import sigmoid
 from germeval.stacking.stacker import Stacker
-from germeval.taxonomy import Taxonomy
+from germeval.taxonomy import Taxonomy, base_language
 from germeval.wording import counted
 
 log = logging.getLogger(__name__)
@@ -57,12 +67,14 @@ class Decided(NamedTuple):
     top_labels: LabelSets
     confidence: Confidence
     rules: Rules
+    excluded: frozenset[int] = frozenset()
+    """None of the matrices holds these labels."""
 
-    def shown_scores(self, *, all_scores: bool = False) -> Scores:
+    def shown_scores(self, *, all_scores: bool = False, top: int | None = None) -> Scores:
         """The scores that a prediction holds, rounded as it does."""
         scores, labels = self.scores, self.labels
         given = entry_rows(labels) * np.int64(labels.shape[1]) + labels.indices
-        is_shown = (scores.data >= LEAST_SHOWN) | all_scores
+        is_shown = rank_entries(scores) < top if top else (scores.data >= LEAST_SHOWN) | all_scores
         low = np.flatnonzero(~is_shown)
         keys = entry_rows(scores)[low] * np.int64(labels.shape[1]) + scores.indices[low]
         is_shown[low] = np.append(given, -1)[given.searchsorted(keys)] == keys
@@ -142,6 +154,29 @@ class Model:
     def branching(self) -> Branching:
         return self.base_models.classifiers.branching
 
+    @cached_property
+    def names_by_language(self) -> dict[str, tuple[str, ...]]:
+        """The labels' names, first in the model's own language, then in the vocabulary's others."""
+        own = {base_language(self.taxonomy.language or self.recipe.language): self.taxonomy.names}
+        return own | {code: names for code, names in self.taxonomy.translations if code not in own}
+
+    def names_in(self, language: str | None) -> tuple[str, ...]:
+        """Each label's name. The language of training always serves, as it did there."""
+        code, known = base_language(language or ""), self.names_by_language
+        if code not in (*known, "", base_language(self.recipe.language)):
+            raise InputError(
+                f"The model has no label names in {language!r}. It has {', '.join(known)}. "
+                "Choose one of these, or leave out `language`."
+            )
+        return known.get(code, self.taxonomy.names)
+
+    def taxonomy_in(self, language: str | None) -> Taxonomy:
+        """For `write_predictions`, with the names in one of `names_by_language`."""
+        names, taxonomy = self.names_in(language), self.taxonomy
+        return (
+            taxonomy if names is taxonomy.names else taxonomy.with_names(names, base_language(language or ""))
+        )
+
     def was_trained_on(self, documents: Sequence[Document]) -> np.ndarray:
         """For each document, by its text, or by its id and title, since a text may have been revised."""
         known = set(zip(*self.titles or (), strict=True))
@@ -151,11 +186,16 @@ class Model:
         return by_title | np.isin(fingerprints_of(documents), self.fingerprints)
 
     def predict(
-        self, documents: Sequence[Document], decision: Decision = Decision(), *, all_scores: bool = False
+        self,
+        documents: Sequence[Document],
+        decision: Decision = Decision(),
+        *,
+        all_scores: bool = False,
+        top: int | None = None,
     ) -> list[Prediction]:
         """Label one batch on this thread. The parameters are those of `label`."""
         return self.predictions(
-            documents, self.decide(self.score(documents), decision), all_scores=all_scores
+            documents, self.decide(self.score(documents), decision), all_scores=all_scores, top=top
         )
 
     def label(
@@ -165,6 +205,7 @@ class Model:
         runner: Runner = Runner(),
         *,
         all_scores: bool = False,
+        top: int | None = None,
     ) -> Iterator[tuple[Document, Prediction]]:
         """Label any number of documents, in order and in bounded memory.
 
@@ -178,14 +219,16 @@ class Model:
             Where the work is done: on all cores by default.
         all_scores : bool, default=False
             Give every label's score, and not only those from 0.05.
+        top : int, optional
+            Give the scores of the `top` most probable labels and of those given, the highest first.
 
         Yields
         ------
         document : Document
         prediction : Prediction
         """
-        n_unscored = 0
-        for batch, (predictions, n) in self.map_batches(_predict, (decision, all_scores), documents, runner):
+        n_unscored, job = 0, (decision, all_scores, top)
+        for batch, (predictions, n) in self.map_batches(_predict, job, documents, runner):
             n_unscored += n
             yield from zip(batch, predictions, strict=True)
         warn_of_unscored(n_unscored)
@@ -255,11 +298,13 @@ class Model:
         return keep_entries(scores, scores.indices < self.taxonomy.n_top)
 
     def decide(self, scored: Scored, decision: Decision = Decision()) -> Decided:
-        labels, top_labels = decide(scored.scores, scored.top_scores, self.taxonomy, self.tuning, decision)
-        confidence = Confidence.of(labels, scored.scores, scored.text_support, self.taxonomy)
-        return Decided(
-            scored.scores, labels, top_labels, confidence, rules_for(self.taxonomy, decision.scheme)
-        )
+        taxonomy, exclusion = self.taxonomy, Exclusion(decision.exclude, self.taxonomy)
+        labels, top_labels = decide(scored.scores, scored.top_scores, taxonomy, self.tuning, decision)
+        scores = exclusion.drop(scored.scores)
+        whole = (taxonomy.close(labels), taxonomy.with_gaps_filled(scores)) if exclusion else (labels, scores)
+        confidence = Confidence.of(*whole, scored.text_support, taxonomy)
+        rules = rules_for(taxonomy, decision.scheme)
+        return Decided(scores, labels, top_labels, confidence, rules, exclusion.labels)
 
     def decide_held_out(self, held_out: HeldOut, decision: Decision = Decision()) -> Decided:
         probabilities = held_out.probabilities
@@ -273,26 +318,37 @@ class Model:
         if self.main_rates is not None:
             right = scores.data if self.tuning.calibrated else sigmoid(scores.data)
             scores = with_values(scores, right * self.main_rates[scores.indices])
-        return main_subjects(decided.labels, scores, self.taxonomy, decided.rules)
+        labels = self.taxonomy.close(decided.labels) if decided.excluded else decided.labels
+        return main_subjects(labels, scores, self.taxonomy, decided.rules)
 
     def predictions(
-        self, documents: Sequence[Document], decided: Decided, *, all_scores: bool = False
+        self,
+        documents: Sequence[Document],
+        decided: Decided,
+        *,
+        all_scores: bool = False,
+        top: int | None = None,
     ) -> list[Prediction]:
+        check_top(top, all_scores)
         calibrated = self.tuning.calibrated
         found = zip(
             documents,
             self.ids_by_row(decided.labels),
             self.ids_by_row(decided.top_labels),
-            self._scores_by_row(decided.shown_scores(all_scores=all_scores), all_scores),
+            self._scores_by_row(decided.shown_scores(all_scores=all_scores)),
             self._label_ids[self.main_subjects(decided)].tolist(),
             decided.confidence.mean.tolist(),
             decided.confidence.is_acceptable.tolist(),
             strict=True,
         )
         made = [
-            Prediction(d.id, given, top, scores, calibrated, main, confidence=mean, is_acceptable=acceptable)
-            for d, given, top, scores, main, mean, acceptable in found
+            Prediction(d.id, given, tops, scores, calibrated, main, confidence=mean, is_acceptable=acceptable)
+            for d, given, tops, scores, main, mean, acceptable in found
         ]
+        if all_scores:
+            self._give_all_scores(made, decided.excluded)
+        elif top:
+            self._give_top_scores(made, decided.shown_scores(top=top))
         return [checked(decided.rules, prediction, self.taxonomy) for prediction in made]
 
     @cached_property
@@ -305,13 +361,27 @@ class Model:
         ids = self._label_ids[matrix.indices].tolist()
         return [ids[start:end] for start, end in pairwise(matrix.indptr.tolist())]
 
-    def _scores_by_row(self, shown: Scores, all_scores: bool) -> list[dict[str, float]]:
+    def _scores_by_row(self, shown: Scores) -> list[dict[str, float]]:
         ids, values = self._label_ids[shown.indices].tolist(), shown.data.tolist()
-        rows = [dict(zip(ids[a:b], values[a:b], strict=True)) for a, b in pairwise(shown.indptr.tolist())]
-        if not all_scores:
-            return rows
-        unreached = dict.fromkeys(self.taxonomy.labels, 0.0 if self.tuning.calibrated else UNVISITED_MARGIN)
-        return [unreached | row for row in rows]
+        return [dict(zip(ids[a:b], values[a:b], strict=True)) for a, b in pairwise(shown.indptr.tolist())]
+
+    def _give_all_scores(self, predictions: list[Prediction], excluded: frozenset[int]) -> None:
+        ids = (id for label, id in enumerate(self.taxonomy.labels) if label not in excluded)
+        unreached = dict.fromkeys(ids, 0.0 if self.tuning.calibrated else UNVISITED_MARGIN)
+        for prediction in predictions:
+            prediction.scores = unreached | prediction.scores
+
+    def _give_top_scores(self, predictions: list[Prediction], best: Scores) -> None:
+        for prediction, scores in zip(predictions, self._scores_by_row(best), strict=True):
+            prediction.beyond_top = {id: score for id, score in prediction.scores.items() if id not in scores}
+            prediction.scores = dict(sorted(scores.items(), key=lambda item: -item[1]))
+
+
+def check_top(top: int | None, all_scores: bool) -> None:
+    if top is not None and top < 1:
+        raise InputError(f"`top` is {top}. Give 1 or more.")
+    if top is not None and all_scores:
+        raise InputError("`top` and `all_scores=True` both say which scores are given. Choose one.")
 
 
 def fingerprints_of(documents: Sequence[Document]) -> np.ndarray:
@@ -330,8 +400,10 @@ def warn_of_unscored(n_documents: int) -> None:
 
 
 def _predict(
-    job: tuple[Model, tuple[Decision, bool]], documents: list[Document]
+    job: tuple[Model, tuple[Decision, bool, int | None]], documents: list[Document]
 ) -> tuple[list[Prediction], int]:
-    model, (decision, all_scores) = job
+    model, (decision, all_scores, top) = job
     decided = model.decide(model.score(documents), decision)
-    return model.predictions(documents, decided, all_scores=all_scores), count_unscored(decided.scores)
+    return model.predictions(documents, decided, all_scores=all_scores, top=top), count_unscored(
+        decided.scores
+    )

@@ -99,4 +99,5 @@ def widen(taxonomy: Taxonomy, paths: Iterable[LabelPath]) -> Taxonomy:
         scheme=taxonomy.scheme,
         is_inferred=taxonomy.is_inferred,
         is_language_open=taxonomy.is_language_open,
+        excluded=frozenset(wider.index[ids[label]] for label in taxonomy.excluded),
     )

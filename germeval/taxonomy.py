@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 import numpy as np
 
 from germeval.errors import InputError
-from germeval.matrices import LabelSets, label_sets
+from germeval.matrices import LabelSets, Probabilities, keep_entries, label_sets, values_at, with_values
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -58,6 +58,8 @@ class Taxonomy:
         Whether it was gathered from the labels of documents, so that other documents may have further ones.
     is_language_open : bool, default=False
         Whether nobody chose `language`, so that training takes the one that the documents are in.
+    excluded : frozenset of int, default=frozenset()
+        In a review, the labels that are not offered to an editor. A model file does not hold them.
     """
 
     labels: tuple[str, ...]
@@ -71,6 +73,7 @@ class Taxonomy:
     synonyms: tuple[tuple[str, int], ...] = ()
     is_inferred: bool = field(default=False, compare=False)
     is_language_open: bool = field(default=False, compare=False)
+    excluded: frozenset[int] = field(default=frozenset(), compare=False)
 
     @classmethod
     def from_edges(
@@ -182,6 +185,16 @@ class Taxonomy:
         """Drop each label that another label of the document implies."""
         return (sets > self.close(sets @ self.parent_matrix)).sorted_indices()
 
+    def with_gaps_filled(self, probabilities: Probabilities) -> Probabilities:
+        """Give each ancestor that has no probability, as an excluded one, the sum of its children's."""
+        stored, passed = with_values(probabilities, np.ones(probabilities.nnz, bool)), probabilities
+        while True:
+            above = passed @ self.parent_matrix
+            passed = keep_entries(above, ~values_at(stored, above))
+            if not passed.nnz:
+                return probabilities
+            probabilities = probabilities + passed
+
     def ancestors(self, *labels: int) -> set[int]:
         """The labels above any of these. For one document; `close` serves many at once."""
         bounds, lineages = self.lineage.indptr, self.lineage.indices
@@ -224,7 +237,7 @@ class Taxonomy:
         return next(iter(get_close_matches(text, neighbours, n=1, cutoff=0.4)), None)
 
     def to_json(self) -> dict[str, Any]:
-        return {each.name: getattr(self, each.name) for each in fields(self)}
+        return {each.name: getattr(self, each.name) for each in fields(self) if each.name != "excluded"}
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
@@ -247,6 +260,11 @@ def check_size(n_labels: int) -> None:
     """Readers call this as they go, so that a file past the limit is not read to its end."""
     if n_labels > MAX_LABELS:
         raise InputError(f"The taxonomy is past the limit of {MAX_LABELS:,} labels. Use a part of it.")
+
+
+def base_language(code: str) -> str:
+    """A language without its region: en for en-GB."""
+    return code.lower().partition("-")[0]
 
 
 def _serial(spelling: str) -> str:

@@ -44,6 +44,25 @@ def example_model(example, tmp_path_factory):
     return path
 
 
+@pytest.fixture(scope="session")
+def thesaurus(example, tmp_path_factory):
+    """A model of the example whose labels are "NAME (en)" in English, and a list of labels to exclude."""
+    from germeval import TaxonomyClassifier, read_documents
+
+    folder = tmp_path_factory.mktemp("thesaurus")
+    parents = dict(line.split("\t")[::-1] for line in example.hierarchy.read_text("utf-8").splitlines())
+    labels = sorted({*parents, *parents.values()})
+    rows = [f"{label}\t{parents.get(label, '')}\t{label}\t{label} (en)\n" for label in labels]
+    (folder / "vocabulary.tsv").write_text("id\tparent\tlabel_de\tlabel_en\n" + "".join(rows), "utf-8")
+    classifier = TaxonomyClassifier(folder / "vocabulary.tsv", recipe="fast")
+    classifier.fit(read_documents(example.train)).save(folder / "thesaurus.germeval")
+    excluded = ["Krimi & Thriller", "Ratgeber", "Essen & Trinken", "Fantasy"]
+    (folder / "exclude.txt").write_text("# Groupings\n\n" + "\n".join(excluded), "utf-8")
+    return SimpleNamespace(
+        model=folder / "thesaurus.germeval", file=folder / "exclude.txt", excluded=excluded
+    )
+
+
 class Outcome(NamedTuple):
     status: int
     out: str

@@ -14,6 +14,7 @@ from germeval.cli.options import (
     Labels,
     Reading,
     Running,
+    Top,
     Training,
 )
 from germeval.cli.paths import check_paths
@@ -41,6 +42,7 @@ def cv(
         Path | None, Option("-o", "--output", metavar="OUT", help="Save the predictions, as predict does.")
     ] = None,
     all_scores: AllScores = False,
+    top: Top = None,
     labels: Labels,
     training: Training,
     deciding: Deciding,
@@ -71,7 +73,14 @@ def cv(
     seed = recipe.seed if shuffle else None
     cut = forward_folds(corpus, folds) if forward else random_folds(documents, corpus, folds, seed)
     result, predictions = cross_validate(
-        corpus, cut, recipe, decision, runner, precisions=precision or PRECISIONS, all_scores=all_scores
+        corpus,
+        cut,
+        recipe,
+        decision,
+        runner,
+        precisions=precision or PRECISIONS,
+        all_scores=all_scores,
+        top=top,
     )
     if output:
         labelled = ((d, predictions[d.id]) for d in documents if d.id in predictions)

@@ -50,12 +50,15 @@ def explain(
         if (first := next(documents, None)) is None:
             raise InputError(f"{file}: no document has the id {id}. predict lists the ids.")
         documents = chain([first], documents)
-    explained = explain_all(model, documents, decision, cores.runner(), labels=labels, n_words=words)
+    named, language = model.taxonomy_in(reading.language), reading.language
+    explained = explain_all(
+        model, documents, decision, cores.runner(), labels=labels, n_words=words, language=language
+    )
     if as_json:
         _print_array(explanation for _, explanation in explained)
         return
     for document, explanation in explained:
-        print("\n".join(map(printable, _lines(document, explanation, model.taxonomy))))
+        print("\n".join(map(printable, _lines(document, explanation, named))))
 
 
 def _label_id(text: str, taxonomy: "Taxonomy") -> str:

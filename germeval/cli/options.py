@@ -32,6 +32,18 @@ DocumentFiles = Annotated[
 ]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 AllScores = Annotated[bool, Option("--all-scores", help="Write every label's probability, in JSON Lines.")]
+Top = Annotated[
+    int | None,
+    Option(
+        metavar="K", help="Write the scores of the K most probable labels and of those given, in JSON Lines."
+    ),
+]
+ExcludeFile = Annotated[
+    Path | None,
+    Option(
+        "--exclude", metavar="FILE", help="Labels, one a line, that are never written. Those below them are."
+    ),
+]
 SkipUnknown = Annotated[
     bool, Option("--skip-unknown-labels", help="Skip and count labels that are not in the taxonomy.")
 ]
@@ -268,6 +280,14 @@ class Running(Cores):
         from germeval.compute.cluster import ClusterRunner
 
         return ClusterRunner(self.jobs, progress_bars(), scheduler=self.scheduler)
+
+
+def excluding(decision: "Decision", path: Path | None, model: "Model", reading: Reading) -> "Decision":
+    if path is None:
+        return decision
+    from germeval.formats.label_lists import read_label_list
+
+    return replace(decision, exclude=read_label_list(path, model.taxonomy, reading.encoding))
 
 
 def _assignments(flag: str, given: Iterable[str] | None, example: str) -> dict[str, str]:

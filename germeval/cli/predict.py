@@ -5,7 +5,17 @@ from typing import Annotated
 
 from typer import Option
 
-from germeval.cli.options import AllScores, Deciding, DocumentFiles, ModelFile, Reading, Running
+from germeval.cli.options import (
+    AllScores,
+    Deciding,
+    DocumentFiles,
+    ExcludeFile,
+    ModelFile,
+    Reading,
+    Running,
+    Top,
+    excluding,
+)
 from germeval.cli.paths import check_paths
 from germeval.cli.schemes import CrosswalkFile, decision_under_scheme, load_crosswalk, warn_of_breaches
 from germeval.cli.terminal import shown_labelling
@@ -26,27 +36,33 @@ def predict(
         ),
     ] = None,
     crosswalk_file: CrosswalkFile = None,
+    exclude_file: ExcludeFile = None,
     all_scores: AllScores = False,
+    top: Top = None,
     deciding: Deciding,
     reading: Reading,
     running: Running,
 ) -> None:
     """Label documents with a trained model."""
     output = None if str(output) == "-" else output
-    check_paths([model_file, *files, crosswalk_file], output)
+    check_paths([model_file, *files, crosswalk_file, exclude_file], output)
     from germeval.formats import check_output, write_predictions
     from germeval.formats.registry import is_feed
+    from germeval.model import check_top
     from germeval.store import load_model
 
     check_output(output, files)
     decision, runner = decision_under_scheme(deciding, reading, files), running.runner()
+    check_top(top, all_scores)
     model = load_model(model_file)
     reading = reading.like(model)
+    decision, named = excluding(decision, exclude_file, model, reading), model.taxonomy_in(reading.language)
     crosswalk = load_crosswalk(crosswalk_file, model.taxonomy)
-    labelled = model.label(reading.documents(files, model.taxonomy), decision, runner, all_scores=all_scores)
+    documents = reading.documents(files, model.taxonomy)
+    labelled = model.label(documents, decision, runner, all_scores=all_scores, top=top)
     if crosswalk:
         labelled = crosswalk.apply(labelled)
     if not is_feed(output):  # A feed's writer judges each record as a whole.
         labelled = warn_of_breaches(labelled)
     shown = shown_labelling(labelled, runner.progress, output)
-    write_predictions(output, shown, model.taxonomy, sources=files, options=reading.options(model.taxonomy))
+    write_predictions(output, shown, named, sources=files, options=reading.options(model.taxonomy))

@@ -36,7 +36,9 @@ VERDICTS = {
 }
 
 
-def print_evaluation(result: Mapping[str, Any], as_json: bool, all_labels: bool) -> None:
+def print_evaluation(
+    result: Mapping[str, Any], as_json: bool, all_labels: bool, *, of_file: bool = False
+) -> None:
     """The details come first, so that the main scores are what stays on the screen."""
     if as_json:
         print_json(result)
@@ -52,6 +54,8 @@ def print_evaluation(result: Mapping[str, Any], as_json: bool, all_labels: bool)
         _print("Level", levels, COUNTS | SCORES)
     if catalogued := result.get("as_catalogued"):
         _print_as_catalogued(catalogued)
+    if ranking := result.get("ranking"):
+        _print_ranking(ranking, of_file)
     if main := result.get("main_subject"):
         _print("Main subject", [(counted(main["documents"], "document"), main)], MAIN_SCORES)
     rows = [(name, result[key]) for key, name in (SUBTASKS | {"hierarchical": "Hierarchical"}).items()]
@@ -69,6 +73,16 @@ def _print_as_catalogued(scores: Mapping[str, float]) -> None:
         rows.append((f"Suggestions ({scores['suggestions']:.1f} a document)", ranked))
         columns = SCORES | {"f1_at_5": "F1@5", "ndcg": "nDCG"}
     _print("As catalogued, mean of documents", rows, columns)
+
+
+def _print_ranking(ranking: Mapping[str, float], of_file: bool) -> None:
+    from germeval.metrics.ranking import RANKS
+
+    columns = {"precision": "Precision", "recall": "Recall", "ndcg": "nDCG"}
+    rows = [(f"At {k}", {key: ranking[f"{key}_at_{k}"] for key in columns}) for k in RANKS]
+    is_short = of_file and ranking["length"] < max(RANKS) / 2
+    note = "The rankings are short. predict --top K and --all-scores write longer ones." if is_short else ""
+    _print(f"Ranking ({ranking['length']:.1f} labels a document)", rows, columns, note)
 
 
 def _print(title: str, rows: list[tuple[str, Any]], columns: Mapping[str, str], note: str = "") -> None:

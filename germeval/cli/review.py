@@ -8,7 +8,17 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from germeval.cli.options import AllScores, AsJson, Deciding, DocumentFiles, ModelFile, Reading, Running
+from germeval.cli.options import (
+    AllScores,
+    AsJson,
+    Deciding,
+    DocumentFiles,
+    ExcludeFile,
+    ModelFile,
+    Reading,
+    Running,
+    excluding,
+)
 from germeval.cli.paths import check_paths
 from germeval.cli.schemes import CrosswalkFile, decision_under_scheme, load_crosswalk
 from germeval.cli.terminal import print_json, shown_labelling
@@ -70,6 +80,7 @@ def review(
     ] = None,
     editing: Editing,
     crosswalk_file: CrosswalkFile = None,
+    exclude_file: ExcludeFile = None,
     all_scores: AllScores = False,
     deciding: Deciding,
     reading: Reading,
@@ -78,7 +89,7 @@ def review(
 ) -> None:
     """Accept the documents that are sure enough, and queue the rest."""
     output = None if str(output) == "-" else output
-    editing.check([model_file, *files, crosswalk_file], output)
+    editing.check([model_file, *files, crosswalk_file, exclude_file], output)
     if as_json and not output:
         raise InputError("--json prints a summary where the documents would go. Add -o.")
     from germeval.decision.schemes import rules_for
@@ -99,7 +110,10 @@ def review(
         running.runner(),
         load_model(model_file),
     )
-    taxonomy, cutoff = model.taxonomy, review_cutoff(model, precision, decision)
+    decision, taxonomy = excluding(decision, exclude_file, model, reading), model.taxonomy
+    cutoff = review_cutoff(model, precision, decision)
+    if decision.exclude:
+        taxonomy = replace(taxonomy, excluded=frozenset(taxonomy.index[id] for id in decision.exclude))
     cutoff.report_limits()
     reading = reading.like(model)
     rules = rules_for(taxonomy, decision.scheme)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from germeval.cli.options import Cores, Deciding, Reading
+from germeval.cli.options import Cores, Deciding, ExcludeFile, Reading
 from germeval.cli.paths import check_paths
 from germeval.cli.schemes import CrosswalkFile, decision_under_scheme
 from germeval.errors import InputError
@@ -31,12 +31,13 @@ def serve(
         Option("--allow-host", metavar="NAME", help="A further name to answer to, as a proxy's. May repeat."),
     ] = None,
     crosswalk_file: CrosswalkFile = None,
+    exclude_file: ExcludeFile = None,
     deciding: Deciding,
     reading: Reading,
     cores: Cores,
 ) -> None:
     """Serve the page for editors and the HTTP APIs."""
-    check_paths([*model_files, crosswalk_file])
+    check_paths([*model_files, crosswalk_file, exclude_file])
     if not all(map(find_spec, EXTRA_MODULES)):
         raise InputError("serve needs the service extra. Install it: pip install 'germeval[service]'")
     from germeval.service.app import create_app
@@ -46,7 +47,9 @@ def serve(
 
     decision, runner = decision_under_scheme(deciding, reading), cores.runner()
     with listen(host, port) as listener:
-        projects = load_projects(model_files, decision, reading.options(), runner, crosswalk=crosswalk_file)
+        projects = load_projects(
+            model_files, decision, reading.options(), runner, crosswalk=crosswalk_file, exclude=exclude_file
+        )
         is_local = is_loopback(listener.getsockname()[0])
         if not is_local:
             log.warning("There is no login: whoever reaches this port can see training titles and words.")

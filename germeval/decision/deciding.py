@@ -1,12 +1,14 @@
 """A user's choice of rule and limits, applied to both subtasks."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from math import isfinite
 
 from germeval.decision import publisher
+from germeval.decision.exclusion import Exclusion
 from germeval.decision.measures import f_beta
-from germeval.decision.rules import RULES, RULES_FOR_MARGINS, RuleInputs, apply_rule
+from germeval.decision.rules import RULES, RULES_ALONG_PATHS, RULES_FOR_MARGINS, RuleInputs, apply_rule
 from germeval.decision.schemes import OWN, SCHEMES, rules_for
 from germeval.decision.tuning import Tuning
 from germeval.errors import InputError
@@ -34,6 +36,8 @@ class Decision:
         Makes pt-f1 aim at F-beta.
     scheme : {"thema", "wgs", "bisac", "bic", "own"}, optional
         Whose rules the labels obey: by default those of the model's scheme, and with "own" none.
+    exclude : sequence of str, default=()
+        Labels that are never given, ranked or explained, by id, name or path. Their descendants still are.
     """
 
     rule: str = "threshold"
@@ -43,8 +47,12 @@ class Decision:
     allow_empty: bool = False
     beta: float = 1.0
     scheme: str | None = None
+    exclude: Sequence[str] = ()
 
     def __post_init__(self) -> None:
+        if isinstance(self.exclude, str) or not isinstance(self.exclude, Iterable):
+            raise InputError(f"`exclude` is {self.exclude!r}. Give a list of labels.")
+        object.__setattr__(self, "exclude", tuple(map(str, self.exclude)))
         if self.rule not in RULES:
             raise InputError(f"Unknown decision rule {self.rule!r}. Choose one of {', '.join(RULES)}.")
         if self.scheme not in (None, OWN.name, *SCHEMES):
@@ -76,11 +84,14 @@ class Decision:
 def decide(
     scores: Scores, top_scores: Scores, taxonomy: Taxonomy, tuning: Tuning, decision: Decision
 ) -> tuple[LabelSets, LabelSets]:
-    """Subtask B, closed under ancestors, and subtask A. A document with no stored score gets no labels."""
+    """Subtask B, with all ancestors that are not excluded, and subtask A. No stored score gives no label."""
     decision.check(tuning)
-    rules = rules_for(taxonomy, decision.scheme)
+    rules, exclusion = rules_for(taxonomy, decision.scheme), Exclusion(decision.exclude, taxonomy)
+    # Excluded labels go before the rule, or they would take the places of others.
+    allowed = exclusion.drop(scores)
+    ruled = exclusion.drop_dead_ends(scores) if decision.rule in RULES_ALONG_PATHS else allowed
 
-    def choose(scores: Scores, threshold: float, n_labels: int) -> LabelSets:
+    def choose(ruled: Scores, fallback: Scores, threshold: float, n_labels: int) -> LabelSets:
         inputs = RuleInputs(
             threshold=threshold if decision.threshold is None else decision.threshold,
             beta=decision.beta,
@@ -88,19 +99,21 @@ def decide(
             taxonomy=taxonomy,
             meta=partial(tuning.meta, n_labels),
         )
-        labels = apply_rule(decision.rule, scores, inputs)
+        labels = exclusion.drop(apply_rule(decision.rule, ruled, inputs))
         if decision.at_least_one:
-            labels = publisher.at_least_one(labels, scores)
+            labels = publisher.at_least_one(labels, fallback)
         if decision.max_labels is not None and rules is OWN:
-            labels = publisher.at_most(decision.max_labels, labels, scores, taxonomy)
+            labels = publisher.at_most(decision.max_labels, labels, fallback, taxonomy)
         return labels
 
+    labels = choose(ruled, allowed, tuning.threshold, len(taxonomy))
     if rules is not OWN:
-        labels = choose(scores, tuning.threshold, len(taxonomy))
         if rules.is_mandatory and decision.threshold is None and not decision.allow_empty:
-            labels = publisher.at_least_one(labels, scores)
-        return publisher.within_rules(rules, labels, scores, taxonomy, decision.max_labels)
-    return (
-        publisher.with_ancestors(choose(scores, tuning.threshold, len(taxonomy)), taxonomy),
-        choose(top_scores, tuning.top_threshold, taxonomy.n_top),
-    )
+            labels = publisher.at_least_one(labels, allowed)
+        labels, top = publisher.within_rules(rules, labels, allowed, taxonomy, decision.max_labels)
+    else:
+        # A document that belongs below an excluded top label must not get the second best one instead.
+        top_scores = exclusion.drop_dead_ends(top_scores)
+        top = choose(top_scores, top_scores, tuning.top_threshold, taxonomy.n_top)
+        labels = publisher.with_ancestors(labels, taxonomy)
+    return exclusion.drop(labels), exclusion.drop(top)

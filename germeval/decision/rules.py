@@ -59,6 +59,8 @@ RULES: dict[str, Callable[[Scores, RuleInputs], LabelSets]] = {
     "best-path": _best_path,
 }
 RULES_FOR_MARGINS = ("threshold", "best-path")
+RULES_ALONG_PATHS = ("meta", "best-path")
+"""They count or follow the ancestors of a label, so they need the excluded ones too."""
 
 
 def apply_rule(rule: "str | Loss", scores: Scores, inputs: RuleInputs) -> LabelSets:

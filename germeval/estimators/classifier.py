@@ -197,11 +197,14 @@ class TaxonomyClassifier(BaseEstimator):
         with self._runner() as runner:
             return self._by_class(score_documents(self.model_, self._documents(X), runner))
 
-    def label(self, X: Any) -> list[tuple[Document, Prediction]]:
-        """Each document with all that is known of it: labels, top labels, scores and main subject."""
+    def label(self, X: Any, *, top: int | None = None) -> list[tuple[Document, Prediction]]:
+        """Each document with all that is known of it: labels, top labels, scores and main subject.
+
+        With `top`, the scores are those of so many most probable labels, and of the labels given.
+        """
         documents = self._documents(X)
         with self._runner() as runner:
-            return list(self.model_.label(documents, self._decision(), runner))
+            return list(self.model_.label(documents, self._decision(), runner, top=top))
 
     def predict_file(self, source: Path | str, output: Path | str) -> None:
         """Label a file of any size, as `germeval predict` does. The extension picks the output's format."""

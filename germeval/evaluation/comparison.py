@@ -100,6 +100,7 @@ def _compare(matchers: list[Matcher], unplaced: list[int], runner: Runner) -> di
     result = evaluation.result()
     if unplaced and taxonomy.is_flat:
         del result["as_catalogued"]  # Nothing tells an ancestor from a label that was catalogued.
+        result.pop("ranking", None)
     if len(files) > 2:
         result["against"] = {subtask: test.result() for subtask, test in tests.items()}
     return result

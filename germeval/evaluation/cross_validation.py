@@ -13,6 +13,7 @@ from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.evaluation.scoring import add_scores, decide_documents
 from germeval.metrics import Evaluation
+from germeval.model import check_top
 from germeval.recipe import Recipe
 from germeval.reviewing.cutoff import PRECISIONS, check_precision, day_text, review_cutoff
 from germeval.reviewing.delivery import Delivery
@@ -92,8 +93,10 @@ def cross_validate(
     *,
     precisions: Sequence[float] = PRECISIONS,
     all_scores: bool = False,
+    top: int | None = None,
 ) -> tuple[dict[str, Any], dict[str, Prediction]]:
     """What `germeval cv --json` prints, and the predictions by id. All is fitted anew for each fold."""
+    check_top(top, all_scores)
     for precision in precisions:
         check_precision(precision)
     report_gaps(corpus, recipe)
@@ -108,10 +111,8 @@ def cross_validate(
             corpus.subset(fold.split.test),
         )
         decided = decide_documents(model, gold.documents, decision, runner)
-        found = model.predictions(gold.documents, decided, all_scores=all_scores)
-        others = [
-            prediction for _, prediction in model.label(fold.others, decision, runner, all_scores=all_scores)
-        ]
+        found = model.predictions(gold.documents, decided, all_scores=all_scores, top=top)
+        others = [p for _, p in model.label(fold.others, decision, runner, all_scores=all_scores, top=top)]
         predictions |= {prediction.id: prediction for prediction in found + others}
         if not len(gold):
             continue

@@ -106,7 +106,14 @@ class Matcher:
         # Where subtask A is spelled out, so are the ancestors, and nobody catalogued those.
         catalogued = given if is_gold and not self.file.top_labels else self.taxonomy.most_specific(given)
         probabilities = scores if self.file.has_scores and not is_gold else None
-        return Labelling(labels, top, catalogued, probabilities, main if self.file.has_mains else None)
+        n_unknown = self._count_unknown(entries, len(implies_top)) if is_gold else 0
+        return Labelling(
+            labels, top, catalogued, probabilities, main if self.file.has_mains else None, n_unknown=n_unknown
+        )
+
+    def _count_unknown(self, entries: np.ndarray, n_rows: int) -> np.ndarray:
+        unknown = entries[(entries["kind"] == LABEL) & (self._column_of[entries["spelling"]] == _UNKNOWN)]
+        return np.bincount(np.unique(unknown[["row", "spelling"]])["row"], minlength=n_rows)
 
     def _matrix(self, entries: np.ndarray, kind: int, n_rows: int) -> csr_array:
         """The scores of the entries of one kind. Of several for one document and label, the first counts."""

@@ -1,13 +1,14 @@
 """A model's scores and labels for all the documents of a test, as matrices, and how good they are."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from germeval.compute.tasks import SERIAL, Runner
-from germeval.corpus import Corpus
+from germeval.corpus import Corpus, was_split
 from germeval.decision import Decision
 from germeval.decision.confidence import Confidence
 from germeval.documents import Document
@@ -35,7 +36,7 @@ def decide_documents(
         np.concatenate([part.confidence.is_acceptable for part in parts]),
     )
     labels, top_labels = _stacked(part.labels for part in parts), _stacked(part.top_labels for part in parts)
-    return Decided(scores, labels, top_labels, confidence, parts[0].rules)
+    return Decided(scores, labels, top_labels, confidence, parts[0].rules, parts[0].excluded)
 
 
 def in_columns_of(wider: Taxonomy, model: Model, decided: Decided) -> Decided:
@@ -62,14 +63,24 @@ def add_scores(evaluation: Evaluation, model: Model, gold: Corpus, decided: Deci
         top=decided.top_labels,
         catalogued=gold.taxonomy.most_specific(decided.labels),
         probabilities=probabilities,
+        ranked=decided.shown_scores(all_scores=True) if model.tuning.calibrated else None,
         main=widened(mains, model.taxonomy, gold.taxonomy),
     )
-    true_mains = given_mains(gold.documents, gold.taxonomy)
-    return evaluation.add(Labelling.from_catalogued(gold.catalogued, gold.taxonomy, true_mains), given)
+    truth = Labelling.from_catalogued(
+        gold.catalogued, gold.taxonomy, given_mains(gold.documents, gold.taxonomy)
+    )
+    return evaluation.add(replace(truth, n_unknown=_count_unknown(gold)), given)
 
 
 def evaluate_decided(model: Model, gold: Corpus, decided: Decided) -> dict[str, Any]:
     return add_scores(Evaluation(gold.taxonomy), model, gold, decided).result()
+
+
+def _count_unknown(gold: Corpus) -> np.ndarray:
+    """How many labels of each document were skipped, as the taxonomy lacks them."""
+    paths = {path for document in gold.documents for path in document.labels}
+    unknown = {path for path in paths if not gold.taxonomy.find(path) or was_split(path, gold.taxonomy)}
+    return np.array([len(unknown.intersection(document.labels)) for document in gold.documents], int)
 
 
 def _score(job: tuple[Model, None], documents: list[Document]) -> Scores:

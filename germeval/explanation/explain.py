@@ -10,6 +10,7 @@ import numpy as np
 
 from germeval.compute.tasks import Runner
 from germeval.decision import Decision
+from germeval.decision.exclusion import Exclusion
 from germeval.documents import Document
 from germeval.errors import InputError
 from germeval.explanation.attribution import Attribution, Attributor, Classifiers, Word
@@ -80,6 +81,7 @@ class _Request(NamedTuple):
     labels: list[int] | None
     n_words: int
     n_similar: int
+    language: str | None
 
 
 class _Visit(NamedTuple):
@@ -98,6 +100,7 @@ def explain(
     labels: Sequence[str] | None = None,
     n_words: int = 8,
     n_similar: int = 3,
+    language: str | None = None,
 ) -> Explanation:
     """Say why a document got its labels.
 
@@ -116,12 +119,14 @@ def explain(
         How many words are listed for each step, and how many against it.
     n_similar : int, default=3
         How many similar training documents are listed for each view.
+    language : str, optional
+        That of the labels' names, if the model's vocabulary has several.
 
     Returns
     -------
     Explanation
     """
-    request = _Request(decision, _indices(labels, model.taxonomy), n_words, n_similar)
+    request = _Request(decision, _indices(labels, model.taxonomy, decision), n_words, n_similar, language)
     return _explain_batch((model, request), [document])[0]
 
 
@@ -134,12 +139,13 @@ def explain_all(
     labels: Sequence[str] | None = None,
     n_words: int = 8,
     n_similar: int = 3,
+    language: str | None = None,
 ) -> Iterator[tuple[Document, Explanation]]:
     """What `explain` gives for each of any number of documents, in order, and many times sooner.
 
     Parameters
     ----------
-    model, decision, labels, n_words, n_similar
+    model, decision, labels, n_words, n_similar, language
         As for `explain`.
     documents : iterable of Document
         As `read_documents` gives them.
@@ -151,7 +157,7 @@ def explain_all(
     document : Document
     explanation : Explanation
     """
-    request = _Request(decision, _indices(labels, model.taxonomy), n_words, n_similar)
+    request = _Request(decision, _indices(labels, model.taxonomy, decision), n_words, n_similar, language)
     for_batches = model.map_batches(_explain_batch, request, iter(documents), runner, most=BATCH)
     return chain.from_iterable(zip(*pair, strict=True) for pair in for_batches)
 
@@ -159,7 +165,8 @@ def explain_all(
 def _explain_batch(job: tuple[Model, _Request], documents: list[Document]) -> list[Explanation]:
     model, request = job
     taxonomy, classifiers = model.taxonomy, model.base_models.classifiers
-    ids, names = taxonomy.labels, taxonomy.names
+    ids, names = taxonomy.labels, model.names_in(request.language)
+    exclusion = Exclusion(request.decision.exclude, taxonomy)
     predictions = model.base_predictions(documents)
     decided = model.decide(model.score_predictions(predictions), request.decision)
     matrix, given = decided.scores, model.ids_by_row(decided.labels)
@@ -179,7 +186,7 @@ def _explain_batch(job: tuple[Model, _Request], documents: list[Document]) -> li
         rows = np.array([visit.row for visit in visits], int)
         found = attributor.attributions(rows, _edges(model, visits), request.n_words)
         attributions = dict(zip(visits, found, strict=True))
-    similar = _similar(model, predictions, request.n_similar)
+    similar = _similar(model, predictions, request.n_similar, exclusion)
     steps = {
         (row, label): Step(ids[label], names[label], scores[row].get(label), *attribution)
         for (row, _, label), attribution in attributions.items()
@@ -190,7 +197,7 @@ def _explain_batch(job: tuple[Model, _Request], documents: list[Document]) -> li
             Reason(
                 ids[path[-1]], names[path[-1]], ids[path[-1]] in given[row], [steps[row, at] for at in path]
             )
-            for path in paths[row]
+            for path in ([at for at in whole if at not in exclusion.labels] for whole in paths[row])
         ]
         explained.append(Explanation(document.id, given[row], model.tuning.calibrated, reasons, similar[row]))
     return explained
@@ -205,17 +212,20 @@ def _paths(
 
 def _worth_explaining(given: list[str], scores: dict[int, float], taxonomy: Taxonomy) -> list[int]:
     labels = [taxonomy.index[label] for label in given]
-    implied = {parent for label in labels for parent in taxonomy.parents[label]}
+    implied = taxonomy.ancestors(*labels)
     candidates = [label for label in labels if label not in implied] or scores
     return sorted(candidates, key=lambda label: -scores.get(label, -np.inf))[: None if given else 1]
 
 
-def _indices(labels: Sequence[str] | None, taxonomy: Taxonomy) -> list[int] | None:
+def _indices(labels: Sequence[str] | None, taxonomy: Taxonomy, decision: Decision) -> list[int] | None:
     if labels is None:
         return None
+    excluded = Exclusion(decision.exclude, taxonomy).labels
     for label in labels:
         if label not in taxonomy.index:
             raise InputError(f"The model has no label with the id {label!r}.")
+        if taxonomy.index[label] in excluded:
+            raise InputError(f"The label {label!r} is excluded, so it is not explained. Name another.")
     return [taxonomy.index[label] for label in labels]
 
 
@@ -266,7 +276,9 @@ def _attributions_by_node(
     return attributions
 
 
-def _similar(model: Model, predictions: BasePredictions, n_similar: int) -> list[list[Similar]]:
+def _similar(
+    model: Model, predictions: BasePredictions, n_similar: int, exclusion: Exclusion
+) -> list[list[Similar]]:
     found: list[dict[int, Similar]] = [{} for _ in predictions.batch.documents]
     for voter, nearest in predictions.neighbours:
         if voter.view is None or model.titles is None:
@@ -274,7 +286,7 @@ def _similar(model: Model, predictions: BasePredictions, n_similar: int) -> list
         rows, ranks = np.nonzero(nearest.similarities[:, :n_similar] > 0)
         items, similarities = nearest.items[rows, ranks], nearest.similarities[rows, ranks]
         voted = voter.neighbour_labels[items]
-        labels = model.ids_by_row(keep_entries(voted, voted.data == SPECIFIC))
+        labels = model.ids_by_row(exclusion.drop(keep_entries(voted, voted.data == SPECIFIC)))
         for row, item, similarity, ids in zip(
             rows.tolist(), items.tolist(), similarities.tolist(), labels, strict=True
         ):

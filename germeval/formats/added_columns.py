@@ -74,7 +74,8 @@ class AddedColumns:
         taxonomy = self._taxonomy
         if not self.is_review or len(taxonomy) > MAX_CHOICES:
             return []
-        return [self._typed(taxonomy.labels[at]) for at in sorted(range(len(taxonomy)), key=taxonomy.path)]
+        offered = (at for at in range(len(taxonomy)) if at not in taxonomy.excluded)
+        return [self._typed(taxonomy.labels[at]) for at in sorted(offered, key=taxonomy.path)]
 
     def _predicted(self, prediction: Prediction) -> tuple[object, ...]:
         ids, _, joined_ids, names = self._specific(tuple(prediction.labels))
@@ -111,8 +112,8 @@ class AddedColumns:
         """The most probable of the other labels. One gives way to a narrower one that is offered."""
         taxonomy, scores, best = self._taxonomy, prediction.scores, list[str]()
         for id in sorted(scores.keys() - set(given), key=lambda id: (-scores[id], taxonomy.index[id])):
-            parents = [taxonomy.labels[parent] for parent in taxonomy.parents[taxonomy.index[id]]]
-            if len(others := [other for other in best if other not in parents]) == N_NEXT_BEST:
+            above = [taxonomy.labels[label] for label in taxonomy.ancestors(taxonomy.index[id])]
+            if len(others := [other for other in best if other not in above]) == N_NEXT_BEST:
                 break
             best = [*others, id]
         return best
@@ -125,7 +126,7 @@ class AddedColumns:
     def _most_specific(self, labels: tuple[str, ...]) -> _Specific:
         taxonomy = self._taxonomy
         given = [taxonomy.index[label] for label in labels]
-        parents = {parent for label in given for parent in taxonomy.parents[label]}
-        ids = [taxonomy.labels[label] for label in given if label not in parents]
+        implied = taxonomy.ancestors(*given)
+        ids = [taxonomy.labels[label] for label in given if label not in implied]
         names = [self._names[id] for id in ids]
         return _Specific(ids, names, _join(ids), _join(names))

@@ -9,7 +9,7 @@ import numpy as np
 
 from germeval.matrices import LabelSets, Probabilities, keep_entries
 from germeval.metrics.overlap import Overlap
-from germeval.metrics.ranking import keep_best, ndcg, suggestions
+from germeval.metrics.ranking import RANKS, at_ranks, keep_best, ndcg, suggestions
 from germeval.metrics.reliability import Reliability
 from germeval.taxonomy import Taxonomy
 
@@ -30,6 +30,10 @@ class Labelling:
     probabilities: Probabilities | None = None
     main: LabelSets | None = None
     """The main subject of each document that has one. None if this side names none at all."""
+    ranked: Probabilities | None = None
+    """For the measures at a rank, where a model is at hand that has more than `probabilities` shows."""
+    n_unknown: np.ndarray | int = 0
+    """How many gold labels of each document the taxonomy lacks. A ranking has missed them."""
 
     @classmethod
     def from_catalogued(
@@ -65,7 +69,8 @@ class Evaluation:
         self._add_sums("as_catalogued", Overlap.by_document(specific, predicted.catalogued).scores())
         if predicted.probabilities is not None:
             self.reliability.add(closed, predicted.probabilities)
-            self._add_ranking(gold.catalogued, predicted.probabilities)
+            self._add_suggestions(gold.catalogued, predicted.probabilities)
+            self._add_ranking(gold, predicted.probabilities if predicted.ranked is None else predicted.ranked)
         if gold.main is not None and predicted.main is not None:
             self._add_main(gold.main, predicted.main, closed)
         return self
@@ -89,6 +94,8 @@ class Evaluation:
             result[name] = counts[name].total().means() | self._means(name) | {"macro_f1": float(macro_f1)}
         result["hierarchical"] = counts["hierarchical"].total().means()
         result["as_catalogued"] = self._means("as_catalogued")
+        if ranking := self._means("ranking"):
+            result["ranking"] = ranking
         if n_mains := int((main := self._sums["main_subject"])["documents"]):
             shares = {name: main[name] / n_mains for name in ("accuracy", "among_gold")}
             result["main_subject"] = {"documents": n_mains, **shares}
@@ -111,7 +118,12 @@ class Evaluation:
         shares = {"documents": has_main, "accuracy": overlap.right > 0, "among_gold": has_main & is_gold}
         self._add_sums("main_subject", shares)
 
-    def _add_ranking(self, truth: LabelSets, probabilities: Probabilities) -> None:
+    def _add_ranking(self, gold: Labelling, probabilities: Probabilities) -> None:
+        ranked = suggestions(probabilities, self.taxonomy)
+        measures = at_ranks(gold.catalogued, ranked, np.diff(gold.catalogued.indptr) + gold.n_unknown)
+        self._add_sums("ranking", measures | {"length": np.minimum(np.diff(ranked.indptr), max(RANKS))})
+
+    def _add_suggestions(self, truth: LabelSets, probabilities: Probabilities) -> None:
         ranked = keep_best(suggestions(probabilities, self.taxonomy), SUGGESTION_LIMIT)
         listed = Overlap.by_document(truth, ranked > 0)
         measures = {

@@ -1,4 +1,4 @@
-"""Ranked suggestions, and the measures of them that `annif eval` gives."""
+"""Ranked suggestions, and their measures: those of `annif eval`, and those at a rank."""
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from germeval.matrices import (
 )
 from germeval.taxonomy import Taxonomy
 
+RANKS = (5, 10, 20)
+
 
 def suggestions(probabilities: Probabilities, taxonomy: Taxonomy) -> Probabilities:
     """The probability that a document is filed under a label itself, and under none of its children.
@@ -22,7 +24,8 @@ def suggestions(probabilities: Probabilities, taxonomy: Taxonomy) -> Probabiliti
     Dropping all ancestors is wrong too, as cataloguers do stop at inner labels. So a label keeps what
     its children leave of its probability, and goes if they leave nothing. A leaf keeps all of it.
     """
-    own = probabilities.data - values_at(probabilities @ taxonomy.parent_matrix, probabilities)
+    below = taxonomy.with_gaps_filled(probabilities) @ taxonomy.parent_matrix
+    own = probabilities.data - values_at(below, probabilities)
     # A difference this small is rounding.
     return keep_entries(with_values(probabilities, own), own > 1e-6)
 
@@ -38,8 +41,33 @@ def ndcg(truth: LabelSets, scores: Scores) -> np.ndarray:
     As in Annif, the ideal ranking holds all true labels, however few are suggested, and a document
     without true labels scores 1.
     """
-    gains = values_at(truth, scores) / np.log2(rank_entries(scores) + 2)
+    gains = values_at(truth, scores) * _discount(rank_entries(scores))
     gained = np.bincount(entry_rows(scores), gains, minlength=truth.shape[0])
     n_true = np.diff(truth.indptr)
-    ideal = np.cumsum(1 / np.log2(np.arange(n_true.max(initial=1)) + 2))[n_true - 1]
-    return np.where(n_true > 0, gained / ideal, 1.0)
+    return np.where(n_true > 0, gained / _ideal_gain(n_true), 1.0)
+
+
+def at_ranks(truth: LabelSets, scores: Scores, n_true: np.ndarray) -> dict[str, np.ndarray]:
+    """Each document's precision, recall and nDCG among its k best labels, for each k of `RANKS`.
+
+    `n_true` also counts true labels that have no column. A document without true labels scores 0.
+    """
+    is_hit = values_at(truth, scores) > 0
+    rows, ranks = entry_rows(scores)[is_hit], rank_entries(scores)[is_hit]
+    measures = {}
+    for k in RANKS:
+        hits = np.bincount(rows, ranks < k, len(n_true))
+        gained = np.bincount(rows, (ranks < k) * _discount(ranks), len(n_true))
+        measures[f"precision_at_{k}"] = hits / k
+        measures[f"recall_at_{k}"] = hits / np.maximum(n_true, 1)
+        measures[f"ndcg_at_{k}"] = gained / _ideal_gain(np.minimum(n_true, k))
+    return measures
+
+
+def _discount(ranks: np.ndarray) -> np.ndarray:
+    return 1 / np.log2(ranks + 2)
+
+
+def _ideal_gain(n_hits: np.ndarray) -> np.ndarray:
+    """Of rankings that start with so many true labels. It is 1 for none, so that it can divide."""
+    return np.cumsum(_discount(np.arange(n_hits.max(initial=1))))[np.maximum(n_hits, 1) - 1]

@@ -61,6 +61,11 @@ class Corrections:
                     raise InputError(
                         f"{row.place}: the new label {id!r} is no code of {rules.title}. Correct it."
                     )
+            if excluded := self.taxonomy.excluded.intersection(labels) - self.taxonomy.ancestors(*labels):
+                raise InputError(
+                    f"{row.place}: the label {self.taxonomy.names[min(excluded)]!r} is never written. "
+                    "Choose another, or take it out of `exclude`."
+                )
             main = label_of(row.main, self.taxonomy, row.place) if row.main else None
             for id in ids:
                 self._by_id.setdefault(id, []).append(len(self._all))
@@ -73,7 +78,7 @@ class Corrections:
         taxonomy = self.taxonomy
         chosen = [label for each in found for label in each.labels]
         implied = taxonomy.ancestors(*chosen)
-        closed = sorted(implied.union(chosen))
+        closed = sorted(implied.union(chosen) - taxonomy.excluded)
         ids = [taxonomy.labels[label] for label in closed]
         if ids == prediction.labels and prediction.status == "accepted" and not found[-1].is_edited:
             return None

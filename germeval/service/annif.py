@@ -16,7 +16,6 @@ from germeval.documents import Document
 from germeval.errors import InputError
 from germeval.matrices import Scores, keep_entries, values_at, with_values
 from germeval.metrics import keep_best, suggestions
-from germeval.model import Model
 from germeval.service.problems import REFUSALS, StrictJsonRoute
 from germeval.service.projects import MAX_FIELDS, AllProjects, NamedProject, Project
 
@@ -30,7 +29,7 @@ router = APIRouter(prefix="/v1", tags=["Annif"], responses=REFUSALS, route_class
 class Selection(BaseModel):
     limit: int = Field(10, ge=0, lt=2**31, description="The most results for one document.")
     threshold: float = Field(0.0, ge=0, le=1, description="The least score of a result.")
-    language: str = Field("", description="The language of the labels, which must be the project's.")
+    language: str = Field("", description="The language of the labels: one of the vocabulary's.")
 
 
 class SuggestForm(Selection):
@@ -89,7 +88,7 @@ async def show_project(project: NamedProject) -> dict[str, Any]:
         "language": recipe.language,
         "backend": {"backend_id": f"germeval-{recipe.name}"},
         "vocab": _vocabulary(project),
-        "vocab_language": recipe.language,
+        "vocab_language": next(iter(project.model.names_by_language)),
         "is_trained": True,
         "modification_time": project.modified,
         "metadata_fields": [field for field in project.fields if field != "body"],
@@ -142,7 +141,7 @@ async def learn(project: NamedProject) -> None:
 
 
 def _vocabulary(project: Project) -> dict[str, Any]:
-    languages, size = [project.model.recipe.language], len(project.model.taxonomy)
+    languages, size = list(project.model.names_by_language), len(project.model.taxonomy)
     return {"vocab_id": project.id, "languages": languages, "size": size, "loaded": True}
 
 
@@ -151,10 +150,8 @@ def _document(project: Project, text: str, metadata: Mapping[str, str], position
 
 
 def _suggest(project: Project, documents: Sequence[Document], selection: Selection) -> list[list[Suggestion]]:
-    model, taxonomy = project.model, project.model.taxonomy
-    if selection.language not in ("", model.recipe.language):
-        raise InputError(f"The labels are in {model.recipe.language!r}, and not in {selection.language!r}.")
-    best = keep_best(_ranking(model, documents), selection.limit)
+    taxonomy, names = project.model.taxonomy, project.model.names_in(selection.language)
+    best = keep_best(_ranking(project, documents), selection.limit)
     found: list[list[Suggestion]] = []
     for start, end in zip(best.indptr[:-1], best.indptr[1:], strict=True):
         order = start + np.argsort(-best.data[start:end], kind="stable")
@@ -162,7 +159,7 @@ def _suggest(project: Project, documents: Sequence[Document], selection: Selecti
             [
                 Suggestion(
                     uri=taxonomy.labels[label],
-                    label=taxonomy.names[label],
+                    label=names[label],
                     notation=taxonomy.notations[label] or None if taxonomy.notations else None,
                     score=score,
                 )
@@ -173,8 +170,9 @@ def _suggest(project: Project, documents: Sequence[Document], selection: Selecti
     return found
 
 
-def _ranking(model: Model, documents: Sequence[Document]) -> Scores:
-    scores = model.score(documents).scores
+def _ranking(project: Project, documents: Sequence[Document]) -> Scores:
+    model = project.model
+    scores = project.exclusion.drop(model.score(documents).scores)
     if model.tuning.calibrated:
         return suggestions(scores, model.taxonomy)
     # Margins cannot be subtracted like probabilities, and Annif's scores lie between 0 and 1.

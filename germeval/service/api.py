@@ -28,6 +28,7 @@ from germeval.service.schemas import (
     Label,
     Labelled,
     LabelledFile,
+    Language,
     Precision,
     Predictions,
     PredictRequest,
@@ -47,6 +48,7 @@ async def list_models(projects: AllProjects) -> list[ProjectSummary]:
             id=project.id,
             recipe=project.model.recipe.name,
             language=project.model.recipe.language,
+            languages=list(project.model.names_by_language),
             n_labels=len(project.model.taxonomy),
             calibrated=project.model.tuning.calibrated,
             fields=project.fields,
@@ -58,9 +60,9 @@ async def list_models(projects: AllProjects) -> list[ProjectSummary]:
 
 
 @router.get("/{project_id}/taxonomy")
-def list_labels(project: NamedProject) -> list[Label]:
+def list_labels(project: NamedProject, language: Language = None) -> list[Label]:
     """Every label. A parent precedes its children."""
-    taxonomy = project.model.taxonomy
+    taxonomy = project.model.taxonomy_in(language)
     aliases, synonyms = defaultdict(list), defaultdict(list)
     for spelling, label in taxonomy.aliases:
         aliases[label].append(spelling)
@@ -74,6 +76,7 @@ def list_labels(project: NamedProject) -> list[Label]:
             notation=taxonomy.notations[label] if taxonomy.notations else "",
             aliases=aliases[label],
             synonyms=synonyms[label],
+            excluded=label in project.exclusion.labels,
         )
         for label, id in enumerate(taxonomy.labels)
     ]
@@ -104,8 +107,8 @@ def code_labels(project: NamedProject, request: CodesRequest) -> list[Coded]:
 @router.post("/{project_id}/explain")
 def explain_document(project: NamedProject, request: ExplainRequest) -> Explanation:
     """Each label's path, the words for and against each step, and the most similar training titles."""
-    document = _document(project, request.document)
-    return explain(project.model, document, project.decision_for(request.decision), labels=request.labels)
+    document, decision = _document(project, request.document), project.decision_for(request.decision)
+    return explain(project.model, document, decision, labels=request.labels, language=request.language)
 
 
 async def _content(request: Request) -> bytes:

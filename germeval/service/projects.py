@@ -13,12 +13,14 @@ from fastapi import Depends, HTTPException, Request
 
 from germeval.compute.tasks import Runner
 from germeval.decision import Decision
+from germeval.decision.exclusion import Exclusion
 from germeval.decision.schemes import rules_for
 from germeval.decision.schemes.crosswalk import Crosswalk
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.formats import ReadOptions
 from germeval.formats.crosswalks import read_crosswalk
+from germeval.formats.label_lists import read_label_list
 from germeval.formats.labels import LabelReader
 from germeval.formats.layout import Layout
 from germeval.model import Model
@@ -50,6 +52,10 @@ class Project:
         views = [*self.model.recipe.views.values(), *self.model.recipe.top_views.values()]
         return list(dict.fromkeys(field for view in views for field in view.fields))
 
+    @cached_property
+    def exclusion(self) -> Exclusion:
+        return Exclusion(self.decision.exclude, self.model.taxonomy)
+
     def document(self, record: Mapping[str, object], position: int = 1) -> Document:
         """Read a record just as a line of a JSON Lines file is read."""
         document = self._layout_of(tuple(record)).document(
@@ -64,10 +70,11 @@ class Project:
         return lru_cache(8)(partial(Layout, options=ReadOptions(), labels=LabelReader(self.model.taxonomy)))
 
     def decision_for(self, requested: Decision | None) -> Decision:
-        """A request's own decision still obeys the scheme that the service was started with."""
+        """A request's own decision still obeys the service's scheme and exclusions."""
         if requested is None:
             return self.decision
-        return replace(requested, scheme=requested.scheme or self.decision.scheme)
+        exclude = (*self.decision.exclude, *requested.exclude)
+        return replace(requested, scheme=requested.scheme or self.decision.scheme, exclude=exclude)
 
     def predict(self, documents: Sequence[Document], decision: Decision) -> list[Prediction]:
         """Shares one request among the cores."""
@@ -87,8 +94,9 @@ def load_projects(
     runner: Runner = Runner(),
     *,
     crosswalk: Path | None = None,
+    exclude: Path | None = None,
 ) -> dict[str, Project]:
-    """The `crosswalk`, and the decision's scheme, go to each model that they fit. One at least must."""
+    """`crosswalk`, `exclude` and the decision's scheme go to each model that they fit. One at least must."""
     projects: dict[str, Project] = {}
     for path in paths:
         if path.stem in projects:
@@ -110,6 +118,12 @@ def load_projects(
     if crosswalk:
         read = _where_possible(projects, lambda project: read_crosswalk(crosswalk, project.model.taxonomy))
         projects |= {id: replace(projects[id], crosswalk=table) for id, table in read.items()}
+    if exclude:
+        lists = _where_possible(
+            projects, lambda p: read_label_list(exclude, p.model.taxonomy, reading.encoding)
+        )
+        for id, labels in lists.items():
+            projects[id] = replace(projects[id], decision=replace(projects[id].decision, exclude=labels))
     return projects
 
 

@@ -21,6 +21,9 @@ Precision = Annotated[
     float | None,
     Field(gt=0, le=1, description="Accept documents at this precision, and give the rest a priority."),
 ]
+Language = Annotated[
+    str | None, Field(max_length=35, description="The language of the labels' names: one of `languages`.")
+]
 
 
 class _DecidingRequest(BaseModel):
@@ -40,6 +43,7 @@ class ExplainRequest(_DecidingRequest):
     labels: list[str] | None = Field(
         None, max_length=100, description="Ids to explain, in place of the labels given.", examples=[None]
     )
+    language: Language = Field(None, examples=[None])
 
 
 class CodesRequest(BaseModel):
@@ -89,12 +93,14 @@ class Label(BaseModel):
     notation: str
     aliases: list[str]
     synonyms: list[str]
+    excluded: bool = Field(description="Whether it is never given, and only holds the hierarchy together.")
 
 
 class ProjectSummary(BaseModel):
     id: str
     recipe: str
     language: str
+    languages: list[str] = Field(description="Those of the labels' names, the default first.")
     n_labels: int
     calibrated: bool = Field(description="Whether scores are probabilities, and not margins.")
     fields: list[str] = Field(description="The fields that the model reads.")

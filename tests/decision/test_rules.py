@@ -38,6 +38,30 @@ def labels_for(scores, **settings):
     return tuple({TAXONOMY.labels[i] for i in sets.indices} for sets in decided(row, Decision(**settings)))
 
 
+@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("limits", [{}, {"at_least_one": True, "max_labels": 1}])
+def test_no_rule_gives_an_excluded_label_or_leaves_out_another_ancestor(rule, limits):
+    excluded = {TAXONOMY.index[label] for label in ("a", "a1", "b1")}
+    labels, top = decided(random_scores(1, 200), Decision(rule, exclude=["a", "a1", "b1"], **limits))
+    assert excluded.isdisjoint([*labels.indices, *top.indices]) and TAXONOMY.index["a11"] in labels.indices
+    assert set((TAXONOMY.close(labels) > labels).indices) <= excluded
+
+
+def test_an_excluded_label_takes_no_place_and_bars_no_way():
+    scores = {"a": 0.9, "a1": 0.8, "a11": 0.3, "a2": 0.5, "b": 0.2, "c": 0.1}
+    assert labels_for(scores, exclude=["a1"], max_labels=1) == ({"a", "a2"}, {"a"})
+    assert labels_for(scores, exclude=["a", "a1", "a2"], at_least_one=True) == ({"a11"}, set())
+    assert labels_for(scores, exclude=["a", "a1"], rule="best-path") == ({"a11"}, set())
+    assert labels_for(scores, exclude=["a1", "a11"], rule="best-path") == ({"a", "a2"}, {"a"})
+    assert labels_for({"c": 0.9, "b": 0.1}, exclude=["c"], rule="pt-f1") == ({"b"}, {"b"})
+
+
+@pytest.mark.parametrize(("exclude", "message"), [("a1", "Give a list"), (["a3"], "'a3' is not in")])
+def test_exclude_takes_a_list_of_known_labels(exclude, message):
+    with pytest.raises(InputError, match=message):
+        labels_for({"a": 0.9}, exclude=exclude)
+
+
 def test_each_subtask_has_its_own_threshold_unless_one_is_given():
     scores = {"a": 0.9, "a1": 0.3, "b": 0.5}
     assert labels_for(scores) == ({"a", "b"}, {"a"})

@@ -98,7 +98,8 @@ def rank_prediction(
     scores = {index[id]: prediction.scores.get(id, 0.0) for id in prediction.labels}
     labels = list(scores)
     if with_doubted:
-        scores |= {index[id]: score for id, score in prediction.scores.items() if score >= LEAST_DOUBTED}
+        known = prediction.scores | prediction.beyond_top
+        scores |= {index[id]: score for id, score in known.items() if score >= LEAST_DOUBTED}
     if prediction.main is not None:
         scores[index[prediction.main]] = np.inf
     return rank(taxonomy, labels, scores)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from germeval.taxonomy import Taxonomy
+from germeval.taxonomy import Taxonomy, base_language
 
 log = logging.getLogger(__name__)
 
@@ -34,10 +34,11 @@ def from_concepts(
     ranked = sorted(
         uses,
         key=lambda code: (
-            bool(language) and (_base(code) != _base(language or ""), code != (language or "").lower()),
+            bool(language)
+            and (base_language(code) != base_language(language or ""), code != (language or "").lower()),
             code not in whole,
             -uses[code] - (notes or {}).get(code, 0),
-            _base(code) not in USUAL_LANGUAGES,
+            base_language(code) not in USUAL_LANGUAGES,
             code,
         ),
     )
@@ -53,16 +54,12 @@ def from_concepts(
         return tuple(next((names[c] for c in (code, *ranked) if c in names), uri) for uri, names in spelled)
 
     chosen, tagged = ranked[0], sorted(filter(None, uses))
-    if tagged and (_base(chosen) != _base(language) if language else len(tagged) > 1):
+    if tagged and (base_language(chosen) != base_language(language) if language else len(tagged) > 1):
         shown = chosen or "no stated language"
         log.info(
             "The label names are in %s. The vocabulary has %s; `language` chooses.", shown, ", ".join(tagged)
         )
-    others = {_base(code): code for code in reversed(ranked) if code and code in whole}
+    others = {base_language(code): code for code in reversed(ranked) if code and code in whole}
     translations = tuple((base, names_in(code)) for base, code in sorted(others.items()))
-    named = replace(taxonomy, translations=translations).with_names(names_in(chosen), _base(chosen))
+    named = replace(taxonomy, translations=translations).with_names(names_in(chosen), base_language(chosen))
     return replace(named, is_language_open=not language)
-
-
-def _base(code: str) -> str:
-    return code.lower().partition("-")[0]

@@ -4,7 +4,9 @@ import { element, showProblem } from "./dom.js";
 
 /** Whole paths of ids need no --hierarchy, and stay plain with one. Some ids are paths already. */
 function pathOf(taxonomy, id) {
-  return taxonomy.path(id).map((label) => (label.id.endsWith(` > ${label.name}`) ? label.name : label.id));
+  const path = taxonomy.path(id);
+  if (path.some((label) => label.excluded)) return [id];
+  return path.map((label) => (label.id.endsWith(` > ${label.name}`) ? label.name : label.id));
 }
 
 /** Who stands behind the labels. "file" is for those that the title came with. */

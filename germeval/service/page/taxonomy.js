@@ -18,6 +18,11 @@ export class Taxonomy {
     return this.labels.get(id) ?? { id, name: id, parents: [], notation: "", aliases: [], synonyms: [] };
   }
 
+  /** The nearest labels above this one that are not excluded. */
+  parents(id) {
+    return this.get(id).parents.flatMap((parent) => (this.get(parent).excluded ? this.parents(parent) : parent));
+  }
+
   /** The labels from the top level down to this one, by first parents. */
   path(id) {
     const label = this.get(id);
@@ -26,7 +31,7 @@ export class Taxonomy {
 
   /** The names above a label, as one line. */
   trail(id) {
-    return this.path(id).slice(0, -1).map((label) => label.name).join(" › ");
+    return this.path(id).slice(0, -1).filter((label) => !label.excluded).map((label) => label.name).join(" › ");
   }
 
   /** A class number or a short code, where the name is not already that. */
@@ -38,13 +43,13 @@ export class Taxonomy {
   /** The labels with all their ancestors. */
   close(ids) {
     const closed = new Set(ids);
-    for (const id of closed) for (const parent of this.get(id).parents) closed.add(parent);
+    for (const id of closed) for (const parent of this.parents(id)) closed.add(parent);
     return closed;
   }
 
   mostSpecific(ids) {
     const closed = [...this.close(ids)];
-    const implied = new Set(closed.flatMap((id) => this.get(id).parents));
+    const implied = new Set(closed.flatMap((id) => this.parents(id)));
     return closed.filter((id) => !implied.has(id));
   }
 
@@ -57,7 +62,7 @@ export class Taxonomy {
 
   /** The ids of the labels whose name, code, synonyms or path holds every word of the query, best first. */
   search(query, limit) {
-    this.#entries ??= [...this.labels.values()].map(({ id, name, aliases, synonyms }) => {
+    this.#entries ??= [...this.labels.values()].filter((label) => !label.excluded).map(({ id, name, aliases, synonyms }) => {
       const own = [name, this.code(id), ...aliases].filter(Boolean).map(fold);
       const other = synonyms.map(fold);
       return { id, own, other, all: [...own, ...other, fold(this.trail(id))].join("\n") };

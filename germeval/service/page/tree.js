@@ -12,7 +12,7 @@ function arrange(taxonomy, scores, chosen) {
   const byScore = (a, b) => (scores.get(b) ?? -1e9) - (scores.get(a) ?? -1e9);
   const children = new Map();
   for (const id of [...taxonomy.close([...scores.keys(), ...chosen])].sort(byScore)) {
-    const parent = [...taxonomy.get(id).parents].sort(byScore)[0] ?? null;
+    const parent = taxonomy.parents(id).sort(byScore)[0] ?? null;
     if (!children.has(parent)) children.set(parent, []);
     children.get(parent).push(id);
   }

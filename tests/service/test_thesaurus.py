@@ -1,0 +1,59 @@
+"""serve --exclude, and the language of the names."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.service.test_page import CRIME, download
+
+API, SUGGEST = "/api/projects/thesaurus", "/v1/projects/thesaurus/suggest"
+
+
+@pytest.fixture(scope="module")
+def served(serving, thesaurus):
+    with serving(thesaurus.model, "--exclude", thesaurus.file) as client:
+        yield client
+
+
+def test_a_request_can_exclude_more_and_never_less(served):
+    def labels(**request):
+        answer = served.post(f"{API}/predict", json={"documents": [{"body": CRIME}], **request})
+        return answer.json()["predictions"][0]["labels"]
+
+    assert labels() == labels(decision={"exclude": []}) == ["Belletristik", "Regionalkrimi"]
+    assert labels(decision={"exclude": ["Belletristik"]}) == ["Regionalkrimi"]
+    refused = served.post(f"{API}/explain", json={"document": {"body": CRIME}, "labels": ["Fantasy"]})
+    assert refused.status_code == 400 and "excluded" in refused.json()["detail"]
+
+
+def test_suggestions_lack_excluded_labels_and_come_in_the_language_asked(served, thesaurus):
+    results = served.post(SUGGEST, data={"text": CRIME, "limit": 100, "language": "en"}).json()["results"]
+    assert (results[0]["uri"], results[0]["label"]) == ("Regionalkrimi", "Regionalkrimi (en)")
+    assert {result["uri"] for result in results}.isdisjoint(thesaurus.excluded)
+    assert served.get("/v1/vocabs").json()["vocabs"][0]["languages"] == ["de", "en"]
+
+
+def test_our_api_gives_names_in_the_language_asked(served):
+    assert served.get("/api/projects").json()[0]["languages"] == ["de", "en"]
+    assert served.get(f"{API}/taxonomy?language=en").json()[0]["name"] == "Belletristik (en)"
+    explained = served.post(f"{API}/explain", json={"document": {"body": CRIME}, "language": "en"}).json()
+    assert explained["reasons"][0]["name"] == "Regionalkrimi (en)"
+    for refused in (
+        served.get(f"{API}/taxonomy?language=fi"),
+        served.post(SUGGEST, data={"text": CRIME, "language": "fi"}),
+    ):
+        assert refused.status_code == 400 and "It has de, en" in refused.json()["detail"]
+
+
+def test_the_page_neither_shows_nor_writes_an_excluded_label(page, served, jsonl, tmp_path):
+    page.goto(f"{served.url}#file")
+    page.wait_for_selector("#shelf")
+    page.set_input_files("#file-input", jsonl("list.jsonl", [{"id": "a", "body": CRIME}]))
+    expect(page.locator("#desk .tree")).to_contain_text("Regionalkrimi")
+    expect(page.locator("#desk")).not_to_contain_text("Krimi & Thriller")
+    page.fill("#search", "Fantasy")
+    expect(page.locator("#matches")).to_contain_text("No label matches.")
+    page.keyboard.press("Escape")
+    _, records = download(page, "all", tmp_path)
+    assert records[0]["labels"] == [["Regionalkrimi"]] and "Thriller" not in json.dumps(records)
