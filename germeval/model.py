@@ -403,7 +403,6 @@ def _predict(
     job: tuple[Model, tuple[Decision, bool, int | None]], documents: list[Document]
 ) -> tuple[list[Prediction], int]:
     model, (decision, all_scores, top) = job
-    decided = model.decide(model.score(documents), decision)
-    return model.predictions(documents, decided, all_scores=all_scores, top=top), count_unscored(
-        decided.scores
-    )
+    scored = model.score(documents)
+    predictions = model.predictions(documents, model.decide(scored, decision), all_scores=all_scores, top=top)
+    return predictions, count_unscored(scored.scores)

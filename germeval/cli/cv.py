@@ -86,7 +86,7 @@ def cv(
         labelled = ((d, predictions[d.id]) for d in documents if d.id in predictions)
         options = reading.options(corpus.taxonomy)
         write_predictions(output, labelled, corpus.taxonomy, sources=files, options=options)
-    print_evaluation(result, as_json, all_labels)
+    print_evaluation(result, as_json, all_labels, cuts_scores=True)
     if not as_json:
         _print_folds(result["by_fold"])
     if not as_json and "review" in result:

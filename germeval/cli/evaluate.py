@@ -38,4 +38,4 @@ def evaluate(
         options=reading.options(),
         runner=cores.runner(),
     )
-    print_evaluation(result, as_json, all_labels, of_file=True)
+    print_evaluation(result, as_json, all_labels, cuts_scores=True)

@@ -37,7 +37,7 @@ VERDICTS = {
 
 
 def print_evaluation(
-    result: Mapping[str, Any], as_json: bool, all_labels: bool, *, of_file: bool = False
+    result: Mapping[str, Any], as_json: bool, all_labels: bool, *, cuts_scores: bool = False
 ) -> None:
     """The details come first, so that the main scores are what stays on the screen."""
     if as_json:
@@ -55,7 +55,7 @@ def print_evaluation(
     if catalogued := result.get("as_catalogued"):
         _print_as_catalogued(catalogued)
     if ranking := result.get("ranking"):
-        _print_ranking(ranking, of_file)
+        _print_ranking(ranking, cuts_scores)
     if main := result.get("main_subject"):
         _print("Main subject", [(counted(main["documents"], "document"), main)], MAIN_SCORES)
     rows = [(name, result[key]) for key, name in (SUBTASKS | {"hierarchical": "Hierarchical"}).items()]
@@ -75,13 +75,13 @@ def _print_as_catalogued(scores: Mapping[str, float]) -> None:
     _print("As catalogued, mean of documents", rows, columns)
 
 
-def _print_ranking(ranking: Mapping[str, float], of_file: bool) -> None:
+def _print_ranking(ranking: Mapping[str, float], cuts_scores: bool) -> None:
     from germeval.metrics.ranking import RANKS
 
     columns = {"precision": "Precision", "recall": "Recall", "ndcg": "nDCG"}
     rows = [(f"At {k}", {key: ranking[f"{key}_at_{k}"] for key in columns}) for k in RANKS]
-    is_short = of_file and ranking["length"] < max(RANKS) / 2
-    note = "The rankings are short. predict --top K and --all-scores write longer ones." if is_short else ""
+    is_short = cuts_scores and ranking["length"] < max(RANKS) / 2
+    note = "The rankings are short. --top K, for predict or cv, gives longer ones." if is_short else ""
     _print(f"Ranking ({ranking['length']:.1f} labels a document)", rows, columns, note)
 
 

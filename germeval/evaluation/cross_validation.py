@@ -116,7 +116,7 @@ def cross_validate(
         predictions |= {prediction.id: prediction for prediction in found + others}
         if not len(gold):
             continue
-        own = add_scores(Evaluation(corpus.taxonomy), model, gold, decided)
+        own = add_scores(Evaluation(corpus.taxonomy), model, gold, decided, all_scores=all_scores, top=top)
         evaluation.merge(own)
         deliveries = {
             asked: Delivery.of(

@@ -53,8 +53,19 @@ def widened(matrix: csr_array, taxonomy: Taxonomy, wider: Taxonomy) -> csr_array
     return moved.sorted_indices()
 
 
-def add_scores(evaluation: Evaluation, model: Model, gold: Corpus, decided: Decided) -> Evaluation:
-    """Count the model's labels for the documents of `gold`, just as if they had been written to a file."""
+def add_scores(
+    evaluation: Evaluation,
+    model: Model,
+    gold: Corpus,
+    decided: Decided,
+    *,
+    all_scores: bool = True,
+    top: int | None = None,
+) -> Evaluation:
+    """Count the model's labels for the documents of `gold`, just as if they had been written to a file.
+
+    `all_scores` and `top` say which scores that file holds, for the measures at a rank.
+    """
     mains = label_sets([[m] * (m >= 0) for m in model.main_subjects(decided).tolist()], len(model.taxonomy))
     decided = in_columns_of(gold.taxonomy, model, decided)
     probabilities = decided.shown_scores() if model.tuning.calibrated else None
@@ -63,7 +74,7 @@ def add_scores(evaluation: Evaluation, model: Model, gold: Corpus, decided: Deci
         top=decided.top_labels,
         catalogued=gold.taxonomy.most_specific(decided.labels),
         probabilities=probabilities,
-        ranked=decided.shown_scores(all_scores=True) if model.tuning.calibrated else None,
+        ranked=decided.shown_scores(all_scores=all_scores, top=top) if model.tuning.calibrated else None,
         main=widened(mains, model.taxonomy, gold.taxonomy),
     )
     truth = Labelling.from_catalogued(

@@ -31,7 +31,7 @@ class Labelling:
     main: LabelSets | None = None
     """The main subject of each document that has one. None if this side names none at all."""
     ranked: Probabilities | None = None
-    """For the measures at a rank, where a model is at hand that has more than `probabilities` shows."""
+    """For the measures at a rank, if they are to see other scores than `probabilities`."""
     n_unknown: np.ndarray | int = 0
     """How many gold labels of each document the taxonomy lacks. A ranking has missed them."""
 

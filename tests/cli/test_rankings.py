@@ -90,7 +90,7 @@ def test_an_ancestor_above_a_gap_does_not_head_the_ranking(cli, jsonl):
 
 def test_cv_ranks_as_its_output_does(cli, example, tmp_path):
     flags, output = ["--hierarchy", example.hierarchy, "--json"], tmp_path / "out.jsonl"
-    found = cli("cv", example.train, "--recipe", "fast", "--folds", 2, "--top", 31, "-o", output, *flags).json
+    found = cli("cv", example.train, "--recipe", "fast", "--folds", 2, "--top", 9, "-o", output, *flags).json
     assert found["ranking"] == pytest.approx(cli("evaluate", example.train, output, *flags).json["ranking"])
 
 
