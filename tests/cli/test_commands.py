@@ -129,7 +129,12 @@ def test_unshuffled_folds_are_those_of_position_mod_folds(cli, example, tmp_path
     expected = TaxonomyClassifier(example.hierarchy, recipe="fast").fit(rest).predict(documents[1::3])
     assert [record["labels"] for record in records(saved.read_text("utf-8"))[1::3]] == expected
     own = {key: result[key] for key in ("folds", "by_fold", "review", "as_written")}
-    assert own | cli("evaluate", example.train, saved, *flags).json == result
+    # The folds' sums are added in another order.
+    found, expected = (
+        json.loads(json.dumps(measures), parse_float=lambda text: round(float(text), 9))
+        for measures in (own | cli("evaluate", example.train, saved, *flags).json, result)
+    )
+    assert found == expected
 
 
 def test_cv_writes_a_record_for_each_input_and_scores_the_labelled(cli, example, jsonl, tmp_path):
