@@ -49,6 +49,8 @@ class ViewSettings(Settings):
     """Further channels that read this view beside their own, and its weight in each."""
     votes: int = Field(default=0, ge=0, le=200)
     """How many of the nearest training documents vote for their labels."""
+    embedded: float = Field(default=0.0, ge=0, le=1000)
+    """The view's weight in the joint embedding, which is learned where a parent is wide."""
     lengths: tuple[PositiveInt, PositiveInt] = (4, 5)
     min_df: PositiveInt = 1
     max_features: int = Field(default=500_000, ge=1, le=4_000_000)
@@ -91,6 +93,8 @@ class LearnerSettings(Settings):
     epochs: PositiveInt = 6
     prune: float = Field(default=0.0, ge=0)
     """A feature is dropped at a parent if none of its weights there reaches this size."""
+    wide_prune: float = Field(default=0.0, ge=0)
+    """The same at the hidden nodes of a learned tree, if it is higher."""
 
 
 class CalibrationSettings(Settings):

@@ -159,7 +159,9 @@ def fit_channels(
     for name, view in [entry for of_channel in fitted.values() for entry in of_channel.items()]:
         for channel, weight in view.settings.also_in.items():
             if weight and channel in fitted and isinstance(view, TermView):
-                copied = view.settings.model_copy(update={"weight": weight, "votes": 0, "also_in": {}})
+                copied = view.settings.model_copy(
+                    update={"weight": weight, "votes": 0, "embedded": 0, "also_in": {}}
+                )
                 fitted[channel].setdefault(name, replace(view, settings=copied))
     # The first channel guides the walk, and is the one that no document should lack.
     channels = [Channel(name, of) for name, of in fitted.items()]

@@ -1,7 +1,7 @@
 """Training a classifier for every edge: which documents a parent sees, and the tasks that train them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csc_array, csr_array
@@ -93,6 +93,10 @@ def fit_nodes(problem: Problem, matrices: Sequence[csr_array], runner: Runner) -
 
 def _fit_block(shared: tuple[Problem, Sequence[csr_array]], task: tuple[int, np.ndarray]) -> list[NodeFit]:
     (problem, matrices), (parent, children) = shared, task
-    rows = problem.rows_under(parent)
+    rows, settings = problem.rows_under(parent), problem.settings
+    if problem.branching.parent_labels[parent] >= problem.branching.n_labels:
+        problem = replace(
+            problem, settings=settings.model_copy(update={"prune": max(settings.prune, settings.wide_prune)})
+        )
     filled = [rows[matrix.indptr[rows + 1] > matrix.indptr[rows]] for matrix in matrices]
     return [problem.fit(children, own, matrix, own) for own, matrix in zip(filled, matrices, strict=True)]

@@ -11,8 +11,8 @@ from germeval.compute.kernels import kernel, kernel_arrays
 from germeval.features.channels import Batch, field_texts
 from germeval.recipe import ViewSettings
 
-MOST_POSTINGS = 150
-"""A feature of more documents than this says little and would cost much, so the index leaves it out."""
+MOST_POSTINGS, MOST_SHARE = 150, 0.01
+"""A feature of more documents than both says little and would cost much, so the index leaves it out."""
 DENSE_UNIT = 127
 MOST_PAIRS = 4_000_000
 
@@ -48,7 +48,9 @@ class InvertedIndex:
     @classmethod
     def build(cls, matrix: csr_array, columns: slice, weight: float) -> Self:
         own = matrix[:, columns].copy()
-        is_rare = np.bincount(own.indices, minlength=own.shape[1]) <= MOST_POSTINGS
+        is_rare = np.bincount(own.indices, minlength=own.shape[1]) <= max(
+            MOST_POSTINGS, MOST_SHARE * own.shape[0]
+        )
         own.data *= is_rare[own.indices] / np.float32(weight)
         own.eliminate_zeros()
         postings = own.T.tocsr()

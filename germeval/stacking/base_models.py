@@ -1,11 +1,12 @@
-"""The base models of the stack: the node classifiers, the nearest-neighbour voters and the name matcher."""
+"""The base models of the stack: node classifiers, nearest-neighbour voters, name matcher and embedding."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from germeval.documents import Document
+from germeval.embedding.joint import JointEmbedding
 from germeval.features.channels import Batch
 from germeval.lcn.node_views import NodeViewClassifiers
 from germeval.lcn.shared_views import SharedViewClassifiers
@@ -24,6 +25,8 @@ class BasePredictions:
     channel_names: list[str]
     neighbours: list[tuple[Voter, Neighbours]]
     matches: NameMatches | None
+    embedded: tuple[JointEmbedding, np.ndarray] | None
+    """The embedding, and the documents' vectors in it."""
 
 
 @dataclass(frozen=True)
@@ -33,22 +36,26 @@ class BaseModels:
     classifiers: SharedViewClassifiers | NodeViewClassifiers
     voters: list[Voter]
     matcher: NameMatcher | None = None
+    embedding: JointEmbedding | None = None
 
     def transform(self, documents: Sequence[Document]) -> Batch:
         return Batch.of(documents, self.classifiers.channels)
 
     def final(self) -> "BaseModels":
         """Without the models that left a fold out."""
-        return BaseModels(self.classifiers.final(), self.voters, self.matcher and self.matcher.final())
+        return replace(
+            self, classifiers=self.classifiers.final(), matcher=self.matcher and self.matcher.final()
+        )
 
     def predict(self, batch: Batch, model: int = 0, train_mask: np.ndarray | None = None) -> BasePredictions:
         """For a held-out fold, `model` is the one that left it out, and `train_mask` what that one saw."""
         neighbours = [(voter, voter.search(batch, train_mask)) for voter in self.voters]
         is_wide = self.classifiers.branching.has_hidden
         suggestions = [voter.suggest(found, is_wide=is_wide) for voter, found in neighbours]
-        matches = self.matcher and self.matcher.match(batch, model)
+        matches = self.matcher.match(batch, model) if self.matcher else None
         if matches:
             suggestions.append(matches.suggest())
         candidates = self.classifiers.candidates(batch, model, suggestions)
-        names = [channel.name for channel in self.classifiers.channels]
-        return BasePredictions(batch, candidates, names, neighbours, matches)
+        channels = self.classifiers.channels
+        embedded = (self.embedding, self.embedding.embed(channels, batch)) if self.embedding else None
+        return BasePredictions(batch, candidates, [of.name for of in channels], neighbours, matches, embedded)

@@ -16,10 +16,13 @@ from germeval.neighbours.votes import VoteInput
 from germeval.recipe import CalibrationSettings
 from germeval.stacking.base_models import BaseModels, BasePredictions
 from germeval.stacking.channel_inputs import ChannelInput, write_channel_inputs
+from germeval.stacking.embedding_inputs import EmbeddingInput, write_embedding_inputs
 from germeval.stacking.examples import Examples
 from germeval.stacking.horizon import newness
 from germeval.stacking.network import Network
 from germeval.taxonomy import Taxonomy
+
+TRUST_AS_EVIDENCE = {"matches.title.trust": 1 / 3, "matches.body.trust": 1 / 6}
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class MetaFeatures:
     channel_names: list[str]
     voter_names: list[str]
     has_matches: bool
+    has_embedding: bool
 
     @classmethod
     def fit(cls, base_models: BaseModels, taxonomy: Taxonomy, truth: LabelSets, n_branches: int) -> Self:
@@ -53,7 +57,16 @@ class MetaFeatures:
     ) -> Self:
         channels = [channel.name for channel in base_models.classifiers.channels]
         voters, has_matches = [voter.name for voter in base_models.voters], base_models.matcher is not None
-        return cls(taxonomy, label_counts, n_documents, branches, channels, voters, has_matches)
+        return cls(
+            taxonomy,
+            label_counts,
+            n_documents,
+            branches,
+            channels,
+            voters,
+            has_matches,
+            base_models.embedding is not None,
+        )
 
     def with_counts(self, label_counts: np.ndarray, n_documents: int) -> Self:
         """The same columns, for base models that saw other documents."""
@@ -67,6 +80,7 @@ class MetaFeatures:
             *(f"channel.{name}.{of.name.lower()}" for name in self.channel_names for of in ChannelInput),
             *(f"votes.{name}.{of.name.lower()}" for name in self.voter_names for of in VoteInput),
             *(f"matches.{part}.{of.name.lower()}" for part in PARTS if self.has_matches for of in MatchInput),
+            *(f"embedding.{of.name.lower()}" for of in EmbeddingInput if self.has_embedding),
             "horizon.newness",
             "horizon.log_years",
         ]
@@ -92,6 +106,14 @@ class MetaFeatures:
             voter.write_inputs(neighbours, candidates, inputs, column[f"votes.{voter.name}.share"])
         if predictions.matches:
             predictions.matches.write_inputs(candidates, inputs, column["matches.title.quality"])
+        if predictions.embedded and self.has_embedding:
+            rough = {f"channel.{predictions.channel_names[0]}.path_probability": 1 / 2, **TRUST_AS_EVIDENCE}
+            evidence = sum(
+                inputs[:, column[name]] * np.float32(share) for name, share in rough.items() if name in column
+            )
+            write_embedding_inputs(
+                *predictions.embedded, candidates, np.asarray(evidence), inputs, column["embedding.cosine"]
+            )
         inputs[:, column["horizon.newness"]] = newness(horizons)[candidates.rows]
         inputs[:, column["horizon.log_years"]] = np.log1p(horizons)[candidates.rows]
         return inputs

@@ -19,6 +19,7 @@ DECAY = 0.02
 WARM_UP_STEPS = 100
 LEAST_STEPS = 500
 """A small corpus gets more epochs, or the network would not have learned by the end."""
+SPREAD, LEAST_SPREAD = 0.5, 0.1
 SURE_REACH = 0.2
 LEAST_CHANCE = 0.07
 
@@ -41,10 +42,17 @@ class Network:
         order = np.concatenate([random.permutation(sample) for sample in samples])
         steps = np.arange(1, len(order) // BATCH + 1)
         rates = RATE * np.minimum(1, steps / WARM_UP_STEPS) * (1 - steps / (len(steps) + 1))
-        given = examples.inputs, examples.targets, importance, order
+        # Descent is far quicker on standardised inputs. The constant one stays as it is.
+        sample = examples.inputs[order[:: 1 + len(order) // 10_000]]
+        constant = np.argmax((sample == 1).all(axis=0))
+        centre, scale = sample.mean(axis=0), SPREAD / (sample.std(axis=0) + np.float32(LEAST_SPREAD))
+        centre[constant], scale[constant] = 0, 1
+        given = examples.inputs, centre, scale, examples.targets, importance, order
         scratch = [np.empty(shape, np.float32) for shape in ((BATCH, n_inputs), (BATCH, hidden), BATCH)]
         moments = np.zeros((3, *weights.shape), np.float32)
         _descend(*given, rates.astype(np.float32), weights, *moments, *scratch)
+        weights[:-1] *= scale[:, None]
+        weights[constant] -= (centre[:, None] * weights[:-1]).sum(axis=0)
         return cls(weights)
 
     def logits(self, inputs: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -96,6 +104,8 @@ def _forward(inputs: np.ndarray, weights: np.ndarray, units: np.ndarray, logits:
 @kernel
 def _descend(
     inputs: np.ndarray,
+    centre: np.ndarray,
+    scale: np.ndarray,
     targets: np.ndarray,
     importance: np.ndarray,
     order: np.ndarray,
@@ -113,7 +123,7 @@ def _descend(
         for row in range(size):
             example = order[step * size + row]
             for i in range(n_inputs):
-                batch[row, i] = inputs[example, i]
+                batch[row, i] = (inputs[example, i] - centre[i]) * scale[i]
         _forward(batch, weights, units, logits)
         for row in range(size):
             example = order[step * size + row]

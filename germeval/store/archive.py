@@ -15,6 +15,7 @@ import numpy as np
 from germeval.store.schema import Manifest
 
 MANIFEST = "model.json"
+LEAST_DEFLATED = 8_000_000
 
 
 class Damaged(Exception):
@@ -76,9 +77,19 @@ def write_archive(file: BinaryIO, manifest: Manifest) -> str:
         content = json.dumps(manifest.model_dump(mode="json", context=name_of))
         archive.writestr(zipfile.ZipInfo(MANIFEST), content, zipfile.ZIP_DEFLATED, 1)
         for name, array in arrays.values():
-            with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
+            info = zipfile.ZipInfo(name)
+            info.compress_type = zipfile.ZIP_DEFLATED if _is_worth_deflating(array) else zipfile.ZIP_STORED
+            with archive.open(info, "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
         return _checksum(archive)
+
+
+def _is_worth_deflating(array: np.ndarray) -> bool:
+    """Inflating slows loading down, so only a large array that shrinks to a third is deflated."""
+    if array.nbytes < LEAST_DEFLATED:
+        return False
+    sample = array.ravel()[array.size // 2 :][: 1 << 17].tobytes()
+    return 3 * len(zlib.compress(sample, 1)) < len(sample)
 
 
 def is_model_file(path: Path) -> bool:

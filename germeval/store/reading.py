@@ -4,6 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from germeval.decision import HeldOut, Tuning
+from germeval.embedding.joint import JointEmbedding
 from germeval.features.channels import Channel, View
 from germeval.features.dense import EncoderView
 from germeval.features.reference import ReferenceView, Vocabulary
@@ -44,8 +45,9 @@ def from_manifest(stored: schema.Manifest, titles: Titles | None) -> Model:
         )
         for of in stored.voters
     ]
+    matcher = _matcher(stored.matcher, taxonomy) if stored.matcher else None
     base_models = BaseModels(
-        classifiers, voters, _matcher(stored.matcher, taxonomy) if stored.matcher else None
+        classifiers, voters, matcher, _embedding(stored.embedding) if stored.embedding else None
     )
     stacker = _stacker(stored.stacker, taxonomy, base_models) if stored.stacker else None
     tuning = Tuning(
@@ -121,6 +123,10 @@ def _matcher(of: schema.NameMatcher, taxonomy: Taxonomy) -> NameMatcher:
         StemTable(of.slots, of.n_stems), of.labels, of.first_word, of.stems, of.hashes, of.lengths
     )
     return NameMatcher(index, taxonomy.lineage, of.label_counts, of.n_matches, of.n_right)
+
+
+def _embedding(of: schema.JointEmbedding) -> JointEmbedding:
+    return JointEmbedding(of.term_vectors, of.label_vectors, _sparse(of.name_terms))
 
 
 def _stacker(stored: schema.Stacker, taxonomy: Taxonomy, base_models: BaseModels) -> Stacker:

@@ -94,7 +94,7 @@ class SharedViews(Part):
     channels: list[Channel]
     floor: float
     learned_tree: Array | None = None
-    """(edges, 2): every upper node and child, if there are hidden nodes. They are numbered after the labels."""
+    """(edges, 2): each upper node and child, if there are hidden nodes. Those follow the labels."""
 
 
 class NodeViews(Part):
@@ -141,6 +141,12 @@ class NameMatcher(Part):
     label_counts: Array
     n_matches: Array
     n_right: Array
+
+
+class JointEmbedding(Part):
+    term_vectors: Array
+    label_vectors: Array
+    name_terms: Sparse
 
 
 class Networks(Part):
@@ -205,6 +211,7 @@ class Manifest(Header):
     classifiers: Annotated[SharedViews | NodeViews, Field(discriminator="kind")]
     voters: list[Voter]
     matcher: NameMatcher | None = None
+    embedding: JointEmbedding | None = None
     stacker: Stacker | None
     threshold: float
     top_threshold: float

@@ -3,6 +3,7 @@
 from scipy.sparse import csr_array
 
 from germeval.decision import HeldOut
+from germeval.embedding.joint import JointEmbedding
 from germeval.features.channels import Channel, View
 from germeval.features.dense import EncoderView
 from germeval.features.reference import ReferenceView
@@ -31,6 +32,7 @@ def to_manifest(model: Model) -> schema.Manifest:
         classifiers=_classifiers(model.base_models.classifiers),
         voters=list(map(_voter, model.base_models.voters)),
         matcher=_matcher(model.base_models.matcher) if model.base_models.matcher else None,
+        embedding=_embedding(model.base_models.embedding) if model.base_models.embedding else None,
         stacker=_stacker(model.stacker) if model.stacker else None,
         threshold=tuning.threshold,
         top_threshold=tuning.top_threshold,
@@ -128,6 +130,12 @@ def _matcher(matcher: NameMatcher) -> schema.NameMatcher:
         label_counts=matcher.label_counts,
         n_matches=matcher.n_matches,
         n_right=matcher.n_right,
+    )
+
+
+def _embedding(of: JointEmbedding) -> schema.JointEmbedding:
+    return schema.JointEmbedding(
+        term_vectors=of.term_vectors, label_vectors=of.label_vectors, name_terms=_sparse(of.name_terms)
     )
 
 

@@ -1,9 +1,10 @@
-"""Fitting the views, the node classifiers, the voters and the name matcher."""
+"""Fitting the views and the base models."""
 
 import numpy as np
 
 from germeval.compute.tasks import Runner
 from germeval.corpus import Corpus
+from germeval.embedding.joint import JointEmbedding
 from germeval.features.channels import Batch, fit_channels
 from germeval.lcn.branching import Branching
 from germeval.lcn.fitting import Problem, fit_nodes
@@ -57,4 +58,5 @@ def fit_base_models(
         return BaseModels(classifiers, []), batch
     voters = fit_voters(channels, batch, corpus.truth, corpus.taxonomy, settings.names)
     matcher = NameMatcher.fit(corpus, train_mask, runner) if settings.matches else None
-    return BaseModels(classifiers, voters, matcher), batch
+    embedding = JointEmbedding.fit(corpus, channels, batch, recipe.seed) if branching.has_hidden else None
+    return BaseModels(classifiers, voters, matcher, embedding), batch

@@ -98,7 +98,7 @@ def _score_refitted(
     horizons: np.ndarray,
     hidden_labels: np.ndarray | None = None,
 ) -> list[OutOfFoldBatch]:
-    """With base models of their own, whose vocabulary, IDF and label counts come from the training part alone."""
+    """By base models of their own, whose vocabulary, IDF and label counts know the training part alone."""
     known = corpus.subset(split.train)
     if (fitted := fit_base_models(known, recipe, runner)) is None:
         return []

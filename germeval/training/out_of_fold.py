@@ -154,10 +154,11 @@ class OutOfFoldScorer:
             (self.base_models.classifiers, self.base_models.matcher),
         )
         assert hidden is not None and isinstance(classifiers, SharedViewClassifiers)
-        return BaseModels(
-            classifiers.without_examples_of(hidden),
-            [voter.without_examples_of(hidden) for voter in self.base_models.voters],
-            matcher and matcher.without_examples_of(hidden),
+        return replace(
+            self.base_models,
+            classifiers=classifiers.without_examples_of(hidden),
+            voters=[voter.without_examples_of(hidden) for voter in self.base_models.voters],
+            matcher=matcher and matcher.without_examples_of(hidden),
         )
 
 

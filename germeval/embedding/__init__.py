@@ -1,0 +1,1 @@
+"""Documents and labels as vectors in one learned space."""

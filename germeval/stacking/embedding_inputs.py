@@ -1,0 +1,102 @@
+"""What the joint embedding says about each candidate, and how the candidate relates to the other ones."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from germeval.compute.kernels import kernel, kernel_arrays
+from germeval.embedding.joint import SHARPNESS, JointEmbedding
+from germeval.lcn.walk import Candidates
+
+
+class EmbeddingInput(IntEnum):
+    """A stored model knows them by name, so none may change."""
+
+    COSINE = 0
+    BELOW_BEST = 1
+    LOG_SOFTMAX = 2
+    """Among the document's candidates."""
+    EVIDENCE = 3
+    """The softmax, plus the rough probabilities from the other base models."""
+    TOTAL_EVIDENCE = 4
+    LIKE_OTHERS = 5
+    """The cosines with the other candidates, each weighed by its evidence."""
+    NAMED_LIKE_OTHERS = 6
+    """The same for the letters of their names. Cataloguers give a term, or a narrower one, but seldom both."""
+
+
+def write_embedding_inputs(
+    embedding: JointEmbedding,
+    vectors: np.ndarray,
+    candidates: Candidates,
+    other_evidence: np.ndarray,
+    inputs: np.ndarray,
+    first: int,
+) -> None:
+    """Fill a column of `inputs` for each `EmbeddingInput`, from `first` on. `vectors` are the documents'."""
+    _relate(
+        vectors=vectors,
+        label_vectors=embedding.label_vectors,
+        name_terms=kernel_arrays(embedding.name_terms),
+        indptr=candidates.indptr,
+        labels=candidates.labels,
+        other_evidence=other_evidence,
+        mean_vector=np.empty(vectors.shape[1], np.float32),
+        mean_name=np.zeros(embedding.name_terms.shape[1], np.float32),
+        inputs=inputs,
+        first=first,
+    )
+
+
+@kernel
+def _cosine(vector: np.ndarray, label_vectors: np.ndarray, label: int) -> float:
+    total = np.float32(0)
+    for part in range(len(vector)):
+        total += vector[part] * np.float32(label_vectors[label, part])
+    return total / 127
+
+
+@kernel
+def _relate(
+    vectors: np.ndarray,
+    label_vectors: np.ndarray,
+    name_terms: tuple[np.ndarray, np.ndarray, np.ndarray],
+    indptr: np.ndarray,
+    labels: np.ndarray,
+    other_evidence: np.ndarray,
+    mean_vector: np.ndarray,
+    mean_name: np.ndarray,
+    inputs: np.ndarray,
+    first: int,
+) -> None:
+    first_term, terms, weights = name_terms
+    for row in range(len(vectors)):
+        best, softmax_sum, total = -1.0, 0.0, 0.0
+        for entry in range(indptr[row], indptr[row + 1]):
+            cosine = _cosine(vectors[row], label_vectors, labels[entry])
+            inputs[entry, first + EmbeddingInput.COSINE.value] = cosine
+            best, softmax_sum = max(best, cosine), softmax_sum + np.exp(SHARPNESS * cosine)
+        for part in range(len(mean_vector)):
+            mean_vector[part] = 0
+        for entry in range(indptr[row], indptr[row + 1]):
+            own, label = inputs[entry, first:], labels[entry]
+            log_softmax = SHARPNESS * own[EmbeddingInput.COSINE.value] - np.log(softmax_sum)
+            evidence = np.float32(np.exp(log_softmax) + other_evidence[entry])
+            own[EmbeddingInput.BELOW_BEST.value] = best - own[EmbeddingInput.COSINE.value]
+            own[EmbeddingInput.LOG_SOFTMAX.value], own[EmbeddingInput.EVIDENCE.value] = log_softmax, evidence
+            total += evidence
+            for part in range(len(mean_vector)):
+                mean_vector[part] += evidence / np.float32(127) * np.float32(label_vectors[label, part])
+            for at in range(first_term[label], first_term[label + 1]):
+                mean_name[terms[at]] += evidence * weights[at]
+        for entry in range(indptr[row], indptr[row + 1]):
+            own, label, alike = inputs[entry, first:], labels[entry], 0.0
+            evidence = own[EmbeddingInput.EVIDENCE.value]
+            for at in range(first_term[label], first_term[label + 1]):
+                alike += weights[at] * (mean_name[terms[at]] - evidence * weights[at])
+            own[EmbeddingInput.TOTAL_EVIDENCE.value] = total
+            own[EmbeddingInput.LIKE_OTHERS.value] = _cosine(mean_vector, label_vectors, label) - evidence
+            own[EmbeddingInput.NAMED_LIKE_OTHERS.value] = np.sqrt(max(alike, 0))
+        for label in labels[indptr[row] : indptr[row + 1]]:
+            for at in range(first_term[label], first_term[label + 1]):
+                mean_name[terms[at]] = 0
