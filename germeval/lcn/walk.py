@@ -58,7 +58,7 @@ class Candidates:
         return csr_array((values, self.labels, self.indptr), shape=(len(self.indptr) - 1, n_labels))
 
     def without_hidden(self, n_labels: int) -> "Candidates":
-        """The labels alone. One under hidden nodes gets the margin that its whole way through them is worth."""
+        """The labels alone. One under hidden nodes gets the margin that its whole way there is worth."""
         assert self.cosines is not None and self.biases is not None
         is_hidden = np.append(self.labels >= n_labels, False)  # The last is for ROOT.
         kept = np.flatnonzero(~is_hidden[:-1])

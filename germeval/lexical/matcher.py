@@ -44,6 +44,8 @@ class MatchInput(IntEnum):
     """The share of the label's training documents that hold its commonest name."""
     TOTAL_TRUST = 10
     """Of all names in the text."""
+    TRUST_BELOW = 11
+    """The highest of the label and its descendants. No label can be more probable than its parent."""
 
 
 @dataclass(frozen=True)
@@ -144,12 +146,17 @@ class NameMatches:
         """Fill a column of `inputs` for each part and `MatchInput`, from `first` on."""
         matcher, index, n_labels = self.matcher, self.matcher.index, len(self.matcher.first_name) - 1
         keys = np.append(candidates.rows * n_labels + candidates.labels, np.iinfo(np.int64).max)
+
+        def entries_of(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
+            """-1 for a label that is no candidate."""
+            entries = np.searchsorted(keys, wanted := rows * n_labels + labels)
+            return np.where(keys[entries] == wanted, entries, -1)
+
         for part, matches in enumerate(self.parts):
             own = inputs[:, first + part * len(MatchInput) :]
             rows, trust = _rows(matches), self._of_matches(matcher.trust, part)
-            wanted = rows * n_labels + index.labels[matches.names]
-            entries = np.searchsorted(keys, wanted)
-            at = np.flatnonzero(keys[entries] == wanted)
+            entries = entries_of(rows, index.labels[matches.names])
+            at = np.flatnonzero(entries >= 0)
             at = at[np.lexsort((-trust[at], entries[at]))]
             at = at[np.diff(entries[at], prepend=-1) > 0]
             n_words = np.diff(index.first_word)[matches.names[at]]
@@ -171,6 +178,10 @@ class NameMatches:
                 found_in=np.full(index.table.n_stems, -1, np.int32),
             )
             own[:, MatchInput.USUALLY_NAMED] = 2 * matcher.usually_named[self.model, part, candidates.labels]
+            below, above = row_entries(matcher.lineage, at, candidates.labels[entries[at]])
+            highest = np.zeros(len(keys), np.float32)
+            np.maximum.at(highest, entries_of(rows[below], above), trust[below])
+            own[:, MatchInput.TRUST_BELOW] = 2 * np.sqrt(highest[:-1])
             totals = np.bincount(rows, trust, len(matches.starts) - 1)
             own[:, MatchInput.TOTAL_TRUST] = np.log1p(totals)[candidates.rows]
 

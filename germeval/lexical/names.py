@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -55,7 +54,7 @@ class NameIndex:
     def of(cls, taxonomy: Taxonomy) -> Self | None:
         """None if the labels have only codes."""
         named: dict[tuple[str, ...], set[int]] = {}
-        for name, label in chain(zip(taxonomy.names, range(len(taxonomy)), strict=True), taxonomy.synonyms):
+        for name, label in [*zip(taxonomy.names, range(len(taxonomy)), strict=True), *taxonomy.synonyms]:
             for words in _phrases(name):
                 named.setdefault(words, set()).add(label)
         names = sorted(

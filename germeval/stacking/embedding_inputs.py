@@ -22,7 +22,7 @@ class EmbeddingInput(IntEnum):
     LIKE_OTHERS = 5
     """The cosines with the other candidates, each weighed by its evidence."""
     NAMED_LIKE_OTHERS = 6
-    """The same for the letters of their names. Cataloguers give a term, or a narrower one, but seldom both."""
+    """The same for the letters of their names. Cataloguers seldom give both a term and a narrower one."""
 
 
 def write_embedding_inputs(

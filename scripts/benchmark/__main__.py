@@ -13,6 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 from contestant import PEERS
 from corpora import CORPORA
 from results import draw, table
@@ -22,6 +23,7 @@ from germeval.cli.options import THREAD_VARIABLES
 from germeval.decision.threshold import apply_threshold, sweep
 from germeval.matrices import label_sets
 from germeval.metrics import micro_scores
+from germeval.metrics.ranking import at_ranks
 
 SYSTEMS = ["default", "fast", "twistbytes", *PEERS]
 ON_BOOKS_ONLY = {"twistbytes", "fasttext"}
@@ -54,32 +56,45 @@ def run(system, train, test, timed, options):
         return json.loads(result_file.read_text("utf-8"))
 
 
-def f1_scores(system, output, truth, taxonomy):
-    """Subtasks B and A. A peer is cut at the threshold that suits it best on these very documents."""
+def as_matrix(output, shape):
+    rows, labels, values = zip(*((i, *pair) for i, row in enumerate(output) for pair in row), strict=True)
+    return csr_array((values, (rows, labels)), shape)
+
+
+def accuracy(system, output, truth, taxonomy):
+    """A peer is cut at the threshold that suits it best on these very documents."""
     top = slice(0, taxonomy.n_top)
     if system in PEERS:
-        rows, labels, values = zip(*((i, *pair) for i, row in enumerate(output) for pair in row), strict=True)
-        scores = csr_array((values, (rows, labels)), truth.shape)
-        given = []
+        scores, given = as_matrix(output, truth.shape), []
         for part in (slice(None), top):
             curve = sweep(scores[:, part], truth[:, part])
             given.append(apply_threshold(scores, curve.thresholds[curve.f1.argmax()]))
     else:
+        *label_lists, by_label = zip(*output, strict=True)
+        scores = as_matrix(
+            [[(taxonomy.index[k], v) for k, v in row.items()] for row in by_label], truth.shape
+        )
         given = [
             label_sets([[taxonomy.index[label] for label in row] for row in rows], len(taxonomy))
-            for rows in zip(*output, strict=True)
+            for rows in label_lists
         ]
-    return micro_scores(truth, given[0])["f1"], micro_scores(truth[:, top], given[1][:, top])["f1"]
+    return {
+        "b": micro_scores(truth, given[0])["f1"],
+        "a": None if taxonomy.is_flat else micro_scores(truth[:, top], given[1][:, top])["f1"],
+        "ndcg": at_ranks(truth, scores, np.diff(truth.indptr))["ndcg_at_5"].mean()
+        if taxonomy.is_flat
+        else None,
+    }
 
 
 def measure(system, task, options):
     results = [run(system, train, test.documents, not task.timed, options) for train, test in task.splits]
     truth = vstack([test.truth for _, test in task.splits], format="csr")
     output = [row for result in results for row in result["output"]]
-    b, a = f1_scores(system, output, truth, task.splits[0][0].taxonomy)
+    scores = accuracy(system, output, truth, task.splits[0][1].taxonomy)
     timing = run(system, *task.timed, True, options) if task.timed else results[0]
     del timing["output"]
-    return {"training_documents": len((task.timed or task.splits[0])[0]), "b": b, "a": a} | timing
+    return {"training_documents": len((task.timed or task.splits[0])[0])} | scores | timing
 
 
 def main():

@@ -48,6 +48,7 @@ def omikuji(job, folder):
         for record, row in zip(job["train"], pairs(matrix), strict=True):
             print(",".join(map(str, record["labels"])), *(f"{i}:{value:.5f}" for i, value in row), file=file)
     model = omikuji.Model.train_on_data(str(folder / "train.txt"), n_threads=1)
+    model.densify_weights(0.02)
     return lambda records: [
         model.predict(row, top_k=TOP) for row in pairs(vectorizer.transform(joined(records)))
     ]
@@ -84,22 +85,22 @@ def ours(recipe_name, job):
         )
 
     model = train(build_corpus(documents(job["train"]), taxonomy), load_recipe(recipe_name), runner)
-    return lambda records: [prediction for _, prediction in model.label(documents(records), runner=runner)]
+    return lambda records: [
+        prediction for _, prediction in model.label(documents(records), runner=runner, top=TOP)
+    ]
 
 
 PEERS = {"napkinxc": napkinxc, "omikuji": omikuji, "fasttext": fasttext}
 
 
 def as_json(system, output):
-    """Outside the timing: (label, score) pairs from a peer, and both label sets from a recipe."""
+    """Outside the timing: (label, score) pairs from a peer, and from a recipe both label sets too."""
     if system == "fasttext":
         rows = (zip(labels, scores, strict=True) for labels, scores in zip(*output, strict=True))
         return [
             [(int(label.removeprefix("__label__")), float(score)) for label, score in row] for row in rows
         ]
-    return (
-        output if system in PEERS else [(prediction.labels, prediction.top_labels) for prediction in output]
-    )
+    return output if system in PEERS else [(p.labels, p.top_labels, p.scores) for p in output]
 
 
 def best_time(work, repeat):

@@ -9,6 +9,8 @@ from germeval.corpus import Corpus, build_corpus, match_labels
 from germeval.documents import Document
 from germeval.formats import read_documents
 from germeval.formats.taxonomies import read_taxonomy
+from germeval.matrices import label_sets
+from germeval.taxonomy import Taxonomy
 
 Split = tuple[Corpus, Corpus]
 
@@ -47,6 +49,17 @@ def tib(data: Path) -> Task:
     return _train_and_test(folder / "train.jsonl.gz", folder / "dev.jsonl.gz", taxonomy)
 
 
+def gnd(data: Path) -> Task:
+    """Development labels that the vocabulary lacks get columns of their own, and so count as missed."""
+    folder = data / "tib-gnd"
+    taxonomy, unseen = read_taxonomy(folder / "vocabulary.tsv"), list(read_documents(folder / "dev.jsonl.gz"))
+    columns = dict(taxonomy.index)
+    rows = [[columns.setdefault(path[-1], len(columns)) for path in document.labels] for document in unseen]
+    wider = Taxonomy(tuple(columns), tuple(columns), ((),) * len(columns))
+    known = build_corpus(read_documents(folder / "train.jsonl.gz"), taxonomy)
+    return Task([(known, Corpus(unseen, wider, label_sets(rows, len(wider))))])
+
+
 def makupalat(data: Path) -> Task:
     folder = data / "makupalat-ykl"
     taxonomy = read_taxonomy(folder / "ykl-skos-2021-01-21.ttl", language="fi")
@@ -59,4 +72,4 @@ def _train_and_test(train, test, taxonomy) -> Task:
     return Task([(build_corpus(read_documents(train), taxonomy), gold)])
 
 
-CORPORA = {"books": books, "tib-bk-de": tib, "makupalat-ykl": makupalat}
+CORPORA = {"books": books, "tib-bk-de": tib, "makupalat-ykl": makupalat, "tib-gnd": gnd}

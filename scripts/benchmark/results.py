@@ -10,12 +10,14 @@ AXES = {"training_seconds": "Training, seconds", "documents_per_second": "Predic
 
 def table(rows):
     lines = [
-        "| Corpus | Training set | System | Subtask B | Subtask A | Training | Documents/s | Peak memory |",
-        "|---|--:|---|--:|--:|--:|--:|--:|",
+        "| Corpus | Training set | System | Subtask B | Subtask A | nDCG@5 | Training | Documents/s "
+        "| Peak memory |",
+        "|---|--:|---|--:|--:|--:|--:|--:|--:|",
     ]
     lines += [
         f"| {r['corpus']} | {r['training_documents']:,} | {SHOWN.get(r['system'], '`' + r['system'] + '`')} "
-        f"| {r['b']:.3f} | {r['a']:.3f} | {r['training_seconds']:.2f} s | {r['documents_per_second']:,.0f} "
+        f"| {' | '.join(format(r[key], '.3f') if r[key] else '' for key in ('b', 'a', 'ndcg'))} "
+        f"| {r['training_seconds']:.2f} s | {r['documents_per_second']:,.0f} "
         f"| {r['peak_gigabytes']:.1f} GB |"
         for r in rows
     ]

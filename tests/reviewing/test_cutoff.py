@@ -11,7 +11,6 @@ from germeval.corpus import build_corpus
 from germeval.documents import Prediction, make_document, publication_day
 from germeval.recipe import load_recipe
 from germeval.reviewing.cutoff import Acceptance, Cutoff, review, review_cutoff
-from germeval.reviewing.queue import Queue
 from germeval.training import train
 
 
@@ -225,11 +224,3 @@ def test_a_document_without_labels_is_never_accepted_and_comes_first():
 def test_a_precision_that_is_no_share_is_refused(example_model, precision):
     with pytest.raises(InputError, match=r"such as 0\.9"):
         review_cutoff(load_model(example_model), precision)
-
-
-def test_the_queue_gives_the_most_doubtful_first_and_keeps_ties_in_order():
-    queue = Queue()
-    for id, priority in zip("abcd", [0.2, 0.9, 0.2, 0.5], strict=True):
-        queue.add(make_document(id, {}), Prediction(id, [], [], {}, priority=priority))
-    assert [document.id for document, _ in queue] == list("bdac")
-    queue.close()

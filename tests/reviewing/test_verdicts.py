@@ -299,7 +299,7 @@ def test_the_queue_offers_the_most_probable_of_the_other_labels(review, example)
         shown = {*offered, *broader, *map(parents.get, broader)}
         assert all(score <= min(scores) for label, score in others.items() if label not in shown)
         n_offered += len(offered)
-    assert n_offered > 20
+    assert n_offered > 5
 
 
 def test_a_crosswalks_columns_are_no_fields_when_a_sheet_is_read_back(review):

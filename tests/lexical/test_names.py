@@ -1,0 +1,110 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from germeval import Runner, TaxonomyClassifier, explain
+from germeval.corpus import build_corpus
+from germeval.documents import make_document
+from germeval.lexical.matcher import NameMatcher
+from germeval.lexical.names import SLACK, NameIndex
+from germeval.lexical.stems import COMPOUND, EXACT, INFLECTED
+from germeval.taxonomy import Taxonomy
+
+
+def flat(*names):
+    return Taxonomy(tuple(map(str, range(len(names)))), names, ((),) * len(names))
+
+
+def found(taxonomy, text):
+    """The best quality of each label that the text names."""
+    index = NameIndex.of(taxonomy)
+    matches = index.find(["Vorher", text, ""])
+    own = slice(*matches.starts[1:3])
+    pairs = sorted(zip(index.labels[matches.names[own]], matches.qualities[own], strict=True))
+    return {taxonomy.names[label]: quality for label, quality in pairs}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "quality"),
+    [
+        ("Japan", "Arbeitslosigkeit und Geldpolitik in JAPAN.", EXACT),
+        ("Japan", "Japans Wirtschaft", INFLECTED),
+        ("Baum", "Alte Bäume", INFLECTED),
+        ("Geldpolitik", "geldpolitische Ziele", INFLECTED),
+        ("Kommunikation", "A theory of communication", EXACT),
+        ("Politik", "Die Geldpolitik", COMPOUND),
+        ("Energie", "Energiewirtschaftsrecht", COMPOUND),
+        ("astma", "Astman ja allergian hoito", INFLECTED),
+        ("Ländlicher Raum", "im ländlichen Raum", INFLECTED),
+        ("Sozialer Wandel", "Wandel, sozialer", EXACT),
+        ("Scherung (Geologie)", "Die Scherung", EXACT),
+        ("Krimi & Thriller", "Ein Thriller", EXACT),
+        ("经济", "中国经济的发展", EXACT),
+        ("KI", "Was KI kann", EXACT),
+        ("KI", "Kinder", None),
+        ("Eis", "Preise und Eisen", None),
+        ("Windows 10", "Windows 100", None),
+        ("Sozialer Wandel", "Sozialer Halt hilft in Zeiten von Wandel", None),
+    ],
+)
+def test_a_name_is_found_as_it_stands_inflected_or_in_a_compound(name, text, quality):
+    assert found(flat(name, "Unbeteiligt"), text).get(name) == quality
+
+
+def test_synonyms_count_and_codes_do_not():
+    assert found(replace(flat("Arbeitslosigkeit"), synonyms=(("Unemployment", 0),)), "On unemployment")
+    assert NameIndex.of(flat("86.2", "http://example.org/p1")) is None
+
+
+WORDS = st.sampled_from(["ab", "ba", "abb", "bab", "aa"])
+
+
+@given(
+    st.lists(st.lists(WORDS, min_size=1, max_size=2, unique=True), min_size=1, max_size=6),
+    st.lists(WORDS, max_size=12),
+)
+def test_short_words_are_found_just_where_a_plain_search_finds_them(names, text):
+    def holds(name):
+        places = [[at for at, word in enumerate(text) if word == wanted] for wanted in name]
+        return any(abs(first - last) <= 1 + SLACK for first in places[0] for last in places[-1])
+
+    expected = {" ".join(name) for name in names if holds(name)}
+    assert found(flat(*map(" ".join, names)), " ".join(text)).keys() == expected
+
+
+def test_a_name_inside_a_longer_one_is_marked():
+    index = NameIndex.of(flat("Raum", "Ländlicher Raum"))
+    matches = index.find(["Ländlicher Raum", "Raum und Zeit"])
+    pairs = zip(index.labels[matches.names].tolist(), matches.are_nested.tolist(), strict=True)
+    assert sorted(pairs) == [(0, 0), (0, 1), (1, 0)]
+
+
+def test_each_model_trusts_a_name_by_the_documents_that_it_saw():
+    titles = [("Bank", "0")] * 3 + [("Bank", "1")] * 5 + [("Geld", "1")] * 4
+    documents = [
+        make_document(str(i), {"title": title}, [(label,)]) for i, (title, label) in enumerate(titles)
+    ]
+    train_mask = np.array([[True, row >= 2] for row in range(len(titles))])
+    matcher = NameMatcher.fit(build_corpus(documents, flat("Bank", "Geld")), train_mask, Runner(1))
+    assert matcher.n_matches[:, 0, :, EXACT - 1].tolist() == [[8, 4], [6, 4]]
+    assert matcher.n_right[:, 0, :, EXACT - 1].tolist() == [[3, 4], [1, 4]]
+    assert (matcher.trust[:, 0, 0, EXACT - 1] < matcher.trust[:, 0, 1, EXACT - 1]).all()
+
+
+def test_a_label_without_examples_is_given_by_its_name_or_a_synonym():
+    random = np.random.default_rng(0)
+    words = ["".join(random.choice(list("bdfglmnprstaeiou"), 9)) for _ in range(900)]
+    names, filler = words[:400], words[500:]
+    taxonomy = replace(flat(*names), synonyms=((words[450], 399),))
+
+    def text(name):
+        return " ".join(random.permutation([name, *random.choice(filler, 8)]))
+
+    labels = random.integers(390, size=700).tolist()
+    classifier = TaxonomyClassifier(taxonomy).fit([text(names[at]) for at in labels], list(map(str, labels)))
+    assert classifier.predict([text(names[395]), text(words[450])]) == [["395"], ["399"]]
+    (reason,) = explain(classifier.model_, make_document("", {"body": text(names[395])})).reasons
+    assert [step.label for step in reason.path] == ["395"]
