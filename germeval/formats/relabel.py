@@ -93,11 +93,13 @@ class Relabeller:
             known = (self.new_by_label.get(label) for label in self._find(path[:end]))
             for new in (*(self.new.get(path[start:end]) for start in range(end)), *known):
                 if new is not None:
-                    return tuple(self._placed(path[: end - 1], label, path[end:]) for label in new)
+                    # The table may change the parent too.
+                    above = next(iter(self._replace(path[: end - 1])), path[: end - 1])
+                    return tuple(self._placed(above, label, path[end:]) for label in new)
         return (path,)
 
     def _placed(self, above: LabelPath, label: LabelPath, below: LabelPath) -> LabelPath:
-        """A new name stays under the old parent, unless it is a path, or an ancestor, or stands elsewhere."""
+        """A new name stays under its parent, unless it is a path, or an ancestor, or stands elsewhere."""
         if len(label) > 1:
             return label + below
         if label[0] in above:

@@ -61,5 +61,5 @@ for caption, kind in {
         for of in (suggestions(scores, taxonomy), scores)
     ]
     print(
-        f"By {caption}, in {len(wanted):,} titles: {shares[0]:.0%} among five suggestions, {shares[1]:.0%} with ancestors"
+        f"By {caption}, in {len(wanted):,} titles: {shares[0]:.0%}; with ancestors, {shares[1]:.0%}"
     )

@@ -13,6 +13,7 @@ TAXONOMY = Taxonomy.from_edges([("F", "FF"), ("F", "FH"), ("W", "WB")], names={"
         ("A > B > C", {"B": "X"}, None, "A > X > C"),
         ("A > B > C", {"A > B": "X > Y"}, None, "X > Y > C"),
         ("A > B | A > C", {"B": "C"}, None, "A > C"),
+        ("A > B | A > C", {"A": "X", "B": "C"}, None, "X > C"),
         ("A > B", {"B": "A"}, None, "A"),
         ("A > B > C | D", {"B": ""}, None, "D"),
         ("A | B", {"A": "B", "B": "A"}, None, "B | A"),
