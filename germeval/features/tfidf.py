@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
@@ -87,7 +87,7 @@ def _terms(
     texts: Sequence[str], settings: ViewSettings, language: str, splits_scripts: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     if settings.kind == "names":
-        texts = [_as_one_word("\n".join(split_names(text))) for text in texts]
+        texts = list(map(_names_as_words, texts))
     elif settings.kind == "prefixes":
         texts = [_as_one_word(text) for text in texts]
     elif settings.stem or settings.stop_words:
@@ -96,6 +96,12 @@ def _terms(
         words = (map(str.lower, split_words(text)) for text in texts)
         texts = [" ".join(stem(word) for word in text if word not in stopped) for text in words]
     return hash_terms(texts, _MODES[settings.kind], settings.lengths, splits_scripts=splits_scripts)
+
+
+@lru_cache(1 << 16)
+def _names_as_words(text: str) -> str:
+    """Remembered, as several channels and models read the same authors."""
+    return _as_one_word("\n".join(split_names(text)))
 
 
 def _as_one_word(lines: str) -> str:

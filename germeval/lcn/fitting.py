@@ -16,6 +16,8 @@ from germeval.recipe import LearnerSettings
 BLOCK = 32
 """A parent's children are trained and stored this many at a time, each block with only the features
 that it needs. Otherwise a flat list of thousands of labels would take features × labels bytes."""
+PRUNE_GROWS_FROM = 4000
+"""Documents. In a larger corpus more features get a weight by chance, so more are pruned."""
 
 
 @dataclass(frozen=True)
@@ -94,9 +96,9 @@ def fit_nodes(problem: Problem, matrices: Sequence[csr_array], runner: Runner) -
 def _fit_block(shared: tuple[Problem, Sequence[csr_array]], task: tuple[int, np.ndarray]) -> list[NodeFit]:
     (problem, matrices), (parent, children) = shared, task
     rows, settings = problem.rows_under(parent), problem.settings
-    if problem.branching.parent_labels[parent] >= problem.branching.n_labels:
-        problem = replace(
-            problem, settings=settings.model_copy(update={"prune": max(settings.prune, settings.wide_prune)})
-        )
+    is_hidden = problem.branching.parent_labels[parent] >= problem.branching.n_labels
+    growth = max(len(problem.train_mask) / PRUNE_GROWS_FROM, 1) ** 0.5
+    prune = max(settings.prune * growth, settings.wide_prune * is_hidden)
+    problem = replace(problem, settings=settings.model_copy(update={"prune": prune}))
     filled = [rows[matrix.indptr[rows + 1] > matrix.indptr[rows]] for matrix in matrices]
     return [problem.fit(children, own, matrix, own) for own, matrix in zip(filled, matrices, strict=True)]

@@ -52,6 +52,7 @@ class InvertedIndex:
             MOST_POSTINGS, MOST_SHARE * own.shape[0]
         )
         own.data *= is_rare[own.indices] / np.float32(weight)
+        own.data = own.data.astype(np.float16).astype(np.float32)  # As the model file holds them.
         own.eliminate_zeros()
         postings = own.T.tocsr()
         return cls(columns.start, postings)

@@ -15,7 +15,7 @@ import numpy as np
 from germeval.store.schema import Manifest
 
 MANIFEST = "model.json"
-LEAST_DEFLATED = 8_000_000
+LEAST_DEFLATED = 5_000_000
 
 
 class Damaged(Exception):
@@ -73,23 +73,24 @@ def write_archive(file: BinaryIO, manifest: Manifest) -> str:
     def name_of(array: np.ndarray) -> str:
         return arrays.setdefault(id(array), (f"arrays/{len(arrays)}.npy", array))[0]
 
-    with zipfile.ZipFile(file, "w") as archive:
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         content = json.dumps(manifest.model_dump(mode="json", context=name_of))
         archive.writestr(zipfile.ZipInfo(MANIFEST), content, zipfile.ZIP_DEFLATED, 1)
         for name, array in arrays.values():
-            info = zipfile.ZipInfo(name)
-            info.compress_type = zipfile.ZIP_DEFLATED if _is_worth_deflating(array) else zipfile.ZIP_STORED
+            info = (
+                name if _is_worth_deflating(array) else zipfile.ZipInfo(name)
+            )  # A ZipInfo is stored as it is.
             with archive.open(info, "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
         return _checksum(archive)
 
 
 def _is_worth_deflating(array: np.ndarray) -> bool:
-    """Inflating slows loading down, so only a large array that shrinks to a third is deflated."""
+    """Inflating slows loading down, so only a large array that shrinks by a third is deflated."""
     if array.nbytes < LEAST_DEFLATED:
         return False
     sample = array.ravel()[array.size // 2 :][: 1 << 17].tobytes()
-    return 3 * len(zlib.compress(sample, 1)) < len(sample)
+    return 3 * len(zlib.compress(sample, 1)) < 2 * len(sample)
 
 
 def is_model_file(path: Path) -> bool:

@@ -112,7 +112,8 @@ def _view(of: schema.TermView | schema.ReferenceView | schema.EncoderView) -> Vi
 
 def _index(stored: schema.InvertedIndex | schema.DenseIndex | schema.NumberIndex) -> Index:
     if isinstance(stored, schema.InvertedIndex):
-        return InvertedIndex(stored.first_column, _sparse(stored.postings))
+        postings = stored.postings.model_copy(update={"data": stored.postings.data.astype(np.float32)})
+        return InvertedIndex(stored.first_column, _sparse(postings))
     if isinstance(stored, schema.DenseIndex):
         return DenseIndex(stored.first_column, stored.vectors)
     return NumberIndex(stored.settings, stored.numbers, stored.items)

@@ -1,5 +1,6 @@
 """From a model to the schema of its file."""
 
+import numpy as np
 from scipy.sparse import csr_array
 
 from germeval.decision import HeldOut
@@ -110,7 +111,10 @@ def _voter(voter: Voter) -> schema.Voter:
 
 def _index(index: Index) -> schema.InvertedIndex | schema.DenseIndex | schema.NumberIndex:
     if isinstance(index, InvertedIndex):
-        return schema.InvertedIndex(first_column=index.first_column, postings=_sparse(index.postings))
+        postings, halved = _sparse(index.postings), index.postings.data.astype(np.float16)
+        if np.array_equal(halved, postings.data):  # Those of format 1 have more digits.
+            postings = postings.model_copy(update={"data": halved})
+        return schema.InvertedIndex(first_column=index.first_column, postings=postings)
     if isinstance(index, DenseIndex):
         return schema.DenseIndex(first_column=index.first_column, vectors=index.vectors)
     assert isinstance(index, NumberIndex)

@@ -82,7 +82,11 @@ def _periods(
 ) -> list[Split]:
     n_dated = np.count_nonzero(days)
     n_tested = min(int(settings.newest * n_dated), settings.held_out // 2)
-    splits = forward_splits(days, groups, n_tested, min(settings.periods, n_tested // LEAST_PERIOD))
+    # Each period costs a fit on nearly all documents. In a large corpus two have examples enough.
+    n_periods = min(
+        settings.periods, n_tested // LEAST_PERIOD, 2 if n_dated > settings.held_out else settings.periods
+    )
+    splits = forward_splits(days, groups, n_tested, n_periods)
     periods = [Split(train, test[is_first[test]]) for train, test in splits]
     # A model of a small part of the corpus says little about the model of all of it.
     return [
