@@ -54,6 +54,15 @@ class Candidates:
     def rows(self) -> np.ndarray:
         return np.repeat(np.arange(len(self.indptr) - 1), np.diff(self.indptr))
 
+    @cached_property
+    def _keys(self) -> np.ndarray:
+        return np.append(self.rows << 32 | self.labels, np.iinfo(np.int64).max)
+
+    def find(self, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """The position of each row's label, or -1 if it is no candidate."""
+        positions = np.searchsorted(self._keys, wanted := rows << 32 | labels)
+        return np.where(self._keys[positions] == wanted, positions, -1)
+
     def matrix(self, values: np.ndarray, n_labels: int) -> csr_array:
         return csr_array((values, self.labels, self.indptr), shape=(len(self.indptr) - 1, n_labels))
 

@@ -23,7 +23,10 @@ PARTS = {"title": ("title", "subtitle"), "body": ("body",)}
 PRIOR_MATCHES = 2.0
 """A name's own record counts beside the usual one as if that had so many matches."""
 LEAST_TRUST, MOST_SUGGESTED = 0.015, 15
-"""A name suggests its label if it is right that often, and among so many most trusted ones of the part."""
+"""A name suggests its label if it is among so many most trusted ones of the part, and right that often.
+A short text has so few names that each exact one does."""
+SHORT_TEXT = 30
+"""Words."""
 
 
 class MatchInput(IntEnum):
@@ -134,28 +137,31 @@ class NameMatches:
     def _of_matches(self, by_name: np.ndarray, part: int) -> np.ndarray:
         return by_name[self.model, part, self.parts[part].names, self.parts[part].qualities - 1]
 
+    def plainly_named(self, candidates: Candidates) -> np.ndarray:
+        """Whether a short text holds a name of each candidate, word for word."""
+        is_named = np.zeros(len(candidates.labels) + 1, bool)
+        for matches in self.parts:
+            plain = _are_plain(matches)
+            is_named[
+                candidates.find(_rows(matches)[plain], self.matcher.index.labels[matches.names[plain]])
+            ] = True
+        return is_named[:-1]
+
     def suggest(self) -> Suggestions:
         found = []
         for part, matches in enumerate(self.parts):
             rows, trust = _rows(matches), self._of_matches(self.matcher.trust, part)
-            best = best_in_rows(rows, trust * (trust >= LEAST_TRUST), MOST_SUGGESTED)
+            best = best_in_rows(rows, trust * (_are_plain(matches) | (trust >= LEAST_TRUST)), MOST_SUGGESTED)
             found.append((rows[best], self.matcher.index.labels[matches.names[best]]))
         return row_entries(self.matcher.lineage, *map(np.concatenate, zip(*found, strict=True)))
 
     def write_inputs(self, candidates: Candidates, inputs: np.ndarray, first: int) -> None:
         """Fill a column of `inputs` for each part and `MatchInput`, from `first` on."""
-        matcher, index, n_labels = self.matcher, self.matcher.index, len(self.matcher.first_name) - 1
-        keys = np.append(candidates.rows * n_labels + candidates.labels, np.iinfo(np.int64).max)
-
-        def entries_of(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
-            """-1 for a label that is no candidate."""
-            entries = np.searchsorted(keys, wanted := rows * n_labels + labels)
-            return np.where(keys[entries] == wanted, entries, -1)
-
+        matcher, index = self.matcher, self.matcher.index
         for part, matches in enumerate(self.parts):
             own = inputs[:, first + part * len(MatchInput) :]
             rows, trust = _rows(matches), self._of_matches(matcher.trust, part)
-            entries = entries_of(rows, index.labels[matches.names])
+            entries = candidates.find(rows, index.labels[matches.names])
             at = np.flatnonzero(entries >= 0)
             at = at[np.lexsort((-trust[at], entries[at]))]
             at = at[np.diff(entries[at], prepend=-1) > 0]
@@ -179,8 +185,8 @@ class NameMatches:
             )
             own[:, MatchInput.USUALLY_NAMED] = 2 * matcher.usually_named[self.model, part, candidates.labels]
             below, above = row_entries(matcher.lineage, at, candidates.labels[entries[at]])
-            highest = np.zeros(len(keys), np.float32)
-            np.maximum.at(highest, entries_of(rows[below], above), trust[below])
+            highest = np.zeros(len(inputs) + 1, np.float32)
+            np.maximum.at(highest, candidates.find(rows[below], above), trust[below])
             own[:, MatchInput.TRUST_BELOW] = 2 * np.sqrt(highest[:-1])
             totals = np.bincount(rows, trust, len(matches.starts) - 1)
             own[:, MatchInput.TOTAL_TRUST] = np.log1p(totals)[candidates.rows]
@@ -192,6 +198,10 @@ def _find(index: NameIndex, documents: Sequence[Document]) -> list[Matches]:
 
 def _rows(matches: Matches) -> np.ndarray:
     return np.repeat(np.arange(len(matches.starts) - 1), np.diff(matches.starts))
+
+
+def _are_plain(matches: Matches) -> np.ndarray:
+    return (matches.qualities == EXACT) & (matches.occurrences.n_words[_rows(matches)] <= SHORT_TEXT)
 
 
 @kernel

@@ -14,6 +14,9 @@ from germeval.stacking.network import Network
 from germeval.stacking.platt import PlattFeatures, Sigmoid, sigmoid
 from germeval.stacking.text_support import TextSupport
 
+LEAST_IF_NAMED = -5.5
+"""A logit: 0.4%. No training set rules out a label that a title names, so it stays in reach of a ranking."""
+
 
 @dataclass(frozen=True)
 class Stacker:
@@ -23,12 +26,18 @@ class Stacker:
     horizon: Horizon | None = None
     """None if too few training documents had a date."""
     text_support: TextSupport = TextSupport()  # noqa: RUF009 (it is frozen)
+    lift: float = 0.0
+    """How far a parent is raised to a more probable child. The child comes down the rest of the way."""
 
     def predict_proba(self, predictions: BasePredictions) -> Probabilities:
         documents, candidates = predictions.batch.documents, predictions.candidates
         horizons = self.horizon.of(documents) if self.horizon else np.zeros(len(documents))
         inputs = self.meta_features.transform(predictions, horizons)
         logits = np.mean([member.logits(inputs, candidates.labels) for member in self.members], axis=0)
+        if predictions.matches:
+            np.maximum(
+                logits, LEAST_IF_NAMED, out=logits, where=predictions.matches.plainly_named(candidates)
+            )
         return self.probabilities(logits, candidates, horizons)
 
     def probabilities(
@@ -41,12 +50,14 @@ class Stacker:
         _make_marginal(
             values=values,
             is_conditional=self.meta_features.is_conditional,
+            lift=self.lift,
             indptr=candidates.indptr,
             labels=candidates.labels,
             above=candidates.above,
             first_parent=taxonomy.parent_matrix.indptr,
             parents=taxonomy.parent_matrix.indices,
-            by_label=np.zeros(len(taxonomy), np.float32),
+            entry_of=np.full(len(taxonomy), -1),
+            raised=np.empty_like(values),
         )
         return candidates.matrix(values, len(taxonomy))
 
@@ -55,21 +66,36 @@ class Stacker:
 def _make_marginal(
     values: np.ndarray,
     is_conditional: bool,
+    lift: float,
     indptr: np.ndarray,
     labels: np.ndarray,
     above: np.ndarray,
     first_parent: np.ndarray,
     parents: np.ndarray,
-    by_label: np.ndarray,
+    entry_of: np.ndarray,
+    raised: np.ndarray,
 ) -> None:
-    """Multiply conditional probabilities along the path, and clip each label to its least probable parent."""
+    """Multiply conditional probabilities along the path, and let no label be more probable than a parent.
+
+    Clipping each to its least probable parent does that, and so does raising each to its most probable
+    child, and any mix of the two. A label with a parent that is no candidate gets 0.
+    """
     for row in range(len(indptr) - 1):
         for entry in range(indptr[row], indptr[row + 1]):
             label = labels[entry]
             if is_conditional and above[entry] >= 0:
                 values[entry] *= values[above[entry]]
+            entry_of[label], raised[entry] = entry, values[entry]
             for at in range(first_parent[label], first_parent[label + 1]):
-                values[entry] = min(values[entry], by_label[parents[at]])
-            by_label[label] = values[entry]
-        for entry in range(indptr[row], indptr[row + 1]):
-            by_label[labels[entry]] = 0
+                parent = entry_of[parents[at]]
+                if parent >= indptr[row]:
+                    values[entry] = min(values[entry], values[parent])
+                else:
+                    entry_of[label] = -1
+                    values[entry] = raised[entry] = 0
+        for entry in range(indptr[row + 1] - 1, indptr[row] - 1, -1):
+            for at in range(first_parent[labels[entry]], first_parent[labels[entry] + 1]):
+                parent = entry_of[parents[at]]
+                if parent >= indptr[row]:
+                    raised[parent] = max(raised[parent], raised[entry])
+            values[entry] = (1 - lift) * values[entry] + lift * raised[entry]

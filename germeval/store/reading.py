@@ -147,7 +147,9 @@ def _stacker(stored: schema.Stacker, taxonomy: Taxonomy, base_models: BaseModels
             for coefficients, offsets in zip(of.coefficients, of.offsets, strict=True)
         ]
     horizon = Horizon(known.end, known.usual, known.longest, known.slope, known.intercept) if known else None
-    return Stacker(features, members, horizon, TextSupport(stored.least_known, stored.least_coverage))
+    return Stacker(
+        features, members, horizon, TextSupport(stored.least_known, stored.least_coverage), stored.lift
+    )
 
 
 def _by_name(weights: np.ndarray, stored_names: list[str], names: list[str]) -> np.ndarray:

@@ -179,6 +179,7 @@ class Stacker(Part):
     horizon: Horizon | None
     least_known: float
     least_coverage: float
+    lift: float = 0.0
 
 
 class HeldOut(Part):

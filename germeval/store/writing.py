@@ -174,6 +174,7 @@ def _stacker(stacker: Stacker) -> schema.Stacker:
         ),
         least_known=stacker.text_support.least_known,
         least_coverage=stacker.text_support.least_coverage,
+        lift=stacker.lift,
     )
 
 

@@ -16,6 +16,7 @@ from pyoxigraph import RdfFormat, parse
 from germeval import TaxonomyClassifier, read_documents, read_taxonomy
 from germeval.documents import make_document
 from germeval.evaluation.scoring import score_documents
+from germeval.matrices import keep_entries
 from germeval.metrics.ranking import keep_best, suggestions
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
@@ -45,6 +46,7 @@ known = [
     for i, (t, of) in enumerate(titles("train.jsonl.gz"))
 ]
 model, random = TaxonomyClassifier(taxonomy).fit(known).model_, np.random.default_rng(0)
+is_descriptor = np.isin(taxonomy.labels, list(named.values()))
 for caption, kind in {
     "a German synonym": ("altLabel", "de"),
     "the English name": ("prefLabel", "en"),
@@ -55,11 +57,10 @@ for caption, kind in {
         if others := other_names[named[name], *kind]:
             documents.append(make_document("", {"title": title.replace(name, random.choice(others))}))
             wanted.append(taxonomy.index[named[name]])
-    scores = score_documents(model, documents)
+    ranked = suggestions(score_documents(model, documents), taxonomy)
     shares = [
         (keep_best(of, 5)[np.arange(len(wanted)), wanted] > 0).mean()
-        for of in (suggestions(scores, taxonomy), scores)
+        for of in (keep_entries(ranked, is_descriptor[ranked.indices]), ranked)
     ]
-    print(
-        f"By {caption}, in {len(wanted):,} titles: {shares[0]:.0%}; with ancestors, {shares[1]:.0%}"
-    )
+    print(f"By {caption}, in {len(wanted):,} titles, the concept is among the best five:")
+    print(f"{shares[0]:.0%} of the descriptors, and {shares[1]:.0%} with the grouping nodes")

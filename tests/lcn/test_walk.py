@@ -47,10 +47,10 @@ def test_the_walk_reaches_each_label_whose_best_path_clears_the_floor(taxonomy, 
     assert found == pytest.approx(best * (best >= floor), abs=1e-6)
 
 
-@given(DAGS, st.integers(0, 99), st.sampled_from([0, 0.1]))
-def test_no_label_is_more_probable_than_any_of_its_parents(taxonomy, seed, floor):
+@given(DAGS, st.integers(0, 99), st.sampled_from([0, 0.1]), st.sampled_from([0.0, 0.5]))
+def test_no_label_is_more_probable_than_any_of_its_parents(taxonomy, seed, floor, lift):
     reached, _ = random_walk(taxonomy, seed, floor)
-    stacker = Stacker(PlattFeatures(taxonomy, ["text"]), members=[])
+    stacker = Stacker(PlattFeatures(taxonomy, ["text"]), members=[], lift=lift)
     probabilities = stacker.probabilities(reached.margins[0], reached, np.zeros(N_ROWS)).toarray()
     for label, parents in enumerate(taxonomy.parents):
         assert (probabilities[:, [label]] <= probabilities[:, parents]).all()

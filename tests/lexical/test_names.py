@@ -104,7 +104,9 @@ def test_a_label_without_examples_is_given_by_its_name_or_a_synonym():
         return " ".join(random.permutation([name, *random.choice(filler, 8)]))
 
     labels = random.integers(390, size=700).tolist()
-    classifier = TaxonomyClassifier(taxonomy).fit([text(names[at]) for at in labels], list(map(str, labels)))
+    classifier = TaxonomyClassifier(taxonomy).fit(
+        [text(names[at]) for at in labels], [[str(at)] for at in labels]
+    )
     assert classifier.predict([text(names[395]), text(words[450])]) == [["395"], ["399"]]
     (reason,) = explain(classifier.model_, make_document("", {"body": text(names[395])})).reasons
     assert [step.label for step in reason.path] == ["395"]
