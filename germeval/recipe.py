@@ -21,6 +21,10 @@ from germeval.errors import InputError
 
 SHIPPED = files("germeval") / "recipes"
 TEXT_CHANNEL = "text"
+AUTOMATIC = "auto"
+"""In place of an encoder's name: the one that suits the language."""
+
+Pooling = Literal["mean", "cls"]
 
 
 class Settings(BaseModel):
@@ -61,6 +65,8 @@ class ViewSettings(Settings):
     prefix: str = ""
     max_tokens: PositiveInt = 128
     layers: PositiveInt | None = None
+    pooling: Pooling | None = None
+    """Training fills it in from the encoder's files, so that a model does not depend on their being there."""
 
     @field_validator("fields")
     @classmethod

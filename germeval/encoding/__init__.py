@@ -9,18 +9,27 @@ from typing import cast, get_args
 
 from germeval.encoding.encoder import Device, Encoder, Settings
 from germeval.errors import InputError
+from germeval.recipe import Pooling
 
-__all__ = ["Encoder", "load_encoder", "refuse_unknown_download"]
+__all__ = ["Encoder", "encoder_for", "load_encoder", "refuse_unknown_download"]
 
 DOCUMENTED_ENCODERS = (
     "deepset/gbert-base",
     "ibm-granite/granite-embedding-107m-multilingual",
     "ibm-granite/granite-embedding-278m-multilingual",
+    "sentence-transformers/all-MiniLM-L6-v2",
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
 )
 """The only ones that are downloaded on the word of a model file."""
+_BY_LANGUAGE = {"de": ("deepset/gbert-base", 4), "en": ("sentence-transformers/all-MiniLM-L6-v2", None)}
+_MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", None
 _EXTRA = ("huggingface_hub", "ml_dtypes", "onnx", "onnxruntime", "safetensors", "tokenizers")
 _loading = threading.Lock()
+
+
+def encoder_for(language: str) -> tuple[str, int | None]:
+    """The model that suits texts in this language, and how many of its layers to run, if not all."""
+    return _BY_LANGUAGE.get(language, _MULTILINGUAL)
 
 
 def load_encoder(
@@ -30,13 +39,14 @@ def load_encoder(
     max_tokens: int,
     prefix: str = "",
     layers: int | None = None,
+    pooling: Pooling | None = None,
     device: Device | None = None,
 ) -> Encoder:
     """The encoder with this Hugging Face name or in this folder. A process loads each only once.
 
     `revision` is an earlier `Encoder.revision`, and any other is refused. `prefix` is put before each
-    text. `layers` runs only the lowest layers of the network, which is quicker. `device` is by default that
-    of the variable GERMEVAL_DEVICE, or the CPU.
+    text. `layers` runs only the lowest layers of the network, which is quicker. `pooling` is by default what
+    the encoder's files ask for. `device` is by default that of the variable GERMEVAL_DEVICE, or the CPU.
     """
     _require_extra()
     device = device or cast(Device, os.environ.get("GERMEVAL_DEVICE") or "cpu")
@@ -44,8 +54,11 @@ def load_encoder(
         raise InputError(f"Unknown device {device!r}. Choose one of {', '.join(get_args(Device))}.")
     from germeval.encoding.source import find_source
 
+    if pooling not in (None, *get_args(Pooling)):
+        raise InputError(f"Unknown pooling {pooling!r}. Choose {' or '.join(get_args(Pooling))}.")
     with _loading:
-        return _shared_encoder(find_source(model, revision), Settings(max_tokens, prefix, layers), device)
+        settings = Settings(max_tokens, prefix, layers, pooling)
+        return _shared_encoder(find_source(model, revision), settings, device)
 
 
 def refuse_unknown_download(model: str, revision: str) -> None:

@@ -13,8 +13,11 @@ from tokenizers import BertWordPieceTokenizer, Tokenizer
 
 from germeval.encoding.source import CONFIG, POOLING, TOKENIZER, WEIGHTS, WORD_LIST, WORD_LIST_CONFIG, Source
 from germeval.errors import InputError
+from germeval.recipe import Pooling
 
 WORD_VECTORS = "embeddings.word_embeddings.weight"
+OLD_NAMES = {"LayerNorm.gamma": "LayerNorm.weight", "LayerNorm.beta": "LayerNorm.bias"}
+"""Google's checkpoints keep TensorFlow's names."""
 SUPPORTED = {
     "model_type": ("bert", "roberta", "xlm-roberta", "camembert"),
     "hidden_act": ("gelu",),
@@ -59,18 +62,21 @@ class Checkpoint:
             self.shape = Shape(**{key.name: config[key.name] for key in fields(Shape) if key.name in config})
         with self._reading(WEIGHTS):
             self._weights = safe_open(source.folder / WEIGHTS, "np")
+        keys = self._weights.keys()
         # A network that was saved with a task's head has its weights under "bert." or the like.
-        names = [name for name in self._weights.keys() if name.endswith(WORD_VECTORS)]  # noqa: SIM118
-        self._stem = names[0].removesuffix(WORD_VECTORS) if names else ""
+        stem = next((key.removesuffix(WORD_VECTORS) for key in keys if key.endswith(WORD_VECTORS)), "")
+        self._keys = {_usual_name(key.removeprefix(stem)): key for key in keys if key.startswith(stem)}
 
     def weight(self, name: str) -> np.ndarray:
+        key = self._key(name)
         with self._reading(WEIGHTS):
-            return self._weights.get_tensor(self._stem + name).astype(np.float32, copy=False)
+            return self._weights.get_tensor(key).astype(np.float32, copy=False)
 
     def word_vectors(self, tokens: list[int]) -> np.ndarray:
         """Read row by row: the table is most of a multilingual network, and a corpus needs little of it."""
+        key = self._key(WORD_VECTORS)
         with self._reading(WEIGHTS):
-            table = self._weights.get_slice(self._stem + WORD_VECTORS)
+            table = self._weights.get_slice(key)
             return np.concatenate([table[token : token + 1] for token in tokens]).astype(np.float32)
 
     def position_vectors(self) -> np.ndarray:
@@ -94,11 +100,19 @@ class Checkpoint:
         tokenizer.enable_truncation(max_tokens)
         return tokenizer
 
-    def pools_first_token(self) -> bool:
-        """Whether the network was trained to sum a text up in its first token."""
-        has_pooling = (self.source.folder / POOLING).is_file()
-        settings = self._settings(POOLING) if has_pooling else {}
-        return bool(settings.get("pooling_mode_cls_token")) or settings.get("pooling_mode") == "cls"
+    def pooling(self) -> Pooling:
+        """Whether the network was trained to sum a text up in its first token, or in the mean of all."""
+        settings = self._settings(POOLING) if self.source.has_pooling() else {}
+        is_first = settings.get("pooling_mode_cls_token") or settings.get("pooling_mode") == "cls"
+        return "cls" if is_first else "mean"
+
+    def _key(self, name: str) -> str:
+        if name not in self._keys:
+            raise InputError(
+                f"The encoder {self.source.name} has no weight {name}, so it is not laid out as a "
+                f"{self.shape.model_type} network is. Choose another."
+            )
+        return self._keys[name]
 
     def _settings(self, name: str) -> dict[str, Any]:
         with self._reading(name):
@@ -113,3 +127,9 @@ class Checkpoint:
             raise InputError(
                 f"{self.source.folder / name} cannot be read ({error}). Download the encoder again."
             ) from error
+
+
+def _usual_name(name: str) -> str:
+    for old, usual in OLD_NAMES.items():
+        name = name.replace(old, usual)
+    return name

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from importlib.util import find_spec
 from typing import Literal
 
@@ -11,6 +11,7 @@ import numpy as np
 from germeval.encoding.cache import VectorCache
 from germeval.encoding.source import Source
 from germeval.errors import InputError
+from germeval.recipe import Pooling
 
 Device = Literal["auto", "cpu", "cuda"]
 
@@ -27,6 +28,7 @@ class Settings:
     max_tokens: int
     prefix: str
     layers: int | None
+    pooling: Pooling | None = None
 
 
 class Encoder:
@@ -51,8 +53,11 @@ class Encoder:
         self.revision = source.revision
         self.dimensions = shape.hidden_size
         self.device = _choose_device(device)
-        identity = (ARITHMETIC_VERSION, self.revision, self.device, *astuple(settings))
-        self._cache = VectorCache(repr(identity))
+        # Only the last layer was trained to gather the text in its first token.
+        is_whole = self._layers == shape.num_hidden_layers
+        self.pooling: Pooling = settings.pooling or (self._checkpoint.pooling() if is_whole else "mean")
+        settled = astuple(replace(settings, pooling=self.pooling))
+        self._cache = VectorCache(repr((ARITHMETIC_VERSION, self.revision, self.device, *settled)))
         self._starting = threading.Lock()
         self._embed: Callable[[str], np.ndarray] | None = None
 
@@ -90,13 +95,11 @@ class Encoder:
             network = CpuNetwork(checkpoint, self._layers)
         tokenizer = checkpoint.tokenizer(self._settings.max_tokens)
         positions = checkpoint.position_vectors()
-        # Only the last layer was trained to gather the text in its first token.
-        by_first_token = self._layers == checkpoint.shape.num_hidden_layers and checkpoint.pools_first_token()
 
         def embed(text: str) -> np.ndarray:
             tokens = tokenizer.encode(self._settings.prefix + text).ids
             states = network(checkpoint.word_vectors(tokens) + positions[: len(tokens)])
-            vector = states[0] if by_first_token else states.mean(axis=0)
+            vector = states[0] if self.pooling == "cls" else states.mean(axis=0)
             return vector / np.linalg.norm(vector)
 
         return embed

@@ -25,6 +25,26 @@ class Source:
     revision: str
     """The commit on the hub, or the hash of a folder's files."""
 
+    def has_pooling(self) -> bool:
+        """Another program may have filled the hub's cache without that file, so the hub is asked, once."""
+        if (self.folder / POOLING).is_file() or self.revision.startswith(HASH_MARK):
+            return (self.folder / POOLING).is_file()
+        from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+
+        # The cache also remembers which files the hub lacks.
+        if try_to_load_from_cache(self.name, POOLING, revision=self.revision) is None:
+            try:
+                hf_hub_download(self.name, POOLING, revision=self.revision)
+            except errors.RemoteEntryNotFoundError:
+                pass
+            except Exception:  # As in `_download`.
+                log.warning(
+                    "The encoder %s has no %s on this machine, and Hugging Face cannot be asked for it, so "
+                    'the mean of the tokens is taken. Set the view\'s pooling to "mean" or "cls".',
+                    *(self.name, POOLING),
+                )
+        return (self.folder / POOLING).is_file()
+
 
 @cache
 def find_source(model: str, revision: str | None) -> Source:

@@ -33,7 +33,8 @@ class EncoderView:
     ) -> tuple[Self, csr_array]:
         if Path(settings.model).is_dir():
             settings = settings.model_copy(update={"model": str(Path(settings.model).resolve())})
-        revision = _load(settings, None).revision
+        encoder = _load(settings, None)
+        settings, revision = settings.model_copy(update={"pooling": encoder.pooling}), encoder.revision
         pieces = list(batches(texts, len, TEXTS_PER_TASK))
         vectors = np.concatenate(list(runner.map(_encode, (settings, revision), pieces, "Encoding")))
         view = cls(settings, revision, *_centre_and_whitening(vectors[vectors.any(axis=1)]))
@@ -72,7 +73,7 @@ def _centre_and_whitening(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _load(settings: ViewSettings, revision: str | None) -> "Encoder":
     from germeval.encoding import load_encoder
 
-    options = settings.model_dump(include={"max_tokens", "prefix", "layers"})
+    options = settings.model_dump(include={"max_tokens", "prefix", "layers", "pooling"})
     return load_encoder(settings.model, revision=revision, **options)
 
 

@@ -6,7 +6,8 @@ from functools import cache, lru_cache
 
 from germeval.documents import Document
 from germeval.errors import InputError
-from germeval.recipe import Recipe
+from germeval.recipe import AUTOMATIC, Recipe, ViewSettings
+from germeval.taxonomy import base_language
 
 _VOTERS, _TEXTS_PER_VOTER, _TEXT_BYTES = 9, 10, 200
 
@@ -25,9 +26,28 @@ def detect_language(texts: Sequence[str]) -> str | None:
 
 
 def with_language(recipe: Recipe, documents: Sequence[Document], of_names: str) -> Recipe:
+    """The recipe with its language settled, and with the encoders that suit it."""
+    language = _language(recipe, documents, of_names)
+    views = {
+        key: {name: _with_encoder(view, language) for name, view in getattr(recipe, key).items()}
+        for key in ("views", "top_views")
+    }
+    return recipe.model_copy(update={"language": language, **views})
+
+
+def _with_encoder(view: ViewSettings, language: str) -> ViewSettings:
+    if view.model != AUTOMATIC:
+        return view
+    from germeval.encoding import encoder_for
+
+    model, layers = encoder_for(base_language(language))
+    return view.model_copy(update={"model": model, "layers": view.layers or layers})
+
+
+def _language(recipe: Recipe, documents: Sequence[Document], of_names: str) -> str:
     """Unless the user gave one, that of the documents, or else that of the label names."""
     if "language" in recipe.model_fields_set:
-        return recipe
+        return recipe.language
     sample = documents[:: 1 + len(documents) // 1000]
     language = detect_language([document.text for document in sample]) or of_names or recipe.language
     views = [*recipe.views.values(), *recipe.top_views.values()]
@@ -37,8 +57,8 @@ def with_language(recipe: Recipe, documents: Sequence[Document], of_names: str) 
         if any(view.stop_words or any(block.stop_words for block in view.blocks) for view in views):
             stop_list(language)
     except InputError:  # Only a language that the user chose is worth stopping for.
-        return recipe
-    return recipe.model_copy(update={"language": language})
+        return recipe.language
+    return language
 
 
 @cache
