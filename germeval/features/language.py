@@ -63,6 +63,15 @@ def _language(recipe: Recipe, documents: Sequence[Document], of_names: str) -> s
 
 @cache
 def stop_list(language: str) -> frozenset[str]:
+    """For training. A view keeps what it got, as the lists change from version to version."""
+    if language in ("en", "english"):  # The package's own list has "computer" and "research".
+        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+        return ENGLISH_STOP_WORDS
+    return packaged_stop_list(language)
+
+
+def packaged_stop_list(language: str) -> frozenset[str]:
     from stop_words import StopWordError, get_stop_words
 
     try:

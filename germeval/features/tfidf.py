@@ -34,11 +34,14 @@ class TermView:
     rare terms are all known, would look different from a new one, and calibration would suffer."""
     splits_scripts: bool = False
     """Whether scripts without spaces are cut into pieces, and ı and ς are folded. Older models do neither."""
+    stop_words: frozenset[str] = frozenset()
 
     @classmethod
     def fit(cls, texts: Sequence[str], settings: ViewSettings, language: str, runner: Runner) -> Self:
         splits = settings.kind in ("words", "characters")
-        counted = list(runner.map(_count_documents, (settings, language, splits), batches(texts, len)))
+        stopped = stop_list(language) if settings.stop_words else frozenset()
+        job = settings, language, splits, stopped
+        counted = list(runner.map(_count_documents, job, batches(texts, len)))
         hashes, frequency = _sum_counts(np.concatenate(counted))
         usable = np.flatnonzero(frequency >= min(settings.min_df, len(texts)))
         order = usable[np.argsort(-frequency[usable], kind="stable")[: settings.max_features]]
@@ -50,6 +53,7 @@ class TermView:
             idf.astype(np.float32),
             np.log((1 + len(texts)) / 2) + 1,
             splits,
+            stopped,
         )
 
     @property
@@ -63,7 +67,7 @@ class TermView:
         return table
 
     def transform(self, texts: Sequence[str]) -> csr_array:
-        hashes, starts = _terms(texts, self.settings, self.language, self.splits_scripts)
+        hashes, starts = _terms(texts, self.settings, self.language, self.splits_scripts, self.stop_words)
         indptr = np.zeros(len(texts) + 1, np.int32)
         columns, values = np.empty(len(hashes) + 1, np.uint32), np.empty(len(hashes) + 1, np.float32)
         counts = np.zeros(self.n_features, np.uint16)
@@ -84,7 +88,7 @@ class TermView:
 
 
 def _terms(
-    texts: Sequence[str], settings: ViewSettings, language: str, splits_scripts: bool
+    texts: Sequence[str], settings: ViewSettings, language: str, splits_scripts: bool, stopped: frozenset[str]
 ) -> tuple[np.ndarray, np.ndarray]:
     if settings.kind == "names":
         texts = list(map(_names_as_words, texts))
@@ -92,7 +96,6 @@ def _terms(
         texts = [_as_one_word(text) for text in texts]
     elif settings.stem or settings.stop_words:
         stem = stemmer(language) if settings.stem else str
-        stopped = stop_list(language) if settings.stop_words else frozenset()
         words = (map(str.lower, split_words(text)) for text in texts)
         texts = [" ".join(stem(word) for word in text if word not in stopped) for text in words]
     return hash_terms(texts, _MODES[settings.kind], settings.lengths, splits_scripts=splits_scripts)
@@ -110,7 +113,9 @@ def _as_one_word(lines: str) -> str:
     return joined if joined.isalnum() else _PUNCTUATION.sub("", joined)
 
 
-def _count_documents(shared: tuple[ViewSettings, str, bool], texts: Sequence[str]) -> np.ndarray:
+def _count_documents(
+    shared: tuple[ViewSettings, str, bool, frozenset[str]], texts: Sequence[str]
+) -> np.ndarray:
     """Each distinct term of the texts, tagged with the number of texts that hold it."""
     hashes, starts = _terms(texts, *shared)
     pairs = hashes | np.repeat(np.arange(len(texts), dtype=np.uint64), np.diff(starts))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from germeval.features.language import packaged_stop_list
 from germeval.features.terms import hash_lines
 from germeval.model import Titles
 
@@ -72,6 +73,8 @@ def _unwrapped(stored: Any, read_array: Callable[[str], np.ndarray]) -> Any:
     parts = {key: _unwrapped(item, read_array) for key, item in content.items()}
     if name == "TermView":
         parts["splits_scripts"] = False
+        if parts["settings"].get("stop_words"):  # The file has no list, and the installed one was used.
+            parts["stop_words"] = sorted(packaged_stop_list(parts["language"]))
     if name == "Vocabulary":
         parts["hashes"] = hash_lines(parts.pop("terms").split("\n"))
     return parts | {"kind": KINDS[name]} if name in KINDS else parts

@@ -100,7 +100,10 @@ def _weights(of: schema.Weights) -> NodeWeights:
 
 def _view(of: schema.TermView | schema.ReferenceView | schema.EncoderView) -> View:
     if isinstance(of, schema.TermView):
-        return TermView(of.settings, of.language, of.hashes, of.idf, of.unknown_idf, of.splits_scripts)
+        stopped = frozenset(of.stop_words)
+        return TermView(
+            of.settings, of.language, of.hashes, of.idf, of.unknown_idf, of.splits_scripts, stopped
+        )
     if isinstance(of, schema.ReferenceView):
         vocabularies = [Vocabulary(v.block, v.hashes, v.idf, v.stop_words) for v in of.vocabularies]
         return ReferenceView(of.settings, vocabularies)

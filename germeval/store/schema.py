@@ -50,6 +50,7 @@ class TermView(Part):
     idf: Array
     unknown_idf: float
     splits_scripts: bool
+    stop_words: list[str] = []
 
 
 class Vocabulary(Part):

@@ -89,6 +89,7 @@ def _view(view: View) -> schema.TermView | schema.ReferenceView | schema.Encoder
             idf=view.idf,
             unknown_idf=view.unknown_idf,
             splits_scripts=view.splits_scripts,
+            stop_words=sorted(view.stop_words),
         )
     if isinstance(view, ReferenceView):
         vocabularies = [
