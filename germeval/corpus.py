@@ -44,6 +44,11 @@ class Corpus:
         """How many documents stand at or below each label."""
         return np.bincount(self.truth.indices, minlength=len(self.taxonomy))
 
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """How much each document counts in training."""
+        return np.array([document.weight for document in self.documents])
+
     def __len__(self) -> int:
         return len(self.documents)
 

@@ -86,6 +86,8 @@ class Document:
         Its place in a workbook.
     label_names : tuple of (str, str), default=()
         The ids among `labels` with their names, where its file gives both.
+    weight : float, default=1.0
+        How much it counts in training. It is above 0.
     """
 
     id: str
@@ -102,6 +104,7 @@ class Document:
     new_labels: tuple[LabelPath, ...] = ()
     sheet_row: SheetRow | None = field(default=None, repr=False, compare=False)
     label_names: tuple[tuple[str, str], ...] = field(default=(), repr=False, compare=False)
+    weight: float = field(default=1.0, repr=False)
 
     @property
     def text(self) -> str:

@@ -14,7 +14,12 @@ from germeval.recipe import LearnerSettings
 
 
 def fit_compiled(
-    matrix: csr_array, rows: np.ndarray, signs: np.ndarray, settings: LearnerSettings, seed: int
+    matrix: csr_array,
+    rows: np.ndarray,
+    signs: np.ndarray,
+    settings: LearnerSettings,
+    seed: int,
+    sample_weight: np.ndarray | float = 1.0,
 ) -> NodeFit:
     """`signs` is (rows, models, children): 1 for a positive, -1 for a negative, 0 where left out."""
     indptr, columns, values = kernel_arrays(matrix)
@@ -34,8 +39,9 @@ def fit_compiled(
     tile, duals = _cache_lines(n_features + 1), np.empty((len(rows), SIMD_WIDTH), np.float32)
     flat_signs, steps = signs.reshape(len(rows), n_classifiers), np.empty(SIMD_WIDTH, np.float32)
     problem = starts, local_starts, local_columns, values, squares, flat_signs, orders
+    costs = np.full(len(rows), settings.c) * sample_weight
     for first in range(0, n_classifiers, SIMD_WIDTH):
-        _solve(*problem, first, settings.c, settings.bias, tile, duals, steps)
+        _solve(*problem, first, costs, settings.bias, tile, duals, steps)
         _quantise(tile, first, steps, weights, scales, biases, norms, largest)
     kept = np.flatnonzero(largest > settings.prune)
     shape = signs.shape[1:]
@@ -91,7 +97,7 @@ def _solve(
     signs: np.ndarray,
     orders: np.ndarray,
     first: int,
-    c: float,
+    costs: np.ndarray,
     bias: float,
     tile: np.ndarray,
     duals: np.ndarray,
@@ -100,7 +106,6 @@ def _solve(
     """Fill `tile` with the weights of the classifiers from `first` on. Its last row holds the biases."""
     width = min(SIMD_WIDTH, signs.shape[1] - first)
     bias_at = (len(tile) - 1) * SIMD_WIDTH
-    softness = np.float32(0.5 / c)
     for feature in range(len(tile)):
         store(tile, feature * SIMD_WIDTH, zeros())
     for row in range(len(duals)):
@@ -114,6 +119,7 @@ def _solve(
             for at in range(length):
                 total = add_scaled(total, values[start + at], load(tile, columns[local + at] * SIMD_WIDTH))
             store(steps, 0, total)
+            softness = np.float32(0.5 / costs[row])
             rate = np.float32(1 / (squares[row] + bias + softness))
             moved = np.float32(0)
             for lane in range(width):

@@ -31,6 +31,8 @@ class Problem:
     """(documents, models): whether a model may learn from a document."""
     settings: LearnerSettings
     seed: int
+    sample_weight: np.ndarray | None = None
+    """(documents): a factor on each one's loss."""
 
     def documents_of(self, label: int) -> np.ndarray:
         return self.members.indices[self.members.indptr[label] : self.members.indptr[label + 1]]
@@ -66,7 +68,9 @@ class Problem:
         features, weights = np.zeros(0, np.int32), np.zeros((0, *is_seen.shape), np.int8)
         if len(used):
             learner = fit_compiled if self.settings.kind == "compiled" else fit_reference
-            fit = learner(matrix, matrix_rows, (signs * is_seen).take(used, axis=2), self.settings, self.seed)
+            signs = (signs * is_seen).take(used, axis=2)
+            factors = 1.0 if self.sample_weight is None else self.sample_weight[rows]
+            fit = learner(matrix, matrix_rows, signs, self.settings, self.seed, factors)
             scales[:, used], biases[:, used], norms[:, used] = fit.scales, fit.biases, fit.norms
             features, weights = fit.features, fit.weights
             if len(used) < len(children):

@@ -16,7 +16,12 @@ _LIBLINEAR = Lock()
 
 
 def fit_reference(
-    matrix: csr_array, rows: np.ndarray, signs: np.ndarray, settings: LearnerSettings, seed: int
+    matrix: csr_array,
+    rows: np.ndarray,
+    signs: np.ndarray,
+    settings: LearnerSettings,
+    seed: int,
+    sample_weight: np.ndarray | float = 1.0,
 ) -> NodeFit:
     """`signs` is (rows, models, children): 1 for a positive, -1 for a negative, 0 where left out."""
     from sklearn.exceptions import ConvergenceWarning
@@ -35,11 +40,11 @@ def fit_reference(
     biases = np.full(signs.shape[1:], -1, np.float32)
     for model in range(signs.shape[1]):
         used = signs[:, model].any(axis=1)
-        examples = under[used]
+        examples, shares = under[used], np.broadcast_to(sample_weight, len(rows))[used]
         for child, targets in enumerate(signs[used, model].T):
             if len(set(targets)) == 2 and len(features):
                 with _LIBLINEAR, warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                    learner.fit(examples, targets)
+                    learner.fit(examples, targets, shares)
                 weights[:, model, child], biases[model, child] = (
                     learner.coef_[0] * unit,
                     np.sum(learner.intercept_) * unit,

@@ -36,7 +36,7 @@ def fit_base_models(
 
     def problem(branching: Branching) -> Problem:
         members = (corpus.truth @ branching.with_hidden).tocsc()
-        return Problem(branching, members, train_mask, recipe.learner, recipe.seed)
+        return Problem(branching, members, train_mask, recipe.learner, recipe.seed, corpus.weights)
 
     if not recipe.is_calibrated:
         by_node = NodeViewClassifiers.fit(problem(branching), documents, recipe, runner)

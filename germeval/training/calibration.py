@@ -68,7 +68,7 @@ def fit_stacker(
     measured = periods[1:] or periods
     seen = [parts != part for part in range(settings.members)]
     seen += [np.isin(np.arange(len(corpus)), split.train) for split, _ in measured]
-    job = meta_features, examples, owners, recipe
+    job = meta_features, examples, owners, _repeats(corpus.weights, recipe.seed), recipe
     members = list(runner.map(_fit_member, job, list(enumerate(seen)), "Calibrating"))
 
     plain = [batch for batch in at_random if not batch.is_altered]
@@ -152,9 +152,16 @@ def _targets(batch: OutOfFoldBatch, corpus: Corpus) -> np.ndarray:
     return values_at(corpus.truth[batch.rows], pattern)
 
 
+def _repeats(weights: np.ndarray, seed: int) -> np.ndarray:
+    """How often the stacker sees each document: its weight relative to the mean, rounded at random."""
+    relative = weights * (len(weights) / weights.sum())
+    return np.floor(relative + np.random.default_rng(seed).random(len(weights))).astype(np.int64)
+
+
 def _fit_member(job: tuple[Any, ...], task: tuple[int, np.ndarray]) -> Network | Sigmoid:
-    (meta_features, examples, owners, recipe), (number, seen) = job, task
+    (meta_features, examples, owners, repeats, recipe), (number, seen) = job, task
     rows = np.flatnonzero(seen[owners] & (owners >= 0))
+    rows = rows.repeat(repeats[owners[rows]])
     return meta_features.fit_member(examples, rows, recipe.calibration, recipe.seed * 100 + number)
 
 
