@@ -49,6 +49,14 @@ class Corpus:
         """How much each document counts in training."""
         return np.array([document.weight for document in self.documents])
 
+    def path_ends(self) -> np.ndarray | None:
+        """If every document has one path: whether each label is the end of one, or a leaf."""
+        ends = self.taxonomy.most_specific(self.catalogued)
+        if (np.diff(ends.indptr) != 1).any():
+            return None
+        labels = np.arange(len(self.taxonomy))
+        return np.isin(labels, ends.indices) | ~np.isin(labels, self.taxonomy.parent_matrix.indices)
+
     def __len__(self) -> int:
         return len(self.documents)
 

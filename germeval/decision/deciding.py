@@ -12,7 +12,7 @@ from germeval.decision.rules import RULES, RULES_ALONG_PATHS, RULES_FOR_MARGINS,
 from germeval.decision.schemes import OWN, SCHEMES, rules_for
 from germeval.decision.tuning import Tuning
 from germeval.errors import InputError
-from germeval.matrices import LabelSets, Scores
+from germeval.matrices import LabelSets, Scores, keep_entries
 from germeval.taxonomy import Taxonomy
 
 
@@ -24,6 +24,8 @@ class Decision:
     ----------
     rule : {"threshold", "pt-f1", "pt-accuracy", "pt-hamming", "meta", "best-path"}, default="threshold"
         A threshold, probabilistic thresholding for a measure, a learned number of labels, or one path.
+        Where every training document had one path, "threshold" gives the likeliest one, unless `threshold`
+        or `allow_empty` is set.
     threshold : float, optional
         Replaces the tuned thresholds of both subtasks.
     max_labels : int, optional
@@ -68,6 +70,11 @@ class Decision:
         if f_beta(self.beta) != f_beta(1) and self.rule != "pt-f1":
             raise InputError(f"The rule {self.rule} takes no beta. Choose pt-f1, or leave beta out.")
 
+    @property
+    def follows_training(self) -> bool:
+        """Whether it gives one path, if every training document had one."""
+        return self.rule == "threshold" and self.threshold is None and not self.allow_empty
+
     def check(self, tuning: Tuning) -> None:
         """Refuse a decision that the model's scores cannot support."""
         if not tuning.calibrated and self.rule not in RULES_FOR_MARGINS:
@@ -106,6 +113,12 @@ def decide(
             labels = publisher.at_most(decision.max_labels, labels, fallback, taxonomy)
         return labels
 
+    if decision.follows_training and tuning.path_ends is not None and rules is OWN:
+        path = publisher.likeliest_path(scores, tuning.path_ends, taxonomy)
+        if decision.at_least_one:
+            path = taxonomy.close(publisher.at_least_one(exclusion.drop(path), allowed))
+        path = exclusion.drop(path)
+        return path, keep_entries(path, path.indices < taxonomy.n_top)
     labels = choose(ruled, allowed, tuning.threshold, len(taxonomy))
     if rules is not OWN:
         if rules.is_mandatory and decision.threshold is None and not decision.allow_empty:

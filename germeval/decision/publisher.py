@@ -6,6 +6,7 @@ from germeval.decision.ranking import best_labels
 from germeval.decision.schemes import OWN, Rules
 from germeval.decision.schemes.labels import allowed_mains, obey
 from germeval.matrices import LabelSets, Scores, entry_rows, keep_entries, values_at, with_values
+from germeval.metrics.ranking import suggestions
 from germeval.taxonomy import Taxonomy
 
 
@@ -17,6 +18,15 @@ def best_path(scores: Scores, taxonomy: Taxonomy) -> LabelSets:
         step = best_labels(keep_entries(scores, values_at(children, scores)), 1)
         path = path + step
     return path
+
+
+def likeliest_path(probabilities: Scores, is_end: np.ndarray, taxonomy: Taxonomy) -> LabelSets:
+    """The label that a document is most probably filed under itself, with its ancestors.
+
+    A label where no path ends is taken only if none of the others has a score.
+    """
+    own = suggestions(probabilities, taxonomy)
+    return taxonomy.close(best_labels(with_values(own, own.data - 1.0 * ~is_end[own.indices]), 1))
 
 
 def at_least_one(labels: LabelSets, scores: Scores) -> LabelSets:

@@ -38,6 +38,8 @@ class Tuning:
     """The random folds."""
     forward: HeldOut | None = None
     """The newest documents, scored as if only earlier ones had been known."""
+    path_ends: np.ndarray | None = None
+    """If every training document has one path: for each label, whether a path may end there."""
 
     def meta(self, n_labels: int) -> "Meta":
         """The Meta rule for the first `n_labels` labels, fitted on first use."""

@@ -56,6 +56,7 @@ def from_manifest(stored: schema.Manifest, titles: Titles | None) -> Model:
         calibrated=stacker is not None,
         held_out=_held_out(stored.held_out),
         forward=_held_out(stored.forward),
+        path_ends=stored.path_ends,
     )
     return Model(
         taxonomy=taxonomy,

@@ -220,6 +220,7 @@ class Manifest(Header):
     held_out: HeldOut | None
     forward: HeldOut | None
     fingerprints: Array | None = None
+    path_ends: Array | None = None
     main_rates: Array | None = None
     provenance: Provenance = Field(default_factory=Provenance)
     remembered: Remembered = Field(default_factory=Remembered)

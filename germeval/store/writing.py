@@ -40,6 +40,7 @@ def to_manifest(model: Model) -> schema.Manifest:
         held_out=_held_out(tuning.held_out),
         forward=_held_out(tuning.forward),
         fingerprints=model.fingerprints,
+        path_ends=tuning.path_ends,
         main_rates=model.main_rates,
         provenance=schema.Provenance(**vars(model.provenance)),
         remembered=schema.Remembered(**vars(model.remembered)),

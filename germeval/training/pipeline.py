@@ -50,9 +50,9 @@ def fit_model(corpus: Corpus, recipe: Recipe, runner: Runner) -> Model:
     stacker, tuning = None, Tuning(0.0, 0.0, calibrated=False)
     if folds:
         stacker, held_out, forward = fit_stacker(corpus, recipe, fitted, folds, runner)
-        tuning = _tune(held_out, forward, corpus.taxonomy.n_top)
+        tuning = replace(_tune(held_out, forward, corpus.taxonomy.n_top), path_ends=corpus.path_ends())
     if recipe.threshold is not None:
-        tuning = replace(tuning, threshold=recipe.threshold, top_threshold=recipe.threshold)
+        tuning = replace(tuning, threshold=recipe.threshold, top_threshold=recipe.threshold, path_ends=None)
     base_models = fitted[0].final()
     titles = None
     if recipe.keep_titles and base_models.voters:
