@@ -5,10 +5,13 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from hashlib import sha256
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
 from germeval.errors import InputError
 from germeval.taxonomy import LabelPath
+
+if TYPE_CHECKING:
+    import numpy as np
 
 MAX_TEXT = 5_000_000
 TEXT_FIELDS = ("title", "subtitle", "body")
@@ -35,6 +38,22 @@ class Product:
     """By the scheme's name, such as thema."""
     form: str
     """bound, pocket, printed (which may be either), audio or digital. Empty for any other, or if unknown."""
+
+
+class MatrixRow(str):
+    """A row of a user's matrix as the value of a field. It spares spelling the numbers out as text."""
+
+    columns: "np.ndarray"
+    values: "np.ndarray"
+    width: int
+
+    def __new__(cls, columns: "np.ndarray", values: "np.ndarray", width: int) -> Self:
+        row = super().__new__(cls, f"[{width} numbers]")
+        row.columns, row.values, row.width = columns, values, width
+        return row
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return type(self), (self.columns, self.values, self.width)
 
 
 class SheetRow(NamedTuple):

@@ -44,7 +44,7 @@ class Block(Settings):
 class ViewSettings(Settings):
     """One way of turning some fields of a document into a unit vector."""
 
-    kind: Literal["words", "characters", "names", "prefixes", "sklearn", "encoder"]
+    kind: Literal["words", "characters", "names", "prefixes", "sklearn", "encoder", "vectors"]
     fields: tuple[str, ...] = Field(default=TEXT_FIELDS, min_length=1)
     weight: float = Field(default=1.0, ge=0, le=1000)
     """The view's share of the squared length of a document's vector. 0 turns the view off."""
@@ -82,7 +82,9 @@ class ViewSettings(Settings):
             raise ValueError("give a weight of at least 0.001, or 0 to turn the view off")
         if self.kind == "encoder" and not self.model:
             raise ValueError("an encoder view needs a model")
-        if self.also_in and self.kind in ("encoder", "sklearn"):
+        if self.kind == "vectors" and (len(self.fields) > 1 or self.reads_text):
+            raise ValueError('a view of vectors reads one field of its own, as in fields = ["embedding"]')
+        if self.also_in and self.kind in ("encoder", "sklearn", "vectors"):
             raise ValueError(f"a view of the kind {self.kind} stands in one channel only")
         return self
 

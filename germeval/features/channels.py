@@ -19,6 +19,7 @@ from germeval.features.dense import EncoderView
 from germeval.features.reference import ReferenceView
 from germeval.features.terms import Texts
 from germeval.features.tfidf import TermView
+from germeval.features.vectors import VectorView
 from germeval.recipe import TEXT_CHANNEL, ViewSettings
 
 LEAST_KNOWN, LEAST_COVERAGE = 5, 0.1
@@ -37,6 +38,10 @@ class View(Protocol):
 
     def pieces(self, text: str) -> list[str]:
         """The words or names of a text, to which an explanation credits the features."""
+
+
+def is_dense(view: View) -> bool:
+    return isinstance(view, EncoderView) or (isinstance(view, VectorView) and view.whitening is not None)
 
 
 @dataclass(frozen=True)
@@ -151,6 +156,8 @@ def fit_channels(
             view, ready[name] = ReferenceView.fit_transform(texts, settings, language)
         elif settings.kind == "encoder":
             view, ready[name] = EncoderView.fit_transform(texts, settings, runner)
+        elif settings.kind == "vectors":
+            view = VectorView.fit(texts, settings)
         else:
             view = TermView.fit(texts, settings, language, runner)
         if view.n_features:

@@ -37,7 +37,7 @@ class EncoderView:
         settings, revision = settings.model_copy(update={"pooling": encoder.pooling}), encoder.revision
         pieces = list(batches(texts, len, TEXTS_PER_TASK))
         vectors = np.concatenate(list(runner.map(_encode, (settings, revision), pieces, "Encoding")))
-        view = cls(settings, revision, *_centre_and_whitening(vectors[vectors.any(axis=1)]))
+        view = cls(settings, revision, *centre_and_whitening(vectors[vectors.any(axis=1)]))
         return view, view._features(vectors)
 
     @property
@@ -59,7 +59,7 @@ class EncoderView:
         return csr_array(whitened * (np.float32(self.settings.weight**0.5) / lengths))
 
 
-def _centre_and_whitening(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def centre_and_whitening(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Half-way to white, with shrinkage: full whitening blows up noise, and scored worse."""
     from threadpoolctl import threadpool_limits
 

@@ -11,11 +11,10 @@ from scipy.sparse import csr_array
 
 from germeval.compute.kernels import kernel
 from germeval.documents import make_document
-from germeval.features.channels import Batch, Channel
+from germeval.features.channels import Batch, Channel, View, is_dense
 from germeval.lcn.walk import Candidates, Suggestions
 from germeval.matrices import LabelSets, keep_entries, row_entries
 from germeval.neighbours.indexes import DenseIndex, Index, InvertedIndex, Neighbours, NumberIndex
-from germeval.recipe import ViewSettings
 from germeval.taxonomy import Taxonomy
 
 SUGGESTED_NAMES = 3
@@ -101,7 +100,7 @@ def fit_voters(
     for number, channel in enumerate(channels):
         for name, view in channel.views.items():
             if view.settings.votes:
-                index = _document_index(batch, number, channel.columns(name), view.settings)
+                index = _document_index(batch, number, channel.columns(name), view)
                 voters.append(Voter(name, number, view.settings.votes, index, of_documents, channel.name))
         if n_names and channel.reads_only_text:
             index, of_names = _name_index(channel, taxonomy), _neighbour_labels(taxonomy.lineage, taxonomy)
@@ -109,10 +108,11 @@ def fit_voters(
     return voters
 
 
-def _document_index(batch: Batch, channel: int, columns: slice, settings: ViewSettings) -> Index:
+def _document_index(batch: Batch, channel: int, columns: slice, view: View) -> Index:
+    settings = view.settings
     if settings.kind == "prefixes" and (by_number := NumberIndex.build(batch, settings)):
         return by_number
-    kind = DenseIndex if settings.kind == "encoder" else InvertedIndex
+    kind = DenseIndex if is_dense(view) else InvertedIndex
     return kind.build(batch.matrices[channel], columns, settings.weight)
 
 

@@ -9,6 +9,7 @@ from germeval.features.channels import Channel, View
 from germeval.features.dense import EncoderView
 from germeval.features.reference import ReferenceView, Vocabulary
 from germeval.features.tfidf import TermView
+from germeval.features.vectors import VectorView
 from germeval.formats.options import Remembered
 from germeval.lcn.branching import Branching
 from germeval.lcn.node_views import Node, NodeViewClassifiers
@@ -99,7 +100,7 @@ def _weights(of: schema.Weights) -> NodeWeights:
     return NodeWeights(of.first_block, of.blocks, of.present, of.weights, of.scales, of.biases, of.norms)
 
 
-def _view(of: schema.TermView | schema.ReferenceView | schema.EncoderView) -> View:
+def _view(of: schema.View) -> View:
     if isinstance(of, schema.TermView):
         stopped = frozenset(of.stop_words)
         return TermView(
@@ -108,6 +109,8 @@ def _view(of: schema.TermView | schema.ReferenceView | schema.EncoderView) -> Vi
     if isinstance(of, schema.ReferenceView):
         vocabularies = [Vocabulary(v.block, v.hashes, v.idf, v.stop_words) for v in of.vocabularies]
         return ReferenceView(of.settings, vocabularies)
+    if isinstance(of, schema.VectorView):
+        return VectorView(of.settings, of.n_features, of.scale, of.centre, of.whitening)
     from germeval.encoding import refuse_unknown_download
 
     refuse_unknown_download(of.settings.model, of.revision)

@@ -74,6 +74,18 @@ class EncoderView(Part):
     whitening: Array
 
 
+class VectorView(Part):
+    kind: Literal["vectors"] = "vectors"
+    settings: ViewSettings
+    n_features: int
+    scale: float
+    centre: Array | None
+    whitening: Array | None
+
+
+View = TermView | ReferenceView | EncoderView | VectorView
+
+
 class Weights(Part):
     first_block: Array
     blocks: Array
@@ -86,7 +98,7 @@ class Weights(Part):
 
 class Channel(Part):
     name: str
-    views: dict[str, Annotated[TermView | ReferenceView | EncoderView, Field(discriminator="kind")]]
+    views: dict[str, Annotated[View, Field(discriminator="kind")]]
     weights: Weights
 
 

@@ -9,6 +9,7 @@ from germeval.features.channels import Channel, View
 from germeval.features.dense import EncoderView
 from germeval.features.reference import ReferenceView
 from germeval.features.tfidf import TermView
+from germeval.features.vectors import VectorView
 from germeval.lcn.node_views import Node, NodeViewClassifiers
 from germeval.lcn.shared_views import SharedViewClassifiers
 from germeval.lcn.weights import NodeWeights
@@ -81,7 +82,7 @@ def _channel(channel: Channel, weights: NodeWeights) -> schema.Channel:
     )
 
 
-def _view(view: View) -> schema.TermView | schema.ReferenceView | schema.EncoderView:
+def _view(view: View) -> schema.View:
     if isinstance(view, TermView):
         return schema.TermView(
             settings=view.settings,
@@ -98,6 +99,14 @@ def _view(view: View) -> schema.TermView | schema.ReferenceView | schema.Encoder
             for of in view.vocabularies
         ]
         return schema.ReferenceView(settings=view.settings, vocabularies=vocabularies)
+    if isinstance(view, VectorView):
+        return schema.VectorView(
+            settings=view.settings,
+            n_features=view.n_features,
+            scale=view.scale,
+            centre=view.centre,
+            whitening=view.whitening,
+        )
     assert isinstance(view, EncoderView)
     return schema.EncoderView(
         settings=view.settings, revision=view.revision, centre=view.centre, whitening=view.whitening
