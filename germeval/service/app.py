@@ -62,4 +62,5 @@ def _warm_up(project: Project) -> None:
     """Compile or load the kernels, and fill the model's caches, so that no request waits for that."""
     text = " ".join(project.model.taxonomy.names[:20])
     record = dict.fromkeys(project.fields, text) | {"isbn": "9783161484100", "published": "2020"}
+    record |= {view.fields[0]: "" for view in project.model.recipe.views.values() if view.kind == "vectors"}
     explain(project.model, project.document(record), project.decision)
