@@ -29,15 +29,17 @@ class Source:
         """Another program may have filled the hub's cache without that file, so the hub is asked, once."""
         if (self.folder / POOLING).is_file() or self.revision.startswith(HASH_MARK):
             return (self.folder / POOLING).is_file()
-        from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
         # The cache also remembers which files the hub lacks.
         if try_to_load_from_cache(self.name, POOLING, revision=self.revision) is None:
             try:
                 hf_hub_download(self.name, POOLING, revision=self.revision)
-            except errors.RemoteEntryNotFoundError:
-                pass
-            except Exception:  # As in `_download`.
+            except Exception as error:  # As in `_download`.
+                # A mirror's plain 404 is only the cause of what the client raises.
+                answers = (getattr(of, "response", None) for of in (error, error.__cause__))
+                if any(answer is not None and answer.status_code == 404 for answer in answers):
+                    return False
                 log.warning(
                     "The encoder %s has no %s on this machine, and Hugging Face cannot be asked for it, so "
                     'the mean of the tokens is taken. Set the view\'s pooling to "mean" or "cls".',
