@@ -1,8 +1,8 @@
-"""Scoring a file of predictions against a file of gold labels."""
+"""Scoring predictions against gold labels, in files or in memory."""
 
 import logging
+import os
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,9 @@ from germeval.errors import InputError
 from germeval.evaluation.matching import NO_LABELS, Matcher, own_taxonomy
 from germeval.evaluation.records import SCORE, LabelFile
 from germeval.formats import ReadOptions
+from germeval.formats.frames import GivenLabels, column_names
 from germeval.formats.taxonomies import as_taxonomy
-from germeval.metrics import Evaluation, Labelling, PairedBootstrap
+from germeval.metrics import Evaluation, Labelling, PairedBootstrap, PairedMacroBootstrap
 from germeval.taxonomy import Taxonomy
 from germeval.wording import counted
 
@@ -24,25 +25,26 @@ MOST_MENTIONS = 200_000
 
 
 def evaluate(
-    gold: Path | str,
-    predictions: Path | str,
+    gold: Any,
+    predictions: Any,
     *,
     hierarchy: object = None,
-    against: Path | str | None = None,
+    against: Any = None,
     skip_unknown: bool = False,
     options: ReadOptions = ReadOptions(),
     runner: Runner = Runner(),
 ) -> dict[str, Any]:
-    """Score a file of predictions against a file of gold labels.
+    """Score predictions against gold labels.
 
     Parameters
     ----------
-    gold, predictions : str or Path
-        Files in any formats that hold labels, with their ids in any order.
+    gold, predictions : str, Path or array-like
+        Files in any formats that hold labels, with their ids in any order. Or the labels of each document,
+        in the same order and in any shape that `TaxonomyClassifier.fit` takes as `y`.
     hierarchy : str, Path, Taxonomy, DiGraph or dict, optional
-        The taxonomy. Without it, the label paths of the files spell it out.
-    against : str or Path, optional
-        Other predictions, for a paired bootstrap test of the difference in F1.
+        The taxonomy. Without it, the label paths spell it out.
+    against : str, Path or array-like, optional
+        Other predictions, for a paired bootstrap test of the differences in micro-F1 and macro-F1.
     skip_unknown : bool, default=False
         Drop the labels that the taxonomy lacks, instead of stopping.
     options : ReadOptions, default=ReadOptions()
@@ -57,11 +59,12 @@ def evaluate(
     """
     taxonomy = None if hierarchy is None else as_taxonomy(hierarchy)
     options = replace(options, taxonomy=taxonomy)
-    truth = LabelFile.read(gold, replace(options, predictions=False), runner)
+    truth = _read("gold", gold, replace(options, predictions=False), runner)
     if not truth.places:
         raise InputError(f"{truth.name}: {NO_LABELS}")
     options = replace(options, predictions=True)
-    systems = [LabelFile.read(path, options, runner, truth) for path in (predictions, against) if path]
+    given = {"predictions": predictions} | ({} if against is None else {"against": against})
+    systems = [_read(name, labels, options, runner, truth, like=gold) for name, labels in given.items()]
     for system in systems:
         _say_what_is_missing(truth, system)
     unplaced: list[int] = []
@@ -70,6 +73,24 @@ def evaluate(
         _say_what_is_unknown(taxonomy, unplaced)
     matchers = [Matcher(file, taxonomy, unplaced, skip_unknown=skip_unknown) for file in (truth, *systems)]
     return _compare(matchers, unplaced, runner)
+
+
+def _read(
+    name: str,
+    labels: Any,
+    options: ReadOptions,
+    runner: Runner,
+    gold: LabelFile | None = None,
+    like: Any = None,
+) -> LabelFile:
+    """A matrix of 0 and 1 whose columns have no names takes those of `like`."""
+    if isinstance(labels, str | os.PathLike):
+        return LabelFile.read(os.fspath(labels), options, runner, gold)
+    given = GivenLabels(labels, options, name)
+    if given.indicators is not None and not given.has_names:
+        names = list(map(str, column_names(like) or ()))
+        given.names = names if len(names) == len(given.names) else given.names
+    return LabelFile.of(name, given.paths(), options, gold)
 
 
 def _compare(matchers: list[Matcher], unplaced: list[int], runner: Runner) -> dict[str, Any]:
@@ -82,14 +103,16 @@ def _compare(matchers: list[Matcher], unplaced: list[int], runner: Runner) -> di
         for start in range(0, n_rows, step)
     )
     evaluation = Evaluation(taxonomy, unplaced)
-    tests = {"subtask_a": PairedBootstrap(), "subtask_b": PairedBootstrap()}
+    tests = {subtask: (PairedBootstrap(), PairedMacroBootstrap()) for subtask in ("subtask_a", "subtask_b")}
     unlabelled = n_rows
     for part, (truth, given, *rivals), n_labelled in runner.map(_score, (matchers, unplaced), taken):
         evaluation.merge(part)
         unlabelled -= n_labelled
         for rival in rivals:
-            tests["subtask_a"].add(truth.top, given.top, rival.top)
-            tests["subtask_b"].add(truth.labels, given.labels, rival.labels)
+            for test in tests["subtask_a"]:
+                test.add(truth.top, given.top, rival.top)
+            for test in tests["subtask_b"]:
+                test.add(truth.labels, given.labels, rival.labels)
     if unlabelled:
         name = files[0].name
         log.warning(
@@ -102,7 +125,10 @@ def _compare(matchers: list[Matcher], unplaced: list[int], runner: Runner) -> di
         del result["as_catalogued"]  # Nothing tells an ancestor from a label that was catalogued.
         result.pop("ranking", None)
     if len(files) > 2:
-        result["against"] = {subtask: test.result() for subtask, test in tests.items()}
+        result["against"] = {
+            subtask: {**micro.result(), "macro_f1": macro.result()}
+            for subtask, (micro, macro) in tests.items()
+        }
     return result
 
 

@@ -13,6 +13,7 @@ from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.evaluation.scoring import add_scores, decide_documents
 from germeval.metrics import Evaluation
+from germeval.metrics.intervals import fold_interval
 from germeval.model import check_top
 from germeval.recipe import Recipe
 from germeval.reviewing.cutoff import PRECISIONS, check_precision, day_text, review_cutoff
@@ -126,13 +127,34 @@ def cross_validate(
         }
         totals = {asked: totals[asked] + deliveries[asked] for asked in totals}
         by_fold.append(_summary(fold, own) | _review(deliveries))
-    return {"folds": len(folds), **evaluation.result(), **_review(totals), "by_fold": by_fold}, predictions
+    result = {"folds": len(folds), **evaluation.result(), **_review(totals), "by_fold": by_fold}
+    return result | ({"intervals": _intervals(by_fold)} if len(by_fold) > 1 else {}), predictions
 
 
 def _summary(fold: Fold, evaluation: Evaluation) -> dict[str, Any]:
     period = dict(zip(("from", "to"), fold.period or (), strict=False))
     sizes = {"training_documents": len(fold.split.train), "documents": len(fold.split.test)}
-    return period | sizes | {"f1": evaluation.result()["subtask_b"]["f1"]}
+    scores = {key: value for key, value in evaluation.result().items() if key != "by_label"}
+    return period | sizes | {"f1": scores["subtask_b"]["f1"]} | scores
+
+
+def _intervals(by_fold: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """For each measure of the subtasks, and for both F1 of each level that two folds have."""
+    ratio = float(np.mean([fold["documents"] / fold["training_documents"] for fold in by_fold]))
+
+    def over(rows: Sequence[dict[str, float]], measures: Iterable[str]) -> dict[str, Any]:
+        return {measure: fold_interval([row[measure] for row in rows], ratio) for measure in measures}
+
+    levels: dict[int, list[dict[str, float]]] = {}
+    for row in (row for fold in by_fold for row in fold["by_level"] if row["gold"]):
+        levels.setdefault(row["level"], []).append(row)
+    subtasks = {key: over([f[key] for f in by_fold], by_fold[0][key]) for key in ("subtask_a", "subtask_b")}
+    by_level = [
+        {"level": level, **over(rows, ("f1", "macro_f1"))}
+        for level, rows in sorted(levels.items())
+        if len(rows) > 1
+    ]
+    return subtasks | {"by_level": by_level}
 
 
 def _review(deliveries: dict[float | None, Delivery]) -> dict[str, Any]:

@@ -15,8 +15,9 @@ from germeval.compute.tasks import Runner
 from germeval.errors import InputError
 from germeval.formats import ReadOptions
 from germeval.formats.labelled import Record, read_records
+from germeval.formats.relabel import Relabeller
 from germeval.formats.sources import open_source
-from germeval.taxonomy import PATH_SEPARATOR
+from germeval.taxonomy import PATH_SEPARATOR, LabelPath
 from germeval.wording import counted
 
 log = logging.getLogger(__name__)
@@ -100,6 +101,30 @@ class LabelFile:
             if runner.progress:
                 batches = runner.progress(batches, f"Reading {source.name}, in batches", None)
             return cls(source.name, batches, gold, is_answer=source.format == "answers")
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        labels: Sequence[Sequence[LabelPath]],
+        options: ReadOptions,
+        gold: "LabelFile | None" = None,
+    ) -> Self:
+        """Labels in memory, which stand in the order of the gold documents."""
+        if gold and len(labels) != len(gold.row_of):
+            raise InputError(
+                f"{gold.name} has {counted(len(gold.row_of), 'document')}, and {name} has {len(labels):,}. "
+                "Give labels for each."
+            )
+        if options.relabel:
+            relabeller = Relabeller(options)
+            labels = [[new for path in paths for new in relabeller.replace(path)] for paths in labels]
+        ids = list(gold.row_of) if gold else [""] * len(labels)
+        records = [
+            Record(id, f"{name}, row {row}", list(map(PATH_SEPARATOR.join, paths)))
+            for row, (id, paths) in enumerate(zip(ids, labels, strict=True))
+        ]
+        return cls(name, [Packed.of(records)], gold)
 
     @property
     def has_paths(self) -> bool:

@@ -1,6 +1,6 @@
 """Measures of label sets, rankings and probabilities, on documents × labels matrices."""
 
-from germeval.metrics.bootstrap import PairedBootstrap
+from germeval.metrics.bootstrap import PairedBootstrap, PairedMacroBootstrap
 from germeval.metrics.evaluation import Evaluation, Labelling
 from germeval.metrics.overlap import Overlap, example_scores, micro_scores
 from germeval.metrics.ranking import keep_best, ndcg, suggestions
@@ -11,6 +11,7 @@ __all__ = [
     "Labelling",
     "Overlap",
     "PairedBootstrap",
+    "PairedMacroBootstrap",
     "Reliability",
     "example_scores",
     "expected_calibration_error",

@@ -90,7 +90,7 @@ class Evaluation:
         counts = {name: Overlap(*sums) for name, sums in self._by_label.items()}
         result: dict[str, Any] = {"documents": self.documents}
         for name in ("subtask_a", "subtask_b"):
-            macro_f1 = counts[name].f1.sum() / max(np.count_nonzero(counts[name].true), 1)
+            macro_f1 = counts[name].macro_f1
             result[name] = counts[name].total().means() | self._means(name) | {"macro_f1": float(macro_f1)}
         result["hierarchical"] = counts["hierarchical"].total().means()
         result["as_catalogued"] = self._means("as_catalogued")
@@ -145,7 +145,11 @@ class Evaluation:
     def _level_table(self, counts: Overlap) -> list[dict[str, Any]]:
         used = set(self._levels[counts.true + counts.given > 0].tolist())
         levels = sorted(used, key=lambda level: level or np.inf)
-        return [{"level": level or None, **_row(counts.total(self._levels == level))} for level in levels]
+        parts = {level: Overlap(*(of[self._levels == level] for of in counts)) for level in levels}
+        return [
+            {"level": level or None, **_row(part.total()), "macro_f1": float(part.macro_f1)}
+            for level, part in parts.items()
+        ]
 
     def _label_table(self, counts: Overlap) -> list[dict[str, Any]]:
         """The labels that occur on either side, the most frequent first."""

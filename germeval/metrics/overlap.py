@@ -35,6 +35,11 @@ class Overlap(NamedTuple):
     def f1(self) -> np.ndarray:
         return ratio(2 * self.right, self.given + self.true)
 
+    @property
+    def macro_f1(self) -> np.ndarray:
+        """Of counts by label, along the last axis: the mean F1 of the labels that are ever true."""
+        return ratio(self.f1.sum(axis=-1), np.count_nonzero(self.true, axis=-1))
+
     def scores(self) -> dict[str, np.ndarray]:
         return {
             "precision": ratio(self.right, self.given),
