@@ -89,6 +89,8 @@ def cv(
     print_evaluation(result, as_json, all_labels, cuts_scores=True)
     if not as_json:
         _print_folds(result["by_fold"])
+    if not as_json and "intervals" in result:
+        _print_intervals(result["intervals"]["subtask_b"])
     if not as_json and "review" in result:
         _print_review(result)
 
@@ -98,12 +100,18 @@ def _print_folds(by_fold: list[Mapping[str, Any]]) -> None:
     rows = [
         [
             " to ".join(dict.fromkeys([fold["from"], fold["to"]])) if "from" in fold else str(number),
-            *(fold["training_documents"], fold["documents"], fold["f1"]),
+            *(fold["training_documents"], fold["documents"], fold["f1"], fold["subtask_b"]["macro_f1"]),
             *map(_delivered, fold.get("review", ())),
         ]
         for number, fold in enumerate(by_fold, 1)
     ]
-    print_table(["Fold", "Trained on", "Scored", "F1 (all levels)", *asked], rows)
+    print_table(["Fold", "Trained on", "Scored", "F1 (all levels)", "Macro-F1", *asked], rows)
+
+
+def _print_intervals(intervals: Mapping[str, Any]) -> None:
+    names = {"f1": "F1 (all levels)", "macro_f1": "Macro-F1"}
+    rows = ([name, *intervals[key].values()] for key, name in names.items())
+    print_table(["Over the folds", "Mean", "Std. dev.", "95% from", "to"], rows)
 
 
 def _print_review(result: Mapping[str, Any]) -> None:

@@ -51,7 +51,7 @@ def print_evaluation(
     print_table(list(columns.values()), ([row[key] for key in columns] for row in labels), note)
     if len(result["by_level"]) > 1:
         levels = [(str(row["level"] or "unknown"), row) for row in result["by_level"]]
-        _print("Level", levels, COUNTS | SCORES)
+        _print("Level", levels, COUNTS | SCORES | {"macro_f1": "Macro-F1"})
     if catalogued := result.get("as_catalogued"):
         _print_as_catalogued(catalogued)
     if ranking := result.get("ranking"):
@@ -64,6 +64,8 @@ def print_evaluation(
     _print(counted(result["documents"], "document"), rows, SCORES | SET_SCORES, note)
     if against := result.get("against"):
         _print("Paired bootstrap", [(name, against[key]) for key, name in SUBTASKS.items()], BOOTSTRAP)
+        macro = [(name, against[key]["macro_f1"]) for key, name in SUBTASKS.items()]
+        _print("The same for macro-F1", macro, BOOTSTRAP)
 
 
 def _print_as_catalogued(scores: Mapping[str, float]) -> None:

@@ -128,7 +128,7 @@ def test_unshuffled_folds_are_those_of_position_mod_folds(cli, example, tmp_path
     rest = [document for i, document in enumerate(documents) if i % 3 != 1]
     expected = TaxonomyClassifier(example.hierarchy, recipe="fast").fit(rest).predict(documents[1::3])
     assert [record["labels"] for record in records(saved.read_text("utf-8"))[1::3]] == expected
-    own = {key: result[key] for key in ("folds", "by_fold", "review", "as_written")}
+    own = {key: result[key] for key in ("folds", "by_fold", "intervals", "review", "as_written")}
     # The folds' sums are added in another order.
     found, expected = (
         json.loads(json.dumps(measures), parse_float=lambda text: round(float(text), 9))
