@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from scipy.sparse import csr_array
+from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator
-from sklearn.utils import Tags
+from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
@@ -18,25 +18,41 @@ from germeval.corpus import Corpus, build_corpus
 from germeval.decision import Decision
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
-from germeval.estimators.inputs import as_documents, indicator_columns
+from germeval.estimators.inputs import (
+    FEATURES,
+    as_documents,
+    as_matrix,
+    for_matrix,
+    labelled,
+    matrix_documents,
+    matrix_width,
+    weighted,
+)
+from germeval.estimators.outputs import Choices, Indicators, Lists, are_paths
+from germeval.evaluation.cross_validation import cross_validate, random_folds
 from germeval.evaluation.curve import Curve, threshold_curve
-from germeval.evaluation.matching import as_path, gold_corpus
+from germeval.evaluation.matching import gold_corpus
 from germeval.evaluation.scoring import decide_documents, evaluate_decided, score_documents
 from germeval.formats import ReadOptions, read_documents, write_predictions
+from germeval.formats.frames import GivenLabels
+from germeval.formats.labels import LabelReader
+from germeval.formats.relabel import Relabeller
 from germeval.formats.remembered import remember
 from germeval.formats.taxonomies import as_taxonomy, read_taxonomy
-from germeval.matrices import LabelSets, keep_entries, label_sets
 from germeval.model import Model
 from germeval.recipe import Recipe, load_recipe
 from germeval.store import load_model, save_model
-from germeval.taxonomy import Taxonomy
+from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
 from germeval.training import train
+
+Output = Lists | Indicators | Choices
 
 
 class TaxonomyClassifier(BaseEstimator):
     """Files documents under a taxonomy. Each parameter does what the command's flag does.
 
-    It is not tagged as a classifier, since scikit-learn would then refuse to split lists of labels.
+    It is tagged as a classifier only once it is fitted on one class for each document, since scikit-learn
+    refuses to split lists of labels for a classifier.
 
     Parameters
     ----------
@@ -48,7 +64,7 @@ class TaxonomyClassifier(BaseEstimator):
         Overrides parts of the recipe, as in {"learner.c": 2}.
     language : str, optional
         Of the label names, stemming and stop words. By default that of the documents.
-    random_state : int, optional
+    random_state : int, RandomState or Generator, optional
         Overrides the recipe's seed.
     columns : dict of str to str, optional
         The column of a field that has no usual name, as in {"body": "Inhalt"}. The model remembers it.
@@ -61,18 +77,20 @@ class TaxonomyClassifier(BaseEstimator):
     one_branch : bool, default=False
         Go on even if that leaves out most of the documents.
     decision : str, default="threshold"
-        The rule of `Decision`. It and the next five may be changed after fitting.
-    threshold, max_labels, at_least_one, allow_empty, beta
+        The rule of `Decision`. It and the next six may be changed after fitting.
+    threshold, max_labels, at_least_one, allow_empty, beta, exclude
         As for `Decision`.
     n_jobs : int, optional
-        The cores to use: all by default.
+        The cores to use: all by default, and all but one for -2.
     scheduler : str, optional
         The address of a Dask cluster.
 
     Attributes
     ----------
-    classes_ : ndarray of shape (n_classes,)
-        The label ids; or the columns of `y`, if that was a matrix.
+    classes_ : ndarray of shape (n_classes,), or a list with one for each level
+        The classes of `y`, those of each of its levels, or its columns of 0 and 1. Otherwise the label ids.
+    n_features_in_ : int
+        The width of `X`, if that was a matrix.
     model_ : Model
         What `save` writes.
     taxonomy_ : Taxonomy
@@ -86,7 +104,7 @@ class TaxonomyClassifier(BaseEstimator):
         recipe: str | Path | Recipe = "default",
         settings: Mapping[str, object] | None = None,
         language: str | None = None,
-        random_state: int | None = None,
+        random_state: int | np.random.RandomState | np.random.Generator | None = None,
         columns: Mapping[str, str] | None = None,
         levels: Sequence[str] | None = None,
         relabel: str | Path | Mapping[str, str] | None = None,
@@ -98,6 +116,7 @@ class TaxonomyClassifier(BaseEstimator):
         at_least_one: bool = False,
         allow_empty: bool = False,
         beta: float = 1.0,
+        exclude: Sequence[str] = (),
         n_jobs: int | None = None,
         scheduler: str | None = None,
     ) -> None:
@@ -117,92 +136,79 @@ class TaxonomyClassifier(BaseEstimator):
         self.at_least_one = at_least_one
         self.allow_empty = allow_empty
         self.beta = beta
+        self.exclude = exclude
         self.n_jobs = n_jobs
         self.scheduler = scheduler
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Train the classifiers, their calibration and the thresholds.
 
         Parameters
         ----------
-        X : iterable of str, dict or Document, or a data frame, of length n_documents
-            The documents.
-        y : sequence of length n_documents, or matrix of shape (n_documents, n_classes), optional
-            The labels of each document, or 0 and 1. By default the labels that `X` holds.
+        X : iterable of str, dict or Document, a table, or a matrix of shape (n_documents, n_features)
+            The documents. A table is a frame of pandas or Polars, or from Arrow or Hugging Face. A matrix,
+            dense or sparse, takes the place of the recipe's views.
+        y : array-like of shape (n_documents,), (n_documents, n_levels) or (n_documents, n_classes), optional
+            For each document a label, a list of labels, the levels of a path, or 0 and 1. By default the
+            labels that `X` holds.
+        sample_weight : array-like of shape (n_documents,), optional
+            How much each document counts. One with 0 is left out.
 
         Returns
         -------
         self
         """
         self._decision()
-        recipe, taxonomy = self._recipe(), self._given_taxonomy()
-        columns = indicator_columns(y, self._options(taxonomy))
-        if columns and taxonomy is None:
-            taxonomy = replace(Taxonomy.from_paths(map(as_path, columns)), is_inferred=True)
-        elif columns and not hasattr(y, "columns"):
-            raise InputError("The columns of y have no names. Give lists of labels, or a data frame.")
-        documents = as_documents(X, y, self._options(taxonomy))
-        corpus = build_corpus(
-            documents, taxonomy, skip_unknown=self.skip_unknown_labels, one_branch=self.one_branch
-        )
+        corpus, recipe, output = self._training_set(X, y, sample_weight)
         with self._runner() as runner:
             model = train(corpus, recipe, runner)
-        self._adopt(replace(model, remembered=remember(self._options(taxonomy), self.language)), columns)
-        if columns:
-            # scikit-learn's scorers compare a matrix with `y` as it stands, so it follows the custom of `y`.
-            specific = corpus.taxonomy.most_specific(corpus.catalogued).nnz
-            self.marks_ancestors_ = (
-                corpus.catalogued.nnz >= (specific + self._classes_among(corpus.truth).nnz) / 2
-            )
-        return self
+        return self._adopt(replace(model, remembered=remember(self._options(None), self.language)), output)
 
     def predict(self, X: Any) -> Any:
         """Label documents.
 
         Parameters
         ----------
-        X : iterable of str, dict or Document, or a data frame, of length n_documents
-            As for `fit`.
+        X : as for `fit`
+            The documents.
 
         Returns
         -------
-        list of list of str, or ndarray of shape (n_documents, n_classes)
-            Each document's label ids, with ancestors; or 0 and 1, if `fit` was given such a matrix.
+        ndarray, or list of list
+            In the shape of the `y` that `fit` was given. Lists hold label ids, with ancestors. They are also
+            what a loaded model gives, and a decision that may give no label or several where `y` had one.
         """
-        given = [prediction.labels for _, prediction in self.label(X)]
-        if not self.predicts_matrix_:
-            return given
-        index = self.taxonomy_.index
-        sets = label_sets([[index[id] for id in ids] for ids in given], len(index))
-        if not self.marks_ancestors_:
-            sets = self.taxonomy_.most_specific(self._classes_among(sets))
-        return self._by_class(sets).astype(int)
+        documents, decision = self._documents(X), self._decision()
+        with self._runner() as runner:
+            decided = decide_documents(self.model_, documents, decision, runner)
+        return self._output.labels(self.model_, decided, decision)
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """The probability of each label, which is never above that of a parent.
+    def predict_proba(self, X: Any) -> Any:
+        """The probability of each of `classes_`.
 
         Parameters
         ----------
-        X : iterable of str, dict or Document, or a data frame, of length n_documents
-            As for `fit`.
+        X : as for `fit`
+            The documents.
 
         Returns
         -------
-        ndarray of shape (n_documents, n_classes)
-            In the order of `classes_`.
+        ndarray of shape (n_documents, n_classes), or a list with one for each level
+            Where `y` had one class or one path for each document, the rows sum to 1. Otherwise a label's
+            probability includes its descendants, and so is never above that of a parent.
         """
-        check_is_fitted(self)
+        documents = self._documents(X)
         if not self.model_.tuning.calibrated:
             raise InputError(f"The recipe {self.model_.recipe.name} gives no probabilities. Use the default.")
         with self._runner() as runner:
-            return self._by_class(score_documents(self.model_, self._documents(X), runner))
+            return self._output.probabilities(self.model_, score_documents(self.model_, documents, runner))
 
     def label(self, X: Any, *, top: int | None = None) -> list[tuple[Document, Prediction]]:
         """Each document with all that is known of it: labels, top labels, scores and main subject.
 
         With `top`, the scores are those of so many most probable labels, and of the labels given.
         """
-        documents = self._documents(X)
+        documents = labelled(self._documents(X, reads_levels=True), None, self._fitted_options())
         with self._runner() as runner:
             return list(self.model_.label(documents, self._decision(), runner, top=top))
 
@@ -224,6 +230,13 @@ class TaxonomyClassifier(BaseEstimator):
         """Micro-F1 over all levels, which is the measure of subtask B."""
         return self.evaluate(X, y)["subtask_b"]["f1"]
 
+    def cross_validate(self, X: Any, y: Any = None, *, folds: int = 5) -> dict[str, Any]:
+        """What `germeval cv --json` prints. Editions share a fold. This object stays as it is."""
+        corpus, recipe, _ = self._training_set(X, y)
+        cut = random_folds(corpus.documents, corpus, folds, recipe.seed)
+        with self._runner() as runner:
+            return cross_validate(corpus, cut, recipe, self._decision(), runner)[0]
+
     def sweep(self, X: Any = None, y: Any = None) -> Curve:
         """The scores at each threshold: on labelled documents, or else out of fold."""
         check_is_fitted(self)
@@ -240,44 +253,84 @@ class TaxonomyClassifier(BaseEstimator):
     def load(cls, path: Path | str, **parameters: Any) -> Self:
         """A fitted classifier from a model file. A clone of it trains with the same recipe and taxonomy."""
         model = load_model(Path(path))
-        return cls(model.taxonomy, recipe=model.recipe, **parameters)._adopt(model)
+        return cls(model.taxonomy, recipe=model.recipe, **parameters)._adopt(model, Lists.of(model.taxonomy))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.string = tags.input_tags.dict = True
-        tags.input_tags.two_d_array = False
-        tags.target_tags.multi_output = True
+        tags.input_tags.string = tags.input_tags.dict = tags.input_tags.sparse = True
+        tags.target_tags.multi_output, tags.classifier_tags = True, ClassifierTags(multi_label=True)
+        output = getattr(self, "_output", None)
+        if isinstance(output, Choices) and output.values.ndim == 1:
+            tags.estimator_type = "classifier"
         return tags
 
-    def _adopt(self, model: Model, columns: list[str] | None = None) -> Self:
-        self.model_, self.taxonomy_ = model, model.taxonomy
-        self.predicts_matrix_, self.marks_ancestors_ = columns is not None, True
-        self.classes_ = np.array(columns or model.taxonomy.labels, object)
+    def _adopt(self, model: Model, output: Output) -> Self:
+        self.model_, self.taxonomy_, self._output = model, model.taxonomy, output
+        self.classes_ = output.classes
+        self.__dict__.pop("n_features_in_", None)
+        if (width := matrix_width(model)) is not None:
+            self.n_features_in_ = width
         return self
 
-    def _by_class(self, matrix: csr_array) -> np.ndarray:
-        """From the taxonomy's columns to those of `classes_`. A class that was skipped as unknown has 0."""
-        return (matrix @ self._class_labels().T).toarray()
+    def _training_set(self, X: Any, y: Any, sample_weight: Any = None) -> tuple[Corpus, Recipe, Output]:
+        recipe, taxonomy = self._recipe(), self._given_taxonomy()
+        given = None if y is None else GivenLabels(y, self._options(taxonomy))
+        cells = (given and given.cells) or []
+        has_paths = taxonomy is None and are_paths(cells)
+        columns = self._indicator_columns(given, taxonomy) if given else []
+        if columns and taxonomy is None:
+            taxonomy = replace(Taxonomy.from_paths(columns), is_inferred=True)
+        options = self._options(taxonomy)
+        if (matrix := as_matrix(X)) is None:
+            documents = as_documents(X, replace(options, levels=()) if given else options)
+        elif taxonomy is None and float in map(type, cells):
+            raise InputError("y is continuous. Give classes; write codes such as 86.2 as text.")
+        else:
+            documents, recipe = matrix_documents(matrix), for_matrix(recipe)
+        documents = labelled(documents, given.paths(lists_are_paths=has_paths) if given else None, options)
+        if taxonomy is None and given and (given.levels or has_paths):
+            # Levels are in order by definition. A file's paths would be checked for being upside down.
+            taxonomy = replace(Taxonomy.from_paths(p for d in documents for p in d.labels), is_inferred=True)
+        corpus = build_corpus(
+            weighted(documents, sample_weight),
+            taxonomy,
+            skip_unknown=self.skip_unknown_labels,
+            one_branch=self.one_branch,
+        )
+        if columns:
+            return corpus, recipe, Indicators.of(list(map(PATH_SEPARATOR.join, columns)), columns, corpus)
+        # After relabelling, the values of `y` are no longer the labels.
+        choices = Choices.of(given, documents, corpus.taxonomy) if given and not self.relabel else None
+        return corpus, recipe, choices or Lists.of(corpus.taxonomy, cells, has_paths=has_paths)
 
-    def _classes_among(self, sets: LabelSets) -> LabelSets:
-        return keep_entries(sets, np.isin(sets.indices, self._class_labels().indices))
-
-    def _class_labels(self) -> LabelSets:
-        return label_sets([self.taxonomy_.find(as_path(name)) for name in self.classes_], len(self.taxonomy_))
+    def _indicator_columns(self, given: GivenLabels, taxonomy: Taxonomy | None) -> list[LabelPath]:
+        if given.indicators is None:
+            return []
+        if taxonomy is not None and not given.has_names:
+            raise InputError("The columns of y have no names. Give lists of labels, or a data frame.")
+        paths = list(map(LabelReader(taxonomy).label, given.names))
+        if not self.relabel:
+            return paths
+        relabeller = Relabeller(self._options(taxonomy))
+        return list(dict.fromkeys(new for path in paths for new in relabeller.replace(path)))
 
     @contextmanager
     def _runner(self) -> Iterator[Runner]:
         """`n_jobs` also binds the thread pools of numerical libraries."""
-        runner = Runner(self.n_jobs)
+        jobs = effective_n_jobs(self.n_jobs) if self.n_jobs and self.n_jobs < -1 else self.n_jobs
+        runner = Runner(jobs)
         if self.scheduler is not None:
             from germeval.compute.cluster import ClusterRunner
 
-            runner = ClusterRunner(self.n_jobs, scheduler=self.scheduler)
+            runner = ClusterRunner(jobs, scheduler=self.scheduler)
         with nullcontext() if self.n_jobs is None else threadpool_limits(runner.workers):
             yield runner
 
     def _recipe(self) -> Recipe:
-        flags = {"seed": self.random_state, "language": self.language}
+        seed = self.random_state
+        if isinstance(seed, np.random.RandomState | np.random.Generator):
+            seed = int(seed.random() * 2**31)
+        flags = {"seed": seed, "language": self.language}
         overrides = {**(self.settings or {}), **{key: v for key, v in flags.items() if v is not None}}
         if isinstance(self.recipe, Recipe):
             if overrides:
@@ -298,6 +351,7 @@ class TaxonomyClassifier(BaseEstimator):
             at_least_one=self.at_least_one,
             allow_empty=self.allow_empty,
             beta=self.beta,
+            exclude=self.exclude,
         )
 
     def _options(self, taxonomy: Taxonomy | None) -> ReadOptions:
@@ -309,12 +363,25 @@ class TaxonomyClassifier(BaseEstimator):
         check_is_fitted(self)
         return replace(self._options(self.taxonomy_), remembered=self.model_.remembered)
 
-    def _documents(self, X: Any, y: Any = None) -> list[Document]:
-        return as_documents(X, y, self._fitted_options())
+    def _documents(self, X: Any, *, reads_levels: bool = False) -> list[Document]:
+        options, width = self._fitted_options(), getattr(self, "n_features_in_", None)
+        if (matrix := as_matrix(X)) is None:
+            documents = as_documents(X, options if reads_levels else replace(options, levels=()))
+            if width and documents and not any(FEATURES in document.fields for document in documents):
+                raise InputError(f"The model was trained on a matrix. Give one with {width:,} features.")
+            return documents
+        if width is None:
+            raise InputError("X holds only numbers, and the model was trained on texts. Give texts.")
+        if width != matrix.shape[1]:
+            raise InputError(
+                f"X has {matrix.shape[1]} features, but {type(self).__name__} is expecting {width} features "
+                "as input."
+            )
+        return matrix_documents(matrix)
 
     def _gold(self, X: Any, y: Any) -> Corpus:
-        return gold_corpus(
-            self._documents(X, y),
-            self.taxonomy_,
-            skip_unknown=self.skip_unknown_labels,
-        )
+        documents, options = self._documents(X, reads_levels=y is None), self._fitted_options()
+        has_paths = isinstance(self._output, Lists) and self._output.has_paths
+        paths = None if y is None else GivenLabels(y, options).paths(lists_are_paths=has_paths)
+        documents = labelled(documents, paths, options)
+        return gold_corpus(documents, self.taxonomy_, skip_unknown=self.skip_unknown_labels)

@@ -1,129 +1,148 @@
-"""From what scikit-learn's users pass as X and y to documents."""
+"""From what scikit-learn's users pass as X and sample_weight to documents."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
+from numbers import Number
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
+from sklearn.utils import check_array
 
-from germeval.corpus import NoLabels
-from germeval.documents import Document
+from germeval.documents import Document, MatrixRow
 from germeval.errors import InputError
 from germeval.formats import ReadOptions
-from germeval.formats.label_columns import vector_width
-from germeval.formats.labels import LabelReader
+from germeval.formats.frames import column_names, plain, records_of
 from germeval.formats.misreads import checked
 from germeval.formats.records import record_documents
 from germeval.formats.relabel import Relabeller
-from germeval.formats.remembered import for_header
-from germeval.taxonomy import PATH_SEPARATOR, LabelPath
+from germeval.lcn.node_views import NodeViewClassifiers
+from germeval.model import Model
+from germeval.recipe import Recipe, ViewSettings
+from germeval.taxonomy import LabelPath
 from germeval.wording import counted
 
-_MISSING = ("nan", "<NA>", "NaT")
+FEATURES = "features"
+"""The field that holds a document's row, where X is a matrix."""
 
 
-def as_documents(X: Any, y: Any, options: ReadOptions) -> list[Document]:
-    """X holds texts, dictionaries or Documents, or is a data frame. y replaces any labels that it has."""
-    if isinstance(X, str | bytes | os.PathLike | Mapping | Document) or not hasattr(X, "__iter__"):
-        raise InputError("X takes many documents: a list, a data frame, or read_documents(path) for a file.")
-    records = [_as_record(item) for item in _rows(X)]
-    entries = (
-        (f"X, row {i}", 0, {str(key): _plain(value) for key, value in record.items()})
-        for i, record in enumerate(records)
-        if not isinstance(record, Document)
-    )
-    of_x = options if y is None else replace(options, levels=())
-    read = iter(list(checked(record_documents(entries, "X", of_x), options)))
-    documents = [record if isinstance(record, Document) else next(read) for record in records]
-    documents = [replace(document, id=document.id or str(i)) for i, document in enumerate(documents, 1)]
-    if y is not None:
-        given = _labels(y, options)
-        if len(given) != len(documents):
-            raise InputError(
-                f"X has {counted(len(documents), 'document')} and y has {len(given):,}. Give labels for each."
-            )
-        for document, labels in zip(documents, given, strict=True):
-            document.labels, document.main = labels, document.main if document.main in labels else None
-            document.is_suggestion = False
-    return list(Relabeller(options).documents(documents)) if options.relabel else documents
-
-
-def indicator_columns(y: Any, options: ReadOptions) -> list[str] | None:
-    """The classes, if y is a matrix of 0 and 1. A column without a name has its number."""
-    columns = _indicator_columns(y)
-    if columns is None or not options.relabel:
-        return columns
-    new, reader = Relabeller(options).replace, LabelReader(options.taxonomy)
-    return list(
-        dict.fromkeys(PATH_SEPARATOR.join(path) for name in columns for path in new(reader.label(name)))
-    )
-
-
-def _indicator_columns(y: Any) -> list[str] | None:
-    if isinstance(y, list | tuple):
-        return list(map(str, range(vector_width(map(_plain, y))))) or None
-    if len(getattr(y, "shape", ())) != 2:
+def as_matrix(X: Any) -> csr_array | None:
+    """X as features, if it holds nothing but numbers."""
+    if not (issparse(X) or _holds_numbers(X)):
         return None
-    cells = (y.tocsr().data if issparse(y) else np.ravel(y)).tolist()
+    # A column whose cells are vectors.
+    rows = list(X) if getattr(X, "ndim", 2) == 1 and not issparse(X) else X
     try:
-        values = set(map(_plain, set(cells)))
-    except TypeError:  # Some cell holds a list of labels.
-        return None
-    if values == {None} or not values <= {0, 1, None}:
-        return None
-    if None in values:
-        raise InputError("y is a matrix of 0 and 1 with missing values. Fill them in, as with y.fillna(0).")
-    return [str(column) for column in getattr(y, "columns", range(y.shape[1]))]
+        valid = check_array(rows, accept_sparse="csr", dtype=np.float32, input_name="X")
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    matrix = csr_array(valid, copy=True)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    return matrix
 
 
-def _labels(y: Any, options: ReadOptions) -> list[tuple[LabelPath, ...]]:
-    if (columns := _indicator_columns(y)) is not None:
-        matrix, reader = (
-            csr_array(y if issparse(y) else np.asarray(y, float)) != 0,
-            LabelReader(options.taxonomy),
-        )
-        rows = np.split(matrix.indices, matrix.indptr[1:-1])
-        return [tuple(reader.label(columns[i]) for i in row) or NoLabels() for row in rows]
-    if hasattr(y, "columns") and for_header(options, list(map(str, y.columns))).levels:
-        records: Iterable[Any] = _rows(y)
-    elif hasattr(y, "columns"):
-        records = ({"labels": row[0] if len(row) == 1 else row} for row in np.asarray(y))
-    else:
-        records = ({"labels": entry} for entry in y)
-    entries = (
-        (f"y, row {i}", 0, {str(k): _plain(v) for k, v in record.items()}) for i, record in enumerate(records)
+def _holds_numbers(X: Any) -> bool:
+    if (names := column_names(X)) is not None:
+        return bool(names and len(X)) and all(_is_number(next(iter(X[name]))) for name in names)
+    if hasattr(X, "__array__"):
+        array = X if hasattr(X, "dtype") else np.asarray(X)
+        if getattr(array.dtype, "kind", "O") in "biufc":
+            return array.ndim != 1 or not np.isnan(np.asarray(array)).all()  # Or a column of missing texts.
+    first = next(iter(X), None) if isinstance(X, Sequence) or hasattr(X, "shape") else None
+    return isinstance(first, list | tuple | np.ndarray) and len(first) > 0 and isinstance(first[0], Number)
+
+
+def _is_number(cell: Any) -> bool:
+    """A missing text is NaN too."""
+    return isinstance(plain(cell.as_py() if hasattr(cell, "as_py") else cell), Number)
+
+
+def for_matrix(recipe: Recipe) -> Recipe:
+    """The recipe with one view of the features in place of its own. There is no text to find names in."""
+    view = ViewSettings(kind="vectors", fields=(FEATURES,), votes=max(v.votes for v in recipe.views.values()))
+    calibration = recipe.calibration.model_copy(update={"matches": False, "unseen": 0.0})
+    return recipe.model_copy(update={"views": {FEATURES: view}, "top_views": {}, "calibration": calibration})
+
+
+def matrix_width(model: Model) -> int | None:
+    """The number of features, if the model was trained on a matrix."""
+    if list(model.recipe.views) != [FEATURES] or model.recipe.views[FEATURES].kind != "vectors":
+        return None
+    classifiers = model.base_models.classifiers
+    nodes = classifiers.nodes if isinstance(classifiers, NodeViewClassifiers) else []
+    first, *_ = classifiers.channels or [node.channel for node in nodes if node]
+    return first.views[FEATURES].n_features
+
+
+def matrix_documents(matrix: csr_array) -> list[Document]:
+    rows = (
+        MatrixRow(matrix.indices[start:end], matrix.data[start:end], matrix.shape[1])
+        for start, end in pairwise(matrix.indptr.tolist())
     )
-    return [
-        document.labels
-        for document in record_documents(entries, "y", replace(options, columns={}), reports=False)
-    ]
+    return [Document(str(i + 1), {FEATURES: row}, place=f"X, row {i}") for i, row in enumerate(rows)]
 
 
-def _rows(X: Any) -> Iterable[Any]:
-    if not hasattr(X, "columns"):
-        return X
-    # Column by column, so that each keeps its type: a row of a frame may turn an ISBN into a float.
-    return (dict(zip(X.columns, row, strict=True)) for row in zip(*(X[c] for c in X.columns), strict=True))
+def as_documents(X: Any, options: ReadOptions) -> list[Document]:
+    """X holds texts, dictionaries or Documents, or is a table."""
+    if isinstance(X, str | bytes | os.PathLike | Mapping) or not (hasattr(X, "__iter__") or column_names(X)):
+        raise InputError("X takes many documents: a list, a data frame, or read_documents(path) for a file.")
+    records: list[Any] = list(map(_as_record, X) if column_names(X) is None else records_of(X))
+    entries = ((f"X, row {i}", 0, record) for i, record in enumerate(records) if type(record) is dict)
+    read = iter(list(checked(record_documents(entries, "X", options), options)))
+    documents = [next(read) if type(record) is dict else record for record in records]
+    for number, (record, document) in enumerate(zip(records, documents, strict=True), 1):
+        if not document.id:
+            documents[number - 1] = document = replace(record) if record is document else document
+            document.id = str(number)
+    return documents
 
 
-def _as_record(item: Any) -> Document | Mapping[Any, Any]:
-    if isinstance(item, Document | Mapping):
+def _as_record(item: Any) -> Document | dict[str, Any]:
+    if isinstance(item, Document):
         return item
-    if isinstance(item, str) or _plain(item) is None:
-        return {"body": item}
-    raise InputError(f"X holds a {type(item).__name__}. Give texts, dictionaries or Documents, not features.")
+    if isinstance(item, Mapping):
+        return {str(key): plain(value) for key, value in item.items()}
+    if isinstance(item, np.ndarray) and item.shape == (1,):
+        item = item[0]
+    text = plain(item.as_py() if hasattr(item, "as_py") else item)
+    if text is None or isinstance(text, str):
+        return {"body": text}
+    raise InputError(
+        f"X holds a {type(item).__name__}. Give texts, dictionaries or Documents, or a matrix of numbers."
+    )
 
 
-def _plain(value: Any) -> Any:
-    """A value as JSON would hold it. The many ways of saying "missing" become None."""
-    if isinstance(value, list | tuple | set | frozenset | np.ndarray):
-        return [_plain(item) for item in value]
-    if isinstance(value, str):
-        return str(value)
-    if str(value) in _MISSING:
-        return None
-    value = value.item() if isinstance(value, np.number | np.bool_) else value
-    # A column of whole numbers with a gap holds floats.
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+def labelled(
+    documents: Sequence[Document], labels: Sequence[tuple[LabelPath, ...]] | None, options: ReadOptions
+) -> list[Document]:
+    """Copies with these labels, if any are given, in place of their own; and relabelled."""
+    if labels is not None and len(labels) != len(documents):
+        raise InputError(
+            f"X has {counted(len(documents), 'document')} and y has {len(labels):,}. Give labels for each."
+        )
+    copies: Iterable[Document] = map(replace, documents)
+    if labels is not None:
+        copies = (
+            replace(d, labels=own, main=d.main if d.main in own else None, is_suggestion=False)
+            for d, own in zip(documents, labels, strict=True)
+        )
+    return list(Relabeller(options).documents(copies) if options.relabel else copies)
+
+
+def weighted(documents: list[Document], sample_weight: Any) -> list[Document]:
+    """Without those whose weight is 0."""
+    if sample_weight is None:
+        return documents
+    weights = np.asarray(sample_weight, float)
+    if weights.ndim and weights.shape != (len(documents),):
+        raise InputError(
+            f"`sample_weight` has the shape {weights.shape}, and X has "
+            f"{counted(len(documents), 'document')}. Give a number for each."
+        )
+    if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
+        raise InputError("`sample_weight` takes finite weights from 0, and not all of them zero.")
+    pairs = zip(documents, np.broadcast_to(weights, len(documents)).tolist(), strict=True)
+    return [replace(document, weight=weight) for document, weight in pairs if weight]

@@ -48,7 +48,7 @@ def fitted(example_model):
     [
         (None, PATHS),
         (None, [[("Roman", "Krimi")], [("Kochen",)], [["Roman", "Fantasy"]]] * 12),
-        (None, pd.Series([labels[0] for labels in PATHS], index=range(100, 136))),
+        (None, pd.Series(PATHS, index=range(100, 136))),
         (None, pd.DataFrame({"labels": PATHS})),
         (None, pd.DataFrame({"labels": ["Roman | Roman > Krimi", "Kochen", "Roman > Fantasy"] * 12})),
         ({"Roman": ["Krimi", "Fantasy"], "Kochen": []}, LEAVES),
@@ -145,7 +145,7 @@ def test_a_pickle_and_a_refitted_clone_predict_the_same(example, fitted, unseen)
     ("X", "y", "message"),
     [
         ("books.csv", None, "many documents"),
-        (np.ones((36, 4)), PATHS, "not features"),
+        ([object()] * 36, PATHS, "matrix of numbers"),
         (TEXTS, PATHS[:3], "36 documents and y has 3"),
         (TEXTS, None, "both a text and a label"),
     ],

@@ -25,7 +25,7 @@ def test_lists_of_zeros_and_ones_are_a_matrix():
 @pytest.mark.parametrize("kind", [list, np.array, lambda y: pd.Series(y, dtype=float)])
 def test_numbers_are_labels_whatever_holds_them(kind):
     fitted = classifier({"top": ["1", "2"]}, recipe="fast").fit(TEXTS, kind([1 + odd for odd in ODD]))
-    assert fitted.predict(TEXTS[:2]) == [["top", "1"], ["top", "2"]]
+    assert fitted.predict(TEXTS[:2]).tolist() == [1, 2]
 
 
 def test_columns_of_a_frame_may_be_levels():
