@@ -55,8 +55,8 @@ class NameIndex:
         """None if the labels have only codes."""
         named: dict[tuple[str, ...], set[int]] = {}
         for name, label in [*zip(taxonomy.names, range(len(taxonomy)), strict=True), *taxonomy.synonyms]:
-            for words in _phrases(name):
-                named.setdefault(words, set()).add(label)
+            for phrase in _phrases(name):
+                named.setdefault(phrase, set()).add(label)
         names = sorted(
             (at, words) for words, labels in named.items() if len(labels) <= MOST_ALIKE for at in labels
         )

@@ -49,11 +49,11 @@ def write_embedding_inputs(
 
 
 @kernel
-def _cosine(vector: np.ndarray, label_vectors: np.ndarray, label: int) -> float:
+def _cosine(vector: np.ndarray, label_vectors: np.ndarray, label: int) -> np.float32:
     total = np.float32(0)
     for part in range(len(vector)):
         total += vector[part] * np.float32(label_vectors[label, part])
-    return total / 127
+    return total / np.float32(127)
 
 
 @kernel
@@ -71,7 +71,7 @@ def _relate(
 ) -> None:
     first_term, terms, weights = name_terms
     for row in range(len(vectors)):
-        best, softmax_sum, total = -1.0, 0.0, 0.0
+        best, softmax_sum, total = np.float32(-1), 0.0, np.float32(0)
         for entry in range(indptr[row], indptr[row + 1]):
             cosine = _cosine(vectors[row], label_vectors, labels[entry])
             inputs[entry, first + EmbeddingInput.COSINE.value] = cosine

@@ -8,7 +8,7 @@ from importlib.metadata import version
 from germeval.compute.tasks import Runner
 from germeval.corpus import Corpus
 from germeval.decision import HeldOut, Tuning
-from germeval.decision.threshold import sweep, tune_threshold
+from germeval.decision.threshold import tune_threshold
 from germeval.documents import USUAL_FIELDS
 from germeval.errors import InputError
 from germeval.features.language import with_language
@@ -86,16 +86,9 @@ def _provenance(corpus: Corpus) -> Provenance:
 
 
 def _tune(held_out: HeldOut, forward: HeldOut | None, n_top: int) -> Tuning:
-    def threshold(labels: slice) -> float:
-        tuned = tune_threshold(held_out.probabilities[:, labels], held_out.truth[:, labels])
-        if forward is None:
-            return tuned
-        # For calibrated probabilities the best threshold is half the best F1 (Lipton et al. 2014), so
-        # new titles want a lower one. The bound protects the backlist from one strange season.
-        best_f1 = sweep(forward.probabilities[:, labels], forward.truth[:, labels]).f1.max()
-        return round(max(float(best_f1) / 2, 0.85 * tuned), 3)
-
-    return Tuning(threshold(slice(None)), threshold(slice(n_top)), True, held_out, forward)
+    probabilities, truth = held_out.probabilities, held_out.truth
+    top_threshold = tune_threshold(probabilities[:, :n_top], truth[:, :n_top])
+    return Tuning(tune_threshold(probabilities, truth), top_threshold, True, held_out, forward)
 
 
 def _nothing_to_read(corpus: Corpus, recipe: Recipe) -> InputError:

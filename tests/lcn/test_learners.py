@@ -51,6 +51,6 @@ def test_a_label_with_no_example_is_a_firm_no(data, kind):
         Branching.of(TAXONOMY), truth.tocsc(), np.ones((N, 1), bool), LearnerSettings(kind=kind), 0
     )
     (weights,) = fit_nodes(problem, [data[0]], SERIAL)
-    margins = weights.margins(data[0], np.zeros(4, int), np.arange(4), np.zeros(4, int))
+    margins = weights.margins(data[0], np.zeros(4, int), np.arange(4))
     assert margins[0] > 0.5
     assert (margins[1:] == -1).all()
