@@ -8,8 +8,6 @@ from germeval.decision.measures import LOWER_IS_BETTER, mean_measure
 from germeval.matrices import LabelSets, Scores, choose_entries, entry_rows, values_at
 
 GRID_STEPS = 200
-FLAT_TOP = 0.002
-"""Micro-F1 this close to the best differs from it by less than the sampling error of usual corpora."""
 
 
 @dataclass(frozen=True)
@@ -43,9 +41,11 @@ def sweep(scores: Scores, truth: LabelSets) -> Sweep:
 
 
 def tune_threshold(scores: Scores, truth: LabelSets) -> float:
-    """The threshold for micro-F1: the middle of the curve's flat top, as its highest spike is noise."""
-    curve = sweep(scores, truth)
-    return _middle_of_top(curve.thresholds, curve.f1, FLAT_TOP)
+    """The threshold for micro-F1 of calibrated probabilities: half the best F1 (Lipton et al. 2014).
+
+    The top of the curve is flat, so its height is far less noisy than its place.
+    """
+    return round(float(sweep(scores, truth).f1.max()) / 2, 3) or 0.5
 
 
 def tune_one_threshold(scores: Scores, truth: LabelSets, measure: str) -> float:
@@ -62,7 +62,9 @@ def tune_one_threshold(scores: Scores, truth: LabelSets, measure: str) -> float:
         value = float(mean_measure(measure, a, b, n_true - a, n_labels))
         return -value if measure in LOWER_IS_BETTER else value
 
-    return _middle_of_top(thresholds, np.array([quality(t) for t in thresholds.tolist()]), 0)
+    qualities = np.array([quality(t) for t in thresholds.tolist()])
+    best = thresholds[qualities == qualities.max()]
+    return float(best[len(best) // 2])
 
 
 def _grid(scores: Scores) -> np.ndarray:
@@ -75,8 +77,3 @@ def _grid(scores: Scores) -> np.ndarray:
 def _count_reaching(values: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
     # In the precision of the scores, as `apply_threshold` compares them.
     return len(values) - np.searchsorted(np.sort(values), thresholds.astype(values.dtype))
-
-
-def _middle_of_top(thresholds: np.ndarray, quality: np.ndarray, tolerance: float) -> float:
-    top = thresholds[quality >= quality.max() - tolerance]
-    return float(top[len(top) // 2])

@@ -25,9 +25,9 @@ log = logging.getLogger(__name__)
 
 PRECISIONS = (0.9, 0.8)
 """Those that a summary shows."""
-MARGIN = 0.5
-"""By how many standard errors the precision on held-out documents must pass the wanted one. Their
-classifiers saw less than the final ones, which is a margin too."""
+MARGIN = 3.5
+"""Over the root of the number of documents that could be accepted: the logits by which their precision must
+pass the wanted one. That is between one and two standard errors of the fitted curve's height."""
 LEAST_FITTED = 0.5
 """Documents of a lower confidence say little about those that are accepted."""
 LEAST_PRIORITY = 0.0001
@@ -130,9 +130,8 @@ class Acceptance:
         logits, fitted = logit(self.confidence), self.confidence >= min(LEAST_FITTED, precision / 2)
         slope, intercept = fit_logit_line(logits[fitted], (self.right / self.written)[fitted])
         expected = np.cumsum(self.written * sigmoid(slope * logits + intercept)) / np.cumsum(self.written)
-        # Documents are the sampling unit, as their labels are right or wrong together.
-        error = np.sqrt(precision * (1 - precision) / np.arange(1, len(logits) + 1))
-        holding = self.confidence[expected >= precision + MARGIN * error]
+        odds = precision * np.exp(MARGIN / np.sqrt(max(len(logits), 1)))
+        holding = self.confidence[expected >= odds / (odds + 1 - precision)]
         return float(holding[-1]) if len(holding) and precision < 1 else None
 
 

@@ -33,7 +33,7 @@ class Stacker:
         documents, candidates = predictions.batch.documents, predictions.candidates
         horizons = self.horizon.of(documents) if self.horizon else np.zeros(len(documents))
         inputs = self.meta_features.transform(predictions, horizons)
-        logits = np.mean([member.logits(inputs, candidates.labels) for member in self.members], axis=0)
+        logits = mean_logits(self.members, inputs, candidates.labels)
         if predictions.matches:
             np.maximum(
                 logits, LEAST_IF_NAMED, out=logits, where=predictions.matches.plainly_named(candidates)
@@ -60,6 +60,10 @@ class Stacker:
             raised=np.empty_like(values),
         )
         return candidates.matrix(values, len(taxonomy))
+
+
+def mean_logits(members: list[Network | Sigmoid], inputs: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    return np.mean([member.logits(inputs, labels) for member in members], axis=0)
 
 
 @kernel

@@ -21,7 +21,7 @@ from germeval.stacking.horizon import LEAST_CORRECTED, Horizon, end_of_training,
 from germeval.stacking.meta_features import MetaFeatures
 from germeval.stacking.network import Network
 from germeval.stacking.platt import PlattFeatures, Sigmoid, fit_logit_line
-from germeval.stacking.stacker import Stacker
+from germeval.stacking.stacker import Stacker, mean_logits
 from germeval.stacking.text_support import TextSupport
 from germeval.training.base_models import fit_base_models
 from germeval.training.folds import Folds, Split, assign_folds
@@ -62,8 +62,8 @@ def fit_stacker(
         at_random = scorer.score(list(enumerate(folds.held_out, 1)), runner)
     examples, owners = _examples([*at_random, *(b for _, batches in periods for b in batches)], corpus)
 
-    # The stacker's members each leave out a random part. A period is measured by a further member, which
-    # has seen nothing of it or after it. The first period only teaches, unless it is the only one.
+    # The stacker's members each leave out a random part. A period is measured by further members, which
+    # have seen nothing of it or after it. The first period only teaches, unless it is the only one.
     parts = assign_folds(folds.groups, settings.members, recipe.seed + 1)
     measured = periods[1:] or periods
     seen = [parts != part for part in range(settings.members)]
@@ -74,8 +74,8 @@ def fit_stacker(
     plain = [batch for batch in at_random if not batch.is_altered]
     random_logits = list(runner.map(_logits, (members[: settings.members], parts), plain))
     forward = [
-        (batch, member.logits(batch.inputs, batch.candidates.labels))
-        for member, (_, batches) in zip(members[settings.members :], measured, strict=True)
+        (batch, mean_logits(members[settings.members : last], batch.inputs, batch.candidates.labels))
+        for last, (_, batches) in enumerate(measured, settings.members + 1)
         for batch in batches
         if not batch.is_altered
     ]

@@ -31,14 +31,16 @@ def test_the_sweep_agrees_with_scikit_learn(as_margins):
         assert (curve.precision[i], curve.recall[i], curve.f1[i]) == pytest.approx(expected)
 
 
-def test_the_tuned_threshold_of_calibrated_scores_is_half_the_best_f1():
+def test_the_tuned_threshold_of_calibrated_scores_gives_the_best_f1_on_other_documents():
     scores, truth = calibrated(20_000)
-    assert tune_threshold(scores, truth) == pytest.approx(sweep(scores, truth).f1.max() / 2, abs=0.025)
+    threshold = tune_threshold(scores[:2000], truth[:2000])
+    curve = sweep(scores[2000:], truth[2000:])
+    assert np.interp(threshold, curve.thresholds, curve.f1) > curve.f1.max() - 0.001
 
 
-def test_separable_scores_are_cut_in_the_middle_of_the_gap():
+def test_separable_scores_are_cut_at_a_half():
     scores = np.array([[0.9, 0.1], [0.05, 0.7]])
-    assert tune_threshold(csr_array(scores), csr_array(scores > 0.5)) == pytest.approx(0.4, abs=0.006)
+    assert tune_threshold(csr_array(scores), csr_array(scores > 0.5)) == 0.5
 
 
 def test_with_no_evidence_the_threshold_is_a_half():
