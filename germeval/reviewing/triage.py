@@ -76,7 +76,7 @@ class Triage:
             approved = None
             if to.checked:
                 approved = stack.enter_context(closing(CheckedFile(to.checked, self._options)))
-            for document, verdict in self._verdicts(labelled):
+            for document, verdict in self.verdicts(labelled):
                 if approved and verdict.suggested and verdict.labels:
                     approved.add(document, verdict)
                 if verdict.status == "accepted":
@@ -94,7 +94,7 @@ class Triage:
                     self._write(path, records)
                     self.files.append(path)
 
-    def _verdicts(self, labelled: Labelled) -> Iterator[tuple[Document, Prediction]]:
+    def verdicts(self, labelled: Labelled) -> Iterator[tuple[Document, Prediction]]:
         """Each document with the labels that stand: the editor's if there are any, or else the model's."""
         obstacles: Counter[str] = Counter()
         overruled: list[str] = []
