@@ -1,4 +1,4 @@
-"""The part of Annif's REST API that suggests subjects, after `openapi/annif.yaml` in Annif 1.5."""
+"""The part of Annif's REST API that suggests subjects and learns, after `openapi/annif.yaml` in Annif 1.5."""
 
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
@@ -16,8 +16,12 @@ from germeval.documents import Document
 from germeval.errors import InputError
 from germeval.matrices import Scores, keep_entries, values_at, with_values
 from germeval.metrics import keep_best, suggestions
+from germeval.reviewing.corrections import label_of
+from germeval.reviewing.verdict import Verdict
+from germeval.service.access import PRIVATE
+from germeval.service.learning import require_catalogue
 from germeval.service.problems import REFUSALS, StrictJsonRoute
-from germeval.service.projects import MAX_FIELDS, AllProjects, NamedProject, Project
+from germeval.service.projects import MAX_FIELDS, AllProjects, NamedProject, Project, ProjectWorkspace
 
 FORM = "application/x-www-form-urlencoded"
 METADATA = "metadata_"
@@ -47,6 +51,14 @@ class BatchDocument(BaseModel):
 
 class Batch(BaseModel):
     documents: list[BatchDocument] = Field(max_length=MAX_BATCH)
+
+
+class Subject(BaseModel):
+    uri: str
+
+
+class IndexedDocument(BatchDocument):
+    subjects: list[Subject] = Field(min_length=1)
 
 
 class Suggestion(BaseModel):
@@ -135,9 +147,21 @@ def suggest_batch(
     ]
 
 
-@router.post("/projects/{project_id}/learn", include_in_schema=False)
-async def learn(project: NamedProject) -> None:
-    raise HTTPException(403, f"Project {project.id!r} does not learn through the API. Run germeval train.")
+@router.post("/projects/{project_id}/learn", status_code=204, dependencies=PRIVATE)
+def learn(project: NamedProject, workspace: ProjectWorkspace, indexed: list[IndexedDocument]) -> None:
+    """Store the documents as checked titles. The model changes when it next learns from those."""
+    require_catalogue(project)
+    taxonomy, documents, verdicts = project.model.taxonomy, [], []
+    for position, given in enumerate(indexed, 1):
+        place = f"Document {position}"
+        document = _document(project, given.text, {**given.metadata, "id": given.document_id or ""}, position)
+        if document.is_empty:
+            raise InputError(f"{place}: it has no text to learn from.")
+        labels = [label_of((subject.uri,), taxonomy, place) for subject in given.subjects]
+        verdicts.append(Verdict.of_ids([taxonomy.labels[label] for label in labels], None, taxonomy))
+        documents.append(document)
+    if documents:
+        workspace.adopt(zip(workspace.title_keys(documents), verdicts, strict=True), "Annif", repeats=True)
 
 
 def _vocabulary(project: Project) -> dict[str, Any]:

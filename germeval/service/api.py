@@ -6,10 +6,10 @@ from dataclasses import replace
 from hashlib import sha256
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Query, Request
+from fastapi import APIRouter, Query
 
 from germeval.decision import Decision
-from germeval.decision.schemes import OWN, rules_for
+from germeval.decision.schemes import OWN
 from germeval.decision.schemes.labels import checked
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
@@ -18,8 +18,10 @@ from germeval.formats.columns import LONG_TEXT
 from germeval.reviewing.corrections import label_of
 from germeval.reviewing.cutoff import Cutoff, review_cutoff
 from germeval.reviewing.triage import queued_for
+from germeval.service.access import IsAdmitted
 from germeval.service.problems import REFUSALS, StrictJsonRoute
 from germeval.service.projects import AllProjects, NamedProject, Project
+from germeval.service.records import codes_record, limits_of, own_labels, prediction_record
 from germeval.service.schemas import (
     Coded,
     CodesRequest,
@@ -35,8 +37,7 @@ from germeval.service.schemas import (
     ProjectSummary,
     Record,
 )
-from germeval.service.uploads import read_upload
-from germeval.taxonomy import PATH_SEPARATOR
+from germeval.service.uploads import FILE_AS_BODY, Content, FileName, read_upload, with_body_column
 
 router = APIRouter(prefix="/api/projects", tags=["germeval"], responses=REFUSALS, route_class=StrictJsonRoute)
 
@@ -46,14 +47,15 @@ async def list_models(projects: AllProjects) -> list[ProjectSummary]:
     return [
         ProjectSummary(
             id=project.id,
+            version=project.version,
+            can_learn=bool(project.catalogue),
             recipe=project.model.recipe.name,
             language=project.model.recipe.language,
             languages=list(project.model.names_by_language),
             n_labels=len(project.model.taxonomy),
             calibrated=project.model.tuning.calibrated,
             fields=project.fields,
-            has_rules=bool(project.crosswalk)
-            or rules_for(project.model.taxonomy, project.decision.scheme) is not OWN,
+            has_rules=bool(project.crosswalk) or project.rules is not OWN,
         )
         for project in projects.values()
     ]
@@ -96,62 +98,46 @@ def label_documents(project: NamedProject, request: PredictRequest) -> Predictio
 def code_labels(project: NamedProject, request: CodesRequest) -> list[Coded]:
     """For labels that an editor chose: the crosswalk's codes, and the rule that they break, if any."""
     taxonomy, found = project.model.taxonomy, []
-    rules = rules_for(taxonomy, project.decision.scheme)
     for position, given in enumerate(request.label_sets, 1):
         ids = [taxonomy.labels[label_of((id,), taxonomy, f"Title {position}")] for id in given]
         chosen = Prediction("", ids, [], {id: -place for place, id in enumerate(ids)})
-        found.append(Coded(**_coded(project, Document("", {}), checked(rules, chosen, taxonomy))))
+        coded = _coded(project, Document("", {}), checked(project.rules, chosen, taxonomy))
+        found.append(Coded(**codes_record(coded)))
     return found
 
 
 @router.post("/{project_id}/explain")
-def explain_document(project: NamedProject, request: ExplainRequest) -> Explanation:
-    """Each label's path, the words for and against each step, and the most similar training titles."""
+def explain_document(project: NamedProject, request: ExplainRequest, is_admitted: IsAdmitted) -> Explanation:
+    """Each label's path, the words for and against each step, and with the token similar training titles."""
     document, decision = _document(project, request.document), project.decision_for(request.decision)
-    return explain(project.model, document, decision, labels=request.labels, language=request.language)
+    found = explain(project.model, document, decision, labels=request.labels, language=request.language)
+    return found if is_admitted else replace(found, similar=[])
 
 
-async def _content(request: Request) -> bytes:
-    return await request.body()
-
-
-_FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
-
-
-@router.post(
-    "/{project_id}/file",
-    response_model_exclude_none=True,
-    openapi_extra={"requestBody": {"required": True, "content": _FILE}},
-)
+@router.post("/{project_id}/file", response_model_exclude_none=True, openapi_extra=FILE_AS_BODY)
 def label_file(
     project: NamedProject,
-    content: Annotated[bytes, Depends(_content)],
-    name: Annotated[str, Query(max_length=255, description="What messages call the file.")] = "The file",
+    content: Content,
+    name: FileName = "The file",
     precision: Precision = None,
     body_column: Annotated[str | None, Query(description="As in --column body=NAME.")] = None,
 ) -> LabelledFile:
-    """Label a file in any format that the command reads. The file is the request's body."""
+    """Label a file in any format that the command reads. The file is the request's body, and is not kept."""
     options, taxonomy = project.reading, project.model.taxonomy
     if body_column is not None:
         options = replace(options, columns={**options.columns, "body": body_column})
-    documents, warnings = read_upload(content, name, options)
-    # The unchecked suggestions in a review sheet are not the file's own labels.
-    documents = [replace(d, labels=()) if d.is_suggestion and not d.is_checked else d for d in documents]
-    meanings = {path: taxonomy.find(path) for path in {p for d in documents for p in d.labels}}
-    ids = {path: taxonomy.labels[labels[0]] for path, labels in meanings.items() if len(labels) == 1}
-    if unknown := sorted(PATH_SEPARATOR.join(path) for path in meanings.keys() - ids):
-        warnings.append(
-            f"{name}: labels that match no single label of the model are left out "
-            f"({len(unknown):,} in all, such as {', '.join(map(repr, unknown[:3]))})."
-        )
+    try:
+        documents, warnings = read_upload(content, name, options)
+    except InputError as error:
+        raise InputError(with_body_column(str(error))) from None
+    own, unknown = own_labels(documents, taxonomy, name)
     cutoff = review_cutoff(project.model, precision, project.decision) if precision else None
-    if cutoff and cutoff.new is None and cutoff.precision < 1:
-        warnings.append(f"A precision of {precision:.0%} is out of this model's reach for new titles.")
     records = _label(project, documents, project.decision, cutoff)
     labelled = [
-        FileDocument(**record, fields=d.fields, own_labels=[ids[path] for path in d.labels if path in ids])
-        for d, record in zip(documents, records, strict=True)
+        FileDocument(**record, fields=document.fields, own_labels=labels)
+        for document, record, labels in zip(documents, records, own, strict=True)
     ]
+    warnings += unknown + limits_of(cutoff)
     return LabelledFile(digest=sha256(content).hexdigest(), warnings=warnings, documents=labelled)
 
 
@@ -175,12 +161,11 @@ def _label(
 ) -> Iterator[dict[str, Any]]:
     for document, prediction in zip(documents, project.predict(documents, decision), strict=True):
         coded = _coded(project, document, prediction)
-        judged = queued_for(coded["breach"], cutoff.judge(prediction, document)) if cutoff else prediction
-        names = ("id", "labels", "top_labels", "main", "status", "priority")
-        record = {name: getattr(judged, name) for name in names}
-        yield record | coded | {"scores" if judged.calibrated else "margins": judged.scores}
+        judged = cutoff and replace(
+            cutoff.judge(prediction, document), codes=coded.codes, breach=coded.breach
+        )
+        yield prediction_record(queued_for(coded.breach, judged) if judged else coded)
 
 
-def _coded(project: Project, document: Document, prediction: Prediction) -> dict[str, Any]:
-    coded = project.crosswalk.coded(document, prediction) if project.crosswalk else prediction
-    return {"codes": coded.codes or None, "breach": coded.breach or None}
+def _coded(project: Project, document: Document, prediction: Prediction) -> Prediction:
+    return project.crosswalk.coded(document, prediction) if project.crosswalk else prediction

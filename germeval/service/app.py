@@ -11,27 +11,41 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
-from germeval.explanation.explain import explain
-from germeval.service import annif, api
+from germeval.reviewing.workspace import Workspace, default_folder
+from germeval.service import annif, api, desk, learning
+from germeval.service.access import Access
 from germeval.service.guards import BodyLimit, BrowserRules, HostCheck
 from germeval.service.problems import answer_with_problems
 from germeval.service.projects import Project
 from germeval.service.uploads import warnings_to_requesters
 
 PAGE = Path(__file__).with_name("page")
-THREADS = 4
+THREADS = 8
 """Enough that a large file holds up nobody. More would only take turns at the GIL, and cost memory."""
 
 
-def create_app(projects: Mapping[str, Project], hosts: Collection[str] | None = ()) -> FastAPI:
+def create_app(
+    projects: Mapping[str, Project],
+    hosts: Collection[str] | None = (),
+    *,
+    workspace: Path | None = None,
+    token: str | None = None,
+) -> FastAPI:
     """`hosts` are the names that it answers to besides those of loopback. With None it answers to any."""
-    for project in projects.values():
-        _warm_up(project)
+    served, folder, names = (
+        dict(projects),
+        workspace or default_folder(),
+        {host.lower() for host in hosts or ()},
+    )
+    learners = {id: learning.Learner(served, Workspace(folder, id)) for id in projects}
+    for project in served.values():
+        project.warm_up()
     app = FastAPIOffline(title="germeval", version=version("germeval"), redoc_url=None, lifespan=_lifespan)
-    app.state.projects = projects
+    app.state.projects, app.state.learners, app.state.workspace = served, learners, folder
+    app.state.access, app.state.present = Access(token, names), {}
     answer_with_problems(app)
-    app.include_router(api.router)
-    app.include_router(annif.router)
+    for router in (api.router, desk.router, learning.router, annif.router):
+        app.include_router(router)
     app.mount("/page", StaticFiles(directory=PAGE))
 
     @app.get("/", include_in_schema=False)
@@ -46,7 +60,7 @@ def create_app(projects: Mapping[str, Project], hosts: Collection[str] | None = 
     # The last one added is the first to see a request.
     app.add_middleware(BodyLimit)
     if hosts is not None:
-        app.add_middleware(HostCheck, allowed={host.lower() for host in hosts})
+        app.add_middleware(HostCheck, allowed=names)
     app.add_middleware(BrowserRules)
     return app
 
@@ -56,11 +70,3 @@ async def _lifespan(_: FastAPI) -> AsyncIterator[None]:
     current_default_thread_limiter().total_tokens = THREADS
     with warnings_to_requesters():
         yield
-
-
-def _warm_up(project: Project) -> None:
-    """Compile or load the kernels, and fill the model's caches, so that no request waits for that."""
-    text = " ".join(project.model.taxonomy.names[:20])
-    record = dict.fromkeys(project.fields, text) | {"isbn": "9783161484100", "published": "2020"}
-    record |= {view.fields[0]: "" for view in project.model.recipe.views.values() if view.kind == "vectors"}
-    explain(project.model, project.document(record), project.decision)

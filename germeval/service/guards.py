@@ -26,6 +26,11 @@ def is_loopback(host: str) -> bool:
         return False
 
 
+def host_name(host: str) -> str:
+    """Without the port. Empty if it is malformed."""
+    return match[1] or match[2] if (match := _HOST.fullmatch(host)) else ""
+
+
 @dataclass
 class HostCheck:
     """Keeps out a web page that points its own name at this machine, to read what the service knows."""
@@ -38,7 +43,7 @@ class HostCheck:
         answer = self.app
         if scope["type"] == "http":
             given = Headers(scope=scope).get("host", "").lower()
-            name = match[1] or match[2] if (match := _HOST.fullmatch(given)) else ""
+            name = host_name(given)
             if not (is_loopback(name) or name in self.allowed):
                 remedy = "Use localhost, or start the service with --allow-host NAME."
                 answer = problem(400, f"The Host {given!r} is not a name of this service. {remedy}")
@@ -91,7 +96,8 @@ class BrowserRules:
                 headers = MutableHeaders(scope=message)
                 headers["Content-Security-Policy"] = _DOCS_POLICY if scope["path"] == "/docs" else _POLICY
                 headers["X-Content-Type-Options"] = "nosniff"
-                headers["Cache-Control"] = "no-cache"
+                headers["Referrer-Policy"] = "same-origin"
+                headers["Cache-Control"] = "no-store" if scope["path"].startswith("/api/") else "no-cache"
             await send(message)
 
         await self.app(scope, receive, send_with_rules)

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from germeval.errors import InputError
+from germeval.reviewing.database import Unavailable
 
 MEDIA_TYPE = "application/problem+json"
 LONGEST_DETAIL = 2000
@@ -30,9 +31,11 @@ REFUSALS: dict[int | str, dict[str, Any]] = {
 }
 
 
-def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+def problem(
+    status: int, detail: str, headers: Mapping[str, str] | None = None, **extensions: Any
+) -> Response:
     found = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail[:LONGEST_DETAIL])
-    return JSONResponse(found.model_dump(), status, headers, MEDIA_TYPE)
+    return JSONResponse(found.model_dump() | extensions, status, headers, MEDIA_TYPE)
 
 
 def answer_with_problems(app: FastAPI) -> None:
@@ -42,7 +45,7 @@ def answer_with_problems(app: FastAPI) -> None:
 
     @app.exception_handler(InputError)
     async def mistaken(_: Request, error: InputError) -> Response:
-        return problem(400, str(error))
+        return problem(503 if isinstance(error, Unavailable) else 400, str(error))
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> Response:

@@ -1,30 +1,36 @@
 """A served model, which Annif calls a project."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache, partial
+from hashlib import file_digest
+from itertools import islice
 from math import ceil
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 from fastapi import Depends, HTTPException, Request
 
 from germeval.compute.tasks import Runner
 from germeval.decision import Decision
 from germeval.decision.exclusion import Exclusion
-from germeval.decision.schemes import rules_for
+from germeval.decision.schemes import Rules, rules_for
 from germeval.decision.schemes.crosswalk import Crosswalk
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
-from germeval.formats import ReadOptions
+from germeval.explanation.explain import explain
+from germeval.formats import ReadOptions, read_documents
 from germeval.formats.crosswalks import read_crosswalk
 from germeval.formats.label_lists import read_label_list
 from germeval.formats.labels import LabelReader
 from germeval.formats.layout import Layout
 from germeval.model import Model
+from germeval.reviewing.corrections import Corrections
+from germeval.reviewing.workspace import Workspace
 from germeval.store import load_model
+from germeval.taxonomy import Taxonomy
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -35,16 +41,52 @@ LEAST_SHARE = 100
 """Fewer documents are not worth a core of their own."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Project:
     id: str
     model: Model
+    path: Path
+    version: str
+    """The digest of the model's file."""
     modified: datetime
     decision: Decision
     reading: ReadOptions
     """For files. The keys of a JSON document always have their usual names."""
     runner: Runner
     crosswalk: Crosswalk | None = None
+    crosswalk_file: Path | None = None
+    catalogue: Sequence[Path] = ()
+    """The files that the model was trained on. Without them it cannot learn."""
+
+    def with_model(self, path: Path) -> Self:
+        """The same project with a retrained model."""
+        loaded = _load(path, self.decision, self.reading)
+        return replace(self, **loaded, crosswalk=self.crosswalk_for(loaded["model"].taxonomy))
+
+    def crosswalk_for(self, taxonomy: Taxonomy) -> Crosswalk | None:
+        """For a taxonomy that may have labels which the model lacks."""
+        if self.crosswalk_file is None or taxonomy.labels == self.model.taxonomy.labels:
+            return self.crosswalk
+        return read_crosswalk(self.crosswalk_file, taxonomy)
+
+    def warm_up(self) -> None:
+        """Compile or load the kernels, and fill the model's caches, so that no request waits for that."""
+        text = " ".join(self.model.taxonomy.names[:20])
+        record = dict.fromkeys(self.fields, text) | {"isbn": "9783161484100", "published": "2020"}
+        record |= {view.fields[0]: "" for view in self.model.recipe.views.values() if view.kind == "vectors"}
+        explain(self.model, self.document(record), self.decision)
+
+    @cached_property
+    def rules(self) -> Rules:
+        return rules_for(self.model.taxonomy, self.decision.scheme)
+
+    @cached_property
+    def _offered(self) -> Taxonomy:
+        return replace(self.model.taxonomy, excluded=self.exclusion.labels)
+
+    def corrections(self, rows: Iterable[Document]) -> Corrections:
+        """Refuses the labels that `review` refuses."""
+        return Corrections(rows, self._offered, self.rules)
 
     @cached_property
     def fields(self) -> list[str]:
@@ -61,7 +103,8 @@ class Project:
         document = self._layout_of(tuple(record)).document(
             list(record.values()), f"Document {position}", record
         )
-        document.id = document.id or str(position)
+        if not document.id:
+            document.id, document.is_numbered = str(position), True
         return document
 
     @cached_property
@@ -87,6 +130,24 @@ def _predict(job: tuple[Model, Decision], documents: list[Document]) -> list[Pre
     return job[0].predict(documents, job[1])
 
 
+def _load(path: Path, decision: Decision, reading: ReadOptions) -> dict[str, Any]:
+    """The attributes of a project that come from its model's file."""
+    model = load_model(path)
+    try:
+        decision.check(model.tuning)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    with path.open("rb") as file:
+        version = file_digest(file, "sha256").hexdigest()
+    return {
+        "model": model,
+        "path": path,
+        "version": version,
+        "modified": datetime.fromtimestamp(int(path.stat().st_mtime), UTC),
+        "reading": replace(reading, taxonomy=model.taxonomy, remembered=model.remembered),
+    }
+
+
 def load_projects(
     paths: Sequence[Path],
     decision: Decision,
@@ -95,20 +156,16 @@ def load_projects(
     *,
     crosswalk: Path | None = None,
     exclude: Path | None = None,
+    catalogue: Sequence[Path] = (),
 ) -> dict[str, Project]:
-    """`crosswalk`, `exclude` and the decision's scheme go to each model that they fit. One at least must."""
+    """The files and the decision's scheme go to each model that they fit. One at least must."""
     projects: dict[str, Project] = {}
     for path in paths:
         if path.stem in projects:
             raise InputError(f"{path}: another model has the project id {path.stem!r} too. Rename one file.")
-        model = load_model(path)
-        try:
-            decision.check(model.tuning)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
-        modified = datetime.fromtimestamp(int(path.stat().st_mtime), UTC)
-        options = replace(reading, taxonomy=model.taxonomy, remembered=model.remembered)
-        projects[path.stem] = Project(path.stem, model, modified, decision, options, runner)
+        projects[path.stem] = Project(
+            path.stem, decision=decision, runner=runner, **_load(path, decision, reading)
+        )
     if decision.scheme:
         fitting = _where_possible(
             projects, lambda project: rules_for(project.model.taxonomy, decision.scheme)
@@ -117,14 +174,30 @@ def load_projects(
             projects[id] = replace(projects[id], decision=replace(decision, scheme=None))
     if crosswalk:
         read = _where_possible(projects, lambda project: read_crosswalk(crosswalk, project.model.taxonomy))
-        projects |= {id: replace(projects[id], crosswalk=table) for id, table in read.items()}
+        projects |= {
+            id: replace(projects[id], crosswalk=table, crosswalk_file=crosswalk) for id, table in read.items()
+        }
     if exclude:
         lists = _where_possible(
             projects, lambda p: read_label_list(exclude, p.model.taxonomy, reading.encoding)
         )
         for id, labels in lists.items():
             projects[id] = replace(projects[id], decision=replace(projects[id].decision, exclude=labels))
+    if catalogue:
+        for id in _where_possible(projects, partial(_check_catalogue, catalogue)):
+            projects[id] = replace(projects[id], catalogue=catalogue)
     return projects
+
+
+def _check_catalogue(files: Sequence[Path], project: Project) -> None:
+    """By the start of each file, so that a mistake shows now, and not when an editor presses the button."""
+    taxonomy = project.model.taxonomy
+    options = replace(project.reading, scheme=project.reading.scheme or taxonomy.scheme or None)
+    if not all(file.is_file() or file.is_dir() for file in files):
+        raise InputError("`catalogue` is read each time that the model learns, so it cannot be a pipe.")
+    sample = [document for file in files for document in islice(read_documents(file, options), 1000)]
+    if not any(taxonomy.find(path) for document in sample for path in document.labels):
+        raise InputError(f"{files[0]}: it has none of the labels of {project.path}. Check `catalogue`.")
 
 
 def _where_possible(projects: Mapping[str, Project], make: Callable[[Project], T]) -> dict[str, T]:
@@ -154,3 +227,10 @@ async def _named_project(request: Request, project_id: str) -> Project:
 
 AllProjects = Annotated[Mapping[str, Project], Depends(_all_projects)]
 NamedProject = Annotated[Project, Depends(_named_project)]
+
+
+async def _workspace(request: Request, project: NamedProject) -> Workspace:
+    return Workspace(request.app.state.workspace, project.id)
+
+
+ProjectWorkspace = Annotated[Workspace, Depends(_workspace)]

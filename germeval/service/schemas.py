@@ -81,7 +81,7 @@ class FileDocument(Labelled):
 
 
 class LabelledFile(BaseModel):
-    digest: str = Field(description="The file's SHA-256, by which the page finds its corrections again.")
+    digest: str = Field(description="The file's SHA-256.")
     warnings: list[str]
     documents: list[FileDocument]
 
@@ -98,6 +98,8 @@ class Label(BaseModel):
 
 class ProjectSummary(BaseModel):
     id: str
+    version: str = Field(description="Changes whenever another model is served under this id.")
+    can_learn: bool
     recipe: str
     language: str
     languages: list[str] = Field(description="Those of the labels' names, the default first.")

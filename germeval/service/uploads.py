@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Annotated
 
-from fastapi import HTTPException
+from fastapi import Depends, HTTPException, Query, Request
 
 from germeval.documents import Document
 from germeval.errors import InputError
@@ -19,8 +20,19 @@ MAX_DOCUMENTS = 20_000
 MAX_CHARACTERS = 50_000_000
 # The readers go by content, but for these.
 _TELLING_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json")
+_ABOUT_FILES = ("germeval.formats", "germeval.new_labels", "germeval.reviewing")
 
 _warnings: ContextVar[list[str]] = ContextVar("warnings")
+
+
+async def _content(request: Request) -> bytes:
+    return await request.body()
+
+
+Content = Annotated[bytes, Depends(_content)]
+FileName = Annotated[str, Query(max_length=255, description="What messages call the file.")]
+_FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+FILE_AS_BODY = {"requestBody": {"required": True, "content": _FILE}}
 
 
 class _ToRequester(logging.Handler):
@@ -30,36 +42,53 @@ class _ToRequester(logging.Handler):
 
 @contextmanager
 def warnings_to_requesters() -> Iterator[None]:
-    """What the readers say about a file goes to whoever sent it, and not to the service's terminal."""
-    log, handler = logging.getLogger("germeval.formats"), _ToRequester(logging.WARNING)
-    log.addHandler(handler)
-    log.propagate = False
+    """What the library says about a file goes to whoever sent it, and not to the service's terminal."""
+    logs, handler = list(map(logging.getLogger, _ABOUT_FILES)), _ToRequester(logging.WARNING)
+    for log in logs:
+        log.addHandler(handler)
+        log.propagate = False
     try:
         yield
     finally:
-        log.propagate = True
-        log.removeHandler(handler)
+        for log in logs:
+            log.propagate = True
+            log.removeHandler(handler)
 
 
-def read_upload(content: bytes, name: str, options: ReadOptions) -> tuple[list[Document], list[str]]:
-    """The documents and the warnings. `name` stands in messages, and is never used as a path."""
+@contextmanager
+def on_disk(content: bytes, name: str) -> Iterator[tuple[Path, list[str]]]:
+    """The file in a temporary folder, and the warnings that the block gives rise to.
+
+    `name` takes the place of the path in all messages, and is never used as a path.
+    """
     suffix = next((known for known in _TELLING_SUFFIXES if known == format_suffix(name)), "")
     warnings: list[str] = []
-    _warnings.set(warnings)
+    earlier = _warnings.set(warnings)
     with TemporaryDirectory(prefix="germeval-") as folder:
         path = Path(folder) / f"upload{suffix}"
         path.write_bytes(content)
         try:
-            documents = _within_limits(read_documents(path, options), name)
+            yield path, warnings
         except InputError as error:
-            raise InputError(_for_requester(str(error).replace(str(path), name))) from None
+            raise type(error)(str(error).replace(str(path), name)) from None
+        finally:
+            _warnings.reset(earlier)
+    warnings[:] = [warning.replace(str(path), name) for warning in warnings]
+
+
+def read_upload(content: bytes, name: str, options: ReadOptions) -> tuple[list[Document], list[str]]:
+    """The documents and the warnings."""
+    with on_disk(content, name) as (path, warnings):
+        documents = _within_limits(read_documents(path, options), name)
     if not documents:
         raise InputError(f"{name}: it holds no documents. Choose another file.")
-    return documents, [warning.replace(str(path), name) for warning in warnings]
+    for document in documents:
+        document.place = document.place.replace(str(path), name)
+    return documents, warnings
 
 
-def _for_requester(message: str) -> str:
-    """A request names the body's column in a parameter of its own."""
+def with_body_column(message: str) -> str:
+    """A request to label a file names the body's column in a parameter of its own."""
     message, n_named = re.subn(r'`columns=\{"body": "?([^`"]*)"?\}`', r"body_column=\1", message)
     return message + " For all files, start the service with --column." * bool(n_named)
 

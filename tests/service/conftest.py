@@ -3,6 +3,8 @@ import re
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 import requests
@@ -22,14 +24,25 @@ class Client(requests.Session):
 
 
 @contextmanager
-def _serving(*arguments):
-    command = [sys.executable, "-m", "germeval", "serve", *map(str, arguments), "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            with Client(re.search(r"http://127\.0\.0\.1:\d+/", process.stdout.readline())[0]) as client:
-                yield client
-        finally:
-            process.terminate()
+def _serving(*arguments, port=0, workspace=None):
+    with TemporaryDirectory() as folder:
+        workspace = workspace or Path(folder, "workspace")
+        flags = [*arguments, "--port", port, "--workspace", workspace]
+        command = [sys.executable, "-m", "germeval", "serve", *map(str, flags)]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+            try:
+                found = re.search(
+                    r"(http://127\.0\.0\.1:(\d+)/)(?:\?token=(\w+))?", process.stdout.readline()
+                )
+                with Client(found[1]) as client:
+                    client.port, client.token, client.process, client.workspace = (
+                        *found.groups()[1:],
+                        process,
+                        workspace,
+                    )
+                    yield client
+            finally:
+                process.terminate()
 
 
 @pytest.fixture(scope="session")
@@ -65,6 +78,13 @@ def models(example, tmp_path_factory):
 def service(models):
     with _serving(*(models / f"{name}.germeval" for name in ("books", "margins", "large"))) as client:
         yield client
+
+
+@pytest.fixture
+def desk(service):
+    """The service with an empty workspace."""
+    (service.workspace / "workspace.sqlite").unlink(missing_ok=True)
+    return service
 
 
 @pytest.fixture(scope="session")

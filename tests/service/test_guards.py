@@ -25,7 +25,7 @@ MISTAKES = [
     (BATCH, JSON, '{"documents": [{"text": 7}]}', 400, "documents.0.text"),
     (BATCH, JSON, r'{"documents": [{"text": "a", "document_id": "\ud800"}]}', 400, "not valid JSON"),
     (BATCH + "?limit=many", JSON, '{"documents": []}', 400, "limit"),
-    ("/v1/projects/books/learn", JSON, "[]", 403, "germeval train"),
+    ("/v1/projects/books/learn", JSON, "[]", 403, "--catalogue"),
     ("/api/projects/films/predict", JSON, '{"documents": []}', 404, "books, margins, large"),
     (PREDICT, JSON, '{"documents": [', 400, "not valid JSON"),
     (PREDICT, JSON, "[" * 100_000, 400, "not valid JSON"),

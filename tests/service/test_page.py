@@ -4,11 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from germeval.store import load_model
+from tests.service.editing import CRIME, add_label, chosen, download
 
-CRIME = "Ein Kommissar ermittelt an der Nordseeküste: Mord im Watt, und das ganze Dorf schweigt."
 SCRIPT = "<script>window.ran = 1</script><img src=x onerror='window.ran = 1'> Mord"
-
-expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(autouse=True)
@@ -22,7 +20,7 @@ def stays_on_the_service(page, service):
 
 
 @pytest.fixture
-def open_file(page, service, jsonl):
+def open_file(page, service, desk, jsonl):
     def open_(records, model="books", precision="0.9"):
         page.goto("about:blank")
         page.goto(f"{service.url}?model={model}#file")
@@ -33,24 +31,6 @@ def open_file(page, service, jsonl):
         page.wait_for_selector("#desk")
 
     return open_
-
-
-def chosen(page):
-    return [button.get_attribute("aria-label")[7:] for button in page.locator("#chosen button").all()]
-
-
-def add_label(page, query):
-    page.keyboard.press("/")
-    page.keyboard.type(query)
-    page.keyboard.press("Enter")
-
-
-def download(page, part, folder):
-    with page.expect_download() as started:
-        page.click(f"#download-{part}")
-    path = folder / started.value.suggested_filename
-    started.value.save_as(path)
-    return path, [json.loads(line) for line in path.read_text("utf-8").splitlines()]
 
 
 def test_a_blurb_shows_its_tree_and_the_words_behind_a_label(page, service):
@@ -152,8 +132,8 @@ def test_labels_in_the_file_are_kept_and_checked_where_the_model_differs(page, o
 
 def test_the_suggestions_in_a_review_sheet_are_not_the_files_own_labels(page, open_file, tmp_path):
     queued = {"body": CRIME, "labels": ["Garten"], "status": "review", "queued": True}
-    open_file([queued, queued | {"status": "ok"}], precision="1")
-    assert [record["decided_by"] for record in download(page, "all", tmp_path)[1]] == ["", "file"]
+    open_file([queued, queued | {"title": "Watt", "status": "ok"}], precision="1")
+    assert [record["decided_by"] for record in download(page, "all", tmp_path)[1]] == ["", "editor"]
 
 
 def test_a_reload_loses_no_correction_even_in_a_large_file(page, open_file, new_books):
@@ -181,14 +161,15 @@ def test_a_second_tab_continues_the_work_and_shares_it(page, service, open_file,
     expect(page.locator("#progress-text")).to_have_text("2 of 60 checked")
 
 
-def test_full_storage_is_reported_and_the_download_still_works(page, open_file, new_books, tmp_path):
+def test_a_browser_whose_storage_is_full_still_saves(page, open_file, new_books):
     page.add_init_script(
-        "IDBObjectStore.prototype.put = () => { throw new DOMException('', 'QuotaExceededError') }"
+        "Storage.prototype.setItem = () => { throw new DOMException('', 'QuotaExceededError') }"
     )
-    open_file(new_books)
+    open_file(new_books, precision="1")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("alert")).to_contain_text("not saved")
-    assert len(download(page, "checked", tmp_path)[1]) == 1
+    page.wait_for_selector("#desk[data-saved=true]")
+    page.reload()
+    expect(page.locator("#progress-text")).to_have_text("1 of 60 checked")
 
 
 def test_the_search_finds_a_label_among_thousands(page, open_file, new_books):
@@ -212,22 +193,21 @@ def test_the_search_finds_a_label_among_thousands(page, open_file, new_books):
 
 
 def test_a_script_in_a_title_stays_text(page, open_file, tmp_path):
-    open_file(
-        [{"id": SCRIPT, "title": SCRIPT, "authors": SCRIPT, "body": SCRIPT, "labels": [SCRIPT]}], "large"
-    )
-    page.wait_for_selector("#book-title mark")
+    body = f"{SCRIPT} {CRIME}"
+    open_file([{"id": SCRIPT, "title": SCRIPT, "authors": SCRIPT, "body": body, "labels": [SCRIPT]}], "large")
+    page.wait_for_selector("#book-text mark")
     add_label(page, "süße")
     for place in ("#book-title", "#book-text", "#book-details", "#queue li", "#warnings"):
         expect(page.locator(place)).to_contain_text("window.ran = 1</script><img src=x")
     assert download(page, "all", tmp_path)[1][0]["title"] == SCRIPT
     page.click("text=One blurb")
-    page.fill("#blurb-body", SCRIPT)
+    page.fill("#blurb-body", body)
     page.wait_for_selector("#blurb-marks mark")
     assert page.locator("main script, main img, #chosen b").count() == 0
     assert page.evaluate("window.ran") is None
 
 
-def test_a_dropped_file_opens_and_a_bad_one_is_explained(page, service):
+def test_a_dropped_file_opens_and_a_bad_one_is_explained(page, service, desk):
     page.goto(service.url)
     page.wait_for_selector("#blurb-view")
     drop = """(text) => {
@@ -236,7 +216,7 @@ def test_a_dropped_file_opens_and_a_bad_one_is_explained(page, service):
         dispatchEvent(new DragEvent("drop", { dataTransfer }));
     }"""
     page.evaluate(drop, "a,b\n1,2\n")
-    expect(page.get_by_role("alert")).to_contain_text("list.csv: found no header")
+    expect(page.get_by_role("alert")).to_contain_text("list.csv: No blurb found.")
     page.evaluate(drop, "Titel;Klappentext\nWatt;Mord an der Küste\n")
     expect(page.locator("#book-text")).to_have_text("Mord an der Küste")
     expect(page.get_by_role("alert")).to_be_hidden()

@@ -19,8 +19,8 @@ def test_the_codes_follow_an_editors_labels(page, serving, example_model, jsonl,
         page.set_input_files("#file-input", jsonl("list.jsonl", [{"id": "a", "body": CRIME}]))
         expect(page.locator("#book-codes")).to_contain_text("WGS: 1121")
         for genre, shown in [("Bilderbuch", "Thema needs an age"), ("Garten", "Thema: WM")]:
-            while page.locator("#chosen button").count():
-                page.locator("#chosen button").first.click()
+            while page.locator("#chosen .remove").count():
+                page.locator("#chosen .remove").first.click()
             page.fill("#search", genre)
             page.keyboard.press("Enter")
             expect(page.locator("#book-codes")).to_contain_text(shown)

@@ -5,7 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.service.test_page import CRIME, download
+from tests.service.editing import CRIME, download
 
 API, SUGGEST = "/api/projects/thesaurus", "/v1/projects/thesaurus/suggest"
 

@@ -1,33 +1,55 @@
-// The service's JSON API. A refusal becomes an Error with its reason.
+// The service's JSON API. A refusal becomes an Error with its reason and its `status`.
 
-async function request(path, options) {
-  const response = await fetch(`api/projects${path}`, options).catch(() => {
-    throw new Error("The service does not answer. Check that germeval serve is still running.");
-  });
-  if (response.ok) return response.json();
-  const problem = await response.json().catch(() => ({}));
-  throw new Error(problem.detail ?? `The service failed (${response.status}).`);
+import { byId, showProblem } from "./dom.js";
+import { t } from "./language.js";
+import { forEditors } from "./messages.js";
+import { kept } from "./storage.js";
+
+const MAX_BODY = 10_000_000;
+const MAX_BATCH = 1000;
+const PATIENCE_MS = 15_000;
+
+async function send(path, options = {}) {
+  const token = kept.get("token");
+  const headers = { ...options.headers, ...(token && { Authorization: `Bearer ${token}` }) };
+  const response = await fetch(`api/projects${path}`, { ...options, headers }).catch(() => null);
+  const isDown = !response || response.status === 502 || response.status === 504;
+  showProblem(isDown ? t("The service does not answer. This page keeps trying.") : "", "connection");
+  if (isDown) throw Object.assign(new Error(""), { status: 0 });
+  if (response.ok) return response;
+  const { status } = response;
+  const { detail, standing } = await response.json().catch(() => ({}));
+  if (status === 401) byId("login").hidden = false;
+  const message = status === 401 ? "" : detail ? forEditors(detail) : t("The service failed ({status}).", { status });
+  throw Object.assign(new Error(message), { status, standing });
 }
 
+const request = async (path, options) => (await send(path, options)).json();
 const pathOf = (project, action) => `/${encodeURIComponent(project.id)}/${action}`;
+/** For what the page repeats by itself, and must not wait for without end. */
+const briefly = () => ({ signal: AbortSignal.timeout(PATIENCE_MS) });
 
-function post(project, action, content) {
+function post(project, action, content, options) {
   const headers = { "Content-Type": "application/json" };
-  return request(pathOf(project, action), { method: "POST", headers, body: JSON.stringify(content) });
+  return request(pathOf(project, action), { method: "POST", headers, body: JSON.stringify(content), ...options });
+}
+
+async function postFile(project, action, file, settings) {
+  const body = file.size > MAX_BODY ? await new Response(file.stream().pipeThrough(new CompressionStream("gzip"))).blob() : file;
+  if (body.size > MAX_BODY) throw new Error(t("The file is too large. Split it into lists of at most 20,000 titles."));
+  const query = new URLSearchParams({ name: file.name, ...settings });
+  return request(`${pathOf(project, action)}?${query}`, { method: "POST", body });
 }
 
 /** A file may have many more columns than the model reads. */
 const readBy = (project, fields) => Object.fromEntries(project.fields.map((name) => [name, fields[name]]));
 
-export const listProjects = () => request("");
-
+export const listProjects = () => request("", briefly());
 export const listLabels = (project) => request(pathOf(project, "taxonomy"));
 
 export async function predict(project, fields) {
   return (await post(project, "predict", { documents: [readBy(project, fields)] })).predictions[0];
 }
-
-const MAX_BATCH = 1000;
 
 /** For each list of labels, its codes and the rule that it breaks, if any. */
 export async function codesOf(project, labelSets) {
@@ -39,11 +61,19 @@ export async function codesOf(project, labelSets) {
   return found;
 }
 
-export function explain(project, fields, label) {
-  return post(project, "explain", { document: readBy(project, fields), labels: [label] });
-}
+export const explain = (project, fields, label) => post(project, "explain", { document: readBy(project, fields), labels: [label] });
 
-export function labelFile(project, file, settings) {
-  const query = new URLSearchParams({ name: file.name, ...settings });
-  return request(`${pathOf(project, "file")}?${query}`, { method: "POST", body: file });
-}
+export const listLists = (project) => request(pathOf(project, "lists"), briefly());
+export const addList = (project, file, precision, columns) => postFile(project, "lists", file, { precision, columns: JSON.stringify(columns) });
+export const listColumns = (project, file) => postFile(project, "columns", file);
+export const chooseColumns = (project, id, columns) => post(project, `lists/${id}/columns`, { columns }, { method: "PUT" });
+export const openList = (project, id) => request(pathOf(project, `lists/${id}`));
+export const removeList = (project, id) => send(pathOf(project, `lists/${id}`), { method: "DELETE" });
+export const fetchFile = (project, id, suffix) => send(pathOf(project, `lists/${id}/file${suffix ? `?suffix=${suffix}` : ""}`));
+export const fetchNews = (project, id, visit) => post(project, `lists/${id}/news`, visit, briefly());
+export const adoptVerdicts = (project, id, labels, editor) => post(project, `lists/${id}/verdicts`, { labels, editor });
+export const recordVerdict = (project, title, change) => post(project, `titles/${title}/verdict`, change, { method: "PUT", ...briefly() });
+
+export const showLearning = (project) => request(pathOf(project, "learning"), briefly());
+export const startLearning = (project) => post(project, "learning", {});
+export const useModel = (project, id) => post(project, "learning/model", { id }, { method: "PUT" });

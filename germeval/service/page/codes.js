@@ -1,12 +1,13 @@
 // A title's codes in the trade's schemes, and the rule of a scheme that its labels break.
 
 import { element, fill } from "./dom.js";
+import { t } from "./language.js";
 
 const TITLES = { thema: "Thema", wgs: "WGS", bisac: "BISAC", bic: "BIC" };
 
-export function showCodes(place, { codes = {}, breach } = {}) {
-  const lines = Object.entries(codes)
+export function showCodes(place, { codes, breach } = {}) {
+  const lines = Object.entries(codes ?? {})
     .filter(([, listed]) => listed.length)
     .map(([scheme, listed]) => element("li", {}, `${TITLES[scheme]}: ${listed.join("; ")}`));
-  fill(place, breach ? [...lines, element("li", { className: "breach" }, `Not ready for the trade: ${breach}.`)] : lines);
+  fill(place, breach ? [...lines, element("li", { className: "breach" }, t("Not ready for the trade: {breach}.", { breach }))] : lines);
 }

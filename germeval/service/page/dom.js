@@ -24,9 +24,29 @@ export function fill(node, ...children) {
   (same ?? node.closest("[tabindex]"))?.focus({ preventScroll: true });
 }
 
-export const showProblem = (message) => (byId("problem").textContent = message);
+const problems = new Map();
+
+/** Each `source` shows its own problem, and takes it back with an empty message. */
+export function showProblem(message, source = "action") {
+  problems.set(source, message);
+  const text = [...new Set(problems.values())].filter(Boolean).join(" ");
+  if (text !== byId("problem").textContent) byId("problem").textContent = text;
+}
+
+/** An error without a message has been shown in another way. */
+export const report = (error) => error.message && showProblem(error.message);
+
+export const showNotice = (message) => (byId("notice").textContent = message);
 
 /** Tell a screen reader about a change that happened away from the focus. */
 export const announce = (message) => (byId("announcement").textContent = message);
 
-export const count = (number) => number.toLocaleString("en");
+export const inAddress = (name) => new URLSearchParams(location.search).get(name);
+
+/** With null, the name is taken out. */
+export function setAddress(name, value) {
+  const address = new URL(location);
+  if (value === null) address.searchParams.delete(name);
+  else address.searchParams.set(name, value);
+  history.replaceState(null, "", address);
+}

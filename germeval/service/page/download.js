@@ -1,6 +1,33 @@
-// The result as JSON Lines that `germeval train` reads.
+// The downloads: the file as it came, which the service writes, and JSON Lines that `germeval train` reads.
 
-import { element, showProblem } from "./dom.js";
+import { fetchFile } from "./api.js";
+import { byId, element, showNotice, showProblem } from "./dom.js";
+import { t } from "./language.js";
+import { forEditors } from "./messages.js";
+import { flush, hasWaiting } from "./outbox.js";
+
+function save(work, blob, ending) {
+  const href = URL.createObjectURL(blob);
+  element("a", { href, download: `${work.list.name.replace(/\.\w+(\.gz)?$/, "")}-${ending}` }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** With a `suffix`, a review sheet takes the place of the file's own format. */
+export async function downloadFile(work, suffix) {
+  const { classList } = byId(suffix ? "download-sheet" : "download-file");
+  if (classList.contains("waiting")) return;
+  showProblem("");
+  classList.add("waiting");
+  try {
+    await flush();
+    if (hasWaiting(work.project)) return; // The page says why, and the file would lack those changes.
+    const answer = await fetchFile(work.project, work.list.id, suffix);
+    save(work, await answer.blob(), `${t("labelled")}${suffix ?? work.list.suffix}`);
+    showNotice(JSON.parse(answer.headers.get("X-Warnings") ?? "[]").map(forEditors).join(" "));
+  } finally {
+    classList.remove("waiting");
+  }
+}
 
 /** Whole paths of ids need no --hierarchy, and stay plain with one. Some ids are paths already. */
 function pathOf(taxonomy, id) {
@@ -12,43 +39,44 @@ function pathOf(taxonomy, id) {
 /** Who stands behind the labels. "file" is for those that the title came with. */
 function decidedBy(work, position) {
   if (work.isChecked(position)) return "editor";
-  if (work.documents[position].own_labels.length) return "file";
+  if (work.ownLabels(position).length) return "file";
   return work.isAccepted(position) ? "model" : "";
 }
 
-function line(work, position, idKey, { codes, breach } = {}) {
-  const { id, fields, labels, main } = work.documents[position];
+function line(work, position, { codes, breach } = {}) {
+  const { id, is_numbered, fields, labels, main } = work.documents[position];
   const { taxonomy } = work.project;
   const paths = (ids) => ids.map((label) => pathOf(taxonomy, label));
+  const joined = (label) => (label ? pathOf(taxonomy, label).join(" > ") : undefined);
   const given = work.labels(position);
+  const added = [...taxonomy.close(given)].filter((label) => taxonomy.get(label).isNew);
   const status = work.isChecked(position) ? "checked" : work.isAccepted(position) ? "accepted" : "review";
   const record = {
-    [idKey]: id,
+    // Row numbers would clash as ids with those of another file in training.
+    [is_numbered ? "number" : "id"]: id,
     labels: paths(given),
-    main: given.includes(main) ? paths([main])[0].join(" > ") : undefined,
+    main: joined(work.isChecked(position) ? work.main(position) : given.find((label) => label === main)),
     status,
     decided_by: decidedBy(work, position),
     suggested_labels: paths(taxonomy.mostSpecific(labels)),
-    suggested_main: main ? paths([main])[0].join(" > ") : undefined,
-    codes,
-    breach,
+    suggested_main: joined(main),
+    new_labels: added.length ? added.map(joined) : undefined,
+    codes: codes ?? undefined,
+    breach: breach ?? undefined,
   };
   for (const [name, text] of Object.entries(fields)) record[Object.hasOwn(record, name) ? `original_${name}` : name] = text;
   return `${JSON.stringify(record)}\n`;
 }
 
 /** `part` is "checked" or "all". Documents keep the order of the file. */
-export async function download(work, part) {
-  const positions = [...work.documents.keys()].filter((position) => part === "all" || work.isChecked(position));
-  // A file without ids is numbered from 1, and those numbers would clash with another such file in training.
-  const idKey = work.documents.every(({ id }, position) => id === String(position + 1)) ? "number" : "id";
+export async function downloadRecords(work, part) {
+  const firstRows = [...work.byKey.values()].map(([position]) => position);
+  const positions = part === "all" ? [...work.documents.keys()] : firstRows.filter((position) => work.isChecked(position));
   // The editor's labels are saved even if the service has stopped.
   const coded = await work.coded(positions).catch((error) => {
-    showProblem(`The download lacks the codes. ${error.message}`);
+    showProblem(`${t("The download lacks the codes.")} ${error.message}`);
     return [];
   });
-  const lines = positions.map((position, i) => line(work, position, idKey, coded[i]));
-  const href = URL.createObjectURL(new Blob(lines, { type: "application/jsonl" }));
-  element("a", { href, download: `${work.file.name.replace(/\.\w+(\.gz)?$/, "")}-${part}.jsonl` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  const lines = positions.map((position, i) => line(work, position, coded[i]));
+  save(work, new Blob(lines, { type: "application/jsonl" }), `${part}.jsonl`);
 }

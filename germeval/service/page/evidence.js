@@ -2,19 +2,20 @@
 
 import { explain } from "./api.js";
 import { element, fill } from "./dom.js";
+import { fieldName, t } from "./language.js";
 import { buildTree } from "./tree.js";
 
 const LEAST_SHARE = 0.15; // Of the strongest word's weight. Weaker words are noise to a reader.
 const MOST_AGAINST = 4;
 const MOST_SIMILAR = 4;
-const SIMILAR_IN = { authors: "same author", isbn: "close ISBN" };
+const SIMILAR_IN = { authors: t("same author"), isbn: t("close ISBN") };
 
 const caption = (...text) => element("h3", { className: "caption" }, ...text);
 const hint = (text) => element("p", { className: "hint" }, text);
 
 function wordList(heading, side, words) {
   const items = words.map(({ text, field, weight }) =>
-    element("li", { className: side, title: `${weight.toFixed(2)}, in the ${field}` }, field === "isbn" ? "the ISBN" : text),
+    element("li", { className: side, title: `${fieldName(field)}: ${weight.toFixed(2)}` }, field === "isbn" ? t("the ISBN") : text),
   );
   return items.length > 0 && [element("dt", {}, heading), element("dd", {}, element("ul", {}, items))];
 }
@@ -24,7 +25,7 @@ function similarList(taxonomy, similar) {
     const notes = [labels.map((label) => taxonomy.get(label).name).join(", "), SIMILAR_IN[view]];
     return element("li", {}, element("cite", {}, title || id), " ", element("small", {}, notes.filter(Boolean).join(" · ")));
   });
-  return items.length > 0 && [caption("Similar titles in the catalogue"), element("ul", { className: "similar" }, items)];
+  return items.length > 0 && [caption(t("Similar titles in the catalogue")), element("ul", { className: "similar" }, items)];
 }
 
 export class Evidence {
@@ -34,12 +35,19 @@ export class Evidence {
 
   /** `onWords` is given the words to mark in the text. Without `onToggle`, labels cannot be ticked. */
   constructor(node, { onWords, onToggle }) {
-    Object.assign(this, { onWords, onToggle, numbered: [] });
+    Object.assign(this, { node, onWords, onToggle, numbered: [] });
     node.append(this.#tree, this.#reasons);
+  }
+
+  /** What is shown is about to be replaced. */
+  wait() {
+    this.#latest = null;
+    this.node.ariaBusy = this.node.inert = true;
   }
 
   clear(message) {
     this.#latest = null;
+    this.node.ariaBusy = this.node.inert = false;
     this.#reasons.ariaBusy = false;
     this.numbered = [];
     fill(this.#tree, hint(message));
@@ -48,11 +56,12 @@ export class Evidence {
 
   /** Show a document, with the reasons for its main subject or else its best label. */
   show(project, fields, prediction, chosen) {
+    this.node.ariaBusy = this.node.inert = false;
     const scores = new Map(Object.entries(prediction.scores ?? prediction.margins));
     Object.assign(this, { project, fields, scores, chosen });
     const best = prediction.main ?? [...scores].sort((a, b) => b[1] - a[1])[0]?.[0];
     if (best) this.#select(best);
-    else this.clear("The model has no suggestion for this.");
+    else this.clear(t("The model has no suggestion for this."));
   }
 
   showChosen(chosen) {
@@ -65,14 +74,15 @@ export class Evidence {
     const chosen = project.taxonomy.close(this.chosen);
     const { tree, numbered } = buildTree({ project, scores, chosen, selected, onToggle, onSelect: (id) => this.#select(id) });
     this.numbered = numbered;
-    fill(this.#tree, caption(project.calibrated ? "How likely each label is" : "The margin of each label"), tree);
+    fill(this.#tree, caption(project.calibrated ? t("How likely each label is") : t("The margin of each label")), tree);
   }
 
   async #select(id) {
     this.selected = id;
     this.#drawTree();
     this.#reasons.ariaBusy = true;
-    const asked = (this.#latest = explain(this.project, this.fields, id).catch((error) => error));
+    const unlearned = this.project.taxonomy.get(id).isNew && { message: t("The model has not learned this label yet.") };
+    const asked = (this.#latest = unlearned || explain(this.project, this.fields, id).catch((error) => error));
     const answer = await asked;
     if (asked !== this.#latest) return;
     this.#reasons.ariaBusy = false;
@@ -88,13 +98,13 @@ export class Evidence {
     // An author or an ISBN may outweigh all the words, so each field has a scale of its own.
     const strongest = (field) => Math.max(...all.filter((w) => w.field === field).map((w) => Math.abs(w.weight)));
     const words = all.filter((word) => Math.abs(word.weight) >= LEAST_SHARE * strongest(word.field));
-    const inFavour = wordList("For", "for", words.filter((word) => word.weight > 0));
-    const against = wordList("Against", "against", words.filter((word) => word.weight < 0));
+    const inFavour = wordList(t("For"), "for", words.filter((word) => word.weight > 0));
+    const against = wordList(t("Against"), "against", words.filter((word) => word.weight < 0));
     fill(
       this.#reasons,
-      caption("Why ", element("strong", {}, step.name), parent ? `, within ${parent.name}?` : "?"),
-      words.length ? element("dl", {}, inFavour, against) : hint("No word speaks for or against it."),
-      hint("Select another label to see its words."),
+      caption(t("Why"), " ", element("strong", {}, step.name), parent ? t(", within {name}?", parent) : "?"),
+      words.length ? element("dl", {}, inFavour, against) : hint(t("No word speaks for or against it.")),
+      hint(t("Select another label to see its words.")),
       similarList(taxonomy, similar),
     );
     this.onWords(words);

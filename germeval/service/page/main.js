@@ -1,47 +1,104 @@
-// Starts the page, and switches between models and between the two views. The address holds both choices.
+// Starts the page, keeps it in step with the service, and switches between models and between the two views.
 
 import { listLabels, listProjects } from "./api.js";
-import { showBlurbView } from "./blurb.js";
-import { byId, element, fill, showProblem } from "./dom.js";
-import { acceptDrops, showFileView } from "./shelf.js";
+import { refreshBlurbView, showBlurbView } from "./blurb.js";
+import { byId, element, fill, inAddress, report, setAddress, showNotice, showProblem } from "./dom.js";
+import { t, translatePage } from "./language.js";
+import { sendTo } from "./outbox.js";
+import { acceptDrops, refreshFileView, showFileView } from "./shelf.js";
+import { kept } from "./storage.js";
 import { Taxonomy } from "./taxonomy.js";
 
-const tabs = document.querySelectorAll(".masthead nav a");
+const PAUSE_MS = 1500;
 
-function showView(name) {
-  history.replaceState(history.state, "", `#${name}`);
+const tabs = document.querySelectorAll(".masthead nav a");
+let shown;
+let latestRound = 0;
+let timer;
+
+function showView(name = location.hash === "#file" ? "file" : "blurb") {
+  history.replaceState(null, "", `#${name}`);
   for (const tab of tabs) {
     const isShown = tab.hash === `#${name}`;
     tab.ariaCurrent = isShown ? "page" : null;
-    byId(`${tab.hash.slice(1)}-view`).hidden = !isShown;
+    byId(`${tab.hash.slice(1)}-view`).hidden = !isShown || !shown;
   }
 }
 
-async function showProject(project) {
-  project.taxonomy ??= new Taxonomy(await listLabels(project));
-  byId("project").value = project.id;
-  history.replaceState(history.state, "", `?${new URLSearchParams({ model: project.id })}${location.hash}`);
+/** Without a project, nothing is shown: least of all the labels of another model. */
+function showProject(project) {
+  shown = project;
+  showView();
+  showFileView(project);
   showBlurbView(project);
-  showView(location.hash === "#file" ? "file" : "blurb");
-  await showFileView(project);
 }
 
-acceptDrops(showView);
-addEventListener("unhandledrejection", (event) => showProblem(event.reason.message));
+async function catchUp(isCurrent) {
+  const projects = await listProjects();
+  const wanted = projects.find(({ id }) => id === inAddress("model")) ?? projects[0];
+  const ids = projects.map(({ id }) => id);
+  if (String(ids) !== String([...byId("project").options].map(({ value }) => value))) {
+    fill(byId("project"), ids.map((id) => element("option", { value: id }, id)));
+  }
+  const isSame = wanted.id === shown?.id && wanted.version === shown.version;
+  wanted.taxonomy = isSame ? shown.taxonomy : new Taxonomy(await listLabels(wanted));
+  if (!isCurrent()) return;
+  if (isSame) Object.assign(shown, wanted);
+  else {
+    if (wanted.id === shown?.id) showNotice(t("The model has changed, and the suggestions are now its own."));
+    byId("project").value = wanted.id;
+    setAddress("model", wanted.id);
+    showProject(wanted);
+  }
+  refreshBlurbView();
+  await sendTo(projects);
+  if (isCurrent() && location.hash === "#file") await refreshFileView();
+}
+
+async function refresh() {
+  const round = ++latestRound;
+  clearTimeout(timer);
+  const problem = await catchUp(() => round === latestRound).then(() => "", (error) => error.message);
+  if (round !== latestRound) return;
+  showProblem(problem, "refresh");
+  timer = setTimeout(refresh, PAUSE_MS);
+}
+
+function openView(name) {
+  showProblem("");
+  showNotice("");
+  showView(name);
+  refresh();
+}
+
+translatePage();
+acceptDrops(openView);
+addEventListener("unhandledrejection", (event) => {
+  if (event.reason.status !== undefined) event.preventDefault();
+  report(event.reason);
+});
+addEventListener("hashchange", () => openView());
 for (const tab of tabs) {
   tab.addEventListener("click", (event) => {
     event.preventDefault();
-    showView(tab.hash.slice(1));
+    openView(tab.hash.slice(1));
     byId(tab.hash === "#file" ? "book-title" : "blurb-body").focus();
   });
 }
+byId("project").addEventListener("change", ({ target }) => {
+  setAddress("model", target.value);
+  setAddress("list", null);
+  showProject(null);
+  openView();
+});
+byId("login").addEventListener("submit", async (event) => {
+  event.preventDefault();
+  kept.set("token", encodeURI(byId("token").value.trim()));
+  await refresh();
+  byId("wrong-token").hidden = byId("login").hidden;
+});
 
-try {
-  const projects = await listProjects();
-  const named = (id) => projects.find((project) => project.id === id) ?? projects[0];
-  fill(byId("project"), projects.map(({ id }) => element("option", { value: id }, id)));
-  byId("project").addEventListener("change", ({ target }) => showProject(named(target.value)));
-  await showProject(named(new URLSearchParams(location.search).get("model")));
-} catch (error) {
-  showProblem(error.message);
-}
+if (inAddress("token")) kept.set("token", inAddress("token"));
+setAddress("token", null);
+showView();
+refresh();

@@ -1,12 +1,14 @@
 // The list of titles beside the open one. It shows one page, since a file may hold thousands.
 
-import { count, element, fill } from "./dom.js";
+import { element, fill } from "./dom.js";
+import { count, t } from "./language.js";
 
 const PAGE = 50;
 
 export const titleOf = ({ id, fields }) => fields.title ?? (fields.body ? `${fields.body.slice(0, 60)}…` : id);
 
-export function drawQueue(node, work, current, onOpen) {
+/** `left` is the number of titles that are still to be checked. */
+export function drawQueue(node, work, current, left, onOpen) {
   const list = work.listOf(current);
   const start = Math.floor(list.indexOf(current) / PAGE) * PAGE;
 
@@ -15,9 +17,9 @@ export function drawQueue(node, work, current, onOpen) {
     return element("button", { onclick, disabled: position === undefined, "data-key": key, ...properties }, ...content);
   }
 
-  function tab(name, positions) {
-    const first = positions.find((position) => !work.isChecked(position)) ?? positions[0];
-    return opener(name, first, { "aria-pressed": positions === list }, name, " ", element("b", {}, count(positions.length)));
+  function tab(name, positions, n) {
+    const first = work.firstUnchecked(positions) ?? positions[0];
+    return opener(name, first, { "aria-pressed": positions === list }, name, " ", element("b", {}, count(n)));
   }
 
   function item(position) {
@@ -28,8 +30,8 @@ export function drawQueue(node, work, current, onOpen) {
       position,
       { "aria-current": position === current, className: isChecked ? "checked" : "", tabIndex: position === current ? 0 : -1 },
       element("span", {}, titleOf(work.documents[position])),
-      element("small", {}, names.join(", ") || "No label"),
-      isChecked && element("span", { className: "visually-hidden" }, "checked"),
+      element("small", {}, names.join(", ") || t("No label")),
+      isChecked && element("span", { className: "visually-hidden" }, t("Checked")),
     );
     return element("li", {}, button);
   }
@@ -39,11 +41,11 @@ export function drawQueue(node, work, current, onOpen) {
   const pages = element(
     "div",
     { className: "pages", hidden: list.length <= PAGE },
-    opener("earlier", list[start - PAGE], { "aria-label": "Previous page" }, "‹"),
-    `${count(start + 1)}–${count(Math.min(start + PAGE, list.length))} of ${count(list.length)}`,
-    opener("later", list[start + PAGE], { "aria-label": "Next page" }, "›"),
+    opener("earlier", list[start - PAGE], { "aria-label": t("Previous page") }, "‹"),
+    t("{first}–{last} of {all}", { first: start + 1, last: Math.min(start + PAGE, list.length), all: list.length }),
+    opener("later", list[start + PAGE], { "aria-label": t("Next page") }, "›"),
   );
-  fill(node, element("div", { className: "tabs" }, tab("To check", work.queue), tab("Accepted", work.accepted)), items, pages);
+  fill(node, element("div", { className: "tabs" }, tab(t("To check"), work.queue, left), tab(t("Accepted"), work.accepted, work.accepted.length)), items, pages);
 
   // scrollIntoView would move the whole page too.
   const { offsetTop, offsetHeight } = items.querySelector('[aria-current="true"]').parentElement;

@@ -1,37 +1,43 @@
 // The search box for the taxonomy: a combobox with a list of matches.
 
 import { announce, element, fill } from "./dom.js";
+import { t } from "./language.js";
 
 const MOST_MATCHES = 30;
+const NEW = Symbol("a label that the taxonomy lacks");
 
-/** `taxonomy()` gives the current one. `onPick` gets an id, and `onLeave` takes the focus back. */
-export function setUpSearch(input, list, { taxonomy, onPick, onLeave }) {
+/** `taxonomy()` gives the current one. `onPick` gets an id, `onNew` a name, and `onLeave` takes the focus back. */
+export function setUpSearch(input, list, { taxonomy, onPick, onNew, onLeave }) {
   let matches = [];
   let active = 0;
 
   function option(id, place) {
-    const notes = [taxonomy().code(id), taxonomy().trail(id)].filter(Boolean).join(" · ");
     const properties = { id: `match-${place}`, role: "option", "aria-selected": place === active, onclick: () => pick(id) };
+    if (id === NEW) return element("li", { ...properties, className: "new" }, t("Add “{name}” as a new label…", { name: input.value.trim() }));
+    const notes = [taxonomy().code(id), taxonomy().trail(id)].filter(Boolean).join(" · ");
     return element("li", properties, taxonomy().get(id).name, " ", element("small", {}, notes));
   }
 
   function draw() {
     list.hidden = !input.value.trim();
     input.ariaExpanded = !list.hidden;
-    const nothing = element("li", { role: "option", "aria-disabled": true, className: "hint" }, "No label matches.");
-    fill(list, matches.length ? matches.map(option) : nothing);
-    input.setAttribute("aria-activedescendant", matches.length ? `match-${active}` : "");
-    list.children[active].scrollIntoView({ block: "nearest" });
+    const nothing = element("li", { role: "option", "aria-disabled": true, className: "hint" }, t("No label matches."));
+    fill(list, matches.every((id) => id === NEW) && nothing, matches.map(option));
+    input.setAttribute("aria-activedescendant", matches[active] ? `match-${active}` : "");
+    list.querySelector('[aria-selected="true"]')?.scrollIntoView({ block: "nearest" });
   }
 
   function search() {
-    matches = taxonomy().search(input.value, MOST_MATCHES);
-    active = 0;
+    const query = input.value.trim();
+    const found = query ? taxonomy().search(query, MOST_MATCHES) : [];
+    matches = query && !taxonomy().named(query) ? [...found, NEW] : found;
+    active = found.length ? 0 : -1; // Enter after a slip of the hand adds nothing.
     draw();
-    if (!list.hidden && !matches.length) announce("No label matches.");
+    if (!list.hidden && !found.length) announce(t("No label matches."));
   }
 
   function pick(id) {
+    if (id === NEW) return onNew(input.value.trim());
     onPick(id);
     onLeave();
   }
@@ -48,8 +54,10 @@ export function setUpSearch(input, list, { taxonomy, onPick, onLeave }) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (event.isComposing) return;
     if (event.key === "Escape") onLeave();
-    else if (event.key === "Enter" && matches.length) pick(matches[active]);
-    else if (step && matches.length) {
+    else if (event.key === "Enter" && matches[active]) {
+      event.preventDefault();
+      pick(matches[active]);
+    } else if (step && matches.length) {
       event.preventDefault();
       active = (active + step + matches.length) % matches.length;
       draw();

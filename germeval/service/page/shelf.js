@@ -1,72 +1,121 @@
-// Taking in a file, and coming back to one that this browser has saved.
+// The lists in the workspace: taking in a file, and opening one. The address names the open list.
 
-import { labelFile } from "./api.js";
-import { showDesk } from "./desk.js";
-import { byId, count, element, fill, showProblem } from "./dom.js";
-import { listFiles, loadCorrections, loadFile, removeFile, saveFile } from "./storage.js";
-import { warnOfUnsaved, Work } from "./work.js";
+import { addList, chooseColumns, listColumns, listLists, openList, removeList } from "./api.js";
+import { describeReading, drawColumns } from "./columns.js";
+import { closeDesk, showDesk, syncDesk } from "./desk.js";
+import { byId, element, fill, inAddress, report, setAddress, showNotice, showProblem } from "./dom.js";
+import { moveEarlierWork } from "./earlier_work.js";
+import { moment, t } from "./language.js";
+import { refreshLearning } from "./learning.js";
+import { kept } from "./storage.js";
+import { Work } from "./work.js";
 
-let project;
+let project, drawn, hasArrived;
+/** Counts the editor's moves, so that a slow answer takes her nowhere once she has moved on. */
+let moves = 0;
 
-/** The tab's history entry holds the open file, so that a reload comes back to it. */
-function showPart(key) {
-  byId("shelf").hidden = Boolean(key);
-  byId("desk").hidden = !key;
-  history.replaceState({ key }, "");
+function showPart(part) {
+  closeDesk();
+  for (const id of ["shelf", "opening", "desk"]) byId(id).hidden = id !== part;
+  byId("upload-columns").hidden = true;
+  return ++moves;
 }
 
-async function openFile(file, documents, position) {
-  const corrections = await loadCorrections(file.key).catch(() => new Map());
-  showPart(file.key);
-  showDesk(new Work(project, file, documents, corrections), position);
-}
-
-async function upload(chosen) {
-  const labelling = project;
-  const column = byId("body-column").value.trim();
-  const settings = { ...(project.calibrated && { precision: byId("precision").value }), ...(column && { body_column: column }) };
-  showProblem("");
-  byId("upload-status").textContent = `Labelling ${chosen.name}…`;
+async function open(id) {
+  const [move, opening] = [showPart("opening"), project];
+  setAddress("list", id);
   try {
-    const { digest, warnings, documents } = await labelFile(project, chosen, settings);
-    // The same file finds its corrections again, whatever it is called now.
-    const key = `${labelling.id}/${digest}`;
-    const file = { key, project: labelling.id, name: chosen.name, size: documents.length, warnings, opened: Date.now() };
-    await saveFile(file, documents).catch(warnOfUnsaved);
-    if (labelling === project) await openFile(file, documents);
+    const list = await openList(opening, id);
+    if (move !== moves) return;
+    const work = new Work(opening, list);
+    await work.sync().catch(report);
+    if (move !== moves) return;
+    showPart("desk");
+    byId("reading").open = false;
+    byId("reading-summary").textContent = describeReading(list.reading);
+    drawColumns(byId("list-columns"), opening, list.reading, list.settings.columns, (columns) => reread(id, columns));
+    showDesk(work);
   } catch (error) {
-    const remedy = error.message.includes("--column") ? " On this page, fill in “Column with the blurb”, and choose the file again." : "";
-    showProblem(error.message + remedy);
-  } finally {
-    byId("upload-status").textContent = "";
+    if (move !== moves) return;
+    if (!error.message) return void (hasArrived = false); // The service is away, so this is tried again.
+    await showShelf();
+    report(error);
   }
 }
 
-function savedItem({ key, name, size, checked, opened }) {
-  async function remove() {
-    if (checked && !confirm(`Remove ${name} and your ${count(checked)} checked titles from this browser?`)) return;
-    await removeFile(key);
-    await showShelf();
+async function reread(id, columns) {
+  const move = moves;
+  showProblem("");
+  await chooseColumns(project, id, columns);
+  if (move === moves) await open(id);
+}
+
+async function upload(file, columns = {}) {
+  const [move, taking] = [++moves, project];
+  const status = element("span", { className: "waiting" }, t("Labelling {name}…", file));
+  showProblem("");
+  showNotice("");
+  byId("upload-status").append(status);
+  try {
+    const { id, replaced: n } = await addList(taking, file, byId("precision").value, columns);
+    const notices = [move !== moves && t("{name} is ready, under “Other files”.", file), n && t("Its labels replaced others for {n|title|titles}.", { n })];
+    showNotice(notices.filter(Boolean).join(" "));
+    if (move === moves) await open(id);
+  } catch (error) {
+    const found = error.status === 400 ? await listColumns(taking, file).catch(() => []) : [];
+    const offers = found.length > 0 && move === moves;
+    const reason = error.message || t("The file was not stored. Choose it again.");
+    showProblem(`${reason.startsWith(file.name) ? "" : `${file.name}: `}${reason} ${offers ? t("You can choose the columns below.") : ""}`);
+    if (move === moves) drawColumns(byId("upload-columns"), taking, { columns: found }, columns, (chosen) => upload(file, chosen));
+  } finally {
+    status.remove();
   }
-  const details = `${count(size)} titles · ${count(checked)} checked · ${new Date(opened).toLocaleDateString()}`;
+}
+
+function savedItem({ id, name, size, checked, time }) {
+  async function remove() {
+    if (!confirm(t("Remove {name} for all editors? The checked titles are kept.", { name }))) return;
+    await removeList(project, id);
+    await drawLists();
+  }
+  function resume() {
+    showProblem("");
+    open(id);
+  }
+  const details = `${t("{size|title|titles} · {checked} checked", { size, checked })} · ${moment(time)}`;
   return element(
     "li",
     {},
     element("span", {}, element("b", {}, name), element("small", {}, details)),
-    element("button", { onclick: async () => openFile(...(await loadFile(key))), "aria-label": `Continue ${name}` }, "Continue"),
-    element("button", { onclick: remove, "aria-label": `Remove ${name}` }, "Remove"),
+    element("button", { onclick: resume, "aria-label": t("Continue {name}", { name }), "data-key": `open ${id}` }, t("Continue")),
+    element("button", { onclick: remove, "aria-label": t("Remove {name}", { name }), "data-key": `remove ${id}` }, t("Remove")),
   );
 }
 
-async function showShelf() {
-  const files = (await listFiles().catch(() => [])).filter((file) => file.project === project.id);
-  fill(byId("saved-files"), files.map(savedItem));
-  byId("saved").hidden = !files.length;
-  byId("precision").parentElement.hidden = !project.calibrated;
-  showPart(null);
+async function drawLists() {
+  const asked = project;
+  const lists = await listLists(asked);
+  byId("login").hidden = true;
+  if (asked !== project || JSON.stringify(lists) === drawn) return;
+  drawn = JSON.stringify(lists);
+  fill(byId("saved-files"), lists.map(savedItem));
+  byId("saved").hidden = !lists.length;
 }
 
-byId("close-file").addEventListener("click", () => showShelf().then(() => byId("file-input").focus()));
+async function showShelf() {
+  showPart("shelf");
+  setAddress("list", null);
+  await drawLists().catch(report);
+}
+
+byId("editor").value = kept.get("editor") ?? "";
+byId("editor").addEventListener("input", ({ target }) => kept.set("editor", target.value.trim()));
+byId("close-file").addEventListener("click", () => {
+  showProblem("");
+  showNotice("");
+  showShelf();
+  byId("file-input").focus();
+});
 byId("file-input").addEventListener("change", ({ target }) => {
   if (target.files.length) upload(target.files[0]);
   target.value = "";
@@ -81,21 +130,37 @@ export function acceptDrops(showView) {
     document.body.classList.add("dragging");
   });
   addEventListener("dragleave", () => document.body.classList.remove("dragging"));
-  addEventListener("drop", async (event) => {
+  addEventListener("drop", (event) => {
     if (!holdsFile(event)) return;
     event.preventDefault();
     document.body.classList.remove("dragging");
     const [file, ...others] = event.dataTransfer.files;
-    if (others.length) return showProblem("Drop one file at a time.");
+    if (others.length) return showProblem(t("Drop one file at a time."));
+    if (!project) return;
     showView("file");
-    await showShelf();
+    showShelf();
     upload(file);
   });
 }
 
-export async function showFileView(shown) {
-  project = shown;
-  const { key, position } = history.state ?? {};
-  const [file, documents] = key ? await loadFile(key).catch(() => []) : [];
-  await (file?.project === project.id ? openFile(file, documents, position) : showShelf());
+/** Without a project, nothing is shown. */
+export function showFileView(shown) {
+  [project, drawn, hasArrived] = [shown, null, false];
+  byId("saved").hidden = true;
+  showPart(null);
+  if (project) byId("precision").parentElement.hidden = !project.calibrated;
+}
+
+/** Called every few moments, until it succeeds and ever after, so that each editor sees the others' work. */
+export async function refreshFileView() {
+  const [refreshing, move] = [project, moves];
+  if (!hasArrived || byId("desk").hidden || !byId("login").hidden) await drawLists();
+  if (!hasArrived && refreshing === project) {
+    await moveEarlierWork(refreshing);
+    if (refreshing !== project) return;
+    hasArrived = true;
+    const id = Number(inAddress("list"));
+    if (move === moves) await (id ? open(id) : showShelf());
+  }
+  if (refreshing === project) await Promise.all([syncDesk(), refreshLearning(project)]);
 }

@@ -1,75 +1,35 @@
-// Files and corrections in the browser's IndexedDB. localStorage holds only about 5 MB, less than one file.
-// Each correction is a record of its own, so saving one is quick and two tabs do not overwrite each other's.
+// Small values in the browser. Where its storage is full or turned off, they last until the page is left.
 
-const STORES = ["files", "documents", "corrections"];
-
-const opened = new Promise((resolve, reject) => {
-  const request = indexedDB.open("germeval", 1);
-  request.onupgradeneeded = () => STORES.forEach((name) => request.result.createObjectStore(name));
-  request.onsuccess = () => resolve(request.result);
-  request.onerror = () => reject(request.error);
-});
-
-let writing = 0;
-addEventListener("beforeunload", (event) => writing && event.preventDefault());
-
-/** Run `work` on the stores, and give the results of the requests that it returns. */
-async function transact(mode, work) {
-  const transaction = (await opened).transaction(STORES, mode);
-  const requests = work(Object.fromEntries(STORES.map((name) => [name, transaction.objectStore(name)])));
-  transaction.commit(); // At once, as a reload aborts what is not yet committed.
-  await new Promise((resolve, reject) => {
-    transaction.oncomplete = resolve;
-    transaction.onabort = () => reject(transaction.error);
-  });
-  return requests?.map((request) => request.result);
+function store(name) {
+  const memory = new Map();
+  const attempt = (work) => {
+    try {
+      return work(window[name]);
+    } catch {
+      return undefined;
+    }
+  };
+  const get = (key) => attempt((storage) => JSON.parse(storage.getItem(`germeval ${key}`))) ?? memory.get(key);
+  return {
+    get,
+    set(key, value) {
+      memory.set(key, value);
+      attempt((storage) => storage.setItem(`germeval ${key}`, JSON.stringify(value)));
+    },
+    remove(key) {
+      memory.delete(key);
+      attempt((storage) => storage.removeItem(`germeval ${key}`));
+    },
+    /** The values whose keys start with `prefix`, in the order of their keys. */
+    all(prefix) {
+      const keys = (attempt(Object.keys) ?? []).filter((key) => key.startsWith(`germeval ${prefix}`));
+      return keys.sort().map((key) => get(key.slice("germeval ".length)));
+    },
+  };
 }
 
-async function write(work) {
-  writing += 1;
-  try {
-    await transact("readwrite", (stores) => void work(stores));
-  } finally {
-    writing -= 1;
-  }
-}
+export const kept = store("localStorage");
+export const inThisTab = store("sessionStorage");
 
-const correctionsOf = (key) => IDBKeyRange.bound([key, 0], [key, Infinity]);
-
-export function saveFile(file, documents) {
-  navigator.storage?.persist(); // Asks the browser not to clear it when the disk runs low.
-  return write((stores) => {
-    stores.files.put(file, file.key);
-    stores.documents.put(documents, file.key);
-  });
-}
-
-/** Without `labels`, the correction is taken back. */
-export function saveCorrection(key, position, labels) {
-  const at = [key, position];
-  return write(({ corrections }) => (labels ? corrections.put([position, labels], at) : corrections.delete(at)));
-}
-
-export function removeFile(key) {
-  return write(({ files, documents, corrections }) => {
-    files.delete(key);
-    documents.delete(key);
-    corrections.delete(correctionsOf(key));
-  });
-}
-
-export async function loadFile(key) {
-  return transact("readonly", ({ files, documents }) => [files.get(key), documents.get(key)]);
-}
-
-export async function loadCorrections(key) {
-  const [entries] = await transact("readonly", ({ corrections }) => [corrections.getAll(correctionsOf(key))]);
-  return new Map(entries);
-}
-
-/** The saved files, newest first, each with its number of corrections. */
-export async function listFiles() {
-  const [files] = await transact("readonly", (stores) => [stores.files.getAll()]);
-  const counts = await transact("readonly", ({ corrections }) => files.map(({ key }) => corrections.count(correctionsOf(key))));
-  return files.map((file, i) => ({ ...file, checked: counts[i] })).sort((a, b) => b.opened - a.opened);
-}
+/** Tells this page from every other that is open. */
+export const session = crypto.getRandomValues(new Uint32Array(2)).join("-");

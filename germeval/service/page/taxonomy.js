@@ -13,9 +13,37 @@ export class Taxonomy {
     this.labels = new Map(labels.map((label) => [label.id, label]));
   }
 
-  /** Saved work may hold a label that a retrained model lacks. It then stands alone, under its id. */
   get(id) {
-    return this.labels.get(id) ?? { id, name: id, parents: [], notation: "", aliases: [], synonyms: [] };
+    return this.labels.get(id) ?? this.addNew(id);
+  }
+
+  /** A label that the model lacks goes by its path, as in "Krimi > Cosy Crime". */
+  addNew(id) {
+    if (!this.labels.has(id)) {
+      const steps = id.split(" > ");
+      const above = steps.slice(0, -1).join(" > ");
+      const parents = above ? [[above, steps.at(-2)].find((known) => this.labels.has(known)) ?? above] : [];
+      this.labels.set(id, { id, name: steps.at(-1), parents, notation: "", aliases: [], synonyms: [], isNew: true });
+      this.#entries = null;
+    }
+    return this.labels.get(id);
+  }
+
+  /** The id of the label with this name, which is added if there is none. */
+  addBelow(parent, name) {
+    const steps = parent ? this.path(parent).map(({ id }) => id.split(" > ").at(-1)) : [];
+    return this.named(name) ?? this.addNew([...steps, name].join(" > ")).id;
+  }
+
+  /** The id of a label with this name or code, if there is one. */
+  named(name) {
+    const wanted = name.toLowerCase();
+    return [...this.labels.values()].find((label) => [label.name, label.id].some((own) => own.toLowerCase() === wanted))?.id;
+  }
+
+  /** With each new label replaced by the nearest one above it that the model has. */
+  known(ids) {
+    return [...new Set(ids.flatMap((id) => (this.get(id).isNew ? this.known(this.parents(id)) : id)))];
   }
 
   /** The nearest labels above this one that are not excluded. */

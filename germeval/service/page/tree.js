@@ -1,6 +1,7 @@
 // The part of the taxonomy that a document may belong to, with a bar for each score.
 
 import { element } from "./dom.js";
+import { t } from "./language.js";
 
 export function formatScore(score, calibrated) {
   if (!calibrated) return score.toFixed(2);
@@ -43,7 +44,7 @@ export function buildTree({ project, scores, chosen, selected, onSelect, onToggl
         "button",
         { type: "button", onclick: () => onSelect(id), "aria-pressed": id === selected, "data-key": `why ${id}` },
         element("span", { className: "name" }, name, " ", element("small", {}, taxonomy.code(id))),
-        !onToggle && chosen.has(id) && element("span", { className: "visually-hidden" }, "suggested"),
+        !onToggle && chosen.has(id) && element("span", { className: "visually-hidden" }, t("suggested")),
         score !== undefined && element("span", { className: "bar" }, bar),
         score !== undefined && element("span", { className: "score" }, formatScore(score, calibrated)),
       ),

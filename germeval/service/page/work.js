@@ -1,40 +1,78 @@
-// An editor's work on one file: which titles are to be checked, in which order, and what was decided.
+// The work on one list: which titles are to be checked, in which order, and what the editors decided.
 
-import { codesOf } from "./api.js";
-import { showProblem } from "./dom.js";
-import { saveCorrection } from "./storage.js";
+import { codesOf, fetchNews } from "./api.js";
+import { listener, submit, waitingFor } from "./outbox.js";
+import { titleOf } from "./queue.js";
+import { session } from "./storage.js";
 
-const otherTabs = new BroadcastChannel("corrections");
-
-let hasUnsaved = false;
-addEventListener("beforeunload", (event) => hasUnsaved && event.preventDefault());
-
-export function warnOfUnsaved() {
-  hasUnsaved = true;
-  showProblem("This browser's storage is full or turned off, so your work is not saved. Download it before you leave.");
+function groupBy(positions, keyOf) {
+  const groups = new Map();
+  for (const position of positions) {
+    const key = keyOf(position);
+    if (groups.has(key)) groups.get(key).push(position);
+    else if (key) groups.set(key, [position]);
+  }
+  return groups;
 }
 
-/** Documents go by their position in the file, since ids may repeat. */
+/** Documents go by their position in the file. Rows that are one title share a key, and so a verdict. */
 export class Work {
   #history = [];
+  #recorded = new Map();
+  #since = 0;
+  #busy = new Set();
 
-  constructor(project, file, documents, corrections) {
-    Object.assign(this, { project, file, documents, corrections, onChangeElsewhere() {} });
+  constructor(project, list) {
+    const { documents, keys } = list;
+    Object.assign(this, { project, list, documents, keys, onChange() {} });
     const positions = [...documents.keys()];
+    this.byKey = groupBy(positions, (position) => keys[position]);
+    this.byIsbn = groupBy(positions, (position) => documents[position].fields.isbn);
     const priority = (position) => documents[position].priority ?? 0;
     this.accepted = positions.filter((position) => this.isAccepted(position));
     this.queue = positions.filter((position) => !this.isAccepted(position)).sort((a, b) => priority(b) - priority(a));
-    otherTabs.onmessage = ({ data: [key, position, labels] }) => {
-      if (key !== file.key) return;
-      this.#remember(position, labels);
-      this.onChangeElsewhere();
+    this.#take(list.verdicts);
+    listener.onRecorded = (recorded) => {
+      if (recorded) this.#remember(recorded);
+      this.onChange();
     };
+  }
+
+  /** Tell the service which title is open, and hear what the other editors did. */
+  async sync(position) {
+    const { verdicts, busy } = await fetchNews(this.project, this.list.id, { since: this.#since, session, title: this.keys[position] });
+    const wasBusy = this.isBusy(position);
+    this.#busy = new Set(busy);
+    if (this.#take(verdicts) || wasBusy !== this.isBusy(position)) this.onChange();
+  }
+
+  #take(verdicts) {
+    this.#since = Math.max(this.#since, verdicts.at(-1)?.id ?? 0);
+    return verdicts.filter((recorded) => this.#remember(recorded)).length;
+  }
+
+  #remember(recorded) {
+    if (recorded.id <= (this.#recorded.get(recorded.title)?.id ?? 0)) return false;
+    this.#recorded.set(recorded.title, recorded);
+    for (const id of recorded.labels ?? []) this.project.taxonomy.addNew(id);
+    return true;
+  }
+
+  /** The editor's own change counts from the moment that she makes it. */
+  verdict(position) {
+    const verdict = waitingFor(this.keys[position]) ?? this.#recorded.get(this.keys[position]);
+    return verdict?.labels ? verdict : undefined;
+  }
+
+  /** The labels that the file gives the title, in any of its rows. */
+  ownLabels(position) {
+    return this.byKey.get(this.keys[position]).flatMap((row) => this.documents[row].own_labels);
   }
 
   /** Whether the file has labels of its own for the document, and the model would give others. */
   isDisputed(position) {
-    const { labels, own_labels } = this.documents[position];
-    const own = this.project.taxonomy.close(own_labels);
+    const { labels } = this.documents[position];
+    const own = this.project.taxonomy.close(this.ownLabels(position));
     return own.size > 0 && !(own.size === labels.length && labels.every((id) => own.has(id)));
   }
 
@@ -43,63 +81,85 @@ export class Work {
   }
 
   isChecked(position) {
-    return this.corrections.has(position);
+    return Boolean(this.verdict(position));
+  }
+
+  isBusy(position) {
+    return this.#busy.has(this.keys[position]);
+  }
+
+  countChecked(positions) {
+    return positions.filter((position) => this.isChecked(position)).length;
   }
 
   /** The most specific labels: the editor's, else the file's own, else the model's. */
   labels(position) {
-    const { labels, own_labels } = this.documents[position];
-    return this.corrections.get(position) ?? this.project.taxonomy.mostSpecific(own_labels.length ? own_labels : labels);
+    const own = this.ownLabels(position);
+    return this.verdict(position)?.labels ?? this.project.taxonomy.mostSpecific(own.length ? own : this.documents[position].labels);
   }
 
-  /** The codes and the breach of each title. Those of the model's own labels came with the file. */
+  /** The main subject among `labels`. As in a review, one with a narrower label beside it passes to that. */
+  main(position, labels = this.labels(position)) {
+    const { own_main, main } = this.documents[position];
+    const heir = (wanted) => labels.find((id) => this.project.taxonomy.close([id]).has(wanted));
+    return [this.verdict(position)?.main, own_main, main].map(heir).find(Boolean) ?? labels[0] ?? null;
+  }
+
+  /** The codes and the breach of each title. Those of the model's own labels came with the list. */
   async coded(positions) {
     const chosen = positions.filter((position) => this.isChecked(position) || this.isDisputed(position));
-    const answers = await codesOf(this.project, chosen.map((position) => this.#mainFirst(position)));
+    const mainFirst = (position) => [this.main(position), ...this.labels(position)].filter(Boolean);
+    const answers = await codesOf(this.project, chosen.map((position) => this.project.taxonomy.known(mainFirst(position))));
     const fresh = new Map(chosen.map((position, i) => [position, answers[i]]));
     return positions.map((position) => fresh.get(position) ?? this.documents[position]);
-  }
-
-  #mainFirst(position) {
-    const { main } = this.documents[position];
-    return [...this.labels(position)].sort((a, b) => (b === main) - (a === main));
   }
 
   listOf(position) {
     return this.isAccepted(position) ? this.accepted : this.queue;
   }
 
-  /** The next unchecked title in the same list, starting again from the top at its end. */
+  /** The first unchecked one of `positions`, if possible one that no other editor has open. */
+  firstUnchecked(positions) {
+    const isFree = (position) => !this.isChecked(position) && !this.isBusy(position);
+    return positions.find(isFree) ?? positions.find((position) => !this.isChecked(position));
+  }
+
+  /** In the same list, starting again from the top at its end. */
   nextUnchecked(position) {
     const list = this.listOf(position);
     const place = list.indexOf(position);
-    return [...list.slice(place + 1), ...list.slice(0, place)].find((other) => !this.isChecked(other));
+    return this.firstUnchecked([...list.slice(place + 1), ...list.slice(0, place)]);
   }
 
-  correct(position, labels) {
-    this.#history.push([position, this.corrections.get(position)]);
-    this.#save(position, labels);
+  /** With null for `labels`, the title is no longer checked. */
+  correct(position, labels, main = labels && this.main(position, labels)) {
+    const after = { labels, main };
+    this.#history.push({ position, before: this.#content(position), after });
+    this.#save(position, after);
   }
 
+  /** A change that another editor has since replaced is not this one's to take back. */
   get canUndo() {
+    const isReplaced = ({ position, after }) => JSON.stringify(this.#content(position)) !== JSON.stringify(after);
+    while (this.#history.length && isReplaced(this.#history.at(-1))) this.#history.pop();
     return this.#history.length > 0;
   }
 
   /** Take back the last change, and give the position of its document. */
   undo() {
-    const [position, labels] = this.#history.pop();
-    this.#save(position, labels);
+    const { position, before } = this.#history.pop();
+    this.#save(position, before);
     return position;
   }
 
-  #remember(position, labels) {
-    if (labels) this.corrections.set(position, labels);
-    else this.corrections.delete(position);
+  #content(position) {
+    const { labels = null, main = null } = this.verdict(position) ?? {};
+    return { labels, main };
   }
 
-  #save(position, labels) {
-    this.#remember(position, labels);
-    saveCorrection(this.file.key, position, labels).catch(warnOfUnsaved);
-    otherTabs.postMessage([this.file.key, position, labels]);
+  #save(position, content) {
+    const title = this.keys[position];
+    const seen = this.#recorded.get(title)?.id ?? 0;
+    submit({ ...content, project: this.project.id, title, seen, caption: titleOf(this.documents[position]) });
   }
 }

@@ -1,0 +1,55 @@
+"""Who may see and change stored work."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from secrets import compare_digest
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Request
+
+from germeval.service.guards import host_name
+
+
+@dataclass(frozen=True)
+class Access:
+    token: str | None = None
+    """None lets in whoever reaches the service."""
+    hosts: Collection[str] = ()
+    """The names under which a proxy shows the page."""
+
+    def admits(self, request: Request) -> bool:
+        scheme, _, given = request.headers.get("authorization", "").partition(" ")
+        return self.token is None or (
+            scheme.lower() == "bearer" and compare_digest(given.strip().encode(), self.token.encode())
+        )
+
+    def is_from_another_site(self, request: Request) -> bool:
+        """Browsers send Sec-Fetch-Site over HTTPS and to loopback, and Origin with every change."""
+        headers = request.headers
+        if site := headers.get("sec-fetch-site"):
+            return site not in ("same-origin", "none")
+        if "origin" not in headers:
+            return False
+        origin, host = headers["origin"].lower().partition("://")[2], headers.get("host", "").lower()
+        is_proxy = host_name(origin) in self.hosts and host_name(origin) != host_name(host)
+        return not (origin == host or is_proxy)
+
+
+async def _is_admitted(request: Request) -> bool:
+    return request.app.state.access.admits(request)
+
+
+async def _guard(request: Request) -> None:
+    access: Access = request.app.state.access
+    if access.is_from_another_site(request):
+        raise HTTPException(
+            403, "A page of another site cannot use stored work. Open the service's own page."
+        )
+    if not access.admits(request):
+        reason = "This needs the token that the service printed, as in Authorization: Bearer TOKEN."
+        raise HTTPException(401, reason, {"WWW-Authenticate": "Bearer"})
+
+
+IsAdmitted = Annotated[bool, Depends(_is_admitted)]
+PRIVATE = [Depends(_guard)]
+"""The dependencies of every route that shows or changes stored work."""

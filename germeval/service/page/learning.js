@@ -1,0 +1,59 @@
+// The button that retrains the model, what came of it, and the way back.
+
+import { showLearning, startLearning, useModel } from "./api.js";
+import { byId, element, fill, report, showProblem } from "./dom.js";
+import { moment, percent, t } from "./language.js";
+import { forEditors } from "./messages.js";
+import { flush } from "./outbox.js";
+
+let project, drawn, latest;
+
+function judgement({ verdict, documents: n, f1, other_f1 }) {
+  if (verdict === "too_few") return t("With {n|new title|new titles}, it is too early to tell whether the new model is better. That takes 30.", { n });
+  if (verdict === "unknown") return t("The earlier model does not record its titles, so the two cannot be compared.");
+  const words = { better: t("The new model is better."), worse: t("The new model is worse."), unclear: t("The new model is about as good as the earlier one.") };
+  const scores = { n, now: percent(f1), before: percent(other_f1) };
+  return `${words[verdict]} ${t("On {n|title|titles} that it was tested on unseen, its labels match yours to {now}, and the earlier model's to {before} (F1).", scores)}`;
+}
+
+async function show(asking) {
+  const asked = (latest = asking);
+  const status = await asked;
+  if (asked === latest && JSON.stringify(status) !== drawn) draw(status);
+}
+
+function draw(status) {
+  drawn = JSON.stringify(status);
+  const { is_training, error, checked, models } = status;
+  const [last, used] = [models.at(-1), models.find((model) => model.in_use)];
+  function button(text, ask, properties) {
+    function onclick() {
+      showProblem("");
+      flush().then(() => show(ask())).catch(report);
+    }
+    return element("button", { onclick, disabled: is_training, "data-key": text, ...properties }, text);
+  }
+  const line = (text, className = "") => element("p", { className }, text);
+  const outcome = last && [line(judgement(last.result)), ...last.result.warnings.map((warning) => line(forEditors(warning), "hint"))];
+  fill(
+    byId("learning-state"),
+    line(t("{n|title has|titles have} been checked.", { n: checked })),
+    is_training && line(t("Learning… You can go on working."), "waiting"),
+    error && line(`${t("Learning failed.")} ${forEditors(error)}`, "failure"),
+    !is_training && outcome,
+    last && line(used ? t("The model of {time} is in use.", { time: moment(used.time) }) : t("The original model is in use.")),
+  );
+  fill(
+    byId("learning-actions"),
+    button(t("Learn from the checked titles"), () => startLearning(project), { id: "learn", className: "primary", disabled: is_training || !checked }),
+    last && !last.in_use && button(t("Use the new model"), () => useModel(project, last.id)),
+    used && button(t("Go back to the earlier model"), () => useModel(project, used.parent)),
+  );
+  byId("learning").hidden = false;
+}
+
+export async function refreshLearning(shown) {
+  if (shown.id !== project?.id || !shown.can_learn) [byId("learning").hidden, drawn, latest] = [true];
+  project = shown;
+  if (project.can_learn) await show(showLearning(project));
+}

@@ -1,0 +1,41 @@
+"""Documents and their labels, as the answers of our JSON API hold them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from germeval.documents import Document, Prediction
+from germeval.reviewing.cutoff import Cutoff
+from germeval.taxonomy import PATH_SEPARATOR, Taxonomy
+
+_KEYS = ("id", "labels", "top_labels", "main", "status", "priority")
+
+
+def prediction_record(prediction: Prediction) -> dict[str, Any]:
+    record = {key: getattr(prediction, key) for key in _KEYS} | codes_record(prediction)
+    return record | {"scores" if prediction.calibrated else "margins": prediction.scores}
+
+
+def codes_record(prediction: Prediction) -> dict[str, Any]:
+    return {"codes": prediction.codes or None, "breach": prediction.breach or None}
+
+
+def own_labels(
+    documents: Sequence[Document], taxonomy: Taxonomy, name: str
+) -> tuple[list[list[str]], list[str]]:
+    """The ids of the labels that a file gives each document, and a warning if the model lacks some."""
+    # The unchecked suggestions in a review sheet are not the file's own labels.
+    given = [() if d.is_suggestion and not d.is_checked else d.labels for d in documents]
+    meanings = {path: taxonomy.find(path) for path in {path for paths in given for path in paths}}
+    ids = {path: taxonomy.labels[labels[0]] for path, labels in meanings.items() if len(labels) == 1}
+    unknown = sorted(PATH_SEPARATOR.join(path) for path in meanings.keys() - ids)
+    warning = (
+        f"{name}: labels that match no single label of the model are left out "
+        f"({len(unknown):,} in all, such as {', '.join(map(repr, unknown[:3]))})."
+    )
+    return [[ids[path] for path in paths if path in ids] for paths in given], [warning] * bool(unknown)
+
+
+def limits_of(cutoff: Cutoff | None) -> list[str]:
+    if cutoff and cutoff.new is None and cutoff.precision < 1:
+        return [f"A precision of {cutoff.precision:.0%} is out of this model's reach for new titles."]
+    return []

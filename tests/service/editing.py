@@ -1,0 +1,56 @@
+"""What an editor does on the page."""
+
+import json
+
+from playwright.sync_api import expect
+
+CRIME = "Ein Kommissar ermittelt an der Nordseeküste: Mord im Watt, und das ganze Dorf schweigt."
+
+expect.set_options(timeout=30_000)
+
+
+def choose_file(page, service, path, precision="1"):
+    page.goto("about:blank")
+    page.goto(f"{service.url}#file")
+    page.wait_for_selector("#shelf")
+    page.select_option("#precision", precision)
+    page.set_input_files("#file-input", path)
+
+
+def open_file(page, service, path, precision="1"):
+    choose_file(page, service, path, precision)
+    page.wait_for_selector("#desk")
+
+
+def chosen(page):
+    return [button.get_attribute("aria-label")[7:] for button in page.locator("#chosen .remove").all()]
+
+
+def add_label(page, query):
+    page.keyboard.press("/")
+    page.keyboard.type(query)
+    page.keyboard.press("Enter")
+
+
+def file_under(page, *queries):
+    for name in chosen(page):
+        page.get_by_label(f"Remove {name}", exact=True).click()
+    for query in queries:
+        add_label(page, query)
+
+
+def wait_until_saved(page):
+    page.wait_for_selector("#desk[data-saved=true]")
+
+
+def fetch(page, part, folder):
+    with page.expect_download() as started:
+        page.click(f"#download-{part}")
+    path = folder / started.value.suggested_filename
+    started.value.save_as(path)
+    return path
+
+
+def download(page, part, folder):
+    path = fetch(page, part, folder)
+    return path, [json.loads(line) for line in path.read_text("utf-8").splitlines()]
