@@ -39,7 +39,7 @@ def compare_with_old(
     do: each lacks a fifth of the old documents too, which costs more than a season's titles bring.
     """
     groups = edition_groups(corpus.documents)
-    new_rows = np.flatnonzero(~np.isin(groups, groups[_may_know(old, corpus.documents)]))
+    new_rows = np.flatnonzero(~np.isin(groups, groups[may_know(old, corpus.documents)]))
     works, work_of_row = np.unique(groups[new_rows], return_inverse=True)
     if len(works) < LEAST_WORKS:
         return {"verdict": "too_few", "documents": len(new_rows)}
@@ -60,7 +60,7 @@ def compare_with_old(
     return {"verdict": verdict, "documents": len(new_rows), **result}
 
 
-def _may_know(old: Model, documents: Sequence[Document]) -> np.ndarray:
+def may_know(old: Model, documents: Sequence[Document]) -> np.ndarray:
     """Without fingerprints a title must do, since an id may be only a position in another file."""
     titles = set(old.titles.titles if old.titles and old.fingerprints is None else ())
     return old.was_trained_on(documents) | np.array([d.caption in titles for d in documents], bool)
