@@ -1,10 +1,12 @@
 """The command that writes the evaluation report."""
 
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from germeval.cli.flags import with_flags
 from germeval.cli.options import AsJson, Deciding, ModelFile, Reading, Running, SkipUnknown
 from germeval.cli.paths import check_paths
 from germeval.cli.terminal import print_json
@@ -39,10 +41,15 @@ def report(
     gold = gold_corpus(documents, model.taxonomy, skip_unknown=skip_unknown)
     findings = Findings.of(model, gold, decision, runner)
     title = f"{model_file.stem} on {Path(input_name(file)).name}"
-    write_report(
-        findings, output, title=title, subtitle=f"Recipe: {model.recipe.name}. Decision: {decision.rule}."
-    )
+    subtitle = f"Recipe: {model.recipe.name}. Decision: {_as_flags(deciding) or decision.rule}."
+    beyond_threshold = _as_flags(replace(deciding, threshold=None))
+    write_report(findings, output, title=title, subtitle=subtitle, decision=beyond_threshold)
     if as_json:
         print_json(findings.scores | {"files": [str(output)]})
     else:
         print(f"F1 on all levels is {findings.scores['subtask_b']['f1']:.4f}.\nWrote {output}")
+
+
+def _as_flags(deciding: Deciding) -> str:
+    given = ((flag.name, getattr(deciding, flag.name), flag.default) for flag in fields(deciding))
+    return with_flags(" ".join(f"`{name}={value}`" for name, value, default in given if value != default))

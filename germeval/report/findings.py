@@ -1,21 +1,29 @@
 """What an evaluation report shows, worked out from a model and labelled documents."""
 
+import logging
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+import numpy as np
+
 from germeval.compute.tasks import Runner
-from germeval.corpus import Corpus
+from germeval.corpus import Corpus, NoLabels
 from germeval.decision import Decision
 from germeval.diagnostics.mistakes import Confusion, confusions, doubtful_documents
 from germeval.documents import Document
 from germeval.evaluation.curve import Curve, gold_curve
+from germeval.evaluation.retraining import may_know
 from germeval.evaluation.scoring import add_scores, decide_documents, in_columns_of
 from germeval.matrices import LabelSets, Probabilities
 from germeval.metrics import Evaluation, Reliability
 from germeval.model import Model
+from germeval.report.weak_labels import WeakLabel, weak_labels
 from germeval.reviewing.cutoff import Acceptance, review_cutoff
 from germeval.reviewing.delivery import Delivery
 from germeval.taxonomy import Taxonomy
+from germeval.wording import counted
+
+log = logging.getLogger(__name__)
 
 PRECISIONS = (0.95, 0.9, 0.8)
 N_CONFUSIONS = 15
@@ -61,13 +69,26 @@ class Findings:
     tree: list[Node]
     confusions: list[Confusion]
     trust: Trust | None
+    weak: list[WeakLabel]
     n_trained_on: int
+    n_unlabelled: int
 
     @classmethod
     def of(
         cls, model: Model, gold: Corpus, decision: Decision = Decision(), runner: Runner = Runner()
     ) -> Self:
-        """`gold` comes from `gold_corpus`."""
+        """`gold` comes from `gold_corpus`. Documents that nobody has labelled are left out."""
+        is_labelled = [bool(d.labels) or isinstance(d.labels, NoLabels) for d in gold.documents]
+        gold, n_unlabelled = gold.subset(np.flatnonzero(is_labelled)), is_labelled.count(False)
+        if n_unlabelled:
+            log.warning(
+                "Left out %s no labels.", counted(n_unlabelled, "document that has", "documents that have")
+            )
+        if n_trained_on := int(may_know(model, gold.documents).sum()):
+            log.warning(
+                "The model was trained on %s of these documents, so the scores are too good.",
+                f"{n_trained_on:,}",
+            )
         taxonomy = gold.taxonomy
         decided = decide_documents(model, gold.documents, decision, runner)
         evaluation = add_scores(Evaluation(taxonomy), model, gold, decided)
@@ -92,7 +113,9 @@ class Findings:
             _tree(scores["by_label"], taxonomy),
             confusions(gold.truth, given.labels, taxonomy, N_CONFUSIONS),
             trust,
-            int(model.was_trained_on(gold.documents).sum()),
+            weak_labels(model, gold, given.labels),
+            n_trained_on,
+            n_unlabelled,
         )
 
 

@@ -11,11 +11,16 @@ from germeval.formats.files import atomic_write
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, BLACK = "#0072B2", "#D55E00", "#009E73", "#222222"
+NARROW = 4.0
+"""The width in inches at which a phone shows the text in its true size."""
 
 
-def sweep_figure(curve: Curve) -> Figure:
-    """Precision, recall and F1 against the threshold, with the chosen threshold and pt-f1's score."""
-    figure = Figure(figsize=(8, 5.2), layout="constrained")
+def sweep_figure(curve: Curve, *, is_narrow: bool = False, result: tuple[str, float] | None = None) -> Figure:
+    """Precision, recall and F1 against the threshold, with the chosen threshold and pt-f1's score.
+
+    A `result`, the name and the F1 of another decision, is marked in the place of those two.
+    """
+    figure = Figure(figsize=(NARROW, 4.8) if is_narrow else (8, 5.2), layout="constrained")
     axes, sweep = figure.subplots(), curve.sweep
     gives_right_labels = sweep.recall > 0
     axes.plot(
@@ -23,17 +28,19 @@ def sweep_figure(curve: Curve) -> Figure:
     )
     axes.plot(sweep.thresholds, sweep.recall, ORANGE, label="Recall")
     axes.plot(sweep.thresholds, sweep.f1, BLACK, linewidth=2.5, label="F1")
-    f1 = curve.at_threshold["f1"]
-    axes.axvline(curve.threshold, color=BLACK, linestyle=":", linewidth=1)
-    axes.plot(
-        curve.threshold, f1, "o", color=BLACK, label=f"Chosen threshold {curve.threshold:.3g}: F1 {f1:.3f}"
-    )
-    if curve.pt_f1:
+    if result:
+        axes.axhline(result[1], color=GREEN, linestyle="--", label=f"{result[0]}: F1 {result[1]:.3f}")
+    else:
+        f1 = curve.at_threshold["f1"]
+        label = f"Chosen threshold {curve.threshold:.3g}: F1 {f1:.3f}"
+        axes.axvline(curve.threshold, color=BLACK, linestyle=":", linewidth=1)
+        axes.plot(curve.threshold, f1, "o", color=BLACK, label=label)
+    if curve.pt_f1 and not result:
         label = f"pt-f1, with no threshold: F1 {curve.pt_f1['f1']:.3f}"
         axes.axhline(curve.pt_f1["f1"], color=GREEN, linestyle="--", label=label)
     source = "training documents, out of fold" if curve.out_of_fold else "labelled documents"
     axes.set(
-        title=f"All levels (subtask B), on {curve.documents:,} {source}",
+        title="" if is_narrow else f"All levels (subtask B), on {curve.documents:,} {source}",
         xlabel=f"Threshold on the {'probability' if curve.pt_f1 else 'margin'}",
         ylabel="Micro-averaged score",
         xlim=(0, 1)
@@ -43,7 +50,7 @@ def sweep_figure(curve: Curve) -> Figure:
     )
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    figure.legend(loc="outside lower center", ncols=1 if is_narrow else 2, frameon=False)
     return figure
 
 

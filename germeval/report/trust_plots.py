@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from germeval.metrics import Reliability
-from germeval.report.plots import BLACK, BLUE, ORANGE
+from germeval.report.plots import BLACK, BLUE, NARROW, ORANGE
 from germeval.reviewing.cutoff import Acceptance
 from germeval.reviewing.delivery import Delivery
 
@@ -44,7 +44,7 @@ def acceptance_figure(
         axes.plot((shown + 1) / n_documents, precision[shown], color=BLUE, label="Surest documents first")
     reached = {asked: each for asked, each in deliveries.items() if each.precision is not None}
     points = [each.share for each in reached.values()], [each.precision or 0 for each in reached.values()]
-    axes.plot(*points, "o", color=ORANGE, clip_on=False, label="What review accepts, by precision asked")
+    axes.plot(*points, "o", color=ORANGE, clip_on=False, label="Review, by precision asked")
     for asked, x, y in zip(reached, *points, strict=True):
         axes.annotate(f"{asked:.0%}", (x, y), (-5, -12), textcoords="offset points", color=ORANGE, ha="right")
     axes.set(ylim=(max(min(axes.get_ylim()[0], 0.7) - 0.05, 0), 1.01))
@@ -53,7 +53,7 @@ def acceptance_figure(
 
 
 def _figure(xlabel: str, ylabel: str) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(5.2, 4.2), layout="constrained")
+    figure = Figure(figsize=(NARROW, 3.5), layout="constrained")
     axes = figure.subplots()
     axes.set(xlabel=xlabel, ylabel=ylabel, xlim=(0, 1))
     for axis in (axes.xaxis, axes.yaxis):

@@ -1,4 +1,6 @@
 import json
+import re
+from base64 import b64decode
 
 import pytest
 
@@ -13,9 +15,9 @@ def records(path):
 def report(cli, page, tmp_path):
     """Opens the report of a model on a file, and gives its scores."""
 
-    def show(model, file):
+    def show(model, file, *flags):
         path, requests = tmp_path / "report.html", []
-        scores = cli("report", model, file, "-o", path, "--json").json
+        scores = cli("report", model, file, "-o", path, "--json", *flags).json
         page.on("request", lambda request: requests.append(request.url))
         page.goto(path.as_uri())
         assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
@@ -60,10 +62,74 @@ def test_search_finds_a_label_of_a_dag_which_stands_once(report, page, cli, exam
     assert cli("train", example.train, "--hierarchy", hierarchy, "--recipe", "fast", "-o", model).status == 0
     report(model, example.train)
     assert "trained on 260 of these" in page.get_by_role("alert").inner_text()
-    fantasy = page.locator(".name", has_text="also in")
+    fantasy = page.locator(".tree .name", has_text="also in")
     assert fantasy.is_hidden()
     page.get_by_label("Find a label").fill("fanta")
     assert fantasy.is_visible() and fantasy.inner_text().startswith("Fantasy")
-    assert page.locator(".name", has_text="Krimi & Thriller").is_hidden()
+    assert page.locator(".tree .name", has_text="Krimi & Thriller").is_hidden()
     page.get_by_label("Find a label").fill("nothing like it")
     assert page.locator("#unfound").is_visible()
+
+
+def plot_source(image):
+    return b64decode(image.evaluate("(image) => image.currentSrc").partition(",")[2]).decode()
+
+
+def test_the_weakest_label_leads_and_opens_to_its_confusion(report, page, example, example_model, jsonl):
+    books = records(example.train)
+    moved = [book for book in books if "Backen" in str(book["labels"])]
+    report(example_model, jsonl("a.jsonl", [b | {"labels": ["Garten"]} if b in moved else b for b in books]))
+    assert page.locator("main section").first.get_attribute("id") == "weak"
+    first_two = page.locator(".weak > summary .name").all_inner_texts()[:2]
+    assert {name.split()[0] for name in first_two} == {"Backen", "Garten"}
+    garden = page.locator(".weak", has=page.locator("summary .name", has_text="Garten"))
+    assert garden.locator("cite").first.is_hidden()
+    page.get_by_label("Find a label").fill("garten")
+    page.locator(".match a").click()
+    assert garden.locator("h3").first.inner_text() == f"Missed {len(moved)} times"
+    assert "Backen" in garden.locator("li").first.inner_text()
+    assert garden.locator("cite").first.inner_text() == moved[0]["title"]
+
+
+def test_a_half_labelled_file_gives_the_figures_of_that_half(report, page, example, example_model, jsonl):
+    books = records(example.test)
+    expected = report(example_model, jsonl("half.jsonl", books[::2]))
+    delivered = page.inner_text("#deliveries")
+    mixed = [book | {"labels": []} if at % 2 else book for at, book in enumerate(books)]
+    assert report(example_model, jsonl("mixed.jsonl", mixed)) == expected
+    assert page.inner_text("#deliveries") == delivered
+    assert "30 documents have no labels" in page.get_by_role("alert").inner_text()
+
+
+def test_training_documents_are_recognised_without_ids(report, page, example, example_model, jsonl):
+    report(
+        example_model, jsonl("a.jsonl", [b | {"id": "", "isbn": ""} for b in records(example.train)[100:]])
+    )
+    assert "trained on 160 of these" in page.get_by_role("alert").inner_text()
+
+
+def test_a_decision_flag_is_named_and_there_is_one_f1(report, page, example, example_model):
+    f1 = report(example_model, example.test, "--max-labels", 1)["subtask_b"]["f1"]
+    assert "--max-labels 1" in page.inner_text("header")
+    assert re.findall(r"F1 (\d\.\d+)", plot_source(page.locator(".sweep"))) == [f"{f1:.3f}"]
+    assert page.locator(".tiles b").first.inner_text() == f"{f1:.3f}"
+
+
+def test_all_can_be_read_on_a_phone_in_the_dark_and_on_paper(report, page, example, example_model):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.emulate_media(color_scheme="dark")
+    report(example_model, example.test)
+    hidden = "[...document.querySelectorAll('.row > span, small')].filter((n) => !n.checkVisibility()).length"
+    assert page.evaluate(hidden) > 0
+    for image in page.locator("img").all():
+        points = float(re.search(r'width="([\d.]+)pt"', plot_source(image))[1])
+        assert 10 * image.bounding_box()["width"] / points >= 11  # The text has 10 points.
+    paper = "getComputedStyle(document.body).backgroundColor"
+    assert page.evaluate(paper) == "rgb(22, 25, 29)"
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert page.evaluate(hidden) == 0
+    for part in ("html", ".scroll", ".tree"):
+        assert page.locator(part).evaluate("(node) => node.scrollWidth <= node.clientWidth")
+    page.emulate_media(media="print")
+    assert page.evaluate(paper) == "rgb(255, 255, 255)"
+    assert page.locator(".tree").evaluate("(node) => node.scrollHeight <= node.clientHeight")
