@@ -39,6 +39,14 @@ def file_under(page, *queries):
         add_label(page, query)
 
 
+def confirm(page, times=1):
+    """Titles without a suggestion are given a label first."""
+    for _ in range(times):
+        if page.locator("#chosen .none").count():
+            add_label(page, "garten")
+        page.keyboard.press("Enter")
+
+
 def wait_until_saved(page):
     page.wait_for_selector("#desk[data-saved=true]")
 

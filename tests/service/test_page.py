@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from germeval.store import load_model
-from tests.service.editing import CRIME, add_label, chosen, download
+from tests.service.editing import CRIME, add_label, chosen, confirm, download
 
 SCRIPT = "<script>window.ran = 1</script><img src=x onerror='window.ran = 1'> Mord"
 
@@ -75,8 +75,7 @@ def test_train_reads_the_corrections_with_and_without_a_hierarchy(
     for name in chosen(page):
         page.get_by_label(f"Remove {name}").click()
     add_label(page, "backen")
-    for _ in range(40):
-        page.keyboard.press("Enter")
+    confirm(page, 40)
     path, records = download(page, "checked", tmp_path)
     assert len(records) == 40 and {record["status"] for record in records} == {"checked"}
     (corrected,) = (record for record in records if record["title"] == title)
@@ -100,8 +99,7 @@ def test_download_all_counts_exactly_the_checked_titles(
 ):
     open_file([book if has_ids else book | {"id": ""} for book in new_books], precision="0.95")
     add_label(page, "backen")
-    for _ in range(8):
-        page.keyboard.press("Enter")
+    confirm(page, 8)
     path, records = download(page, "all", tmp_path)
     checked = {record["title"] for record in records if record["status"] == "checked"}
     assert len(checked) == 8 and {"accepted", "review"} < {record["status"] for record in records}
@@ -139,7 +137,7 @@ def test_the_suggestions_in_a_review_sheet_are_not_the_files_own_labels(page, op
 def test_a_reload_loses_no_correction_even_in_a_large_file(page, open_file, new_books):
     records = [book | {"notes": "Notiz " * 24_000} for book in new_books]  # More than localStorage holds.
     open_file(records, precision="1")
-    page.keyboard.press("Enter")
+    confirm(page)
     add_label(page, "backen")
     title, labels = page.inner_text("#book-title"), chosen(page)
     page.on("dialog", lambda dialog: dialog.accept())
@@ -153,7 +151,7 @@ def test_a_reload_loses_no_correction_even_in_a_large_file(page, open_file, new_
 
 def test_a_second_tab_continues_the_work_and_shares_it(page, service, open_file, new_books):
     open_file(new_books, precision="1")
-    page.keyboard.press("Enter")
+    confirm(page)
     other = page.context.new_page()
     other.goto(f"{service.url}#file")
     other.get_by_label("Continue list.jsonl").click()
@@ -166,7 +164,7 @@ def test_a_browser_whose_storage_is_full_still_saves(page, open_file, new_books)
         "Storage.prototype.setItem = () => { throw new DOMException('', 'QuotaExceededError') }"
     )
     open_file(new_books, precision="1")
-    page.keyboard.press("Enter")
+    confirm(page)
     page.wait_for_selector("#desk[data-saved=true]")
     page.reload()
     expect(page.locator("#progress-text")).to_have_text("1 of 60 checked")
