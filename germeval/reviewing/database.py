@@ -1,5 +1,6 @@
 """The SQLite file of a workspace: its schema, and transactions on it."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -47,7 +48,7 @@ def transaction(folder: Path, *, writes: bool = False) -> Iterator[sqlite3.Conne
     try:
         if writes:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        target = path if writes or path.exists() else ":memory:"
+        target = path if writes or os.access(path, os.F_OK) else ":memory:"
         with closing(sqlite3.connect(target, timeout=60, isolation_level=None)) as database:
             if _version(database, path) < VERSION:
                 _migrate(database, path)

@@ -55,7 +55,7 @@ class Conflict(Exception):
 
 
 def default_folder() -> Path:
-    home = Path.home()
+    home = Path(os.path.expanduser("~"))  # noqa: PTH111 (Path.home fails for a user without a home)
     usual = {"win32": os.environ.get("LOCALAPPDATA"), "darwin": home / "Library" / "Application Support"}
     return Path(
         os.environ.get("XDG_DATA_HOME") or usual.get(sys.platform) or home / ".local/share", "germeval"
@@ -92,6 +92,13 @@ class Workspace:
             query = "SELECT name, settings, file FROM lists WHERE id = ? AND project = ?"
             row = database.execute(query, (id, self.project)).fetchone()
         return row and StoredList(row[0], json.loads(row[1]), row[2])
+
+    def settings_of(self, file: bytes) -> dict[str, Any]:
+        """Those with which this very file is stored, if it is."""
+        with transaction(self.folder) as database:
+            query = "SELECT settings FROM lists WHERE project = ? AND digest = ?"
+            row = database.execute(query, (self.project, sha256(file).hexdigest())).fetchone()
+        return json.loads(row[0]) if row else {}
 
     def lists(self) -> list[ListSummary]:
         """The newest first."""

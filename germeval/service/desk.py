@@ -77,7 +77,8 @@ def add_list(
     project: NamedProject, workspace: ProjectWorkspace, content: Content, upload: Annotated[Upload, Query()]
 ) -> dict[str, int]:
     """Store the file that is the request's body. `replaced` counts verdicts that gave way to the file's."""
-    settings = {"precision": upload.precision, "columns": upload.columns}
+    columns = upload.columns or workspace.settings_of(content).get("columns", {})
+    settings = {"precision": upload.precision, "columns": columns}
     return _store(project, workspace, StoredList(upload.name, settings, content))
 
 

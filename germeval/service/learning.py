@@ -37,7 +37,10 @@ class Learner:
         self._given = projects[workspace.project]
         self._models = LearnedModels(workspace, self._given.version)
         self._busy, self._error = threading.Lock(), ""
-        if learned := self._models.in_use():
+        if (learned := self._models.in_use()) and not learned.path.is_file():
+            log.warning("%s is gone, so %s is served as it was given.", learned.path, workspace.project)
+            self._models.use(None)
+        elif learned:
             projects[workspace.project] = self._given.with_model(learned.path)
             log.info("%s is served as it was retrained on the page: %s", workspace.project, learned.path)
 

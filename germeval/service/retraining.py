@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
@@ -38,9 +39,7 @@ class Retraining:
         command = [sys.executable, "-P", "-c", f"from {__name__} import main; main()"]
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
         pipe = subprocess.PIPE
-        with subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, env=environment, start_new_session=True
-        ) as child:
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment) as child:
             assert child.stdin and child.stdout
             pickle.dump(self, child.stdin)
             child.stdin.flush()
@@ -84,6 +83,7 @@ def _apart_from(catalogue: Sequence[Document], checked: Sequence[Document]) -> I
 
 
 def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the service to answer.
     if hasattr(os, "nice"):
         os.nice(19)
     job: Retraining = pickle.load(sys.stdin.buffer)

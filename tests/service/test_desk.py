@@ -65,7 +65,7 @@ def test_a_file_without_blurbs_and_a_picture_are_called_what_they_are(page, desk
 @pytest.mark.parametrize("first", ["Titel", "Name"])
 def test_the_editor_picks_the_columns(page, desk, sheet, first):
     rows = [first, "Werbung", "Notiz"], ["Watt", CRIME * 2, "Rosen und Beete im Garten"]
-    choose_file(page, desk, sheet("list.xlsx", *rows))
+    choose_file(page, desk, path := sheet("list.xlsx", *rows))
     page.select_option("#upload-columns [name=body]", "Werbung")
     page.click("#upload-columns button")
     expect(page.locator("#book-text")).to_have_text(CRIME * 2)
@@ -75,7 +75,7 @@ def test_the_editor_picks_the_columns(page, desk, sheet, first):
     page.select_option("#list-columns [name=body]", "Notiz")
     page.click("#list-columns button")
     expect(page.locator("#book-text")).to_have_text(rows[1][2])
-    page.reload()
+    open_file(page, desk, path)
     expect(page.locator("#book-text")).to_have_text(rows[1][2])
 
 

@@ -215,6 +215,9 @@ def test_a_dropped_file_opens_and_a_bad_one_is_explained(page, service, desk):
     }"""
     page.evaluate(drop, "a,b\n1,2\n")
     expect(page.get_by_role("alert")).to_contain_text("list.csv: No blurb found.")
+    page.goto("about:blank")
+    page.goto(service.url)
+    page.wait_for_selector("#blurb-view")
     page.evaluate(drop, "Titel;Klappentext\nWatt;Mord an der Küste\n")
     expect(page.locator("#book-text")).to_have_text("Mord an der Küste")
     expect(page.get_by_role("alert")).to_be_hidden()

@@ -3,6 +3,7 @@
 import json
 import shutil
 import sqlite3
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from threading import Event
@@ -12,6 +13,14 @@ import pytest
 from annif_client import AnnifClient
 from playwright.sync_api import expect
 
+from germeval.decision import Decision
+from germeval.documents import Document
+from germeval.formats import ReadOptions
+from germeval.reviewing.verdict import Verdict
+from germeval.reviewing.workspace import Workspace
+from germeval.service.learning import Learner
+from germeval.service.projects import load_projects
+from germeval.service.retraining import Retraining
 from germeval.store import load_model
 from tests.formats.onix.feeds import described, feed, product, save
 from tests.service.conftest import Client
@@ -144,6 +153,25 @@ def test_a_workspace_from_a_newer_release_is_left_alone(cli, models, tmp_path):
     assert outcome.status == 2 and "newer release" in outcome.err
 
 
+@pytest.mark.parametrize(("n_books", "outcome"), [(260, "worse"), (20, "has only 20 of the 260")])
+def test_a_worse_model_and_a_partial_catalogue_change_nothing(
+    example, example_model, jsonl, tmp_path, monkeypatch, n_books, outcome
+):
+    monkeypatch.setattr(Retraining, "run_apart", Retraining.run)
+    monkeypatch.setattr("germeval.service.retraining.compare_with_old", lambda *_: {"verdict": "worse"})
+    catalogue = jsonl("old.jsonl", map(json.loads, example.train.read_text("utf-8").splitlines()[:n_books]))
+    projects = load_projects([example_model], Decision(), ReadOptions(), catalogue=[catalogue])
+    given, workspace = projects["example"], Workspace(tmp_path, "example")
+    # The catalogue has another title under this id.
+    (title,) = workspace.title_keys([Document("beispiel-001", {"body": CRIME})])
+    workspace.record(title, Verdict((("Ratgeber",),)), "", 0)
+    learner = Learner(projects, workspace)
+    learner.start()
+    while (status := learner.status())["is_training"]:
+        time.sleep(0.05)
+    assert outcome in str(status) and projects["example"] is given
+
+
 def test_from_a_feed_to_the_labelled_feed_and_a_retrained_model(
     page, serving, example, example_model, new_books, cli, tmp_path
 ):
@@ -158,11 +186,12 @@ def test_from_a_feed_to_the_labelled_feed_and_a_retrained_model(
 
         def suggest_until(done):
             with Client(service.url) as client:
-                asked = iter(lambda: client.post("/v1/projects/example/suggest", data={"text": CRIME}), None)
-                return {
-                    answer.status_code
-                    for answer, _ in zip(asked, iter(lambda: done.wait(0.02), True), strict=False)
-                }
+                statuses = set()
+                while not done.wait(0.02):
+                    statuses.add(
+                        client.post("/v1/projects/example/suggest", data={"text": CRIME}).status_code
+                    )
+                return statuses
 
         original = version()
         open_file(page, service, source, "0.95")

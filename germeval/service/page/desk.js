@@ -169,7 +169,11 @@ const ACTIONS = {
 for (const [id, action] of Object.entries(ACTIONS)) byId(id).addEventListener("click", action);
 
 // The second half of a double click would act on what the first brought up, and nobody has seen.
-const dropSecondClick = (event) => event.detail > 1 && event.target.closest("#confirm, #chosen, dialog button") && (event.stopPropagation(), event.preventDefault());
+function dropSecondClick(event) {
+  if (event.detail < 2 || !event.target.closest("#confirm, #chosen, dialog button")) return;
+  event.stopPropagation();
+  event.preventDefault();
+}
 addEventListener("click", dropSecondClick, { capture: true });
 
 const KEYS = { enter: ACTIONS.confirm, j: ACTIONS.next, k: ACTIONS.previous, u: ACTIONS.undo, x: ACTIONS.uncheck, m: nextMain, "/": () => byId("search").focus() };

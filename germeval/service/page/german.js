@@ -70,6 +70,7 @@ export const GERMAN = {
 
   "How the file was read": "So wurde die Datei gelesen",
   "You can choose the columns below.": "Sie können unten die Spalten auswählen.",
+  "Found by its name": "Am Namen erkennen",
   "No column": "Keine Spalte",
   "Read with these columns": "Mit diesen Spalten lesen",
 

@@ -93,7 +93,7 @@ byId("project").addEventListener("change", ({ target }) => {
 });
 byId("login").addEventListener("submit", async (event) => {
   event.preventDefault();
-  kept.set("token", encodeURI(byId("token").value.trim()));
+  kept.set("token", byId("token").value.replace(/[^!-~]/g, ""));
   await refresh();
   byId("wrong-token").hidden = byId("login").hidden;
 });

@@ -11,8 +11,8 @@ let projects = [];
 let serial = 0;
 let sending, isStuck;
 
-/** Its `onRecorded` is given each verdict that the service answers with. */
-export const listener = { onRecorded() {} };
+/** Its `onChange` is given a title whose changes moved on, and the verdict that the service has, if known. */
+export const listener = { onChange() {} };
 
 const waiting = () => changes.filter((change) => !change.standing);
 export const waitingFor = (title) => changes.findLast((change) => change.title === title && !change.standing);
@@ -39,7 +39,7 @@ async function sendOne(change) {
     const recorded = await recordVerdict({ id: project }, title, { labels, main, editor, seen });
     forget(change);
     for (const later of ofTitle()) kept.set(later.key, Object.assign(later, { seen: recorded.id }));
-    listener.onRecorded(recorded);
+    listener.onChange(title, recorded);
   } catch (error) {
     if (error.standing) {
       const last = ofTitle().at(-1);
@@ -49,7 +49,7 @@ async function sendOne(change) {
       forget(change);
       showProblem(`${t("“{caption}” was not saved.", change)} ${error.message}`);
     } else throw error;
-    listener.onRecorded(error.standing);
+    listener.onChange(title, error.standing);
     drawConflicts();
   }
 }
@@ -89,6 +89,7 @@ function conflictItem(change) {
   function decide(keepsOwn) {
     forget(change);
     if (keepsOwn) submit({ ...change, standing: null, seen: standing.id });
+    listener.onChange(change.title);
     drawConflicts();
   }
   const values = { who: standing.editor || t("Another editor"), caption, theirs: listed(standing), yours: listed(change) };

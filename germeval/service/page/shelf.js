@@ -153,14 +153,14 @@ export function showFileView(shown) {
 
 /** Called every few moments, until it succeeds and ever after, so that each editor sees the others' work. */
 export async function refreshFileView() {
-  const [refreshing, move] = [project, moves];
+  const refreshing = project;
   if (!hasArrived || byId("desk").hidden || !byId("login").hidden) await drawLists();
   if (!hasArrived && refreshing === project) {
     await moveEarlierWork(refreshing);
     if (refreshing !== project) return;
     hasArrived = true;
     const id = Number(inAddress("list"));
-    if (move === moves) await (id ? open(id) : showShelf());
+    if (byId("shelf").hidden && byId("desk").hidden) await (id ? open(id) : showShelf());
   }
   if (refreshing === project) await Promise.all([syncDesk(), refreshLearning(project)]);
 }

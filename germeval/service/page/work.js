@@ -19,6 +19,8 @@ function groupBy(positions, keyOf) {
 export class Work {
   #history = [];
   #recorded = new Map();
+  /** The positions, as each key press counts those of a whole list. */
+  #checked = new Set();
   #since = 0;
   #busy = new Set();
 
@@ -32,8 +34,10 @@ export class Work {
     this.accepted = positions.filter((position) => this.isAccepted(position));
     this.queue = positions.filter((position) => !this.isAccepted(position)).sort((a, b) => priority(b) - priority(a));
     this.#take(list.verdicts);
-    listener.onRecorded = (recorded) => {
+    for (const title of this.byKey.keys()) this.#recount(title);
+    listener.onChange = (title, recorded) => {
       if (recorded) this.#remember(recorded);
+      this.#recount(title);
       this.onChange();
     };
   }
@@ -55,7 +59,15 @@ export class Work {
     if (recorded.id <= (this.#recorded.get(recorded.title)?.id ?? 0)) return false;
     this.#recorded.set(recorded.title, recorded);
     for (const id of recorded.labels ?? []) this.project.taxonomy.addNew(id);
+    this.#recount(recorded.title);
     return true;
+  }
+
+  #recount(title) {
+    for (const position of this.byKey.get(title) ?? []) {
+      if (this.verdict(position)) this.#checked.add(position);
+      else this.#checked.delete(position);
+    }
   }
 
   /** The editor's own change counts from the moment that she makes it. */
@@ -81,7 +93,7 @@ export class Work {
   }
 
   isChecked(position) {
-    return Boolean(this.verdict(position));
+    return this.#checked.has(position);
   }
 
   isBusy(position) {
@@ -161,5 +173,6 @@ export class Work {
     const title = this.keys[position];
     const seen = this.#recorded.get(title)?.id ?? 0;
     submit({ ...content, project: this.project.id, title, seen, caption: titleOf(this.documents[position]) });
+    this.#recount(title);
   }
 }
