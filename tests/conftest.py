@@ -106,14 +106,24 @@ def jsonl(tmp_path):
 
 @pytest.fixture(scope="module")
 def browser():
-    """Headless Chromium. Playwright runs an event loop in this thread, so it lives for one module only."""
+    """Headless Chromium, or Firefox with TEST_BROWSER=firefox.
+
+    Playwright runs an event loop in this thread, so it lives for one module only.
+    """
     from playwright.sync_api import sync_playwright
 
-    executable = shutil.which("chromium") or shutil.which("chromium-browser")
+    is_firefox = os.environ.get("TEST_BROWSER") == "firefox"
+    names = ("firefox", "firefox-esr") if is_firefox else ("chromium", "chromium-browser")
+    executable = next(filter(None, map(shutil.which, names)), None)
     if not executable:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0].title()} is not on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=executable, args=["--disable-gpu", "--disable-quic"])
+        if is_firefox:
+            yield playwright.firefox.launch(executable_path=executable, channel="moz-firefox")
+        else:
+            yield playwright.chromium.launch(
+                executable_path=executable, args=["--disable-gpu", "--disable-quic"]
+            )
 
 
 @pytest.fixture
