@@ -51,7 +51,21 @@ def wait_until_saved(page):
     page.wait_for_selector("#desk[data-saved=true]")
 
 
+NEXT_DOWNLOAD = """(id) => new Promise((resolve) => {
+    let blob;
+    URL.createObjectURL = (given) => ((blob = given), "#");
+    HTMLAnchorElement.prototype.click = async function () {
+        resolve([this.download, [...new Uint8Array(await blob.arrayBuffer())]]);
+    };
+    document.getElementById(id).click();
+})"""
+
+
 def fetch(page, part, folder):
+    if page.context.browser.browser_type.name == "firefox":  # Playwright does not hear of its downloads.
+        name, content = page.evaluate(NEXT_DOWNLOAD, f"download-{part}")
+        (folder / name).write_bytes(bytes(content))
+        return folder / name
     with page.expect_download() as started:
         page.click(f"#download-{part}")
     path = folder / started.value.suggested_filename

@@ -231,6 +231,8 @@ def test_a_model_without_probabilities_shows_margins(page, open_file, new_books)
 
 
 def test_both_views_fit_a_phone_and_name_their_controls(page, open_file, new_books):
+    if page.context.browser.browser_type.name != "chromium":
+        pytest.skip("Only Chromium gives its accessibility tree")
     page.set_viewport_size({"width": 320, "height": 640})
     open_file([new_books[0] | {"title": "Donaudampfschiff" * 8}], precision="1")
     for step in (lambda: None, lambda: page.click("#close-file"), lambda: page.click("text=One blurb")):

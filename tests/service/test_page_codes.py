@@ -1,8 +1,6 @@
-import json
-
 from playwright.sync_api import expect
 
-CRIME = "Ein Kommissar ermittelt an der Nordseeküste: Mord im Watt, und das ganze Dorf schweigt."
+from tests.service.editing import CRIME, download
 
 
 def test_the_codes_follow_an_editors_labels(page, serving, example_model, jsonl, tmp_path):
@@ -24,6 +22,4 @@ def test_the_codes_follow_an_editors_labels(page, serving, example_model, jsonl,
             page.fill("#search", genre)
             page.keyboard.press("Enter")
             expect(page.locator("#book-codes")).to_contain_text(shown)
-        with page.expect_download() as started:
-            page.click("#download-checked")
-        assert json.loads(started.value.path().read_bytes())["codes"] == {"thema": ["WM"], "wgs": ["1421"]}
+        assert download(page, "checked", tmp_path)[1][0]["codes"] == {"thema": ["WM"], "wgs": ["1421"]}

@@ -11,8 +11,10 @@ import { drawQueue, titleOf } from "./queue.js";
 import { setUpSearch } from "./search.js";
 import { inThisTab } from "./storage.js";
 
+const DOUBLE_TAP_MS = 300;
+
 const evidence = new Evidence(byId("book-evidence"), { onWords: drawText, onToggle: toggle });
-let work, current, latestCodes;
+let work, current, latestCodes, confirmClick;
 
 const taxonomy = () => work.project.taxonomy;
 const focusTitle = () => byId("book-title").focus({ preventScroll: true });
@@ -169,10 +171,14 @@ const ACTIONS = {
 for (const [id, action] of Object.entries(ACTIONS)) byId(id).addEventListener("click", action);
 
 // The second half of a double click would act on what the first brought up, and nobody has seen.
+// A double tap is not always counted as one, so after Confirm the time and the place tell it too.
 function dropSecondClick(event) {
-  if (event.detail < 2 || !event.target.closest("#confirm, #chosen, dialog button")) return;
-  event.stopPropagation();
-  event.preventDefault();
+  const { detail, timeStamp, x, y, target } = event;
+  const isSoon = confirmClick && timeStamp - confirmClick.timeStamp < DOUBLE_TAP_MS && Math.hypot(x - confirmClick.x, y - confirmClick.y) < 10;
+  if (detail && (isSoon || (detail > 1 && (confirmClick || target.closest("#chosen, dialog button"))))) {
+    event.stopPropagation();
+    event.preventDefault();
+  } else confirmClick = detail && target.closest("#confirm") && event;
 }
 addEventListener("click", dropSecondClick, { capture: true });
 

@@ -41,7 +41,7 @@ function draw(status) {
     is_training && line(t("Learning… You can go on working."), "waiting"),
     error && line(`${t("Learning failed.")} ${forEditors(error)}`, "failure"),
     !is_training && outcome,
-    last && line(used ? t("The model of {time} is in use.", { time: moment(used.time) }) : t("The original model is in use.")),
+    last && !is_training && line(used ? t("The model of {time} is in use.", { time: moment(used.time) }) : t("The original model is in use.")),
   );
   fill(
     byId("learning-actions"),
