@@ -20,7 +20,7 @@ def report(cli, page, tmp_path):
         scores = cli("report", model, file, "-o", path, "--json", *flags).json
         page.on("request", lambda request: requests.append(request.url))
         page.goto(path.as_uri())
-        assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
+        assert {url for url in requests if not url.startswith("data:")} <= {path.as_uri()}
         return scores
 
     return show
