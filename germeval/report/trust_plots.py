@@ -45,7 +45,10 @@ def acceptance_figure(
     reached = {asked: each for asked, each in deliveries.items() if each.precision is not None}
     points = [each.share for each in reached.values()], [each.precision or 0 for each in reached.values()]
     axes.plot(*points, "o", color=ORANGE, clip_on=False, label="Review, by precision asked")
-    for asked, x, y in zip(reached, *points, strict=True):
+    # Where several precisions end at one point, it is named by the highest.
+    for (x, y), asked in {
+        (x, y): asked for asked, x, y in sorted(zip(reached, *points, strict=True))
+    }.items():
         axes.annotate(f"{asked:.0%}", (x, y), (-5, -12), textcoords="offset points", color=ORANGE, ha="right")
     axes.set(ylim=(max(min(axes.get_ylim()[0], 0.7) - 0.05, 0), 1.01))
     axes.legend(loc="lower left", frameon=False)
