@@ -116,6 +116,8 @@ def test_a_decision_flag_is_named_and_there_is_one_f1(report, page, example, exa
 
 
 def test_all_can_be_read_on_a_phone_in_the_dark_and_on_paper(report, page, example, example_model):
+    if page.context.browser.browser_type.name != "chromium":
+        pytest.skip("Playwright emulates dark mode and paper in Chromium only")
     page.set_viewport_size({"width": 390, "height": 800})
     page.emulate_media(color_scheme="dark")
     report(example_model, example.test)

@@ -223,7 +223,7 @@ def test_from_a_feed_to_the_labelled_feed_and_a_retrained_model(
                 expect(page.locator("#learning")).to_contain_text("too early to tell", timeout=180_000)
                 expect(page.locator("#notice")).to_contain_text("The model has changed")
                 learned = version()
-                expect(page.locator("#queue .checked")).to_have_count(3)
+                expect(page.locator("#progress-text")).to_contain_text("3 of ")
                 page.get_by_role("button", name="Go back").click()
                 expect(page.locator("#learning")).to_contain_text("The original model is in use")
                 assert version() == original != learned
