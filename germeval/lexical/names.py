@@ -97,7 +97,8 @@ class NameIndex:
 
 def _phrases(name: str) -> Iterator[tuple[str, ...]]:
     """Without a qualifier in brackets; and of a list such as "Krimi & Thriller", each item too."""
-    bare = "" if "://" in name else _QUALIFIER.sub(" ", name).lower()
+    # `lower` makes two characters of the Turkish İ, and the folding of texts one.
+    bare = "" if "://" in name else _QUALIFIER.sub(" ", name).replace("İ", "i").lower()
     for phrase in dict.fromkeys([bare, *_LIST.split(bare)]):
         words = [word[:LONGEST_WORD] for word in split_words(phrase)]
         if 0 < len(words) <= MOST_WORDS and any(map(str.isalpha, phrase)):

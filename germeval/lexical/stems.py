@@ -21,6 +21,8 @@ LEAST_INFLECTED, LEAST_COMPOUNDED = 4, 5
 LONGEST_ENDING = 3
 """Beyond the letters that the stem lacks."""
 LONGEST_WORD = 64
+MOST_IN_WORD = 128
+"""Stems. The names search all stems of a word from each one, which an endless word would make slow."""
 
 # Stored models depend on these, and on the folding.
 _START, _STEP, _SLOT_SHIFT = np.uint64(0xCBF29CE484222325), np.uint64(0x9E3779B97F4A7C15), np.uint64(36)
@@ -69,13 +71,13 @@ class StemTable:
     def find(self, texts: Sequence[str]) -> Occurrences:
         units = Texts(texts).units
         starts, n_words = np.zeros(len(texts) + 1, np.int64), np.zeros(len(texts), np.int32)
-        found = (
-            np.empty(len(units), np.int32),
-            np.empty(len(units), np.int32),
-            np.empty(len(units), np.uint64),
-        )
-        _find(units, _letters(), script_widths(), self.slots, starts, *found, n_words)
-        return Occurrences(starts, *found, n_words)
+        room = len(units)
+        while True:
+            stems, positions, words = (np.empty(room, dtype) for dtype in (np.int32, np.int32, np.uint64))
+            _find(units, _letters(), script_widths(), self.slots, starts, stems, positions, words, n_words)
+            if starts[-1] <= room:
+                return Occurrences(starts, stems, positions, words, n_words)
+            room = int(starts[-1])
 
 
 @kernel
@@ -133,11 +135,13 @@ def _find(
     words: np.ndarray,
     n_words: np.ndarray,
 ) -> None:
+    """Stems for which the arrays have no room are only counted, in `starts`."""
     count, text, first, position, word = 0, 0, 1, 0, _START
     for end in range(1, len(units)):
         if folded[units[end]] != GAP:
             word = (word ^ folded[units[end]]) * _STEP
             continue
+        limit = count + MOST_IN_WORD
         for start in range(first, end):
             term, length = _START, 0
             is_unspaced = widths[units[start]] > 0
@@ -150,12 +154,14 @@ def _find(
                 tag = np.int64(slots[_slot_of(slots, term)] & TAG_MASK)
                 if tag == 0:
                     break
-                if tag > 1 and count <= end:
-                    is_word = start == first and end - at - 1 <= LONGEST_ENDING + _lacking(length + 1)
-                    stems[count], positions[count] = tag - 2, position
-                    words[count] = term if is_unspaced else word if is_word else np.uint64(0)
+                if tag > 1 and count < limit:
+                    if count < len(stems):
+                        is_word = start == first and end - at - 1 <= LONGEST_ENDING + _lacking(length + 1)
+                        stems[count], positions[count] = tag - 2, position
+                        words[count] = term if is_unspaced else word if is_word else np.uint64(0)
                     count += 1
-            position += is_unspaced and start % 2 == first % 2
+            if is_unspaced and start % 2 == first % 2:  # Two characters of such a script count as a word.
+                position, limit = position + 1, count + MOST_IN_WORD
         position += end > first
         first, word = end + 1, _START
         if units[end] == 0:

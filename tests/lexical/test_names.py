@@ -10,7 +10,7 @@ from germeval.corpus import build_corpus
 from germeval.documents import make_document
 from germeval.lexical.matcher import NameMatcher
 from germeval.lexical.names import SLACK, NameIndex
-from germeval.lexical.stems import COMPOUND, EXACT, INFLECTED
+from germeval.lexical.stems import COMPOUND, EXACT, INFLECTED, MOST_IN_WORD
 from germeval.taxonomy import Taxonomy
 
 
@@ -43,6 +43,7 @@ def found(taxonomy, text):
         ("Scherung (Geologie)", "Die Scherung", EXACT),
         ("Krimi & Thriller", "Ein Thriller", EXACT),
         ("经济", "中国经济的发展", EXACT),
+        ("İzmir", "Reise nach İzmir", EXACT),
         ("KI", "Was KI kann", EXACT),
         ("KI", "Kinder", None),
         ("Eis", "Preise und Eisen", None),
@@ -73,6 +74,20 @@ def test_short_words_are_found_just_where_a_plain_search_finds_them(names, text)
 
     expected = {" ".join(name) for name in names if holds(name)}
     assert found(flat(*map(" ".join, names)), " ".join(text)).keys() == expected
+
+
+def test_a_text_with_more_stems_than_letters_has_the_same_matches_in_any_batch():
+    text = "中国经济发展"
+    names = [text[start:end] for start in range(5) for end in range(start + 2, 7)]
+    index = NameIndex.of(flat(*names))
+    for before in ([], ["Ein langer Text ohne einen Namen"]):
+        assert sorted(index.labels[index.find([*before, text]).names]) == list(range(len(names)))
+
+
+def test_only_an_endless_word_is_cut_short():
+    index = NameIndex.of(flat("Japan", "中国"))
+    matches = index.find(["Japan" * 1000, "Japan " * 1000, "中国" * 1000])
+    assert matches.counts.tolist() == [MOST_IN_WORD, 1000, 1000]
 
 
 def test_a_name_inside_a_longer_one_is_marked():
