@@ -28,12 +28,11 @@ def wide_parents(branching: Branching, label_counts: np.ndarray) -> np.ndarray:
     return np.flatnonzero(n_used > MOST_CHILDREN)
 
 
-def learn_tree(branching: Branching, truth: LabelSets, features: csr_array, seed: int) -> Branching:
-    """`truth` is documents × labels with ancestors, and `features` is documents × features."""
-    counts = np.bincount(truth.indices, minlength=branching.n_labels)
-    wide = branching.parent_labels[wide_parents(branching, counts)]
-    if not len(wide):
-        return branching
+def learn_tree(
+    branching: Branching, parents: np.ndarray, truth: LabelSets, features: csr_array, seed: int
+) -> Branching:
+    """Under `parents`. `truth` is documents × labels with ancestors, and `features` documents × features."""
+    counts, wide = np.bincount(truth.indices, minlength=branching.n_labels), branching.parent_labels[parents]
     tree = _Tree(_centroids(truth, features), branching.n_labels, seed)
     for node in wide.tolist():
         children = branching.children[branching.upper_labels == node]

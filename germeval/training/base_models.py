@@ -24,12 +24,19 @@ def learns_tree(corpus: Corpus, recipe: Recipe) -> bool:
 
 
 def fit_base_models(
-    corpus: Corpus, recipe: Recipe, runner: Runner, train_mask: np.ndarray | None = None
+    corpus: Corpus,
+    recipe: Recipe,
+    runner: Runner,
+    train_mask: np.ndarray | None = None,
+    whole: Corpus | None = None,
 ) -> tuple[BaseModels, Batch] | None:
     """The base models and the corpus's features, or None if the views find none.
 
     `train_mask` (documents × models) asks for further classifiers that leave some documents out.
+    If `corpus` is a fold of `whole`, that says which parents are wide: the stacker learns from the folds,
+    so they must have the same kinds of base model as the whole.
     """
+    whole = whole or corpus
     documents, settings = corpus.documents, recipe.calibration
     train_mask = np.ones((len(corpus), 1), bool) if train_mask is None else train_mask
     branching = Branching.of(corpus.taxonomy, recipe.learner.policy)
@@ -45,13 +52,13 @@ def fit_base_models(
     if not channels:
         return None
     batch = Batch.of(documents, channels, matrices)
-    if learns_tree(corpus, recipe):
+    if learns_tree(whole, recipe):
         of_text = [
             matrix for matrix, channel in zip(matrices, channels, strict=True) if not channel.is_optional
         ]
-        branching = learn_tree(
-            branching, corpus.truth, min(of_text or matrices, key=lambda of: of.nnz), recipe.seed
-        )
+        wide = wide_parents(branching, whole.label_counts)
+        sparsest = min(of_text or matrices, key=lambda of: of.nnz)
+        branching = learn_tree(branching, wide, corpus.truth, sparsest, recipe.seed)
     weights = fit_nodes(problem(branching), matrices, runner)
     classifiers = SharedViewClassifiers(branching, channels, weights, settings.floor)
     if settings.kind != "context":

@@ -100,7 +100,7 @@ def _score_refitted(
 ) -> list[OutOfFoldBatch]:
     """By base models of their own, whose vocabulary, IDF and label counts know the training part alone."""
     known = corpus.subset(split.train)
-    if (fitted := fit_base_models(known, recipe, runner)) is None:
+    if (fitted := fit_base_models(known, recipe, runner, whole=corpus)) is None:
         return []
     if isinstance(meta_features, MetaFeatures):
         meta_features = meta_features.with_counts(known.label_counts, len(known))

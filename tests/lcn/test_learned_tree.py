@@ -8,14 +8,14 @@ from germeval import Runner, explain, load_model
 from germeval.corpus import build_corpus
 from germeval.documents import make_document
 from germeval.lcn.branching import ROOT, Branching
-from germeval.lcn.learned_tree import FAN_OUT, learn_tree
+from germeval.lcn.learned_tree import FAN_OUT, MOST_CHILDREN, learn_tree
 from germeval.lcn.walk import Candidates
 from germeval.matrices import label_sets
 from germeval.metrics import expected_calibration_error, micro_scores
 from germeval.recipe import load_recipe
 from germeval.store import save_model
 from germeval.taxonomy import Taxonomy
-from germeval.training import train
+from germeval.training import calibration, train
 
 N_TOPICS, PER_TOPIC = 8, 32
 CODES = [f"{number:03}" for number in range(N_TOPICS * PER_TOPIC)]
@@ -47,7 +47,7 @@ def test_labels_with_like_documents_share_a_hidden_node():
     topics = np.random.default_rng(0).permutation(len(CODES)) // PER_TOPIC
     features = csr_array(np.hstack([np.eye(N_TOPICS)[topics], np.eye(len(CODES))]), dtype=np.float32)
     truth = label_sets([[label] for label in range(len(CODES))], len(CODES))
-    tree = learn_tree(Branching.of(Taxonomy.from_edges([], CODES)), truth, features, seed=0)
+    tree = learn_tree(Branching.of(Taxonomy.from_edges([], CODES)), np.array([0]), truth, features, seed=0)
     leaves = [tree.children_of(parent) for parent in range(1, len(tree))]
     assert sorted(np.concatenate(leaves).tolist()) == list(range(len(CODES)))
     assert np.mean([np.bincount(topics[leaf]).max() / len(leaf) for leaf in leaves]) > 0.7
@@ -74,6 +74,17 @@ def test_it_is_as_accurate_as_one_classifier_for_each_label_and_calibrated(train
     f1, other_f1 = (micro_scores(unseen.truth, of.labels)["f1"] for of in (ours, theirs))
     assert f1 > other_f1 - 0.02 > 0.5
     assert expected_calibration_error(unseen.truth, ours.scores) < 0.04
+
+
+def test_the_folds_of_a_barely_wide_corpus_have_a_tree_and_an_embedding_too(monkeypatch):
+    one_each = list({document.labels: document for document in documents(1000, 0)}.values())
+    corpus = build_corpus(one_each[: MOST_CHILDREN + 1], TAXONOMIES["flat"])
+    folds, fit = [], calibration.fit_base_models
+    monkeypatch.setattr(
+        calibration, "fit_base_models", lambda *a, **k: folds.append(fit(*a, **k)) or folds[-1]
+    )
+    assert train(corpus, load_recipe(overrides={"calibration.folds": 2}), Runner(1)).branching.has_hidden
+    assert [bool(of.embedding and of.classifiers.branching.has_hidden) for of, _ in folds] == [True, True]
 
 
 def test_labels_depend_on_neither_the_batch_nor_the_cores_nor_a_reload(trained, tmp_path):
