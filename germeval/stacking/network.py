@@ -51,6 +51,9 @@ class Network:
         scratch = [np.empty(shape, np.float32) for shape in ((BATCH, n_inputs), (BATCH, hidden), BATCH)]
         moments = np.zeros((3, *weights.shape), np.float32)
         _descend(*given, rates.astype(np.float32), weights, *moments, *scratch)
+        # An input that no example had still has its random weights, which would be noise for one that has it.
+        blank = np.flatnonzero(~sample.any(axis=0))
+        weights[blank[~examples.inputs[:, blank].any(axis=0)]] = 0
         weights[:-1] *= scale[:, None]
         weights[constant] -= (centre[:, None] * weights[:-1]).sum(axis=0)
         return cls(weights)

@@ -37,6 +37,13 @@ def test_the_network_recovers_true_probabilities_though_it_samples_the_misses():
     assert found[chances < 0.05].mean() == pytest.approx(chances[chances < 0.05].mean(), rel=0.15)
 
 
+def test_an_input_that_no_example_had_changes_nothing():
+    inputs = np.c_[np.random.default_rng(0).normal(size=500), np.ones(500), np.zeros(500)]
+    network = Network.fit(examples(inputs, sigmoid(inputs[:, 0])), np.arange(500), 16, 1, 0)
+    without, with_it = network.logits(np.array([[0.5, 1, 0], [0.5, 1, 3]], np.float32), None)
+    assert with_it == pytest.approx(without)
+
+
 def test_platt_is_a_logistic_regression_whose_rare_labels_stay_near_the_shared_curve():
     inputs = np.c_[np.random.default_rng(0).normal(size=20_000), np.ones(20_000)]
     labels = np.where(np.arange(20_000) < 2, 2, np.arange(20_000) % 2)
