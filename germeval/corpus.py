@@ -96,16 +96,20 @@ def build_corpus(
 
 
 def without_unchecked(documents: Iterable[Document]) -> list[Document]:
-    """Leave out the rows of a review that nobody checked, as a model would learn its own guesses."""
+    """Leave out the rows of a review that nobody checked, as their labels are a model's own guesses."""
     given = list(documents)
-    kept = [document for document in given if document.is_checked or not document.is_suggestion]
-    if len(kept) < len(given):
+    kept = [document for document in given if not document.is_unchecked]
+    warn_of_unchecked(len(given) - len(kept))
+    return kept
+
+
+def warn_of_unchecked(n_rows: int) -> None:
+    if n_rows:
         log.warning(
             "Left out %s of a review that nobody checked. If the suggestions are right, pass "
             "`all_checked=True`.",
-            counted(len(given) - len(kept), "row"),
+            counted(n_rows, "row"),
         )
-    return kept
 
 
 def describe_loss(n_labelled: int, n_matched: int) -> str | None:

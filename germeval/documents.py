@@ -98,7 +98,7 @@ class Document:
         The main subject that its file gives it. It is also one of `labels`.
     is_suggestion : bool, default=False
         Whether the labels are a model's, in a row of a review that no editor has changed or approved.
-        Training leaves it out, unless it was read with `all_checked`, which sets `is_checked` too.
+        Training and scoring leave it out, unless it was read with `all_checked`, which sets `is_checked`.
     new_labels : tuple of tuples of str, default=()
         Those of `labels` that an editor has declared to be new to the taxonomy.
     sheet_row : SheetRow, optional
@@ -147,6 +147,11 @@ class Document:
     def size(self) -> int:
         """The number of characters in all fields."""
         return sum(map(len, self.fields.values()))
+
+    @property
+    def is_unchecked(self) -> bool:
+        """Whether its labels are a model's guesses that nobody has confirmed."""
+        return self.is_suggestion and not self.is_checked
 
     @property
     def is_empty(self) -> bool:

@@ -80,7 +80,7 @@ def run(
         raise InputError(f"{test_file}: there are no documents in it. Give --test the file to label.")
     check_answer_ids(folder / ANSWER, test)
     gold = None
-    if any(document.labels for document in test):
+    if any(document.labels and not document.is_unchecked for document in test):
         gold = gold_corpus(
             test,
             corpus.taxonomy,
@@ -91,7 +91,9 @@ def run(
     model = reading.remembered_by(train(corpus, recipe, runner))
     decided = decide_documents(model, test, decision, runner)
     predictions = model.predictions(test, decided)
-    scores = evaluate_decided(model, gold, decided) if gold else {}  # No id repeats, so it is all of `test`.
+    if gold and len(gold) < len(test):  # No id repeats, so it lacks only the unchecked rows of a review.
+        decided = decide_documents(model, gold.documents, decision, runner)
+    scores = evaluate_decided(model, gold, decided) if gold else {}
     with _all_or_nothing(folder) as staging:
         save_model(model, staging / MODEL)
         for name in (ANSWER, SUBMISSION):

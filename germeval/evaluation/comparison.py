@@ -9,7 +9,7 @@ import numpy as np
 
 from germeval.compute.tasks import Runner
 from germeval.errors import InputError
-from germeval.evaluation.matching import NO_LABELS, Matcher, own_taxonomy
+from germeval.evaluation.matching import NO_DOCUMENTS, NO_LABELS, Matcher, own_taxonomy
 from germeval.evaluation.records import SCORE, LabelFile
 from germeval.formats import ReadOptions
 from germeval.formats.frames import GivenLabels, column_names
@@ -60,6 +60,8 @@ def evaluate(
     taxonomy = None if hierarchy is None else as_taxonomy(hierarchy)
     options = replace(options, taxonomy=taxonomy)
     truth = _read("gold", gold, replace(options, predictions=False), runner)
+    if truth.row_of and not truth.n_documents:
+        raise InputError(NO_DOCUMENTS)
     if not truth.places:
         raise InputError(f"{truth.name}: {NO_LABELS}")
     options = replace(options, predictions=True)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
-from germeval.corpus import Corpus, match_labels, merge_repeats, was_split
+from germeval.corpus import Corpus, match_labels, merge_repeats, was_split, without_unchecked
 from germeval.documents import Document
 from germeval.errors import InputError
 from germeval.evaluation.records import KINDS, LABEL, MAIN, LabelFile
@@ -19,6 +19,7 @@ from germeval.wording import counted
 log = logging.getLogger(__name__)
 
 NO_LABELS = 'no document has a label. Give a labelled file, or name its column in `columns={"labels": NAME}`.'
+NO_DOCUMENTS = "There are no documents to score."
 _UNKNOWN, _SHARED = -1, -2
 
 
@@ -38,10 +39,10 @@ def gold_corpus(
     A taxonomy that was inferred from training documents lacks labels that test documents have, and those
     count as missed. In any other only a whole path does, if it `widens`. The rest are unknown labels.
     """
-    merged = merge_repeats(documents)
+    merged = merge_repeats(without_unchecked(documents))
     paths = {path for document in merged for path in document.labels}
     if not paths:
-        raise InputError(f"{merged[0].place}: {NO_LABELS}" if merged else "There are no documents to score.")
+        raise InputError(f"{merged[0].place}: {NO_LABELS}" if merged else NO_DOCUMENTS)
     if widens or taxonomy.is_inferred:
         taxonomy = widen(taxonomy, (path for path in paths if len(path) > 1 or taxonomy.is_inferred))
     return Corpus(merged, taxonomy, match_labels(merged, taxonomy, skip_unknown=skip_unknown))

@@ -3,8 +3,8 @@
 import logging
 import weakref
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, replace
+from itertools import chain, compress
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import Self
@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 
 from germeval.compute.tasks import Runner
+from germeval.corpus import warn_of_unchecked
 from germeval.errors import InputError
 from germeval.formats import ReadOptions
 from germeval.formats.labelled import Record, read_records
@@ -27,6 +28,8 @@ IN_MEMORY = 4_000_000
 KINDS = LABEL, TOP_LABEL, SCORE, MAIN = range(4)
 ENTRY = np.dtype([("row", np.int32), ("kind", np.int8), ("spelling", np.int32), ("score", float)])
 """One mention of a label. The spellings of labels are numbered."""
+LEFT_OUT = -1
+"""In place of a row: a gold document whose labels are a review's unchecked suggestions."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class Packed:
     has_top: np.ndarray
     """(records): whether subtask A is spelled out."""
     has_scores: bool
+    are_unchecked: list[bool]
 
     @classmethod
     def of(cls, records: Sequence[Record]) -> Self:
@@ -55,7 +59,23 @@ class Packed:
         entries["score"][entries["kind"] == SCORE] = list(chain.from_iterable(map(dict.values, scores)))
         ids, places = [record.id for record in records], [record.place for record in records]
         has_top = np.array([record.top_labels is not None for record in records], bool)
-        return cls(ids, places, list(numbers), entries, has_top, bool(scores))
+        are_unchecked = [record.is_unchecked for record in records]
+        return cls(ids, places, list(numbers), entries, has_top, bool(scores), are_unchecked)
+
+    def only(self, is_kept: np.ndarray) -> Self:
+        """Some of the records, with the spellings that they use."""
+        entries = self.entries[is_kept[self.entries["row"]]]
+        entries["row"] = (np.cumsum(is_kept) - 1)[entries["row"]]
+        used, entries["spelling"] = np.unique(entries["spelling"], return_inverse=True)
+        return replace(
+            self,
+            ids=list(compress(self.ids, is_kept)),
+            places=list(compress(self.places, is_kept)),
+            spellings=[self.spellings[number] for number in used.tolist()],
+            entries=entries,
+            has_top=self.has_top[is_kept],
+            are_unchecked=list(compress(self.are_unchecked, is_kept)),
+        )
 
 
 class LabelFile:
@@ -76,7 +96,7 @@ class LabelFile:
         self.top_labels: set[str] = set()
         self.has_scores = self.has_mains = False
         self._numbers: dict[str, int] = {}
-        self._n_records = 0
+        self._n_records = self._n_rows = 0
         self._spool = SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115 (it lives as long as this object)
         weakref.finalize(self, self._spool.close)
         added = [self._add(batch) for batch in chain([Packed.of([])], batches)]
@@ -88,6 +108,8 @@ class LabelFile:
         self._implies_top[rows[~has_top]] = True
         self.n_documents = int(np.count_nonzero(np.diff(self._sorted_rows, prepend=-1)))
         self.n_entries = int(self._starts[-1])
+        if gold is None:
+            warn_of_unchecked(self._n_records - len(rows))
         if len(rows) > self.n_documents and not is_answer:
             repeated = counted(len(rows) - self.n_documents, "record repeats", "records repeat")
             log.warning("%s: %s an id. The labels of one id are united.", name, repeated)
@@ -147,7 +169,10 @@ class LabelFile:
 
     def _add(self, batch: Packed) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Store the entries. For each record, return its row, its number of entries, and `has_top`."""
-        entries, spellings, rows = batch.entries.copy(), batch.spellings, self._rows(batch)
+        rows = self._rows(batch)
+        if not (is_kept := rows != LEFT_OUT).all():
+            batch, rows = batch.only(is_kept), rows[is_kept]
+        entries, spellings = batch.entries.copy(), batch.spellings
         if any(spelling not in self._numbers for spelling in spellings):
             _, firsts = np.unique(entries["spelling"], return_index=True)
             for spelling, record in zip(spellings, entries["row"][firsts].tolist(), strict=True):
@@ -167,10 +192,9 @@ class LabelFile:
         """As with `read_documents`, a record without an id goes by its position."""
         ids = [id or str(position) for position, id in enumerate(batch.ids, self._n_records + 1)]
         self._n_records += len(ids)
-        row_of = self.row_of
         if self.gold is None:
-            return np.array([row_of.setdefault(id, len(row_of)) for id in ids], np.int32)
-        rows = list(map(row_of.get, ids))
+            return np.array(list(map(self._gold_row, ids, batch.are_unchecked)), np.int32)
+        rows = list(map(self.row_of.get, ids))
         if None in rows:  # The organisers' scorer stops there too.
             unknown = rows.index(None)
             raise InputError(
@@ -178,3 +202,12 @@ class LabelFile:
                 "Give the gold labels of the documents that were predicted."
             )
         return np.array(rows, np.int32)
+
+    def _gold_row(self, id: str, is_unchecked: bool) -> int:
+        row = self.row_of.setdefault(id, LEFT_OUT)
+        if is_unchecked:
+            return LEFT_OUT
+        if row == LEFT_OUT:
+            row = self.row_of[id] = self._n_rows
+            self._n_rows += 1
+        return row

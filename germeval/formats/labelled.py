@@ -44,6 +44,7 @@ class Record(NamedTuple):
     """None where subtask A follows from `labels`."""
     scores: dict[str, float] | None = None
     main: str | None = None
+    is_unchecked: bool = False
 
 
 def read_records(
@@ -147,6 +148,7 @@ def _record(document: Document) -> Record:
         list(map(str, top_labels)) if isinstance(top_labels, list) else None,
         scores,
         PATH_SEPARATOR.join(document.main) if document.main else None,
+        document.is_unchecked,
     )
 
 

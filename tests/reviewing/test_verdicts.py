@@ -8,7 +8,7 @@ from xml.sax.saxutils import escape
 import pytest
 from lxml import etree
 
-from germeval import load_model, read_documents
+from germeval import TaxonomyClassifier, evaluate, load_model, read_documents
 from tests.formats.onix.feeds import described, feed, product, save
 from tests.reviewing.editing import edit, rows_of
 
@@ -80,6 +80,34 @@ def test_a_sheet_that_would_be_replaced_is_kept_under_a_number(review, cli, exam
     assert f"reviewed.backup-2{suffix}" in cli("predict", example_model, new, "-o", sheet).err
     assert "backup" not in cli("predict", example_model, new, "-o", sheet).err
     assert [path.read_bytes() for path in sorted(Path().glob("*backup*"))] == [work, untouched]
+
+
+@each_format
+def test_unchecked_suggestions_are_no_gold_labels(review, cli, example, example_model, new, suffix):
+    review("-o", sheet := Path(f"reviewed{suffix}"))
+    cli("predict", example_model, new, "-o", "labels.jsonl")
+    scoring = "evaluate", sheet, "labels.jsonl", "--hierarchy", example.hierarchy, "--json"
+    assert "no documents to score" in cli(*scoring).err
+    assert cli(*scoring, "--all-checked").json["subtask_b"]["f1"] == 1
+
+    edit(sheet, {}, {"reviewed_labels": "Garten"}, {}, {"reviewed_labels": "Ratgeber"})
+    predicted = [row["labels"] for row in rows_of(Path("labels.jsonl"))]
+    alone = evaluate([["Garten"], ["Ratgeber"]], predicted[1:4:2], hierarchy=example.hierarchy)["subtask_b"]
+    done = cli(*scoring)
+    assert "Left out 10 rows" in done.err
+    assert done.json["subtask_b"]["f1"] == pytest.approx(alone["f1"]) != 1
+    assert evaluate(sheet, predicted, hierarchy=example.hierarchy)["subtask_b"] == alone
+    score = TaxonomyClassifier.load(example_model).score(read_documents(sheet))
+    assert score == pytest.approx(alone["f1"])
+
+
+def test_sweep_and_run_score_only_the_checked_rows(review, cli, example, example_model):
+    review("-o", sheet := Path("reviewed.csv"))
+    edit(sheet, {}, {"reviewed_labels": "Garten"})
+    assert cli("sweep", example_model, sheet, "-o", "sweep.svg", "--json").json["documents"] == 1
+    files = "--train", example.train, "--test", sheet, "--hierarchy", example.hierarchy
+    assert cli("run", *files, "--recipe", "fast", "-o", "out", "--json").json["documents"] == 1
+    assert len(labels_in("out/answer.txt")) == 12
 
 
 def test_a_damaged_file_is_kept_as_it_may_be_a_sheet(review):
