@@ -11,6 +11,7 @@ from scipy.sparse import vstack
 from germeval.compute.tasks import Runner
 from germeval.corpus import Corpus
 from germeval.decision import HeldOut
+from germeval.errors import InputError
 from germeval.features.channels import Batch
 from germeval.lcn.branching import ROOT
 from germeval.matrices import choose_entries, values_at
@@ -55,6 +56,11 @@ def fit_stacker(
     if base_models.classifiers.branching.has_hidden:
         splits = map(Split, map(np.flatnonzero, folds.train_mask.T[1:]), folds.held_out)
         at_random = [batch for split in splits for batch in refitted(split, horizons, hidden)]
+        if not at_random:
+            raise InputError(
+                "The documents have too few different texts to learn so many labels from. "
+                "Name the column that holds the text, or give more documents."
+            )
     else:
         scorer = OutOfFoldScorer(
             corpus, base_models, meta_features, horizons, features, folds.train_mask, hidden

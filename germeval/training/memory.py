@@ -11,6 +11,7 @@ from germeval.corpus import Corpus
 from germeval.lcn.branching import ROOT, Branching
 from germeval.lcn.fitting import BLOCK
 from germeval.recipe import Recipe, ViewSettings
+from germeval.training.base_models import learns_tree
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +23,7 @@ PER_ENTRY = 8
 PER_REFERENCE_TERM = 110
 """scikit-learn holds every n-gram as a string in a dictionary before it chooses among them."""
 PER_HELD_OUT = 45_000
-"""The calibrator's inputs for one document."""
+"""The stacker's inputs for one document."""
 SAMPLE = 2000
 CONTAINER_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
 
@@ -51,11 +52,16 @@ def estimate_memory(corpus: Corpus, recipe: Recipe) -> int:
     under = np.where(branching.upper_labels == ROOT, len(corpus), counts[branching.upper_labels])
     # In a wide parent, a block keeps little more than the features of its own children's documents.
     under = np.minimum(under, 2 * BLOCK * counts[branching.children])[used]
-    weights = per_weight * (n_models + 1) * _distinct(under * per_document).sum()
+    weights = per_weight * _distinct(under * per_document).sum()
     index = len(np.unique(branching.upper_labels[used])) * _distinct(len(corpus) * per_document)
 
+    if learns_tree(corpus, recipe):
+        # The folds are fitted one at a time beside the whole, and a document has more candidates.
+        fitting = 2 * (matrix + weights) + 1.5 * PER_HELD_OUT * held_out
+    else:
+        fitting = 1.5 * matrix + (n_models + 1) * weights + PER_HELD_OUT * held_out
     # Joining the batches holds the matrix more than twice; the classifiers come after that.
-    peak = max(2.9 * matrix + counting, 1.5 * matrix + weights + index + PER_HELD_OUT * held_out)
+    peak = max(2.9 * matrix + counting, fitting + index)
     return int(LIBRARIES + PER_CHARACTER * len(corpus) * lengths.total() / len(sample) + peak)
 
 

@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 from germeval import Runner, explain, load_model
 from germeval.corpus import build_corpus
 from germeval.documents import make_document
+from germeval.errors import InputError
 from germeval.lcn.branching import ROOT, Branching
 from germeval.lcn.learned_tree import FAN_OUT, MOST_CHILDREN, learn_tree
 from germeval.lcn.walk import Candidates
@@ -15,7 +16,7 @@ from germeval.metrics import expected_calibration_error, micro_scores
 from germeval.recipe import load_recipe
 from germeval.store import save_model
 from germeval.taxonomy import Taxonomy
-from germeval.training import calibration, train
+from germeval.training import calibration, estimate_memory, train
 
 N_TOPICS, PER_TOPIC = 8, 32
 CODES = [f"{number:03}" for number in range(N_TOPICS * PER_TOPIC)]
@@ -85,6 +86,24 @@ def test_the_folds_of_a_barely_wide_corpus_have_a_tree_and_an_embedding_too(monk
     )
     assert train(corpus, load_recipe(overrides={"calibration.folds": 2}), Runner(1)).branching.has_hidden
     assert [bool(of.embedding and of.classifiers.branching.has_hidden) for of, _ in folds] == [True, True]
+
+
+def test_one_text_under_many_labels_is_refused():
+    alike = [make_document(code, {"body": "Text folgt in Kürze"}, [(code,)]) for code in CODES]
+    with pytest.raises(InputError, match="too few different texts"):
+        train(build_corpus(alike, TAXONOMIES["flat"]), load_recipe(), Runner(1))
+
+
+def test_under_a_tree_more_folds_need_no_more_memory():
+    corpus = build_corpus(documents(1000, 0), TAXONOMIES["flat"])
+
+    def estimate(policy, folds):
+        return estimate_memory(
+            corpus, load_recipe(overrides={"learner.policy": policy, "calibration.folds": folds})
+        )
+
+    assert estimate("siblings", 10) == estimate("siblings", 3)
+    assert estimate("flat", 10) > estimate("flat", 3)
 
 
 def test_labels_depend_on_neither_the_batch_nor_the_cores_nor_a_reload(trained, tmp_path):
