@@ -118,7 +118,7 @@ class CalibrationSettings(Settings):
     floor: float = Field(default=0.005, ge=0, lt=1)
     """The walk leaves a path when a rough estimate of its probability falls below this."""
     min_documents: int = Field(default=60, ge=0)
-    """A smaller corpus gets the Platt sigmoid in place of the context calibrator."""
+    """A smaller corpus gets the Platt sigmoid in place of the stacking network."""
     label_offsets: bool = True
     """Whether each label may shift the shared Platt sigmoid."""
     names: int = Field(default=10, ge=0, le=200)
@@ -128,9 +128,9 @@ class CalibrationSettings(Settings):
     unseen: float = Field(default=0.0, ge=0, le=1)
     """The share of labels whose examples are hidden in one more pass, to learn what a name alone is worth."""
     branches: int = Field(default=10, ge=0, le=200)
-    """How many broad labels the context calibrator knows apart, and sees the probabilities of."""
+    """How many broad labels are inputs of the stacking network, with their probabilities."""
     members: int = Field(default=3, ge=2, le=10)
-    """Calibrators that are averaged. Each leaves a part of the documents out, on which it is measured."""
+    """Networks that are averaged. Each leaves a part of the documents out, on which it is measured."""
     hidden: int = Field(default=32, ge=16, le=512, multiple_of=16)
     epochs: PositiveInt = 10
 

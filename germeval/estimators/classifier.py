@@ -44,6 +44,7 @@ from germeval.recipe import Recipe, load_recipe
 from germeval.store import load_model, save_model
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
 from germeval.training import train
+from germeval.wording import counted
 
 Output = Lists | Indicators | Choices
 
@@ -368,7 +369,9 @@ class TaxonomyClassifier(BaseEstimator):
         if (matrix := as_matrix(X)) is None:
             documents = as_documents(X, options if reads_levels else replace(options, levels=()))
             if width and documents and not any(FEATURES in document.fields for document in documents):
-                raise InputError(f"The model was trained on a matrix. Give one with {width:,} features.")
+                raise InputError(
+                    f"The model was trained on a matrix. Give one with {counted(width, 'feature')}."
+                )
             return documents
         if width is None:
             raise InputError("X holds only numbers, and the model was trained on texts. Give texts.")

@@ -15,9 +15,9 @@ from germeval.lcn.fitting import BLOCK
 from germeval.matrices import LabelSets, keep_entries
 
 MOST_CHILDREN = 128
-"""With examples. A parent of more is wide."""
+"""A parent is wide if more of its children than this have examples."""
 FAN_OUT = 48
-"""At most, of a hidden node."""
+"""The most children that a hidden node may have."""
 LEAST_WEIGHT = 0.04
 """A label's centroid has length 1, and keeps the features that reach this."""
 ROUNDS = 5

@@ -23,7 +23,7 @@ Suggestions = tuple[np.ndarray, np.ndarray]
 BEAM, LABEL_BEAM = 10, 40
 """In a learned tree, the walk keeps so many of a level's hidden nodes, and so many of its labels."""
 BEAM_FLOOR = 0.03
-"""They need only this share of the floor, as their paths are longer."""
+"""Nodes in a beam need only this share of the floor, as their paths are longer."""
 
 
 def path_costs(margins: np.ndarray) -> np.ndarray:
@@ -67,7 +67,7 @@ class Candidates:
         return csr_array((values, self.labels, self.indptr), shape=(len(self.indptr) - 1, n_labels))
 
     def without_hidden(self, n_labels: int) -> "Candidates":
-        """The labels alone. One under hidden nodes gets the margin that its whole way there is worth."""
+        """The labels alone. One under hidden nodes gets a margin for the product of the steps to it."""
         assert self.cosines is not None and self.biases is not None
         is_hidden = np.append(self.labels >= n_labels, False)  # The last is for ROOT.
         kept = np.flatnonzero(~is_hidden[:-1])

@@ -19,12 +19,12 @@ from germeval.lexical.stems import EXACT
 from germeval.matrices import LabelSets, row_entries
 
 PARTS = {"title": ("title", "subtitle"), "body": ("body",)}
-"""Of a document, which are searched apart."""
+"""The parts of a document that are searched separately, each with its fields."""
 PRIOR_MATCHES = 2.0
-"""A name's own record counts beside the usual one as if that had so many matches."""
+"""A name's precision in training is smoothed with this many matches at the mean precision of all names."""
 LEAST_TRUST, MOST_SUGGESTED = 0.015, 15
-"""A name suggests its label if it is among so many most trusted ones of the part, and right that often.
-A short text has so few names that each exact one does."""
+"""A match makes its label a candidate if it has the least trust, and is among the part's most trusted.
+An exact match in a short text needs no least trust."""
 SHORT_TEXT = 30
 """Words."""
 
@@ -104,7 +104,7 @@ class NameMatcher:
 
     @cached_property
     def trust(self) -> np.ndarray:
-        """As `n_matches`: the chance that a match is right. A name that was never met has the usual one."""
+        """As `n_matches`: the smoothed precision of each name. One that training never met has the mean."""
         rates = self.n_right / self.n_matches.clip(1)
         usual = (rates.sum(axis=2, keepdims=True) + 0.3) / (
             (self.n_matches > 0).sum(axis=2, keepdims=True) + 1
@@ -122,13 +122,13 @@ class NameMatcher:
 
     @cached_property
     def first_name(self) -> np.ndarray:
-        """(labels + 1)"""
+        """(labels + 1): where each label's names start in the index."""
         return np.searchsorted(self.index.labels, np.arange(self.label_counts.shape[1] + 1))
 
 
 @dataclass(frozen=True)
 class NameMatches:
-    """Those of a batch."""
+    """The names that were found in a batch, for each of `PARTS`."""
 
     matcher: NameMatcher
     model: int

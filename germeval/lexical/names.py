@@ -30,10 +30,10 @@ class Matches(NamedTuple):
     """(texts + 1)"""
     names: np.ndarray
     qualities: np.ndarray
-    """Of the best place: that of the name's worst word there."""
+    """COMPOUND, INFLECTED or EXACT: how well the name's worst word matches, at the name's best place."""
     counts: np.ndarray
     positions: np.ndarray
-    """Of the first place."""
+    """The number of the word at which the name is first found."""
     are_nested: np.ndarray
     """Whether the best place lies within that of a longer name."""
     occurrences: Occurrences

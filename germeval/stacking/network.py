@@ -20,8 +20,9 @@ WARM_UP_STEPS = 100
 LEAST_STEPS = 500
 """A small corpus gets more epochs, or the network would not have learned by the end."""
 SPREAD, LEAST_SPREAD = 0.5, 0.1
-SURE_REACH = 0.2
-LEAST_CHANCE = 0.07
+"""Inputs are scaled to about the first standard deviation. The second is added to their own."""
+SURE_REACH, LEAST_CHANCE = 0.2, 0.07
+"""Negative sampling: an epoch takes every negative with this reach, and others with at least this chance."""
 
 
 @dataclass(frozen=True)

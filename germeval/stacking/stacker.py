@@ -15,7 +15,7 @@ from germeval.stacking.platt import PlattFeatures, Sigmoid, sigmoid
 from germeval.stacking.text_support import TextSupport
 
 LEAST_IF_NAMED = -5.5
-"""A logit: 0.4%. No training set rules out a label that a title names, so it stays in reach of a ranking."""
+"""The lowest logit (0.4%) of a label that a short text names exactly, so that it can still be ranked."""
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from germeval.formats.arff import DataSet
 from germeval.matrices import with_values
 from germeval.study.learners import LEARNERS, TUNING_LEARNERS, predict_probabilities
 from germeval.study.statistics import Comparison, compare, rank_rows
+from germeval.wording import counted
 
 INNER_FOLDS = 5
 MIN_INSTANCES = 20
@@ -64,8 +65,8 @@ def run_study(data_sets: Sequence[DataSet], protocol: Protocol, runner: Runner) 
     for data in data_sets:
         if len(data.truth) < (needed := max(MIN_INSTANCES, protocol.folds)):
             raise InputError(
-                f"{data.name}: the set has {len(data.truth)} rows, and nested cross-validation needs "
-                f"{needed}. Add rows, or take the set out."
+                f"{data.name}: the set has {counted(len(data.truth), 'row')}, and nested cross-validation "
+                f"needs {needed}. Add rows, or take the set out."
             )
     tasks = [(i, fold) for i in range(len(data_sets)) for fold in range(protocol.folds)]
     shared = tuple(data_sets), protocol

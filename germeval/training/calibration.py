@@ -69,7 +69,7 @@ def fit_stacker(
     examples, owners = _examples([*at_random, *(b for _, batches in periods for b in batches)], corpus)
 
     # The stacker's members each leave out a random part. A period is measured by further members, which
-    # have seen nothing of it or after it. The first period only teaches, unless it is the only one.
+    # have seen nothing of it or after it. The first of several periods is for training only.
     parts = assign_folds(folds.groups, settings.members, recipe.seed + 1)
     measured = periods[1:] or periods
     seen = [parts != part for part in range(settings.members)]
@@ -130,7 +130,7 @@ def _with_correction(horizon: Horizon, forward: Sequence[Scored], corpus: Corpus
 
 
 def _labels_to_hide(corpus: Corpus, recipe: Recipe) -> np.ndarray:
-    """Some of the labels that have examples and no child with any."""
+    """Labels that pass for unseen in one more pass: some that have examples, and no child with any."""
     is_used = corpus.label_counts > 0
     lowest = np.setdiff1d(np.flatnonzero(is_used), corpus.taxonomy.parent_matrix[is_used].indices)
     n_hidden = round(recipe.calibration.unseen * len(lowest))

@@ -13,7 +13,7 @@ from germeval.stacking.horizon import publication_days
 from germeval.training.editions import edition_groups, first_editions
 
 LEAST_PERIOD = 100
-"""Documents. Fewer would teach nothing about the future."""
+"""Documents. Fewer are too few to calibrate on."""
 
 
 class Split(NamedTuple):
