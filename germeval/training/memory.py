@@ -24,6 +24,8 @@ PER_REFERENCE_TERM = 110
 """scikit-learn holds every n-gram as a string in a dictionary before it chooses among them."""
 PER_HELD_OUT = 45_000
 """The stacker's inputs for one document."""
+PER_LABEL = 3500
+"""Its names, its vector and its biases, also if it has no example."""
 SAMPLE = 2000
 CONTAINER_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
 
@@ -56,13 +58,14 @@ def estimate_memory(corpus: Corpus, recipe: Recipe) -> int:
     index = len(np.unique(branching.upper_labels[used])) * _distinct(len(corpus) * per_document)
 
     if learns_tree(corpus, recipe):
-        # The folds are fitted one at a time beside the whole, and a document has more candidates.
-        fitting = 2 * (matrix + weights) + 1.5 * PER_HELD_OUT * held_out
+        # The folds are fitted one at a time beside the whole.
+        fitting = 2 * (matrix + weights) + PER_HELD_OUT * held_out
     else:
         fitting = 1.5 * matrix + (n_models + 1) * weights + PER_HELD_OUT * held_out
     # Joining the batches holds the matrix more than twice; the classifiers come after that.
     peak = max(2.9 * matrix + counting, fitting + index)
-    return int(LIBRARIES + PER_CHARACTER * len(corpus) * lengths.total() / len(sample) + peak)
+    texts = PER_CHARACTER * len(corpus) * lengths.total() / len(sample)
+    return int(LIBRARIES + texts + PER_LABEL * len(corpus.taxonomy) + peak)
 
 
 def warn_if_too_large(corpus: Corpus, recipe: Recipe) -> None:

@@ -106,6 +106,13 @@ def test_under_a_tree_more_folds_need_no_more_memory():
     assert estimate("flat", 10) > estimate("flat", 3)
 
 
+def test_labels_without_examples_need_memory_too():
+    large = Taxonomy.from_edges([], [*CODES, *(f"unused {number}" for number in range(10_000))])
+    corpora = (build_corpus(documents(1000, 0), of) for of in (TAXONOMIES["flat"], large))
+    few, many = (estimate_memory(corpus, load_recipe()) for corpus in corpora)
+    assert 20e6 < many - few < 80e6
+
+
 def test_labels_depend_on_neither_the_batch_nor_the_cores_nor_a_reload(trained, tmp_path):
     model, known, unseen = trained
     some = unseen.documents[:40]
