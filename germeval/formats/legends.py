@@ -1,4 +1,4 @@
-"""Rows below a header that explain the columns: units, formats, or the headings in another language."""
+"""Rows below a header that are no documents: legends that explain the columns, and totals at the end."""
 
 import logging
 import re
@@ -15,6 +15,19 @@ _NOTE = re.compile(
     r"|required|optional",
     re.IGNORECASE,
 )
+_TOTAL = re.compile(r"((grand )?totals?|sum|(gesamt)?(summe|ergebnis)|(ins)?gesamt):?", re.IGNORECASE)
+_AMOUNT = re.compile(r"[-€$£ ]*\d{1,9}([., ]\d+)*[ €%]*")  # Too short for an ISBN.
+
+
+def is_totals(cells: Sequence[str], above: Sequence[str]) -> bool:
+    """Whether a table's last row is a word such as "Total" with amounts, and unlike the row above it."""
+    first, *others = [text for cell in cells if (text := cell.strip())] or [""]
+
+    def in_words(row: Sequence[str]) -> list[int]:
+        return [i for i, cell in enumerate(row) if any(map(str.isalpha, cell))]
+
+    is_sum = _TOTAL.fullmatch(first) and all(map(_AMOUNT.fullmatch, others))
+    return bool(is_sum) and in_words(cells) != in_words(above)
 
 
 def count_legends(rows: Sequence[tuple[str, Sequence[str]]], used: Mapping[str, Sequence[int]]) -> int:

@@ -11,7 +11,7 @@ from germeval.errors import InputError
 from germeval.formats.columns import chosen_columns, field_of, header_score, take_sample
 from germeval.formats.labels import LabelReader
 from germeval.formats.layout import Layout
-from germeval.formats.legends import count_legends
+from germeval.formats.legends import count_legends, is_totals
 from germeval.formats.options import ReadOptions
 from germeval.formats.remembered import for_header, remembered_names
 from germeval.wording import counted
@@ -55,6 +55,7 @@ def read_table(
     rows: Iterator[Row], name: str, options: ReadOptions, *, delimited: bool = False
 ) -> Iterator[Document]:
     """In a `delimited` file a stray delimiter shifts the cells, and an apostrophe guards a formula."""
+    rows = _without_totals(rows)
     head = take_sample(rows, lambda row: sum(map(len, row[1])))
     if not head:
         return
@@ -101,6 +102,18 @@ def read_table(
             first_short,
             counted(n_short, "row has", "rows have"),
         )
+
+
+def _without_totals(rows: Iterator[Row]) -> Iterator[Row]:
+    above, last = None, next(rows, None)
+    for row in rows:
+        if last:
+            yield last
+        above, last = last, row
+    if above and last and is_totals(last[1], above[1]):
+        log.warning("%s: skipped, as %.60r is a row of totals.", last[0], " | ".join(filter(None, last[1])))
+    elif last:
+        yield last
 
 
 def needs_guard(cell: str) -> bool:

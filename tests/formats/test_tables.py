@@ -224,3 +224,22 @@ def test_predict_labels_each_repeated_id_and_counts_the_rows_without_text(cli, e
     records = [(record["id"], record["labels"][:1]) for record in map(json.loads, outcome.out.splitlines())]
     assert records == [("7", ["Belletristik"]), ("8", []), ("7", ["Ratgeber"])]
     assert re.search(r"Warning: .*\b1 .*no text", outcome.err)
+
+
+@pytest.mark.parametrize(
+    ("last", "is_document"),
+    [
+        ("Ergebnis;;;2", False),
+        ("Total;;1.234,50 €;", False),
+        (";Summe;;", False),
+        ("9783579074030;Total;;", True),
+        (";Total;9,99;Krimi", True),
+    ],
+)
+def test_a_last_row_of_totals_is_no_document(tmp_path, caplog, last, is_document):
+    (path := tmp_path / "a.csv").write_text(
+        f"ISBN;Titel;Preis;Genres\n;Summe;;\n9780007232833;Nebel;9,99;Krimi\n{last}\n", encoding="utf-8"
+    )
+    titles = [document.fields["title"] for document in read_documents(path)]
+    assert titles == ["Summe", "Nebel", *["Total"] * is_document]
+    assert ("is a row of totals" in caplog.text) != is_document

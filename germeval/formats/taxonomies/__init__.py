@@ -10,6 +10,7 @@ import orjson
 
 from germeval.errors import InputError
 from germeval.formats.files import format_suffix, input_name
+from germeval.formats.taxonomies.builders import check_spellings
 from germeval.formats.taxonomies.graphs import from_children, from_graph
 from germeval.formats.taxonomies.headed import HEADERS, Table
 from germeval.formats.taxonomies.headerless import from_headerless
@@ -119,7 +120,8 @@ def _parse(contents: str | list[Row], suffix: str, language: str | None) -> Taxo
             return from_turtle(contents, language)
         check_table_size(contents)
     header, rows = take_header(table_rows(contents, is_header))
-    return Table(header, rows, language).taxonomy() if header else from_headerless(list(rows), language)
+    table = Table(header, rows, language).taxonomy() if header else from_headerless(list(rows), language)
+    return check_spellings(table)
 
 
 def _from_json(text: str, language: str | None) -> Taxonomy:

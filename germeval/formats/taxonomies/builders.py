@@ -1,6 +1,5 @@
 """What the shapes of taxonomy files share: building from paths with ids, from codes, and from links."""
 
-import logging
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -10,8 +9,6 @@ from germeval.errors import InputError
 from germeval.formats.taxonomies.graphs import ROOT, from_links
 from germeval.formats.taxonomies.rows import LineError, Row
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
-
-log = logging.getLogger(__name__)
 
 URI = re.compile(r"<(\w+:[^<>]*)>|(\w+://\S+|urn:\S+)")
 _PARTED_CODE = re.compile(r"(.*\w)([.,:/-])(\w+)\.?")
@@ -82,14 +79,32 @@ def from_typed_links(links: Sequence[tuple[str, str]], names: Mapping[str, str] 
     tops = {parent for parent, child in links if child} - {child for parent, child in links if parent}
     roots = {"", *(top for top in tops if top.lower() == "root" and tops <= {top, ""})}
     taxonomy = from_links(((ROOT if p in roots else p, ROOT if c in roots else c) for p, c in links), names)
-    # A parent that was typed in two ways splits its branch. Codes may differ by case, so none are merged.
-    spellings: dict[str, str] = {}
-    for label in taxonomy.labels:
-        first = spellings.setdefault(normalize("NFKC", label).casefold().rstrip("."), label)
-        if first != label and taxonomy.index[first] < taxonomy.n_top:
-            log.warning("%r and %r are two labels. If they are one, spell them alike.", first, label)
-            break
+    return check_spellings(taxonomy, is_linked=True)
+
+
+def check_spellings(taxonomy: Taxonomy, *, is_linked: bool = False) -> Taxonomy:
+    """A parent that was typed in two ways splits its branch. Codes may differ by case, so none are merged.
+
+    In a path the two become siblings. Where rows are linked by their labels, one of them lands at the top.
+    """
+    labels, names, parents = taxonomy.labels, taxonomy.names, taxonomy.parents
+    inner = {parent for above in parents for parent in above}
+    unnamed = [label for label in sorted(inner) if labels[label].endswith(names[label])]
+    suspects = {(_folded(names[label]), parents[label]): label for label in unnamed}
+    for label in range(len(taxonomy)) if suspects else ():
+        typed = labels[label] if is_linked else names[label]
+        key = _folded(typed)
+        twin = suspects.get((key, parents[label]), suspects.get((key, ())) if is_linked else None)
+        if twin is not None and twin != label and names[twin] != typed:
+            raise InputError(
+                f"{names[twin]!r} and {typed!r} would be two labels. If they are one, spell them alike. "
+                "If not, give each a row of its own under the header 'id, parent, name'."
+            )
     return taxonomy
+
+
+def _folded(label: str) -> str:
+    return normalize("NFKC", label).casefold().rstrip(".")
 
 
 def are_parents_with_children(rows: Sequence[Row]) -> bool:

@@ -10,6 +10,7 @@ from germeval.errors import InputError
 from germeval.formats.columns import whole_number
 from germeval.formats.label_columns import level_columns
 from germeval.formats.labels import is_path, split_path
+from germeval.formats.legends import is_totals
 from germeval.formats.taxonomies.builders import (
     are_parents_with_children,
     bare,
@@ -39,6 +40,7 @@ class Table:
         self.name_columns = self._columns("name") or self._columns("class")
 
     def taxonomy(self) -> Taxonomy:
+        self._check_totals()
         roles = self.roles
         if roles[:2] == ["parent", "children"]:
             return from_parents_with_children(self.rows)
@@ -69,6 +71,18 @@ class Table:
         if is_outline and not code_links(self._cells(self.id)):
             return self._from_paths(self._outline_paths())
         return self._from_list()
+
+    def _check_totals(self) -> None:
+        """Without an amount beside it, "Total" is a label like any other."""
+        if (
+            len(self.rows) > 1
+            and is_totals(last := self.rows[-1].cells, self.rows[-2].cells)
+            and any(last[:-1])
+        ):
+            raise LineError(
+                self.rows[-1].line,
+                "this looks like a row of totals. Delete it, or if it is a label, move it up.",
+            )
 
     def _columns(self, role: str) -> list[int]:
         return [i for i, own in enumerate(self.roles) if own == role]

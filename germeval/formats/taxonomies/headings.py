@@ -24,7 +24,10 @@ _ROLES = {
     "description": "(code)?description|beschreibung",
     "class": "category|kategorie|genre|node",
 }
-_IN_LANGUAGE = re.compile(r"(?i)label_(?!id$|code$|name$)([\w-]+)|(?:name|label) ?\(([a-z]{2}(?:-\w+)?)\)")
+_IN_LANGUAGE = re.compile(
+    r"(?i)label(?:_| (?=[a-z]{2}$)(?!n[or]))(?!id$|code$|name$)([\w-]+)"
+    r"|(?:name|label) ?\(([a-z]{2}(?:-\w+)?)\)"
+)
 _QUALIFIED = re.compile(r"(?i)\w+[ _-](id|code|name|category)")
 
 

@@ -79,11 +79,18 @@ def _workbook_rows(stream: BinaryIO, name: str, wanted: str | None) -> list[Row]
     from germeval.formats.xlsx import MAX_COLUMNS, Workbook
 
     workbook = Workbook(stream, name, wanted)
-    for sheet in (sheets := workbook.sheets):
+    for position, sheet in enumerate(sheets := workbook.sheets):
         cells = (
             (n, map(clean_text, texts)) for n, texts, _ in workbook.rows(sheet, name, range(MAX_COLUMNS))
         )
         if rows := list(filled_rows(cells)):
+            may_be_notes = all(len(row.cells) == 1 and not is_path(row.cells[0]) for row in rows)
+            later = sheets[position + 1 :] if may_be_notes else []
+            if others := [other.title for other in later if len(workbook.head(other)) > len(rows)]:
+                raise InputError(
+                    f"{name}: the sheet {sheet.title!r} may hold notes or a flat list of labels. Give "
+                    f"`sheet` the one with the taxonomy: {', '.join(map(repr, [sheet.title, *others]))}."
+                )
             if len(sheets) > 1:
                 log.info("%s: only the sheet %r is read. `sheet` names another.", name, sheet.title)
             return rows

@@ -51,6 +51,11 @@ def from_thema(code_list: Any) -> Taxonomy:
         if phrase != names[code]
     ]
     edges = [(parent, code) for code, parent, _ in codes if parent]
+    if orphan := next((edge for edge in edges if edge[0] not in names), None):
+        raise InputError(
+            f"{orphan[1]!r} has the parent {orphan[0]!r}, which is no code of the list. "
+            "Use the JSON file as EDItEUR publishes it."
+        )
     return Taxonomy.from_edges(edges, names, names, synonyms=synonyms)
 
 

@@ -86,7 +86,16 @@ def test_an_edge_list_reads_the_same_however_it_was_saved(read, way):
 labels = st.text('abÄß&,;"/.0 ', min_size=1, max_size=6).map(lambda text: f"x{text}x")
 
 
-@given(st.sets(labels, min_size=2, max_size=8), st.sampled_from("\t;,|"), st.data())
+@given(
+    st.lists(
+        labels,
+        min_size=2,
+        max_size=8,
+        unique_by=lambda label: unicodedata.normalize("NFKC", label).casefold().rstrip("."),
+    ),
+    st.sampled_from("\t;,|"),
+    st.data(),
+)
 def test_any_labels_survive_a_spreadsheet(tmp_path_factory, names, delimiter, data):
     names = sorted(names)
     edges = [(data.draw(st.sampled_from(names[:i])), names[i]) for i in range(1, len(names))]
@@ -111,12 +120,72 @@ def test_a_tab_in_one_name_is_no_separator(read):
         (f"Grob\tFein\n{TYPED}", "'Grob Fein' is read as labels"),
         ("Genres\nRoman > Krimi\nRoman > Liebe\n", "'Genres' is read as labels"),
         ("Genres\n\nKrimi\nLiebe\n", "'Genres' is read as labels"),
-        ("Reise\tA\nreise\tB\n", "are two labels"),
     ],
 )
 def test_what_looks_like_a_slip_is_pointed_out(read, caplog, text, warning):
     read(text)
     assert warning in caplog.text
+
+
+@pytest.mark.parametrize("slip", ["REISE", "Reise.", "Ｒｅｉｓｅ"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Reise\tA\nReise\tB\n{}\tC\n",
+        "parent,child\nBuch,Reise\nBuch,Roman\n{},C\n",
+        "Buch > Reise > A\nBuch > {} > B\n",
+        "Level 1,Level 2\n{},\nReise,A\nReise,B\n",
+        "id,path\n1,Reise\n2,Reise > A\n3,{} > B\n",
+    ],
+)
+def test_a_parent_in_two_spellings_is_refused(read, text, slip):
+    with pytest.raises(InputError, match=f"(?=.*'{slip}')(?=.*'Reise').* would be two labels"):
+        read(text.format(slip))
+
+
+@pytest.mark.parametrize(
+    ("text", "n_labels"),
+    [
+        ("id,parent,name\nA,,Kunst\na,,Alt\nA1,A,Bild\na1,a,Uralt\n", 4),
+        ("SPORT > Golf\nKINDER > Sport\n", 4),
+        ("Morgen\nmorgen\nAbend\n", 3),
+        ("Level 1,Level 2\nReise,Asien\nReise,Afrika\nGesamt,\n", 4),
+    ],
+)
+def test_labels_that_only_resemble_a_slip_are_kept(read, text, n_labels):
+    assert len(read(text)) == n_labels
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("id,parent,name\n1,,Roman\n2,1,Krimi\nTotal,1,\n", "line 4: this looks like a row of totals"),
+        (
+            '{"CodeList": {"ThemaCodes": {"Code": [{"CodeValue": "A", "CodeDescription": "Kunst"}, '
+            '{"CodeValue": "AB", "CodeDescription": "Theorie", "CodeParent": "a"}]}}}',
+            "'AB' has the parent 'a', which is no code",
+        ),
+    ],
+)
+def test_a_row_that_may_be_no_label_is_refused(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
+
+
+def test_a_first_sheet_that_may_hold_notes_needs_the_sheet_named(tmp_path):
+    workbook = Workbook()
+    workbook.active.append(["Exported on Monday"])
+    workbook.create_sheet("Genres").append(["parent", "child"])
+    workbook["Genres"].append(["Roman", "Krimi"])
+    workbook.save(path := tmp_path / "genres.xlsx")
+    with pytest.raises(InputError, match=r"may hold notes .* 'Sheet', 'Genres'"):
+        read_taxonomy(path)
+    assert read_taxonomy(path, sheet="Genres").labels == ("Roman", "Krimi")
+    assert read_taxonomy(path, sheet="Sheet").labels == ("Exported on Monday",)
+
+
+def test_a_heading_may_give_its_language_after_a_space(read):
+    assert read("uri,Label De,notation\nhttp://x.org/1,Roman,1\n").names == ("Roman",)
 
 
 def test_a_label_that_looks_like_a_heading_is_kept(read):
