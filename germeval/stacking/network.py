@@ -17,7 +17,7 @@ BATCH = 128
 RATE = 0.01
 DECAY = 0.02
 WARM_UP_STEPS = 100
-LEAST_STEPS = 500
+LEAST_STEPS = 150
 """A small corpus gets more epochs, or the network would not have learned by the end."""
 SPREAD, LEAST_SPREAD = 0.5, 0.1
 """Inputs are scaled to about the first standard deviation. The second is added to their own."""
@@ -42,6 +42,8 @@ class Network:
         samples = (rows[random.random(len(rows), np.float32) < chance] for _ in range(epochs))
         order = np.concatenate([random.permutation(sample) for sample in samples])
         steps = np.arange(1, len(order) // BATCH + 1)
+        if not len(steps):
+            return cls(0 * weights)
         rates = RATE * np.minimum(1, steps / WARM_UP_STEPS) * (1 - steps / (len(steps) + 1))
         # Descent is far quicker on standardised inputs. The constant one stays as it is.
         sample = examples.inputs[order[:: 1 + len(order) // 10_000]]

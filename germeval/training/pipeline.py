@@ -117,5 +117,5 @@ def _report_awkward_labels(corpus: Corpus, n_folds: int) -> None:
         f"with more, but fewer than the {n_folds} folds": (counts > 1) & (counts < n_folds),
         "on every document": counts == len(corpus),
     }
-    if found := [f"{of_kind.sum()} {kind}" for kind, of_kind in kinds.items() if of_kind.any()]:
+    if found := [f"{of_kind.sum():,} {kind}" for kind, of_kind in kinds.items() if of_kind.any()]:
         log.info("Of %s: %s.", counted(len(counts), "label"), "; ".join(found))

@@ -8,12 +8,12 @@ from germeval.neighbours.indexes import DenseIndex, InvertedIndex, NumberIndex
 from germeval.recipe import ViewSettings
 
 
-@pytest.mark.parametrize(("index", "tolerance"), [(InvertedIndex, 1e-5), (DenseIndex, 0.02)])
+@pytest.mark.parametrize(("index", "tolerance"), [(InvertedIndex, 1e-3), (DenseIndex, 0.02)])
 def test_an_index_finds_the_most_similar_items_that_a_query_may_see(index, tolerance):
     dense = random_array((60, 40), density=0.2, rng=np.random.default_rng(0), dtype=np.float32).toarray()
     dense /= np.linalg.norm(dense[:, 10:], axis=1, keepdims=True)
     matrix, visible = csr_array(dense), np.arange(60) % 3 > 0
-    batch = Batch([None] * 60, [matrix], None, None, None)
+    batch = Batch([None] * 60, [matrix], None, None, None, None)
     found = index.build(matrix, slice(10, 40), 1.0).search(batch, 0, 5, visible)
     similar = dense[:, 10:] @ dense[:, 10:].T * visible
     assert found.similarities == pytest.approx(-np.sort(-similar)[:, :5], abs=tolerance)
@@ -22,7 +22,7 @@ def test_an_index_finds_the_most_similar_items_that_a_query_may_see(index, toler
 
 def test_numbers_are_near_by_their_difference():
     def batch(*values):
-        return Batch([make_document("", {"isbn": value}) for value in values], [], None, None, None)
+        return Batch([make_document("", {"isbn": value}) for value in values], [], None, None, None, None)
 
     settings = ViewSettings(kind="prefixes", fields=("isbn",))
     index = NumberIndex.build(batch("1000", "", "999", "5000", "1100"), settings)

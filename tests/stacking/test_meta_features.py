@@ -66,7 +66,7 @@ def test_the_inputs_of_each_channel(scored):
 def test_the_inputs_of_each_voter(scored):
     _, predictions, inputs = scored
     found = predictions.candidates
-    assert len(predictions.neighbours) == 3
+    assert len(predictions.neighbours) == 4
     for voter, neighbours in predictions.neighbours:
         similarities = neighbours.similarities[found.rows].astype(float)
         marks = voter.neighbour_labels.toarray()[neighbours.items[found.rows], found.labels[:, None]]
