@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -73,15 +74,22 @@ def fit_stacker(
     parts = assign_folds(folds.groups, settings.members, recipe.seed + 1)
     measured = periods[1:] or periods
     seen = [parts != part for part in range(settings.members)]
-    seen += [np.isin(np.arange(len(corpus)), split.train) for split, _ in measured]
+    # One network's luck would move the correction and review's cut-off from seed to seed.
+    n_each = ceil(settings.members / 3)
+    seen += [np.isin(np.arange(len(corpus)), split.train) for split, _ in measured for _ in range(n_each)]
     job = meta_features, examples, owners, _repeats(corpus.weights, recipe.seed), recipe
     members = list(runner.map(_fit_member, job, list(enumerate(seen)), "Calibrating"))
 
     plain = [batch for batch in at_random if not batch.is_altered]
     random_logits = list(runner.map(_logits, (members[: settings.members], parts), plain))
     forward = [
-        (batch, mean_logits(members[settings.members : last], batch.inputs, batch.candidates.labels))
-        for last, (_, batches) in enumerate(measured, settings.members + 1)
+        (
+            batch,
+            mean_logits(
+                members[settings.members :][: number * n_each], batch.inputs, batch.candidates.labels
+            ),
+        )
+        for number, (_, batches) in enumerate(measured, 1)
         for batch in batches
         if not batch.is_altered
     ]
