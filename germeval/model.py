@@ -5,9 +5,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from hashlib import blake2b
 from itertools import islice, pairwise
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -16,7 +15,8 @@ from germeval.compute.tasks import Runner, batches
 from germeval.decision import Decision, HeldOut, Tuning, decide, main_subjects
 from germeval.decision.confidence import Confidence
 from germeval.decision.exclusion import Exclusion
-from germeval.decision.schemes import Rules, rules_for
+from germeval.decision.results import Decided, Scored
+from germeval.decision.schemes import rules_for
 from germeval.decision.schemes.labels import checked
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
@@ -24,14 +24,12 @@ from germeval.formats.options import ReadOptions, Remembered
 from germeval.lcn.branching import Branching
 from germeval.lcn.node_views import NodeViewClassifiers
 from germeval.matrices import (
-    LabelSets,
     Scores,
     choose_entries,
-    entry_rows,
     keep_entries,
-    rank_entries,
     with_values,
 )
+from germeval.provenance import Provenance, Titles, fingerprints_of
 from germeval.recipe import Recipe
 from germeval.stacking.base_models import BaseModels, BasePredictions
 from germeval.stacking.platt import sigmoid
@@ -41,69 +39,9 @@ from germeval.wording import counted
 
 log = logging.getLogger(__name__)
 
-LEAST_SHOWN = 0.05
-"""A prediction holds the score of each label given, and of every other one that reaches this."""
 UNVISITED_MARGIN = -10.0
 
 Result = TypeVar("Result")
-
-
-class Scored(NamedTuple):
-    """Each matrix is documents × labels."""
-
-    scores: Scores
-    """Subtask B."""
-    top_scores: Scores
-    """Subtask A."""
-    text_support: LabelSets
-    """The labels that the text alone speaks for."""
-
-
-class Decided(NamedTuple):
-    """The labels of some documents, as matrices. `Model.predictions` spells them out."""
-
-    scores: Scores
-    labels: LabelSets
-    top_labels: LabelSets
-    confidence: Confidence
-    rules: Rules
-    excluded: frozenset[int] = frozenset()
-    """None of the matrices holds these labels."""
-
-    def shown_scores(self, *, all_scores: bool = False, top: int | None = None) -> Scores:
-        """The scores that a prediction holds, rounded as it does."""
-        scores, labels = self.scores, self.labels
-        given = entry_rows(labels) * np.int64(labels.shape[1]) + labels.indices
-        is_shown = rank_entries(scores) < top if top else (scores.data >= LEAST_SHOWN) | all_scores
-        low = np.flatnonzero(~is_shown)
-        keys = entry_rows(scores)[low] * np.int64(labels.shape[1]) + scores.indices[low]
-        is_shown[low] = np.append(given, -1)[given.searchsorted(keys)] == keys
-        shown = keep_entries(scores, is_shown)
-        return with_values(shown, shown.data.astype(float).round(6))
-
-
-class Titles(NamedTuple):
-    """Of the training documents, as the voters number them. They are no part of the model file."""
-
-    ids: list[str]
-    titles: list[str]
-
-
-@dataclass(frozen=True, eq=False)
-class Provenance:
-    """What a model was trained on, in counts. None stands for what a file of format 1 does not tell."""
-
-    n_documents: int | None = None
-    n_checked: int | None = None
-    n_with_main: int | None = None
-    n_dated: int | None = None
-    days: tuple[int, int] | None = None
-    """The first and the last date of publication, as YYYYMMDD."""
-    label_counts: np.ndarray | None = None
-    """How many documents stand at or below each label."""
-    trained_on: str | None = None
-    """The day of training, as YYYY-MM-DD."""
-    release: str | None = None
 
 
 @dataclass(frozen=True)
@@ -117,7 +55,7 @@ class Model:
     recipe : Recipe
         The settings that it was trained with.
     base_models : BaseModels
-        The node classifiers and the nearest-neighbour voters.
+        The node classifiers, the nearest-neighbour voters, the name matcher and the embedding.
     stacker : Stacker or None
         Turns their predictions into probabilities. A model without one gives margins.
     tuning : Tuning
@@ -382,11 +320,6 @@ def check_top(top: int | None, all_scores: bool) -> None:
         raise InputError(f"`top` is {top}. Give 1 or more.")
     if top is not None and all_scores:
         raise InputError("`top` and `all_scores=True` both say which scores are given. Choose one.")
-
-
-def fingerprints_of(documents: Sequence[Document]) -> np.ndarray:
-    texts = (document.text.encode(errors="replace") for document in documents)
-    return np.frombuffer(b"".join(blake2b(text, digest_size=8).digest() for text in texts), "<u8")
 
 
 def count_unscored(scores: Scores) -> int:

@@ -12,11 +12,12 @@ from germeval.corpus import Corpus
 from germeval.decision import Decision
 from germeval.decision.publisher import at_least_one
 from germeval.decision.ranking import best_labels
+from germeval.decision.results import Decided
 from germeval.documents import Document
 from germeval.formats.frames import GivenLabels
 from germeval.matrices import LabelSets, Scores, entry_rows, keep_entries, label_sets, values_at, with_values
 from germeval.metrics import suggestions
-from germeval.model import Decided, Model
+from germeval.model import Model
 from germeval.taxonomy import LabelPath, Taxonomy
 
 MOST_PARENTS = 1.25

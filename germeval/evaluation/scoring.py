@@ -11,10 +11,11 @@ from germeval.compute.tasks import SERIAL, Runner
 from germeval.corpus import Corpus, was_split
 from germeval.decision import Decision
 from germeval.decision.confidence import Confidence
+from germeval.decision.results import Decided
 from germeval.documents import Document
 from germeval.matrices import Scores, label_sets
 from germeval.metrics import Evaluation, Labelling
-from germeval.model import Decided, Model, count_unscored, warn_of_unscored
+from germeval.model import Model, count_unscored, warn_of_unscored
 from germeval.taxonomy import Taxonomy
 from germeval.training.main_subject import given_mains
 

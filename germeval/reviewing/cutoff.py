@@ -13,11 +13,12 @@ import numpy as np
 
 from germeval.compute.tasks import Runner
 from germeval.decision import Decision, HeldOut
+from germeval.decision.results import Decided
 from germeval.documents import Document, Prediction, publication_day
 from germeval.errors import InputError
 from germeval.features.channels import Channel
 from germeval.matrices import LabelSets, entry_rows, values_at
-from germeval.model import Decided, Model
+from germeval.model import Model
 from germeval.stacking.platt import fit_logit_line, logit, sigmoid
 from germeval.taxonomy import Taxonomy
 

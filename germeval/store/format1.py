@@ -7,7 +7,7 @@ import numpy as np
 
 from germeval.features.language import packaged_stop_list
 from germeval.features.terms import hash_lines
-from germeval.model import Titles
+from germeval.provenance import Titles
 
 LABEL_INPUTS = (
     *("label.log_count", "label.log_share_of_parent", "constant"),

@@ -18,9 +18,10 @@ from germeval.lcn.weights import NodeWeights
 from germeval.lexical.matcher import NameMatcher
 from germeval.lexical.names import NameIndex
 from germeval.lexical.stems import StemTable
-from germeval.model import Model, Provenance, Titles
+from germeval.model import Model
 from germeval.neighbours.indexes import DenseIndex, Index, InvertedIndex, NumberIndex
 from germeval.neighbours.votes import Voter
+from germeval.provenance import Provenance, Titles
 from germeval.stacking.base_models import BaseModels
 from germeval.stacking.horizon import Horizon
 from germeval.stacking.meta_features import MetaFeatures

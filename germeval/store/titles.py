@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from germeval.formats.files import atomic_write
-from germeval.model import Titles
+from germeval.provenance import Titles
 from germeval.store.schema import Part
 
 log = logging.getLogger(__name__)

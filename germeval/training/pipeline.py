@@ -12,7 +12,8 @@ from germeval.decision.threshold import tune_threshold
 from germeval.documents import USUAL_FIELDS
 from germeval.errors import InputError
 from germeval.features.language import with_language
-from germeval.model import Model, Provenance, Titles, fingerprints_of
+from germeval.model import Model
+from germeval.provenance import Provenance, Titles, fingerprints_of
 from germeval.recipe import Recipe
 from germeval.stacking.horizon import publication_days
 from germeval.training.base_models import fit_base_models, learns_tree
