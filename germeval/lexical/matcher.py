@@ -82,11 +82,10 @@ class NameMatcher:
         label_counts = np.stack([corpus.truth[seen].sum(axis=0) for seen in train_mask.T])
         return cls(index, corpus.taxonomy.lineage, label_counts, n_matches, n_right)
 
-    def final(self) -> Self:
-        """Model 0 alone."""
-        return replace(
-            self, label_counts=self.label_counts[:1], n_matches=self.n_matches[:1], n_right=self.n_right[:1]
-        )
+    def only(self, model: int) -> Self:
+        """With this one as model 0, and no other."""
+        counts = {name: getattr(self, name)[[model]] for name in ("label_counts", "n_matches", "n_right")}
+        return replace(self, **counts)
 
     def without_examples_of(self, is_left_out: np.ndarray) -> Self:
         """As if no training document had these labels."""

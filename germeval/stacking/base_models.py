@@ -44,7 +44,7 @@ class BaseModels:
     def final(self) -> "BaseModels":
         """Without the models that left a fold out."""
         return replace(
-            self, classifiers=self.classifiers.final(), matcher=self.matcher and self.matcher.final()
+            self, classifiers=self.classifiers.final(), matcher=self.matcher and self.matcher.only(0)
         )
 
     def predict(self, batch: Batch, model: int = 0, train_mask: np.ndarray | None = None) -> BasePredictions:

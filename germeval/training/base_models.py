@@ -15,6 +15,7 @@ from germeval.lexical.matcher import NameMatcher
 from germeval.neighbours.votes import fit_voters
 from germeval.recipe import Recipe
 from germeval.stacking.base_models import BaseModels
+from germeval.training.folds import Folds
 
 
 def learns_tree(corpus: Corpus, recipe: Recipe) -> bool:
@@ -23,12 +24,21 @@ def learns_tree(corpus: Corpus, recipe: Recipe) -> bool:
     return is_allowed and len(wide_parents(Branching.of(corpus.taxonomy), corpus.label_counts)) > 0
 
 
+def fit_matcher(corpus: Corpus, recipe: Recipe, folds: Folds, runner: Runner) -> NameMatcher | None:
+    """One search of the texts serves the whole corpus, then each fold, then each period."""
+    if recipe.calibration.kind != "context" or not recipe.calibration.matches:
+        return None
+    earlier = [np.isin(np.arange(len(corpus)), period.train) for period in folds.periods]
+    return NameMatcher.fit(corpus, np.column_stack([folds.train_mask, *earlier]), runner)
+
+
 def fit_base_models(
     corpus: Corpus,
     recipe: Recipe,
     runner: Runner,
     train_mask: np.ndarray | None = None,
     whole: Corpus | None = None,
+    matcher: NameMatcher | None = None,
 ) -> tuple[BaseModels, Batch] | None:
     """The base models and the corpus's features, or None if the views find none.
 
@@ -64,6 +74,5 @@ def fit_base_models(
     if settings.kind != "context":
         return BaseModels(classifiers, []), batch
     voters = fit_voters(channels, batch, corpus.truth, corpus.taxonomy, settings.names)
-    matcher = NameMatcher.fit(corpus, train_mask, runner) if settings.matches else None
     embedding = JointEmbedding.fit(corpus, channels, batch, recipe.seed) if branching.has_hidden else None
     return BaseModels(classifiers, voters, matcher, embedding), batch

@@ -15,6 +15,7 @@ from germeval.decision import HeldOut
 from germeval.errors import InputError
 from germeval.features.channels import Batch
 from germeval.lcn.branching import ROOT
+from germeval.lexical.matcher import NameMatcher
 from germeval.matrices import choose_entries, values_at
 from germeval.recipe import Recipe
 from germeval.stacking.base_models import BaseModels
@@ -45,18 +46,22 @@ def fit_stacker(
     meta_features: MetaFeatures | PlattFeatures = PlattFeatures.fit(base_models, corpus.taxonomy)
     if settings.kind == "context" and folds.groups.max() + 1 >= settings.min_documents:
         meta_features = MetaFeatures.fit(base_models, corpus.taxonomy, corpus.truth, settings.branches)
-    refitted = partial(_score_refitted, corpus, recipe, meta_features, runner)
+    refitted = partial(_score_refitted, corpus, recipe, meta_features, base_models.matcher, runner)
     periods = [
         (split, batches)
-        for split in folds.periods
-        if (batches := refitted(split, years_after(end_of_training(folds.days[split.train]), folds.days)))
+        for model, split in enumerate(folds.periods, folds.train_mask.shape[1])
+        if (
+            batches := refitted(
+                model, split, years_after(end_of_training(folds.days[split.train]), folds.days)
+            )
+        )
     ]
     horizon = _horizon(folds.days, [batch for _, batches in periods for batch in batches])
     horizons = years_after(horizon.end, folds.days).clip(max=horizon.longest) if horizon else folds.days * 0.0
     hidden = _labels_to_hide(corpus, recipe)
     if base_models.classifiers.branching.has_hidden:
         splits = map(Split, map(np.flatnonzero, folds.train_mask.T[1:]), folds.held_out)
-        at_random = [batch for split in splits for batch in refitted(split, horizons, hidden)]
+        at_random = [batch for pair in enumerate(splits, 1) for batch in refitted(*pair, horizons, hidden)]
         if not at_random:
             raise InputError(
                 "The documents have too few different texts to learn so many labels from. "
@@ -82,13 +87,9 @@ def fit_stacker(
 
     plain = [batch for batch in at_random if not batch.is_altered]
     random_logits = list(runner.map(_logits, (members[: settings.members], parts), plain))
+    later = members[settings.members :]
     forward = [
-        (
-            batch,
-            mean_logits(
-                members[settings.members :][: number * n_each], batch.inputs, batch.candidates.labels
-            ),
-        )
+        (batch, mean_logits(later[: number * n_each], batch.inputs, batch.candidates.labels))
         for number, (_, batches) in enumerate(measured, 1)
         for batch in batches
         if not batch.is_altered
@@ -107,14 +108,17 @@ def _score_refitted(
     corpus: Corpus,
     recipe: Recipe,
     meta_features: MetaFeatures | PlattFeatures,
+    matcher: NameMatcher | None,
     runner: Runner,
+    model: int,
     split: Split,
     horizons: np.ndarray,
     hidden_labels: np.ndarray | None = None,
 ) -> list[OutOfFoldBatch]:
     """By base models of their own, whose vocabulary, IDF and label counts know the training part alone."""
     known = corpus.subset(split.train)
-    if (fitted := fit_base_models(known, recipe, runner, whole=corpus)) is None:
+    fitted = fit_base_models(known, recipe, runner, whole=corpus, matcher=matcher and matcher.only(model))
+    if fitted is None:
         return []
     if isinstance(meta_features, MetaFeatures):
         meta_features = meta_features.with_counts(known.label_counts, len(known))

@@ -16,7 +16,7 @@ from germeval.model import Model
 from germeval.provenance import Provenance, Titles, fingerprints_of
 from germeval.recipe import Recipe
 from germeval.stacking.horizon import publication_days
-from germeval.training.base_models import fit_base_models, learns_tree
+from germeval.training.base_models import fit_base_models, fit_matcher, learns_tree
 from germeval.training.calibration import fit_stacker
 from germeval.training.folds import Folds
 from germeval.training.main_subject import fit_main_rates
@@ -45,7 +45,8 @@ def fit_model(corpus: Corpus, recipe: Recipe, runner: Runner) -> Model:
     folds = Folds.of(corpus.documents, recipe.calibration, recipe.seed) if recipe.is_calibrated else None
     # A learned tree has seen its documents' labels, so under one each fold needs base models of its own.
     train_mask = folds.train_mask if folds and not learns_tree(corpus, recipe) else None
-    fitted = fit_base_models(corpus, recipe, runner, train_mask)
+    matcher = fit_matcher(corpus, recipe, folds, runner) if folds else None
+    fitted = fit_base_models(corpus, recipe, runner, train_mask, matcher=matcher)
     if fitted is None:
         raise _nothing_to_read(corpus, recipe)
     stacker, tuning = None, Tuning(0.0, 0.0, calibrated=False)
