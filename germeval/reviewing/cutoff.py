@@ -29,6 +29,8 @@ PRECISIONS = (0.9, 0.8)
 MARGIN = 3.5
 """Over the root of the number of documents that could be accepted: the logits by which their precision must
 pass the wanted one. That is between one and two standard errors of the fitted curve's height."""
+LEAST_ACCEPTED = 10
+"""Held-out documents. Fewer would prove nothing."""
 LEAST_FITTED = 0.5
 """Documents of a lower confidence say little about those that are accepted."""
 LEAST_PRIORITY = 0.0001
@@ -133,7 +135,7 @@ class Acceptance:
         expected = np.cumsum(self.written * sigmoid(slope * logits + intercept)) / np.cumsum(self.written)
         odds = precision * np.exp(MARGIN / np.sqrt(max(len(logits), 1)))
         holding = self.confidence[expected >= odds / (odds + 1 - precision)]
-        return float(holding[-1]) if len(holding) and precision < 1 else None
+        return float(holding[-1]) if len(holding) >= LEAST_ACCEPTED and precision < 1 else None
 
 
 def check_precision(precision: float) -> None:

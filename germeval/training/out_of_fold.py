@@ -87,7 +87,7 @@ class OutOfFoldScorer:
 
     def _run(self, task: Task) -> OutOfFoldBatch:
         base_models = self._without_hidden if task.hides_labels else self.base_models
-        meta_features = self._meta_features[task.model]
+        meta_features = self.meta_features
         if task.hides_labels:
             assert isinstance(meta_features, MetaFeatures) and self.hidden_labels is not None
             counts = meta_features.label_counts * ~self.hidden_labels
@@ -138,14 +138,6 @@ class OutOfFoldScorer:
             ]
             for seen in self.train_mask.T
         ]
-
-    @cached_property
-    def _meta_features(self) -> list[MetaFeatures | PlattFeatures]:
-        """For each model, with its own label counts. One that held the scored document would give it away."""
-        whole, truth = self.meta_features, self.corpus.truth
-        if self.train_mask is None or not isinstance(whole, MetaFeatures):
-            return [whole] * (1 if self.train_mask is None else self.train_mask.shape[1])
-        return [whole.with_counts(truth[seen].sum(axis=0), seen.sum()) for seen in self.train_mask.T]
 
     @cached_property
     def _without_hidden(self) -> BaseModels:
