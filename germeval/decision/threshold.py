@@ -1,5 +1,6 @@
 """One threshold for all documents and labels, and two ways to tune it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,9 +28,9 @@ def apply_threshold(scores: Scores, threshold: float) -> LabelSets:
     return chosen
 
 
-def sweep(scores: Scores, truth: LabelSets) -> Sweep:
+def sweep(scores: Scores, truth: LabelSets, also_at: Sequence[float] = ()) -> Sweep:
     """What `apply_threshold` scores across the range of the probabilities or margins."""
-    thresholds = _grid(scores)
+    thresholds = np.union1d(_grid(scores), also_at)
     given = _count_reaching(scores.data, thresholds)
     right = _count_reaching(scores.data[values_at(truth, scores)], thresholds)
     return Sweep(

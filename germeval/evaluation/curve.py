@@ -66,7 +66,7 @@ def _curve(
         return micro_scores(truth, taxonomy.close(given))
 
     return Curve(
-        sweep(scores, truth),
+        sweep(scores, truth, [threshold]),
         threshold,
         at_threshold=scored(apply_threshold(scores, threshold)),
         pt_f1=scored(probabilistic_threshold(scores, "f1")) if tuning.calibrated else None,
