@@ -159,7 +159,7 @@ def time_library(table, model, hierarchy):
         write_report(findings, sample.page, title="Timings", subtitle="")
 
     for rule in RULES:
-        row(f"predict, `{rule}`", work=partial(label, rule), repeats=3 if rule == RULES[0] else 1)
+        row(f"predict, `{rule}`", work=partial(label, rule), repeats=3 if rule == "threshold" else 1)
     for name, suffix in READ.items():
         row(f"read {name}", work=partial(read, suffix))
     for name, suffix in WRITTEN.items():
@@ -207,7 +207,7 @@ def time_commands(table, model, hierarchy):
             partial(predict, suffix, WRITTEN[output], RULES[0]),
             repeats=repeats,
         )
-    for rule in RULES[1:]:
+    for rule in list(RULES)[1:]:
         row(f"predict, `{rule}`", partial(predict, ".jsonl", ".jsonl", rule))
     row("check", lambda s: ("check", s.gold, "--hierarchy", hierarchy))
     row("explain", lambda s: ("explain", model, s.source(".jsonl")))
