@@ -204,7 +204,7 @@ def time_commands(table, model, hierarchy):
         output, repeats = PAIRED.get(name, name), 3 if name in ("JSON Lines", "CSV") else 1
         row(
             f"predict, {name} to {output}",
-            partial(predict, suffix, WRITTEN[output], RULES[0]),
+            partial(predict, suffix, WRITTEN[output], "threshold"),
             repeats=repeats,
         )
     for rule in list(RULES)[1:]:
