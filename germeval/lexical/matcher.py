@@ -71,7 +71,7 @@ class NameMatcher:
         n_matches, n_right, first = np.zeros(shape, np.int32), np.zeros(shape, np.int32), 0
         for found in runner.map(_find, index, batches(corpus.documents, Document.size), "Matching names"):
             for part, matches in enumerate(found):
-                rows = first + _rows(matches)
+                rows = first + matches.rows
                 is_right = corpus.truth[rows, index.labels[matches.names]] if len(rows) else np.zeros(0, bool)
                 for model, seen in enumerate(train_mask[rows].T):
                     for counts, own in ((n_matches, seen), (n_right, seen & is_right)):
@@ -142,14 +142,14 @@ class NameMatches:
         for matches in self.parts:
             plain = _are_plain(matches)
             is_named[
-                candidates.find(_rows(matches)[plain], self.matcher.index.labels[matches.names[plain]])
+                candidates.find(matches.rows[plain], self.matcher.index.labels[matches.names[plain]])
             ] = True
         return is_named[:-1]
 
     def suggest(self) -> Suggestions:
         found = []
         for part, matches in enumerate(self.parts):
-            rows, trust = _rows(matches), self._of_matches(self.matcher.trust, part)
+            rows, trust = matches.rows, self._of_matches(self.matcher.trust, part)
             best = best_in_rows(rows, trust * (_are_plain(matches) | (trust >= LEAST_TRUST)), MOST_SUGGESTED)
             found.append((rows[best], self.matcher.index.labels[matches.names[best]]))
         return row_entries(self.matcher.lineage, *map(np.concatenate, zip(*found, strict=True)))
@@ -159,7 +159,7 @@ class NameMatches:
         matcher, index = self.matcher, self.matcher.index
         for part, matches in enumerate(self.parts):
             own = inputs[:, first + part * len(MatchInput) :]
-            rows, trust = _rows(matches), self._of_matches(matcher.trust, part)
+            rows, trust = matches.rows, self._of_matches(matcher.trust, part)
             entries = candidates.find(rows, index.labels[matches.names])
             at = np.flatnonzero(entries >= 0)
             at = at[np.lexsort((-trust[at], entries[at]))]
@@ -195,12 +195,8 @@ def _find(index: NameIndex, documents: Sequence[Document]) -> list[Matches]:
     return [index.find(field_texts(documents, fields)) for fields in PARTS.values()]
 
 
-def _rows(matches: Matches) -> np.ndarray:
-    return np.repeat(np.arange(len(matches.starts) - 1), np.diff(matches.starts))
-
-
 def _are_plain(matches: Matches) -> np.ndarray:
-    return (matches.qualities == EXACT) & (matches.occurrences.n_words[_rows(matches)] <= SHORT_TEXT)
+    return (matches.qualities == EXACT) & (matches.occurrences.n_words[matches.rows] <= SHORT_TEXT)
 
 
 @kernel

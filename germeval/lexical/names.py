@@ -28,6 +28,8 @@ class Matches(NamedTuple):
 
     starts: np.ndarray
     """(texts + 1)"""
+    rows: np.ndarray
+    """The text of each match."""
     names: np.ndarray
     qualities: np.ndarray
     """COMPOUND, INFLECTED or EXACT: how well the name's worst word matches, at the name's best place."""
@@ -92,7 +94,8 @@ class NameIndex:
             longest=np.zeros(found.n_words.max(initial=0) + 1, np.int64),
             starts=starts,
         )
-        return Matches(starts, names, qualities, counts, positions, are_nested, found)
+        rows = np.repeat(np.arange(len(texts)), np.diff(starts))
+        return Matches(starts, rows, names, qualities, counts, positions, are_nested, found)
 
 
 def _phrases(name: str) -> Iterator[tuple[str, ...]]:

@@ -28,7 +28,7 @@ def fit_matcher(corpus: Corpus, recipe: Recipe, folds: Folds, runner: Runner) ->
     """One search of the texts serves the whole corpus, then each fold, then each period."""
     if recipe.calibration.kind != "context" or not recipe.calibration.matches:
         return None
-    earlier = [np.isin(np.arange(len(corpus)), period.train) for period in folds.periods]
+    earlier = [period.train_mask(len(corpus)) for period in folds.periods]
     return NameMatcher.fit(corpus, np.column_stack([folds.train_mask, *earlier]), runner)
 
 

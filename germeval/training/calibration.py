@@ -30,7 +30,7 @@ from germeval.training.base_models import fit_base_models
 from germeval.training.folds import Folds, Split, assign_folds
 from germeval.training.out_of_fold import OutOfFoldBatch, OutOfFoldScorer
 
-Scored = tuple[OutOfFoldBatch, np.ndarray]
+BatchLogits = tuple[OutOfFoldBatch, np.ndarray]
 """A batch, and the logits of a member that has not seen it."""
 
 
@@ -81,7 +81,7 @@ def fit_stacker(
     seen = [parts != part for part in range(settings.members)]
     # One network's luck would move the correction and review's cut-off from seed to seed.
     n_each = ceil(settings.members / 3)
-    seen += [np.isin(np.arange(len(corpus)), split.train) for split, _ in measured for _ in range(n_each)]
+    seen += [split.train_mask(len(corpus)) for split, _ in measured for _ in range(n_each)]
     job = meta_features, examples, owners, _repeats(corpus.weights, recipe.seed), recipe
     members = list(runner.map(_fit_member, job, list(enumerate(seen)), "Calibrating"))
 
@@ -133,7 +133,7 @@ def _horizon(days: np.ndarray, batches: Sequence[OutOfFoldBatch]) -> Horizon | N
     return Horizon(end_of_training(days), usual, longest)
 
 
-def _with_correction(horizon: Horizon, forward: Sequence[Scored], corpus: Corpus) -> Horizon:
+def _with_correction(horizon: Horizon, forward: Sequence[BatchLogits], corpus: Corpus) -> Horizon:
     logits = np.concatenate([logits for _, logits in forward])
     targets = np.concatenate([_targets(batch, corpus) for batch, _ in forward])
     likely = logits > LEAST_CORRECTED
@@ -193,7 +193,7 @@ def _logits(shared: tuple[list[Network | Sigmoid], np.ndarray], batch: OutOfFold
     return logits
 
 
-def _held_out(stacker: Stacker, scored: Sequence[Scored], corpus: Corpus) -> HeldOut:
+def _held_out(stacker: Stacker, scored: Sequence[BatchLogits], corpus: Corpus) -> HeldOut:
     batches = [batch for batch, _ in scored]
     parts = [stacker.probabilities(logits, batch.candidates, batch.horizons) for batch, logits in scored]
     probabilities = vstack(parts, format="csr")

@@ -22,6 +22,9 @@ class Split(NamedTuple):
     train: np.ndarray
     test: np.ndarray
 
+    def train_mask(self, n_documents: int) -> np.ndarray:
+        return np.isin(np.arange(n_documents), self.train)
+
 
 def assign_folds(groups: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
     """A random fold for each document, the same for all of a group."""
