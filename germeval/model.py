@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import islice
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,20 +15,15 @@ from germeval.compute.tasks import Runner, batches
 from germeval.decision import Decision, HeldOut, Tuning, decide, main_subjects
 from germeval.decision.confidence import Confidence
 from germeval.decision.exclusion import Exclusion
+from germeval.decision.predictions import make_predictions
 from germeval.decision.results import Decided, Scored
 from germeval.decision.schemes import rules_for
-from germeval.decision.schemes.labels import checked
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.formats.options import ReadOptions, Remembered
 from germeval.lcn.branching import Branching
 from germeval.lcn.node_views import NodeViewClassifiers
-from germeval.matrices import (
-    Scores,
-    choose_entries,
-    keep_entries,
-    with_values,
-)
+from germeval.matrices import Scores, choose_entries, keep_entries, with_values
 from germeval.provenance import Provenance, Titles, fingerprints_of
 from germeval.recipe import Recipe
 from germeval.stacking.base_models import BaseModels, BasePredictions
@@ -38,8 +33,6 @@ from germeval.taxonomy import Taxonomy, base_language
 from germeval.wording import counted
 
 log = logging.getLogger(__name__)
-
-UNVISITED_MARGIN = -10.0
 
 Result = TypeVar("Result")
 
@@ -267,59 +260,10 @@ class Model:
         all_scores: bool = False,
         top: int | None = None,
     ) -> list[Prediction]:
-        check_top(top, all_scores)
-        calibrated = self.tuning.calibrated
-        found = zip(
-            documents,
-            self.ids_by_row(decided.labels),
-            self.ids_by_row(decided.top_labels),
-            self._scores_by_row(decided.shown_scores(all_scores=all_scores)),
-            self._label_ids[self.main_subjects(decided)].tolist(),
-            decided.confidence.mean.tolist(),
-            decided.confidence.is_acceptable.tolist(),
-            strict=True,
+        mains, calibrated = self.main_subjects(decided), self.tuning.calibrated
+        return make_predictions(
+            documents, decided, mains, self.taxonomy, calibrated=calibrated, all_scores=all_scores, top=top
         )
-        made = [
-            Prediction(d.id, given, tops, scores, calibrated, main, confidence=mean, is_acceptable=acceptable)
-            for d, given, tops, scores, main, mean, acceptable in found
-        ]
-        if all_scores:
-            self._give_all_scores(made, decided.excluded)
-        elif top:
-            self._give_top_scores(made, decided.shown_scores(top=top))
-        return [checked(decided.rules, prediction, self.taxonomy) for prediction in made]
-
-    @cached_property
-    def _label_ids(self) -> np.ndarray:
-        """Ends in None, for the index -1."""
-        return np.array([*self.taxonomy.labels, None], object)
-
-    def ids_by_row(self, matrix: csr_array) -> list[list[str]]:
-        """The ids of the labels that each row stores."""
-        ids = self._label_ids[matrix.indices].tolist()
-        return [ids[start:end] for start, end in pairwise(matrix.indptr.tolist())]
-
-    def _scores_by_row(self, shown: Scores) -> list[dict[str, float]]:
-        ids, values = self._label_ids[shown.indices].tolist(), shown.data.tolist()
-        return [dict(zip(ids[a:b], values[a:b], strict=True)) for a, b in pairwise(shown.indptr.tolist())]
-
-    def _give_all_scores(self, predictions: list[Prediction], excluded: frozenset[int]) -> None:
-        ids = (id for label, id in enumerate(self.taxonomy.labels) if label not in excluded)
-        unreached = dict.fromkeys(ids, 0.0 if self.tuning.calibrated else UNVISITED_MARGIN)
-        for prediction in predictions:
-            prediction.scores = unreached | prediction.scores
-
-    def _give_top_scores(self, predictions: list[Prediction], best: Scores) -> None:
-        for prediction, scores in zip(predictions, self._scores_by_row(best), strict=True):
-            prediction.beyond_top = {id: score for id, score in prediction.scores.items() if id not in scores}
-            prediction.scores = dict(sorted(scores.items(), key=lambda item: -item[1]))
-
-
-def check_top(top: int | None, all_scores: bool) -> None:
-    if top is not None and top < 1:
-        raise InputError(f"`top` is {top}. Give 1 or more.")
-    if top is not None and all_scores:
-        raise InputError("`top` and `all_scores=True` both say which scores are given. Choose one.")
 
 
 def count_unscored(scores: Scores) -> int:

@@ -117,6 +117,8 @@ class CalibrationSettings(Settings):
     """Into how many periods they are cut. Each takes a further fit."""
     floor: float = Field(default=0.005, ge=0, lt=1)
     """The walk leaves a path when a rough estimate of its probability falls below this."""
+    beam: int = Field(default=10, ge=2, le=100)
+    """Under a wide parent, how many hidden nodes of a level the walk keeps. The candidates grow with it."""
     min_documents: int = Field(default=60, ge=0)
     """A smaller corpus gets the Platt sigmoid in place of the stacking network."""
     label_offsets: bool = True

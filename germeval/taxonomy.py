@@ -144,6 +144,11 @@ class Taxonomy:
         return len(self.labels)
 
     @cached_property
+    def id_array(self) -> np.ndarray:
+        """The ids, to be picked many at a time. It ends in None, for the index -1."""
+        return np.array([*self.labels, None], object)
+
+    @cached_property
     def index(self) -> dict[str, int]:
         return {label: i for i, label in enumerate(self.labels)}
 

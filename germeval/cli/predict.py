@@ -46,9 +46,9 @@ def predict(
     """Label documents with a trained model."""
     output = None if str(output) == "-" else output
     check_paths([model_file, *files, crosswalk_file, exclude_file], output)
+    from germeval.decision.predictions import check_top
     from germeval.formats import check_output, write_predictions
     from germeval.formats.registry import is_feed
-    from germeval.model import check_top
     from germeval.store import load_model
 
     check_output(output, files)

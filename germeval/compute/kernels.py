@@ -33,22 +33,53 @@ def kernel_arrays(matrix: csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray
     return matrix.indptr.astype(np.uint64), columns, matrix.data
 
 
+def group_by(keys: np.ndarray, n_keys: int) -> tuple[np.ndarray, np.ndarray]:
+    """A counting sort: where each key's run starts, and the positions of the keys in their sorted order."""
+    starts, order = np.zeros(n_keys + 2, np.int64), np.empty(len(keys), np.int64)
+    np.cumsum(np.bincount(keys, minlength=n_keys), out=starts[2:])
+    _place(keys.astype(np.int64, copy=False), starts[1:], order)
+    return starts[:-1], order
+
+
+@kernel
+def _place(keys: np.ndarray, next_place: np.ndarray, order: np.ndarray) -> None:
+    for at in range(len(keys)):
+        order[next_place[keys[at]]] = at
+        next_place[keys[at]] += 1
+
+
+@kernel
+def keep_highest(highest: np.ndarray, value: float) -> int:
+    """Insert a value into a falling list, whose last one drops out. Returns its place."""
+    place = len(highest) - 1
+    while place > 0 and highest[place - 1] < value:
+        highest[place] = highest[place - 1]
+        place -= 1
+    highest[place] = value
+    return place
+
+
+@kernel
+def keep_nearest(items: np.ndarray, similarities: np.ndarray, item: int, similarity: float) -> None:
+    """The same, with an item beside each value."""
+    place = keep_highest(similarities, similarity)
+    for later in range(len(items) - 1, place, -1):
+        items[later] = items[later - 1]
+    items[place] = item
+
+
 def best_in_rows(rows: np.ndarray, values: np.ndarray, k: int) -> np.ndarray:
     """Whether each value is above 0, and among the `k` highest of its row or equal to the last of them."""
     highest = np.zeros((rows.max(initial=0) + 1, k), np.float32)
-    _keep_highest(rows.astype(np.int64, copy=False), values.astype(np.float32, copy=False), highest)
+    _highest_in_rows(rows.astype(np.int64, copy=False), values.astype(np.float32, copy=False), highest)
     return (values >= highest[:, -1].take(rows)) & (values > 0)
 
 
 @kernel
-def _keep_highest(rows: np.ndarray, values: np.ndarray, highest: np.ndarray) -> None:
+def _highest_in_rows(rows: np.ndarray, values: np.ndarray, highest: np.ndarray) -> None:
     for at in range(len(rows)):
-        row, place = rows[at], highest.shape[1] - 1
-        if values[at] > highest[row, place]:
-            while place > 0 and highest[row, place - 1] < values[at]:
-                highest[row, place] = highest[row, place - 1]
-                place -= 1
-            highest[row, place] = values[at]
+        if values[at] > highest[rows[at], -1]:
+            keep_highest(highest[rows[at]], values[at])
 
 
 class _CompileNotice(event.Listener):

@@ -10,6 +10,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
+from numba.core import cgutils
 from numba.extending import models, register_model
 
 SIMD_WIDTH = 16
@@ -86,3 +87,18 @@ def add_scaled(typing: Any, total: Any, factor: Any, vector: Any) -> Any:
 @intrinsic
 def count_bits(typing: Any, bits: Any) -> Any:
     return types.uint32(types.uint32), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, position: Any) -> Any:
+    """Start to load the cache line at a flat position of a contiguous array. Any position is harmless."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address, number = _address(context, builder, array, *arguments), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, number, number, number])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        # For reading, into every level of the cache, as data.
+        builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), number(0), number(3), number(1)])
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64), generate

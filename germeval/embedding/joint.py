@@ -12,10 +12,13 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, hstack
 
 from germeval.compute.kernels import kernel, kernel_arrays
+from germeval.compute.simd import prefetch
 from germeval.compute.tasks import SERIAL
 from germeval.corpus import Corpus
+from germeval.embedding.label_index import UNIT, LabelIndex
 from germeval.features.channels import Batch, Channel
 from germeval.features.tfidf import TermView
+from germeval.lcn.walk import NO_SUGGESTIONS, Suggestions
 from germeval.matrices import LabelSets, entry_rows
 from germeval.recipe import ViewSettings
 
@@ -34,6 +37,7 @@ class JointEmbedding:
     """(labels, dimensions), in int8, each of length 127."""
     name_terms: csr_array
     """labels × letter groups"""
+    index: LabelIndex | None = None
 
     @classmethod
     def fit(cls, corpus: Corpus, channels: Sequence[Channel], batch: Batch, seed: int) -> Self | None:
@@ -47,17 +51,23 @@ class JointEmbedding:
         # The more examples a label has, the further it may stray from its name.
         own = diags_array(np.sqrt(np.log1p(corpus.label_counts) / 8 + 1e-4).astype(np.float32))
         labels = hstack([name_terms, own], format="csr")
+        random = np.random.default_rng(seed)
         with threadpool_limits(1):  # With more threads, BLAS may round differently.
-            terms, name_parts = _fit(features, labels, corpus.truth, np.random.default_rng(seed))
+            terms, name_parts = _fit(features, labels, corpus.truth, random)
         terms *= 127 / (5 * terms[:: 1 + len(terms) // 10_000].std())
         rounded = np.rint(terms.clip(-127, 127, out=terms), out=terms).astype(np.int8)
-        return cls(rounded, np.rint(127 * _embed(labels, name_parts)[0]).astype(np.int8), name_terms)
+        label_vectors = np.rint(UNIT * _embed(labels, name_parts)[0]).astype(np.int8)
+        return cls(rounded, label_vectors, name_terms, LabelIndex.build(label_vectors, random))
 
     def embed(self, channels: Sequence[Channel], batch: Batch) -> np.ndarray:
         """(documents, dimensions), each of length 1 or 0."""
         features = embedded_features(channels, batch)
         assert features is not None
         return _embed(features, self.term_vectors)[0]
+
+    def suggest(self, vectors: np.ndarray, k: int) -> Suggestions:
+        """The `k` labels that lie nearest to each document, without their ancestors."""
+        return self.index.nearest(vectors, self.label_vectors, k) if self.index else NO_SUGGESTIONS
 
 
 def embedded_features(channels: Sequence[Channel], batch: Batch) -> csr_array | None:
@@ -122,8 +132,12 @@ def _embed(matrix: csr_array, table: np.ndarray) -> tuple[np.ndarray, np.ndarray
 def _multiply(
     indptr: np.ndarray, columns: np.ndarray, values: np.ndarray, table: np.ndarray, sums: np.ndarray
 ) -> None:
+    width, last = table.shape[1], indptr[-1] - np.uint64(1)
     for row in range(len(sums)):
         for at in range(indptr[row], indptr[row + 1]):
+            ahead = np.int64(columns[min(at + np.uint64(4), last)]) * width
+            for line in range(0, width, 64 // table.itemsize):
+                prefetch(table, ahead + line)
             column, value = columns[at], values[at]
             for part in range(table.shape[1]):
                 sums[row, part] += value * np.float32(table[column, part])

@@ -9,12 +9,12 @@ import numpy as np
 from germeval.compute.tasks import SERIAL, Runner
 from germeval.corpus import Corpus
 from germeval.decision import Decision
+from germeval.decision.predictions import check_top
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.evaluation.scoring import add_scores, decide_documents
 from germeval.metrics import Evaluation
 from germeval.metrics.intervals import fold_interval
-from germeval.model import check_top
 from germeval.recipe import Recipe
 from germeval.reviewing.cutoff import PRECISIONS, check_precision, day_text, review_cutoff
 from germeval.reviewing.delivery import Delivery

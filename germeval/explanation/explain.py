@@ -11,6 +11,7 @@ import numpy as np
 from germeval.compute.tasks import Runner
 from germeval.decision import Decision
 from germeval.decision.exclusion import Exclusion
+from germeval.decision.predictions import ids_by_row
 from germeval.documents import Document
 from germeval.errors import InputError
 from germeval.explanation.attribution import Attribution, Attributor, Classifiers, Word
@@ -169,7 +170,7 @@ def _explain_batch(job: tuple[Model, _Request], documents: list[Document]) -> li
     exclusion = Exclusion(request.decision.exclude, taxonomy)
     predictions = model.base_predictions(documents)
     decided = model.decide(model.score_predictions(predictions), request.decision)
-    matrix, given = decided.scores, model.ids_by_row(decided.labels)
+    matrix, given = decided.scores, ids_by_row(decided.labels, model.taxonomy)
     reached, values = matrix.indices.tolist(), matrix.data.tolist()
     scores = [dict(zip(reached[a:b], values[a:b], strict=True)) for a, b in pairwise(matrix.indptr.tolist())]
     paths = [
@@ -286,7 +287,7 @@ def _similar(
         rows, ranks = np.nonzero(nearest.similarities[:, :n_similar] > 0)
         items, similarities = nearest.items[rows, ranks], nearest.similarities[rows, ranks]
         voted = voter.neighbour_labels[items]
-        labels = model.ids_by_row(exclusion.drop(keep_entries(voted, voted.data == SPECIFIC)))
+        labels = ids_by_row(exclusion.drop(keep_entries(voted, voted.data == SPECIFIC)), model.taxonomy)
         for row, item, similarity, ids in zip(
             rows.tolist(), items.tolist(), similarities.tolist(), labels, strict=True
         ):

@@ -68,14 +68,27 @@ class Channel:
         position = list(self.views).index(view)
         return slice(ends[position], ends[position + 1])
 
-    def transform(self, documents: Sequence[Document], ready: Mapping[str, csr_array] = {}) -> csr_array:
-        """`ready` holds the matrices of views that fitting has already made."""
-        texts_of = cache(lambda fields: Texts(field_texts(documents, fields)))
-        matrices = [
-            ready[name] if name in ready else view.transform(texts_of(view.settings.fields))
-            for name, view in self.views.items()
-        ]
-        return matrices[0] if len(matrices) == 1 else hstack(matrices, format="csr")
+    def transform(self, documents: Sequence[Document]) -> csr_array:
+        return transform_channels([self], documents)[0]
+
+
+def transform_channels(
+    channels: Sequence[Channel], documents: Sequence[Document], ready: Mapping[str, csr_array] = {}
+) -> list[csr_array]:
+    """A matrix for each. `ready` holds the matrices of views that fitting has already made."""
+    texts_of = cache(lambda fields: Texts(field_texts(documents, fields)))
+    made: dict[str, tuple[csr_array, float]] = {}
+
+    def matrix_of(name: str, view: View) -> csr_array:
+        """A view that is in several channels differs only in its weight."""
+        if name not in made:
+            matrix = ready[name] if name in ready else view.transform(texts_of(view.settings.fields))
+            made[name] = matrix, view.settings.weight
+            return matrix
+        return made[name][0] * np.float32((view.settings.weight / made[name][1]) ** 0.5)
+
+    parts = ([matrix_of(name, view) for name, view in channel.views.items()] for channel in channels)
+    return [of[0] if len(of) == 1 else hstack(of, format="csr") for of in parts]
 
 
 @dataclass(frozen=True)
@@ -101,7 +114,7 @@ class Batch:
         channels: Sequence[Channel],
         matrices: list[csr_array] | None = None,
     ) -> Self:
-        matrices = matrices or [channel.transform(documents) for channel in channels]
+        matrices = matrices or transform_channels(channels, documents)
         n_known = np.zeros((len(documents), len(channels)), np.int64)
         for number, matrix in enumerate(matrices):
             n_known[:, number] = np.diff(matrix.indptr)
@@ -184,4 +197,4 @@ def fit_channels(
 def _transform(
     channels: list[Channel], piece: tuple[list[Document], Mapping[str, csr_array]]
 ) -> list[csr_array]:
-    return [channel.transform(*piece) for channel in channels]
+    return transform_channels(channels, *piece)

@@ -84,13 +84,28 @@ class Branching:
     @cached_property
     def with_hidden(self) -> csr_array:
         """labels × nodes: each row holds the label, and the hidden nodes between it and its parents."""
-        n_nodes, own = len(self.levels), self.upper_labels >= self.n_labels
+        return self._ancestry(self.upper_labels >= self.n_labels)
+
+    @cached_property
+    def paths(self) -> csr_array:
+        """labels × nodes: each row holds the label, and every node above it."""
+        return self._ancestry(self.upper_labels != ROOT)
+
+    def _ancestry(self, own: np.ndarray) -> csr_array:
+        """Along the edges for which `own` is true."""
+        n_nodes = len(self.levels)
         entries = np.ones(own.sum(), bool), (self.children[own], self.upper_labels[own])
         step = csr_array(entries, (n_nodes, n_nodes))
         found = reached = eye_array(self.n_labels, n_nodes, dtype=bool, format="csr")
         while (reached := reached @ step).nnz:
             found = found + reached
         return found
+
+    @cached_property
+    def beams(self) -> np.ndarray:
+        """(edges): 1 into a hidden node, 2 from one to a label, and else 0."""
+        from_hidden = self.upper_labels >= self.n_labels
+        return np.where(self.children >= self.n_labels, 1, 2 * from_hidden).astype(np.uint8)
 
     @property
     def has_hidden(self) -> bool:
@@ -99,8 +114,8 @@ class Branching:
     @property
     def batch_size(self) -> int:
         """Enough documents to be quick, and so few that a value for each of their labels fits in memory."""
-        # Under hidden nodes few labels get a margin, and the others only a byte.
-        return min(max(4_000_000 * (8 if self.has_hidden else 1) // len(self.children), 1), 2500)
+        # Of the labels under hidden nodes only a few get one.
+        return min(max(4_000_000 // (1 + int(np.count_nonzero(self.beams == 0))), 1), 2500)
 
     @property
     def is_tree(self) -> bool:

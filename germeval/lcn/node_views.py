@@ -11,8 +11,9 @@ from germeval.compute.tasks import SERIAL, Runner
 from germeval.documents import Document
 from germeval.features.channels import Batch, Channel, fit_channels
 from germeval.lcn.branching import Branching
+from germeval.lcn.candidates import Candidates
 from germeval.lcn.fitting import Problem
-from germeval.lcn.walk import Candidates, Suggestions, walk
+from germeval.lcn.walk import Suggestions, walk
 from germeval.lcn.weights import NodeWeights
 from germeval.matrices import Scores
 from germeval.recipe import TEXT_CHANNEL, Recipe, ViewSettings
@@ -58,6 +59,8 @@ class NodeViewClassifiers:
 
     channels: ClassVar[list[Channel]] = []
     """No features are shared."""
+    beam: ClassVar[int] = 0
+    """There is no learned tree."""
 
     @classmethod
     def fit(

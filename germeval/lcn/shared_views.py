@@ -7,9 +7,11 @@ from typing import Self
 
 import numpy as np
 
+from germeval.compute.kernels import kernel
 from germeval.features.channels import Batch, Channel
 from germeval.lcn.branching import Branching
-from germeval.lcn.walk import Candidates, Suggestions, walk
+from germeval.lcn.candidates import Candidates
+from germeval.lcn.walk import NO_SUGGESTIONS, Suggestions, walk
 from germeval.lcn.weights import NodeWeights
 from germeval.matrices import row_entries
 
@@ -24,21 +26,28 @@ class SharedViewClassifiers:
     weights: list[NodeWeights]
     floor: float
     """The walk leaves a path when the product of its gates falls below this."""
+    beam: int
+    """How many hidden nodes of a level it keeps."""
 
     def candidates(self, batch: Batch, model: int, suggestions: Sequence[Suggestions]) -> Candidates:
         """Walk with the final classifiers, which are model 0, or with one that left a fold out."""
         branching = self.branching
-        suggested = np.zeros((len(batch.documents), len(branching.levels)), bool)
-        for rows, labels in suggestions:
-            suggested[row_entries(branching.with_hidden, rows, labels)] = True
+        rows, labels = map(np.concatenate, zip(NO_SUGGESTIONS, *suggestions, strict=True))
+        suggested = row_entries(branching.paths, rows, labels)
 
         def margins_at(rows: np.ndarray, parents: np.ndarray) -> np.ndarray:
             pairs = zip(self.weights, batch.matrices, strict=True)
             return np.stack([weights.margins(matrix, rows, parents, model) for weights, matrix in pairs])
 
-        gate = partial(_gate, batch.present.T.astype(np.float32))
+        gate = partial(_gate, batch.present)
         found = walk(
-            branching, batch.present.sum(axis=1) > 0, margins_at, gate, self.floor, suggested=suggested
+            branching,
+            batch.present.sum(axis=1) > 0,
+            margins_at,
+            gate,
+            self.floor,
+            suggested=suggested,
+            beam=self.beam,
         )
         biases = np.stack([weights.biases[model].take(found.edges) for weights in self.weights])
         norms = np.stack([weights.norms[model].take(found.edges) for weights in self.weights])
@@ -61,13 +70,33 @@ class SharedViewClassifiers:
         return replace(self, weights=weights)
 
 
-def _gate(present: np.ndarray, margins: np.ndarray, rows: np.ndarray, first: np.ndarray) -> np.ndarray:
-    """A fixed curve near the calibrated one of a squared-hinge SVM. It is 0 below a margin of -1."""
-    weights = present.take(rows, axis=1)
-    mean = (margins * weights).sum(axis=0) / weights.sum(axis=0)
-    joint = np.maximum(mean, np.where(weights[0] > 0, margins[0], mean))
-    gate = np.clip((joint + 1) / np.float32(1.2), 0, 1) ** 2
-    if len(first):
-        is_best = joint == np.repeat(np.maximum.reduceat(joint, first), np.diff(first, append=len(joint)))
-        gate = np.maximum(gate, (is_best & (joint > -1)) * np.float32(BEST_CHILD))
-    return gate
+def _gate(present: np.ndarray, margins: np.ndarray, rows: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    gates = np.zeros(margins.shape[1], np.float32)
+    _fill_gates(present, margins, rows, starts, gates)
+    return gates
+
+
+@kernel
+def _fill_gates(
+    present: np.ndarray, margins: np.ndarray, rows: np.ndarray, starts: np.ndarray, gates: np.ndarray
+) -> None:
+    """A fixed curve near the calibrated one of a squared-hinge SVM. It is 0 below a margin of -1.
+
+    It reads the channels' mean margin, or that of the first channel if it is higher.
+    """
+    for visit in range(len(rows)):
+        start, end, row = np.uint64(starts[visit]), np.uint64(starts[visit + 1]), rows[visit]
+        n_present, best = np.float32(0), np.float32(-1)
+        for channel in range(len(margins)):
+            if present[row, channel]:
+                n_present += np.float32(1)
+                for at in range(start, end):
+                    gates[at] += margins[channel, at]
+        handicap = np.float32(0 if present[row, 0] else np.inf)
+        for at in range(start, end):
+            gates[at] = max(gates[at] / n_present, margins[0, at] - handicap)
+            best = max(best, gates[at])
+        for at in range(start, end):
+            rise = min(max((gates[at] + np.float32(1)) / np.float32(1.2), np.float32(0)), np.float32(1))
+            is_best = (gates[at] == best) & (best > -1)
+            gates[at] = max(rise * rise, np.float32(BEST_CHILD) * np.float32(is_best))

@@ -1,95 +1,26 @@
 """The walk down the taxonomy, for a batch of documents, a level at a time."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from germeval.compute.kernels import best_in_rows
+from germeval.compute.kernels import group_by, keep_highest, kernel
 from germeval.lcn.branching import ROOT, Branching
-from germeval.matrices import runs
+from germeval.lcn.candidates import Candidates
 
 MarginsAt = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """(rows, parents) of some visits → (channels, children of all visits) margins."""
 
 Gate = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
-"""(margins, their rows, where each visit's children start) → a rough P(child | parent)."""
+"""(margins, each visit's row, where its children start and the last ones end) → a rough P(child | parent)."""
 
 Suggestions = tuple[np.ndarray, np.ndarray]
-"""Rows, and beside each a label that is to be reached whatever its margins. Ancestors are among them."""
+"""Rows, and beside each a node that is to be reached whatever its margins. Its way there is among them."""
+NO_SUGGESTIONS = np.zeros(0, np.int64), np.zeros(0, np.int64)
 
-BEAM, LABEL_BEAM = 10, 40
-"""In a learned tree, the walk keeps so many of a level's hidden nodes, and so many of its labels."""
+LABELS_PER_BEAM = 4
 BEAM_FLOOR = 0.03
 """Nodes in a beam need only this share of the floor, as their paths are longer."""
-
-
-def path_costs(margins: np.ndarray) -> np.ndarray:
-    """-log of a rough P(label | parent)."""
-    return np.log1p(np.exp(np.float32(-4) * margins.clip(-10, 10)))
-
-
-@dataclass(frozen=True)
-class Candidates:
-    """The labels that the walk reached, by document and then by label, so parents come first."""
-
-    indptr: np.ndarray
-    labels: np.ndarray
-    edges: np.ndarray
-    """The last edge of each one's best path."""
-    above: np.ndarray
-    """The position of the candidate at the upper end of that edge, or ROOT."""
-    reach: np.ndarray
-    """The product of the gates along the path: a rough marginal probability."""
-    margins: np.ndarray
-    """(channels, candidates), each local: it compares the label with its siblings."""
-    cosines: np.ndarray | None = None
-    """(channels, candidates): the margin without its bias, over the length of the weights."""
-    biases: np.ndarray | None = None
-    """(channels, candidates): the margin that a document without features would get."""
-
-    @cached_property
-    def rows(self) -> np.ndarray:
-        return np.repeat(np.arange(len(self.indptr) - 1), np.diff(self.indptr))
-
-    @cached_property
-    def _keys(self) -> np.ndarray:
-        return np.append(self.rows << 32 | self.labels, np.iinfo(np.int64).max)
-
-    def find(self, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        """The position of each row's label, or -1 if it is no candidate."""
-        positions = np.searchsorted(self._keys, wanted := rows << 32 | labels)
-        return np.where(self._keys[positions] == wanted, positions, -1)
-
-    def matrix(self, values: np.ndarray, n_labels: int) -> csr_array:
-        return csr_array((values, self.labels, self.indptr), shape=(len(self.indptr) - 1, n_labels))
-
-    def without_hidden(self, n_labels: int) -> "Candidates":
-        """The labels alone. One under hidden nodes gets a margin for the product of the steps to it."""
-        assert self.cosines is not None and self.biases is not None
-        is_hidden = np.append(self.labels >= n_labels, False)  # The last is for ROOT.
-        kept = np.flatnonzero(~is_hidden[:-1])
-        both = np.concatenate([self.margins, self.biases])
-        costs, above = path_costs(both), self.above[kept]
-        totals, is_indirect = costs[:, kept], is_hidden[above]
-        while len(below := np.flatnonzero(is_hidden[above])):
-            totals[:, below] += costs[:, above[below]]
-            above[below] = self.above[above[below]]
-        joined = np.where(is_indirect, np.log(np.expm1(totals.clip(1e-6, 40))) / -4, both[:, kept])
-        margins, biases = np.split(joined, 2)
-        return replace(
-            self,
-            indptr=np.searchsorted(kept, self.indptr).astype(np.int32),
-            labels=self.labels[kept],
-            edges=self.edges[kept],
-            above=np.where(above == ROOT, ROOT, np.searchsorted(kept, above)),
-            reach=self.reach[kept],
-            margins=np.ascontiguousarray(margins),
-            cosines=np.ascontiguousarray(self.cosines[:, kept]),
-            biases=biases,
-        )
 
 
 def walk(
@@ -99,62 +30,120 @@ def walk(
     gate: Gate,
     floor: float,
     *,
-    suggested: np.ndarray | None = None,
+    suggested: Suggestions = NO_SUGGESTIONS,
+    beam: int = 1,
     keep_rejected: bool = False,
 ) -> Candidates:
     """Descend for the rows where `started` is true, while the product of the gates is at least `floor`.
 
-    A label that is true in `suggested` (rows × nodes) is reached whatever its margins. With
-    `keep_rejected`, a label below the floor is a candidate too, though its children are not.
+    In a learned tree, it keeps the `beam` best hidden nodes of a level, and a few times as many labels.
+    With `keep_rejected`, a label below the floor is a candidate too, though its children are not.
     """
-    n_labels = len(branching.levels)
-    rows = np.flatnonzero(started)
+    n_nodes, rows = len(branching.levels), np.flatnonzero(started)
     parents, reach = np.zeros(len(rows), np.int64), np.ones(len(rows), np.float32)
+    first_suggestion, by_row = group_by(suggested[0], len(started))
+    suggestions = first_suggestion, suggested[1].astype(np.int64, copy=False)[by_row]
+    lowest = floor * (BEAM_FLOOR if branching.has_hidden else 1)
     settled: list[list[np.ndarray]] = []
     waiting: list[np.ndarray] = []
     for level in range(branching.levels.max() + 1):
-        counts = branching.first_edge[parents + 1] - branching.first_edge[parents]
-        first = np.cumsum(counts) - counts
-        edges = runs(branching.first_edge[parents], counts)
+        first_edges = branching.first_edge[parents]
+        starts = np.append(0, np.cumsum(branching.first_edge[parents + 1] - first_edges))
         margins = margins_at(rows, parents)
-        rows = np.repeat(rows, counts)
-        keys = rows * n_labels + branching.children[edges]
-        reach = np.repeat(reach, counts) * gate(margins, rows, first)
-        is_kept = reach >= np.float32(floor)
-        if branching.has_hidden:
-            _keep_beams(is_kept, branching, edges, rows, reach * (reach >= floor * BEAM_FLOOR))
-        if suggested is not None:
-            lifted = np.flatnonzero(suggested.take(keys) & ~is_kept)
-            is_kept[lifted], reach[lifted] = True, floor * (BEAM_FLOOR if branching.has_hidden else 1)
-        kept = np.flatnonzero(is_kept | keep_rejected)
-        found = [part.take(kept, axis=-1) for part in (keys, reach, edges, margins)]
+        gates = gate(margins, rows, starts).astype(np.float32, copy=False)
+        kept, keys, edges = np.empty((3, len(gates)), np.int64)
+        n_kept = _advance(
+            by_row=group_by(rows, len(started)),
+            visits=(first_edges, starts, reach),
+            children=branching.children,
+            beams=branching.beams,
+            suggestions=suggestions,
+            floor=np.float32(0 if keep_rejected else floor),
+            lowest=np.float32(lowest),
+            suggested_in=np.full(n_nodes, -1, np.int32),
+            highest=(np.empty(beam, np.float32), np.empty(beam * LABELS_PER_BEAM, np.float32)),
+            reach=gates,
+            found=(kept, keys, edges),
+        )
+        kept = kept[:n_kept]
+        found = [keys[:n_kept], gates.take(kept), edges[:n_kept], margins.take(kept, axis=1)]
         if not branching.is_tree:
             found, waiting = _settle(found, waiting, branching.levels, level)
         settled.append(found)
-        rows, labels = np.divmod(found[0], n_labels)
-        parents = branching.parent_of_label[labels]
+        parents = branching.parent_of_label[branching.children[found[2]]]
         onward = np.flatnonzero((parents >= 0) & ((found[1] >= floor) | (not keep_rejected)))
         # Visits to one parent follow each other, so that its weights stay in the cache.
-        onward = onward[np.argsort(parents[onward] * len(started) + rows[onward])]
-        rows, parents, reach = rows[onward], parents[onward], found[1][onward]
+        onward = onward[group_by(parents[onward], len(branching))[1]]
+        rows, parents, reach = found[0][onward] >> 32, parents[onward], found[1][onward]
     joined = [np.concatenate(part, axis=-1) for part in zip(*settled, strict=True)]
     order = np.argsort(joined[0])
     keys, reach, edges, margins = (part.take(order, axis=-1) for part in joined)
-    rows, labels = np.divmod(keys, n_labels)
-    upper = branching.upper_labels[edges]
-    above = np.where(upper == ROOT, ROOT, np.searchsorted(keys, keys - labels + upper))
-    indptr = np.searchsorted(rows, np.arange(len(started) + 1))
-    return Candidates(indptr.astype(np.int32), labels.astype(np.int32), edges, above, reach, margins)
+    indptr, labels = np.searchsorted(keys, np.arange(len(started) + 1) << 32), keys.astype(np.int32)
+    above = np.empty(len(keys), np.int64)
+    _link(indptr, labels, branching.upper_labels[edges], np.empty(n_nodes, np.int64), above)
+    return Candidates(indptr.astype(np.int32), labels, edges, above, reach, margins)
 
 
-def _keep_beams(
-    is_kept: np.ndarray, branching: Branching, edges: np.ndarray, rows: np.ndarray, reach: np.ndarray
+@kernel
+def _advance(
+    by_row: tuple[np.ndarray, np.ndarray],
+    visits: tuple[np.ndarray, np.ndarray, np.ndarray],
+    children: np.ndarray,
+    beams: np.ndarray,
+    suggestions: tuple[np.ndarray, np.ndarray],
+    floor: float,
+    lowest: float,
+    suggested_in: np.ndarray,
+    highest: tuple[np.ndarray, np.ndarray],
+    reach: np.ndarray,
+    found: tuple[np.ndarray, np.ndarray, np.ndarray],
+) -> int:
+    """Turn the gates in `reach` into their products along the path, and count the children that are kept.
+
+    `found` gets the position of each, its row and node as one key, and its edge. `lowest` is the floor in
+    a beam, and the reach of a node that only a suggestion keeps.
+    """
+    (first_visit, order), (first_edges, starts, above), (first_suggestion, nodes) = (
+        by_row,
+        visits,
+        suggestions,
+    )
+    (kept, keys, edges), (best_hidden, best_labels), count = found, highest, 0
+    for row in range(len(first_visit) - 1):
+        for at in range(first_suggestion[row], first_suggestion[row + 1]):
+            suggested_in[nodes[at]] = row
+        best_hidden[:], best_labels[:] = lowest, lowest
+        for turn in range(first_visit[row], first_visit[row + 1]):
+            visit = order[turn]
+            for at in range(starts[visit], starts[visit + 1]):
+                reach[at] *= above[visit]
+                beam = beams[first_edges[visit] + at - starts[visit]]
+                if beam == 1 and reach[at] > best_hidden[-1]:
+                    keep_highest(best_hidden, reach[at])
+                elif beam == 2 and reach[at] > best_labels[-1]:
+                    keep_highest(best_labels, reach[at])
+        least = floor, max(best_hidden[-1], np.float32(1e-30)), max(best_labels[-1], np.float32(1e-30))
+        for turn in range(first_visit[row], first_visit[row + 1]):
+            visit = order[turn]
+            for at in range(starts[visit], starts[visit + 1]):
+                edge = first_edges[visit] + at - starts[visit]
+                is_likely = reach[at] >= least[beams[edge]]
+                if is_likely or suggested_in[children[edge]] == row:
+                    kept[count], keys[count], edges[count] = at, row << 32 | children[edge], edge
+                    reach[at] = reach[at] if is_likely else lowest
+                    count += 1
+    return count
+
+
+@kernel
+def _link(
+    indptr: np.ndarray, labels: np.ndarray, upper: np.ndarray, entry_of: np.ndarray, above: np.ndarray
 ) -> None:
-    to_hidden = (branching.children >= branching.n_labels).take(edges)
-    to_label = (branching.upper_labels >= branching.n_labels).take(edges) & ~to_hidden
-    for own, width in ((to_hidden, BEAM), (to_label, LABEL_BEAM)):
-        if own.any():
-            np.copyto(is_kept, best_in_rows(rows, reach * own, width), where=own)
+    for row in range(len(indptr) - 1):
+        for entry in range(indptr[row], indptr[row + 1]):
+            entry_of[labels[entry]] = entry
+        for entry in range(indptr[row], indptr[row + 1]):
+            above[entry] = ROOT if upper[entry] == ROOT else entry_of[upper[entry]]
 
 
 def _settle(
@@ -164,7 +153,7 @@ def _settle(
     if waiting:
         found = [np.concatenate(pair, axis=-1) for pair in zip(waiting, found, strict=True)]
     keys, reach, edges, _ = found
-    is_due = levels[keys % len(levels)] == level
+    is_due = levels[keys.astype(np.int32)] == level
     due = np.flatnonzero(is_due)
     due = due[np.lexsort((edges[due], -reach[due], keys[due]))]
     best = due[np.diff(keys[due], prepend=-1) != 0]

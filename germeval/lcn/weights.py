@@ -9,7 +9,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from germeval.compute.kernels import kernel, kernel_arrays
-from germeval.compute.simd import SIMD_WIDTH, add_scaled, count_bits, load, store, zeros
+from germeval.compute.simd import SIMD_WIDTH, add_scaled, count_bits, load, prefetch, store, zeros
+
+_PAIR = 2 * SIMD_WIDTH
 
 
 @dataclass(frozen=True)
@@ -88,8 +90,9 @@ class NodeWeights:
         """For each visit of a row to a parent, the margins of the parent's children, one after another."""
         margins = np.empty((self.first_edge[parents + 1] - self.first_edge[parents]).sum(), np.float32)
         longest = (matrix.indptr[rows + 1] - matrix.indptr[rows]).max(initial=0)
-        scratch = np.empty(longest, np.int64), np.empty(longest, np.float32), np.empty(SIMD_WIDTH, np.float32)
-        packed = self.first_block, self.blocks, self.present, self.weights, self.scales, self.biases
+        scratch = np.empty(longest, np.int64), np.empty(longest, np.float32), np.empty(_PAIR, np.float32)
+        present = self.present.reshape(len(self.present), -1)
+        packed = self.first_block, self.blocks, present, self.weights, self.scales, self.biases
         _margins(*kernel_arrays(matrix), rows, parents, model, *packed, *scratch, margins)
         return margins
 
@@ -135,28 +138,37 @@ def _margins(
     sums: np.ndarray,
     margins: np.ndarray,
 ) -> None:
-    written = 0
+    written, two, five, low = 0, np.uint64(2), np.uint64(5), np.uint64(31)
     for visit in range(len(rows)):
         row, parent = rows[visit], parents[visit]
         for block in range(first_block[parent], first_block[parent + 1]):
             edge, index = blocks[block, 0], np.uint64(blocks[block, 2])
-            n_children = blocks[block + 1, 0] - edge
-            stride = n_children * len(scales)
-            found = np.uint64(0)
+            n_children, found = blocks[block + 1, 0] - edge, np.uint64(0)
             # No branch on whether the block has the feature: it would be mispredicted half the time.
             for at in range(indptr[row], indptr[row + 1]):
-                word, bit = np.uint64(columns[at] >> 5), columns[at] & 31
-                bits = present[index, word, 0]
-                rank = present[index, word, 1] + count_bits(np.uint32(bits & ((1 << bit) - 1)))
-                found_at[found], found_values[found] = rank * stride, values[at]
-                found += np.uint64((bits >> bit) & 1)
-            for first in range(0, n_children, SIMD_WIDTH):
-                start = blocks[block, 1] + model * n_children + first
-                total = zeros()
-                for at in range(found):
-                    total = add_scaled(total, found_values[at], load(weights, start + found_at[at]))
-                store(sums, 0, total)
-                for lane in range(min(SIMD_WIDTH, n_children - first)):
-                    own = edge + first + lane
-                    margins[written] = sums[lane] * scales[model, own] + biases[model, own]
-                    written += 1
+                found_at[found] = at
+                found += (present[index, (columns[at] >> five) * two] >> (columns[at] & low)) & np.uint64(1)
+            start, stride = blocks[block, 1] + model * n_children, n_children * len(scales)
+            for hit in range(found):
+                at = np.uint64(found_at[hit])
+                word, before = (columns[at] >> five) * two, np.uint32((1 << (columns[at] & 31)) - 1)
+                rank = present[index, word + np.uint64(1)] + count_bits(
+                    np.uint32(present[index, word] & before)
+                )
+                found_at[hit], found_values[hit] = start + np.int64(rank) * stride, values[at]
+                prefetch(weights, found_at[hit])
+                prefetch(weights, found_at[hit] + n_children - 1)
+            for first in range(0, n_children, _PAIR):
+                width, left, right = min(_PAIR, n_children - first), zeros(), zeros()
+                for hit in range(found):
+                    left = add_scaled(left, found_values[hit], load(weights, found_at[hit] + first))
+                    if width > SIMD_WIDTH:
+                        right = add_scaled(
+                            right, found_values[hit], load(weights, found_at[hit] + first + SIMD_WIDTH)
+                        )
+                store(sums, 0, left)
+                store(sums, SIMD_WIDTH, right)
+                for lane in range(np.uint64(width)):
+                    own = np.uint64(edge + first) + lane
+                    margins[np.uint64(written) + lane] = sums[lane] * scales[model, own] + biases[model, own]
+                written += width

@@ -13,7 +13,8 @@ from germeval.compute.tasks import Runner, batches
 from germeval.corpus import Corpus
 from germeval.documents import Document
 from germeval.features.channels import Batch, field_texts
-from germeval.lcn.walk import Candidates, Suggestions
+from germeval.lcn.candidates import Candidates
+from germeval.lcn.walk import Suggestions
 from germeval.lexical.names import Matches, NameIndex
 from germeval.lexical.stems import EXACT
 from germeval.matrices import LabelSets, row_entries
@@ -133,62 +134,71 @@ class NameMatches:
     model: int
     parts: list[Matches]
 
-    def _of_matches(self, by_name: np.ndarray, part: int) -> np.ndarray:
-        return by_name[self.model, part, self.parts[part].names, self.parts[part].qualities - 1]
+    @cached_property
+    def _labels(self) -> list[np.ndarray]:
+        return [self.matcher.index.labels.take(matches.names) for matches in self.parts]
+
+    @cached_property
+    def _trust(self) -> list[np.ndarray]:
+        return [
+            trust.take(matches.names * EXACT + matches.qualities - 1)
+            for trust, matches in zip(self.matcher.trust[self.model], self.parts, strict=True)
+        ]
 
     def plainly_named(self, candidates: Candidates) -> np.ndarray:
         """Whether a short text holds a name of each candidate, word for word."""
         is_named = np.zeros(len(candidates.labels) + 1, bool)
-        for matches in self.parts:
-            plain = _are_plain(matches)
-            is_named[
-                candidates.find(matches.rows[plain], self.matcher.index.labels[matches.names[plain]])
-            ] = True
+        for matches, labels in zip(self.parts, self._labels, strict=True):
+            plain = np.flatnonzero(_are_plain(matches))
+            is_named[candidates.find(matches.rows[plain], labels[plain])] = True
         return is_named[:-1]
 
     def suggest(self) -> Suggestions:
         found = []
-        for part, matches in enumerate(self.parts):
-            rows, trust = matches.rows, self._of_matches(self.matcher.trust, part)
-            best = best_in_rows(rows, trust * (_are_plain(matches) | (trust >= LEAST_TRUST)), MOST_SUGGESTED)
-            found.append((rows[best], self.matcher.index.labels[matches.names[best]]))
-        return row_entries(self.matcher.lineage, *map(np.concatenate, zip(*found, strict=True)))
+        for matches, labels, trust in zip(self.parts, self._labels, self._trust, strict=True):
+            is_trusted = _are_plain(matches) | (trust >= LEAST_TRUST)
+            best = np.flatnonzero(best_in_rows(matches.rows, trust * is_trusted, MOST_SUGGESTED))
+            found.append((matches.rows[best], labels[best]))
+        rows, labels = map(np.concatenate, zip(*found, strict=True))
+        return rows, labels
 
     def write_inputs(self, candidates: Candidates, inputs: np.ndarray, first: int) -> None:
         """Fill a column of `inputs` for each part and `MatchInput`, from `first` on."""
         matcher, index = self.matcher, self.matcher.index
-        for part, matches in enumerate(self.parts):
-            own = inputs[:, first + part * len(MatchInput) :]
-            rows, trust = matches.rows, self._of_matches(matcher.trust, part)
-            entries = candidates.find(rows, index.labels[matches.names])
-            at = np.flatnonzero(entries >= 0)
-            at = at[np.lexsort((-trust[at], entries[at]))]
-            at = at[np.diff(entries[at], prepend=-1) > 0]
-            n_words = np.diff(index.first_word)[matches.names[at]]
-            for column, values in {
-                MatchInput.QUALITY: matches.qualities[at] / 2,
+        for part, (matches, trust) in enumerate(zip(self.parts, self._trust, strict=True)):
+            own, found = inputs[:, first + part * len(MatchInput) :], matches.occurrences
+            best, below = np.full(len(inputs), -1), np.zeros(len(inputs) + 1, np.float32)
+            _most_trusted(candidates.find(matches.rows, self._labels[part]), trust, best)
+            entries = np.flatnonzero(best >= 0)
+            at, rows = best[entries], candidates.rows[entries]
+            names, qualities = matches.names[at], matches.qualities[at]
+            n_words = index.first_word[names + 1] - index.first_word[names]
+            columns = {
+                MatchInput.QUALITY: qualities / 2,
                 MatchInput.TRUST: 3 * trust[at],
                 MatchInput.LOG_TRUST: np.log(trust[at] + 0.001) / 2 + 2,
-                MatchInput.TRAINING_MATCHES: np.log1p(self._of_matches(matcher.n_matches, part)[at]) / 3,
+                MatchInput.TRAINING_MATCHES: np.log1p(
+                    matcher.n_matches[self.model, part, names, qualities - 1]
+                )
+                / 3,
                 MatchInput.COUNT: np.log(matches.counts[at]),
                 MatchInput.EARLINESS: 2 / np.sqrt(1 + matches.positions[at]),
-                MatchInput.SHARE_OF_TEXT: 2 * np.sqrt(n_words / matches.occurrences.n_words[rows[at]]),
+                MatchInput.SHARE_OF_TEXT: 2 * np.sqrt(n_words / found.n_words[rows]),
                 MatchInput.IS_NESTED: matches.are_nested[at],
-            }.items():
-                own[entries[at], column] = values
-            own[:, MatchInput.SHARE_OF_NAME] = _shares_of_names(
-                found=(matches.occurrences.starts, matches.occurrences.stems),
+            }
+            own[entries, : len(columns)] = np.stack(list(columns.values()), axis=1, dtype=np.float32)
+            named, above = row_entries(matcher.lineage, np.arange(len(entries)), candidates.labels[entries])
+            np.maximum.at(below, candidates.find(rows[named], above), trust[at[named]])
+            totals = np.bincount(matches.rows, trust, len(matches.starts) - 1)
+            _describe_names(
+                found=(found.starts, found.stems),
                 candidates=(candidates.indptr, candidates.labels),
                 names=(matcher.first_name, index.first_word, index.stems, index.lengths),
+                evidence=(matcher.usually_named[self.model, part], np.log1p(totals), 2 * np.sqrt(below)),
                 found_in=np.full(index.table.n_stems, -1, np.int32),
+                inputs=inputs,
+                first=first + part * len(MatchInput),
             )
-            own[:, MatchInput.USUALLY_NAMED] = 2 * matcher.usually_named[self.model, part, candidates.labels]
-            below, above = row_entries(matcher.lineage, at, candidates.labels[entries[at]])
-            highest = np.zeros(len(inputs) + 1, np.float32)
-            np.maximum.at(highest, candidates.find(rows[below], above), trust[below])
-            own[:, MatchInput.TRUST_BELOW] = 2 * np.sqrt(highest[:-1])
-            totals = np.bincount(rows, trust, len(matches.starts) - 1)
-            own[:, MatchInput.TOTAL_TRUST] = np.log1p(totals)[candidates.rows]
 
 
 def _find(index: NameIndex, documents: Sequence[Document]) -> list[Matches]:
@@ -200,27 +210,39 @@ def _are_plain(matches: Matches) -> np.ndarray:
 
 
 @kernel
-def _shares_of_names(
+def _most_trusted(entries: np.ndarray, trust: np.ndarray, best: np.ndarray) -> None:
+    """For each candidate, its first match with the highest trust. `entries` holds each match's candidate."""
+    for match in range(len(entries)):
+        entry = entries[match]
+        if entry >= 0 and (best[entry] < 0 or trust[match] > trust[best[entry]]):
+            best[entry] = match
+
+
+@kernel
+def _describe_names(
     found: tuple[np.ndarray, np.ndarray],
     candidates: tuple[np.ndarray, np.ndarray],
     names: tuple[np.ndarray, ...],
+    evidence: tuple[np.ndarray, np.ndarray, np.ndarray],
     found_in: np.ndarray,
-) -> np.ndarray:
-    """`found_in` holds the last row in which each stem was found."""
-    (first_found, found_stems), (indptr, labels), (first_name, first_word, stems, lengths) = (
-        found,
-        candidates,
-        names,
-    )
-    shares = np.zeros(len(labels), np.float32)
+    inputs: np.ndarray,
+    first: int,
+) -> None:
+    """The inputs that a candidate has without a match. `found_in` holds the last row of each stem."""
+    (first_found, found_stems), (indptr, labels) = found, candidates
+    (first_name, first_word, stems, lengths), (usually_named, total_trust, trust_below) = names, evidence
     for row in range(len(indptr) - 1):
         for at in range(first_found[row], first_found[row + 1]):
             found_in[found_stems[at]] = row
         for entry in range(indptr[row], indptr[row + 1]):
+            share = 0.0
             for name in range(first_name[labels[entry]], first_name[labels[entry] + 1]):
                 n_found = n_letters = 0
                 for word in range(first_word[name], first_word[name + 1]):
                     n_letters += lengths[word]
                     n_found += lengths[word] * (found_in[stems[word]] == row)
-                shares[entry] = max(shares[entry], n_found / n_letters)
-    return shares
+                share = max(share, n_found / n_letters)
+            inputs[entry, first + MatchInput.SHARE_OF_NAME.value] = share
+            inputs[entry, first + MatchInput.USUALLY_NAMED.value] = 2 * usually_named[labels[entry]]
+            inputs[entry, first + MatchInput.TOTAL_TRUST.value] = total_trust[row]
+            inputs[entry, first + MatchInput.TRUST_BELOW.value] = trust_below[entry]

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from germeval.compute.kernels import kernel
+from germeval.compute.kernels import group_by, kernel
 from germeval.features.terms import split_words
 from germeval.lexical.stems import COMPOUND, EXACT, INFLECTED, LONGEST_WORD, Occurrences, StemTable
 from germeval.taxonomy import Taxonomy
@@ -76,24 +76,35 @@ class NameIndex:
 
     @cached_property
     def _anchored(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each stem, the names that are tried where it occurs: those of which it is the rarest."""
+        """For each stem, the names that are tried where it occurs: those of which it is the rarest.
+
+        Beside each name stands its next rarest stem, whose absence from a text rules most of them out.
+        """
         owners = np.repeat(np.arange(len(self.labels)), np.diff(self.first_word))
         uses = np.bincount(self.stems)[self.stems]
-        anchors = self.stems[np.lexsort((-self.lengths.astype(int), uses, owners))[self.first_word[:-1]]]
-        names = np.argsort(anchors, kind="stable")
-        return np.searchsorted(anchors[names], np.arange(self.table.n_stems + 1)), names
+        rarest_first = self.stems[np.lexsort((-self.lengths.astype(int), uses, owners))]
+        first_name, names = group_by(rarest_first[self.first_word[:-1]], self.table.n_stems + 1)
+        partners = rarest_first[np.minimum(self.first_word[:-1] + 1, self.first_word[1:] - 1)]
+        return first_name, np.stack([names, partners[names]], axis=1).astype(np.int32)
 
     def find(self, texts: Sequence[str]) -> Matches:
         found = self.table.find(texts)
-        starts = np.zeros(len(texts) + 1, np.int64)
-        names, qualities, counts, positions, are_nested = _match(
-            found=found[:4],
-            anchored=self._anchored,
-            words=(self.first_word, self.stems, self.hashes, self.lengths),
-            entry_of=np.full(len(self.labels), -1),
-            longest=np.zeros(found.n_words.max(initial=0) + 1, np.int64),
-            starts=starts,
-        )
+        starts, room = np.zeros(len(texts) + 1, np.int64), int(found.starts[-1]) + len(self.labels)
+        while True:
+            matches = np.empty((room, 6), np.int32)
+            if _match(
+                found=found[:4],
+                anchored=self._anchored,
+                words=(self.first_word, self.stems, self.hashes, self.lengths),
+                found_in=np.full(self.table.n_stems + 1, -1, np.int32),
+                entry_of=np.full(len(self.labels), -1, np.int32),
+                longest=np.zeros(found.n_words.max(initial=0) + 1, np.int64),
+                starts=starts,
+                matches=matches,
+            ):
+                break
+            room *= 4
+        names, qualities, counts, positions, are_nested = matches[: starts[-1], :5].T.copy()
         rows = np.repeat(np.arange(len(texts)), np.diff(starts))
         return Matches(starts, rows, names, qualities, counts, positions, are_nested, found)
 
@@ -113,19 +124,29 @@ def _match(
     found: tuple[np.ndarray, ...],
     anchored: tuple[np.ndarray, np.ndarray],
     words: tuple[np.ndarray, ...],
+    found_in: np.ndarray,
     entry_of: np.ndarray,
     longest: np.ndarray,
     starts: np.ndarray,
-) -> np.ndarray:
-    """The five arrays of `Matches`, as rows. `longest` holds the most letters of a name at each position."""
+    matches: np.ndarray,
+) -> bool:
+    """Fill the columns of `matches` with the five arrays of `Matches`, and say whether it had room.
+
+    `found_in` holds the last text of each stem, and `longest` the most letters of a name at each position.
+    """
     (first_found, stems, positions, found_words), (first_name, names) = found, anchored
     first_word, name_stems, hashes, lengths = words
-    matches, count = np.empty((1024, 6), np.int32), 0
+    count = 0
     for text in range(len(starts) - 1):
         begin, end = first_found[text], first_found[text + 1]
+        for at in range(begin, end):
+            found_in[stems[at]] = text
         for anchor in range(begin, end):
             here = positions[anchor]
-            for name in names[first_name[stems[anchor]] : first_name[stems[anchor] + 1]]:
+            for turn in range(first_name[stems[anchor]], first_name[stems[anchor] + 1]):
+                if found_in[np.uint32(names[np.uint64(turn), 1])] != text:
+                    continue
+                name = names[turn, 0]
                 reach, quality, n_letters = first_word[name + 1] - first_word[name] - 1, EXACT, 0
                 reach, low = reach + SLACK * (reach > 0), anchor
                 while low > begin and positions[low - 1] >= here - reach:
@@ -159,7 +180,7 @@ def _match(
                         longest[here - reach + place] = max(longest[here - reach + place], n_letters)
                 if entry_of[name] < starts[text]:
                     if count == len(matches):
-                        matches = np.concatenate((matches, matches))
+                        return False
                     entry_of[name] = count
                     matches[count, 0], matches[count, 1], matches[count, 2] = name, 0, 0
                     matches[count, 3], matches[count, 4] = here, n_letters
@@ -173,4 +194,4 @@ def _match(
         for at in range(begin, end):
             longest[positions[at]] = 0
         starts[text + 1] = count
-    return matches[:count, :5].T.copy()
+    return True

@@ -71,10 +71,11 @@ class StemTable:
     def find(self, texts: Sequence[str]) -> Occurrences:
         units = Texts(texts).units
         starts, n_words = np.zeros(len(texts) + 1, np.int64), np.zeros(len(texts), np.int32)
-        room = len(units)
+        room, tables = len(units) // 4, (_letters(), script_widths(), self.slots)
         while True:
             stems, positions, words = (np.empty(room, dtype) for dtype in (np.int32, np.int32, np.uint64))
-            _find(units, _letters(), script_widths(), self.slots, starts, stems, positions, words, n_words)
+            recent = np.zeros((min(1 << (len(units) // 16).bit_length(), 1 << 15), 3), np.uint64)
+            _find(units, *tables, recent, starts, stems, positions, words, n_words)
             if starts[-1] <= room:
                 return Occurrences(starts, stems, positions, words, n_words)
             room = int(starts[-1])
@@ -129,42 +130,56 @@ def _find(
     folded: np.ndarray,
     widths: np.ndarray,
     slots: np.ndarray,
+    recent: np.ndarray,
     starts: np.ndarray,
     stems: np.ndarray,
     positions: np.ndarray,
     words: np.ndarray,
     n_words: np.ndarray,
 ) -> None:
-    """Stems for which the arrays have no room are only counted, in `starts`."""
-    count, text, first, position, word = 0, 0, 1, 0, _START
+    """Stems for which the arrays have no room are only counted, in `starts`.
+
+    Most words have come before. So `recent` holds a word's hash, and where its stems start and end.
+    """
+    count, text, first, position, word, has_unspaced = 0, 0, 1, 0, _START, False
     for end in range(1, len(units)):
-        if folded[units[end]] != GAP:
-            word = (word ^ folded[units[end]]) * _STEP
+        unit = units[np.uint64(end)]
+        if folded[unit] != GAP:
+            word, has_unspaced = (word ^ folded[unit]) * _STEP, has_unspaced | (widths[unit] > 0)
             continue
-        limit = count + MOST_IN_WORD
-        for start in range(first, end):
-            term, length = _START, 0
-            is_unspaced = widths[units[start]] > 0
-            least = LEAST_INFLECTED if start == first else LEAST_COMPOUNDED
-            for at in range(start, min(end, start + LONGEST_WORD)):
-                term = (term ^ folded[units[at]]) * _STEP
-                length += max(widths[units[at]], 1)
-                if length < least and not (start == first and at == end - 1):
-                    continue
-                tag = np.int64(slots[_slot_of(slots, term)] & TAG_MASK)
-                if tag == 0:
-                    break
-                if tag > 1 and count < limit:
-                    if count < len(stems):
-                        is_word = start == first and end - at - 1 <= LONGEST_ENDING + _lacking(length + 1)
-                        stems[count], positions[count] = tag - 2, position
-                        words[count] = term if is_unspaced else word if is_word else np.uint64(0)
-                    count += 1
-            if is_unspaced and start % 2 == first % 2:  # Two characters of such a script count as a word.
-                position, limit = position + 1, count + MOST_IN_WORD
+        line, before = (word >> _SLOT_SHIFT) & np.uint64(len(recent) - 1), count
+        if recent[line, 0] == word:
+            for at in range(recent[line, 1], recent[line, 2]):
+                if count < len(stems):
+                    stems[count], positions[count], words[count] = stems[at], position, words[at]
+                count += 1
+        else:
+            limit = count + MOST_IN_WORD
+            for start in range(first, end if has_unspaced else max(first + 1, end + 1 - LEAST_COMPOUNDED)):
+                term, length = _START, 0
+                is_unspaced = widths[units[start]] > 0
+                least = LEAST_INFLECTED if start == first else LEAST_COMPOUNDED
+                for at in range(start, min(end, start + LONGEST_WORD)):
+                    term = (term ^ folded[units[np.uint64(at)]]) * _STEP
+                    length += max(widths[units[np.uint64(at)]], 1)
+                    if length < least and not (start == first and at == end - 1):
+                        continue
+                    tag = np.int64(slots[_slot_of(slots, term)] & TAG_MASK)
+                    if tag == 0:
+                        break
+                    if tag > 1 and count < limit:
+                        if count < len(stems):
+                            is_word = start == first and end - at - 1 <= LONGEST_ENDING + _lacking(length + 1)
+                            stems[count], positions[count] = tag - 2, position
+                            words[count] = term if is_unspaced else word if is_word else np.uint64(0)
+                        count += 1
+                if is_unspaced and start % 2 == first % 2:  # Two characters of such a script count as a word.
+                    position, limit = position + 1, count + MOST_IN_WORD
+            if not has_unspaced:
+                recent[line, 0], recent[line, 1], recent[line, 2] = word, before, count
         position += end > first
-        first, word = end + 1, _START
-        if units[end] == 0:
+        first, word, has_unspaced = end + 1, _START, False
+        if unit == 0:
             n_words[text], position = position, 0
             text += 1
             starts[text] = count

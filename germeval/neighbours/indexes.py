@@ -7,14 +7,17 @@ from typing import Protocol, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from germeval.compute.kernels import kernel, kernel_arrays
+from germeval.compute.kernels import keep_nearest, kernel, kernel_arrays
+from germeval.compute.simd import SIMD_WIDTH, prefetch
 from germeval.features.channels import Batch, field_texts
 from germeval.recipe import ViewSettings
 
-MOST_POSTINGS, MOST_SHARE = 150, 0.01
-"""A feature of more documents than both says little and would cost much, so the index leaves it out."""
+MOST_POSTINGS = 150
+"""A feature of more items says little and would cost much, so the index leaves it out."""
 DENSE_UNIT = 127
 MOST_PAIRS = 4_000_000
+_AHEAD = 2
+"""Lists of postings that are on their way from memory while one is read."""
 
 
 @dataclass(frozen=True)
@@ -46,11 +49,10 @@ class InvertedIndex:
     """features × items"""
 
     @classmethod
-    def build(cls, matrix: csr_array, columns: slice, weight: float) -> Self:
+    def build(cls, matrix: csr_array, columns: slice, weight: float, share: float = 0.0) -> Self:
+        """A feature that no more than this `share` of the items have is kept in any case."""
         own = matrix[:, columns].copy()
-        is_rare = np.bincount(own.indices, minlength=own.shape[1]) <= max(
-            MOST_POSTINGS, MOST_SHARE * own.shape[0]
-        )
+        is_rare = np.bincount(own.indices, minlength=own.shape[1]) <= max(MOST_POSTINGS, share * own.shape[0])
         own.data *= is_rare[own.indices] / np.float32(weight)
         own.data = own.data.astype(np.float16).astype(np.float32)  # As the model file holds them.
         own.eliminate_zeros()
@@ -60,13 +62,15 @@ class InvertedIndex:
     def search(self, batch: Batch, channel: int, k: int, train_mask: np.ndarray) -> Neighbours:
         shape, n_items = (len(batch.documents), k), self.postings.shape[1]
         items, similarities = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
-        scratch = np.zeros(n_items, np.float32), np.empty(n_items + 1, np.uint32)
+        matrix = batch.matrices[channel]
+        longest = np.diff(matrix.indptr).max(initial=0)
+        scratch = np.zeros(n_items, np.float32), np.empty((longest + 1, 3), np.uint64)
         postings = (
             self.postings.indptr.view(np.uint32),
             self.postings.indices.view(np.uint32),
             self.postings.data,
         )
-        queries = *kernel_arrays(batch.matrices[channel]), self.first_column
+        queries = *kernel_arrays(matrix), self.first_column
         _search(*queries, *postings, train_mask, *scratch, items, similarities)
         return Neighbours(items, similarities)
 
@@ -81,7 +85,7 @@ class DenseIndex:
     """(items, features), in int8."""
 
     @classmethod
-    def build(cls, matrix: csr_array, columns: slice, weight: float) -> Self:
+    def build(cls, matrix: csr_array, columns: slice) -> Self:
         return cls(columns.start, _rounded(matrix[:, columns]).astype(np.int8))
 
     @cached_property
@@ -154,30 +158,35 @@ def _search(
     posted_values: np.ndarray,
     train_mask: np.ndarray,
     sums: np.ndarray,
-    touched: np.ndarray,
+    lists: np.ndarray,
     nearest: np.ndarray,
     similarities: np.ndarray,
 ) -> None:
-    k = nearest.shape[1]
+    """`lists` holds where the postings of each of a query's features start and end, and its entry."""
+    n_features = len(first_posting) - 1
     for query in range(len(nearest)):
-        n_touched = np.uint64(0)
+        n_lists = 0
         for at in range(indptr[query], indptr[query + 1]):
-            feature = columns[at] - first_column
-            if 0 <= feature < len(first_posting) - 1:
-                for posting in range(
-                    np.uint64(first_posting[feature]), np.uint64(first_posting[feature + 1])
-                ):
-                    item = posted_items[posting]
-                    touched[n_touched] = item
-                    n_touched += np.uint64(sums[item] == 0)
-                    sums[item] += values[at] * posted_values[posting]
-        for at in range(n_touched):
-            item = touched[at]
-            similarity, sums[item] = sums[item], 0
-            if similarity > similarities[query, k - 1] and train_mask[item]:
-                place = k - 1
-                while place > 0 and similarities[query, place - 1] < similarity:
-                    nearest[query, place] = nearest[query, place - 1]
-                    similarities[query, place] = similarities[query, place - 1]
-                    place -= 1
-                nearest[query, place], similarities[query, place] = item, similarity
+            feature = np.uint64(columns[at] - first_column)
+            if feature < n_features:
+                start, end = first_posting[feature], first_posting[feature + np.uint64(1)]
+                lists[n_lists, 0], lists[n_lists, 1], lists[n_lists, 2] = start, end, at
+                n_lists += end > start
+        for turn in range(-_AHEAD, n_lists):
+            if turn + _AHEAD < n_lists:
+                for posting in range(lists[turn + _AHEAD, 0], lists[turn + _AHEAD, 1], SIMD_WIDTH):
+                    prefetch(posted_items, posting)
+                    prefetch(posted_values, posting)
+            if turn >= 0:
+                value = values[lists[turn, 2]]
+                for posting in range(lists[turn, 0], lists[turn, 1]):
+                    sums[posted_items[posting]] += value * posted_values[posting]
+        # Reading the lists again is quicker than noting the items that were touched.
+        found, closeness, least = nearest[query], similarities[query], np.float32(0)
+        for turn in range(n_lists):
+            for posting in range(lists[turn, 0], lists[turn, 1]):
+                item = posted_items[posting]
+                similarity, sums[item] = sums[item], 0
+                if similarity > least and train_mask[item]:
+                    keep_nearest(found, closeness, item, similarity)
+                    least = closeness[-1]

@@ -12,15 +12,16 @@ from scipy.sparse import csr_array
 from germeval.compute.kernels import kernel
 from germeval.documents import make_document
 from germeval.features.channels import Batch, Channel, View, is_dense
-from germeval.lcn.walk import Candidates, Suggestions
+from germeval.lcn.candidates import Candidates
+from germeval.lcn.walk import Suggestions
 from germeval.matrices import LabelSets, keep_entries, row_entries
 from germeval.neighbours.indexes import DenseIndex, Index, InvertedIndex, Neighbours, NumberIndex
 from germeval.taxonomy import Taxonomy
 
 SUGGESTED_NAMES = 3
 """Only its name can make a label with no examples a candidate."""
-SUGGESTING_IF_WIDE = 5
-"""A learned tree misses many rare labels, which the neighbours then supply."""
+RARE_SHARE = 0.01
+"""Voters compare the terms that at most this share of the items have."""
 SPECIFIC = 2
 """In `neighbour_labels`, 1 marks a label that is only implied, and this one that is most specific."""
 
@@ -68,9 +69,9 @@ class Voter:
         kept = keep_entries(self.neighbour_labels, ~is_hidden[self.neighbour_labels.indices])
         return replace(self, neighbour_labels=kept) if self.view else self
 
-    def suggest(self, neighbours: Neighbours, *, is_wide: bool) -> Suggestions:
-        """The labels of each document's nearest neighbours."""
-        n_nearest = SUGGESTING_IF_WIDE if is_wide else 1 if self.view else SUGGESTED_NAMES
+    def suggest(self, neighbours: Neighbours, n_nearest: int = 0) -> Suggestions:
+        """The labels of each document's nearest neighbours: by default of one document, or a few names."""
+        n_nearest = n_nearest or (1 if self.view else SUGGESTED_NAMES)
         rows, ranks = np.nonzero(neighbours.similarities[:, :n_nearest] > 0)
         return row_entries(self.neighbour_labels, rows, neighbours.items[rows, ranks])
 
@@ -94,29 +95,39 @@ class Voter:
 
 
 def fit_voters(
-    channels: Sequence[Channel], batch: Batch, truth: LabelSets, taxonomy: Taxonomy, n_names: int
+    channels: Sequence[Channel],
+    batch: Batch,
+    truth: LabelSets,
+    taxonomy: Taxonomy,
+    n_names: int,
+    *,
+    is_embedded: bool = False,
 ) -> list[Voter]:
+    # An embedding knows the commoner terms better, and leaves the voters only the rare ones.
+    share = 0.0 if is_embedded else RARE_SHARE
     of_documents, voters = _neighbour_labels(truth, taxonomy), []
     for number, channel in enumerate(channels):
         for name, view in channel.views.items():
             if view.settings.votes:
-                index = _document_index(batch, number, channel.columns(name), view)
+                index = _document_index(batch, number, channel.columns(name), view, share)
                 voters.append(Voter(name, number, view.settings.votes, index, of_documents, channel.name))
         if n_names and channel.reads_only_text:
-            index, of_names = _name_index(channel, taxonomy), _neighbour_labels(taxonomy.lineage, taxonomy)
+            index = _name_index(channel, taxonomy, share)
+            of_names = _neighbour_labels(taxonomy.lineage, taxonomy)
             voters.append(Voter(None, number, n_names, index, of_names, channel.name))
     return voters
 
 
-def _document_index(batch: Batch, channel: int, columns: slice, view: View) -> Index:
+def _document_index(batch: Batch, channel: int, columns: slice, view: View, share: float) -> Index:
     settings = view.settings
     if settings.kind == "prefixes" and (by_number := NumberIndex.build(batch, settings)):
         return by_number
-    kind = DenseIndex if is_dense(view) else InvertedIndex
-    return kind.build(batch.matrices[channel], columns, settings.weight)
+    if is_dense(view):
+        return DenseIndex.build(batch.matrices[channel], columns)
+    return InvertedIndex.build(batch.matrices[channel], columns, settings.weight, share)
 
 
-def _name_index(channel: Channel, taxonomy: Taxonomy) -> Index:
+def _name_index(channel: Channel, taxonomy: Taxonomy, share: float) -> Index:
     """Each label as a tiny document. An encoder can use the path too; for TF-IDF it would drown the name."""
 
     def vectors(names: Iterable[str]) -> csr_array:
@@ -125,13 +136,13 @@ def _name_index(channel: Channel, taxonomy: Taxonomy) -> Index:
     own = vectors(taxonomy.names)
     columns = slice(0, own.shape[1])
     if any(view.settings.kind != "encoder" for view in channel.views.values()):
-        return InvertedIndex.build(own, columns, 1.0)
+        return InvertedIndex.build(own, columns, 1.0, share)
     paths = (
         ", ".join(taxonomy.names[step] for step in taxonomy.path(label)) for label in range(len(taxonomy))
     )
     both = (own + vectors(paths)).toarray()
     # Names resemble each other far more than any text, which taking off their mean undoes.
-    return DenseIndex.build(csr_array(both - both.mean(axis=0)), columns, 1.0)
+    return DenseIndex.build(csr_array(both - both.mean(axis=0)), columns)
 
 
 def _neighbour_labels(closed: LabelSets, taxonomy: Taxonomy) -> csr_array:

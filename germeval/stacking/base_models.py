@@ -8,12 +8,15 @@ import numpy as np
 from germeval.documents import Document
 from germeval.embedding.joint import JointEmbedding
 from germeval.features.channels import Batch
+from germeval.lcn.candidates import Candidates
 from germeval.lcn.node_views import NodeViewClassifiers
 from germeval.lcn.shared_views import SharedViewClassifiers
-from germeval.lcn.walk import Candidates
 from germeval.lexical.matcher import NameMatcher, NameMatches
 from germeval.neighbours.indexes import Neighbours
 from germeval.neighbours.votes import Voter
+
+NEAREST_PER_BEAM = 6
+"""Labels that the embedding suggests."""
 
 
 @dataclass(frozen=True)
@@ -49,13 +52,14 @@ class BaseModels:
 
     def predict(self, batch: Batch, model: int = 0, train_mask: np.ndarray | None = None) -> BasePredictions:
         """For a held-out fold, `model` is the one that left it out, and `train_mask` what that one saw."""
+        classifiers, channels = self.classifiers, self.classifiers.channels
+        # A learned tree misses many rare labels, which the other base models then supply.
+        beam = classifiers.beam * classifiers.branching.has_hidden
         neighbours = [(voter, voter.search(batch, train_mask)) for voter in self.voters]
-        is_wide = self.classifiers.branching.has_hidden
-        suggestions = [voter.suggest(found, is_wide=is_wide) for voter, found in neighbours]
-        matches = self.matcher.match(batch, model) if self.matcher else None
-        if matches:
+        suggestions = [voter.suggest(found, beam // 2) for voter, found in neighbours]
+        if matches := self.matcher and self.matcher.match(batch, model):
             suggestions.append(matches.suggest())
-        candidates = self.classifiers.candidates(batch, model, suggestions)
-        channels = self.classifiers.channels
-        embedded = (self.embedding, self.embedding.embed(channels, batch)) if self.embedding else None
+        if embedded := self.embedding and (self.embedding, self.embedding.embed(channels, batch)):
+            suggestions.append(embedded[0].suggest(embedded[1], beam * NEAREST_PER_BEAM))
+        candidates = classifiers.candidates(batch, model, suggestions)
         return BasePredictions(batch, candidates, [of.name for of in channels], neighbours, matches, embedded)

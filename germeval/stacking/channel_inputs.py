@@ -5,7 +5,7 @@ from enum import IntEnum
 import numpy as np
 
 from germeval.compute.kernels import kernel
-from germeval.lcn.walk import Candidates, path_costs
+from germeval.lcn.candidates import Candidates, path_costs
 from germeval.taxonomy import MAX_LEVELS
 
 

@@ -43,7 +43,10 @@ class MetaFeatures:
     def fit(cls, base_models: BaseModels, taxonomy: Taxonomy, truth: LabelSets, n_branches: int) -> Self:
         counts = np.bincount(truth.indices, minlength=len(taxonomy))
         # The commonest labels, with a bias towards the top: a level down counts as a quarter as common.
-        branches = np.argsort(-counts.clip(1) / 4.0**taxonomy.depths, kind="stable")[:n_branches]
+        ranked = np.argsort(-counts.clip(1) / 4.0**taxonomy.depths, kind="stable")
+        # One of a wide parent's many children says too little about the others.
+        branching = base_models.classifiers.branching
+        branches = ranked[np.isin(ranked, branching.children[branching.beams == 0])][:n_branches]
         return cls.of(base_models, taxonomy, counts, truth.shape[0], branches)
 
     @classmethod

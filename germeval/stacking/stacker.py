@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from germeval.compute.kernels import kernel
-from germeval.lcn.walk import Candidates
+from germeval.lcn.candidates import Candidates
 from germeval.matrices import Probabilities
 from germeval.stacking.base_models import BasePredictions
 from germeval.stacking.horizon import Horizon
@@ -28,12 +28,14 @@ class Stacker:
     text_support: TextSupport = TextSupport()  # noqa: RUF009 (it is frozen)
     lift: float = 0.0
     """How far a parent is raised to a more probable child. The child comes down the rest of the way."""
+    hopeless: float | None = None
+    """Where the first member's logit is below this, as most are, the others are not asked."""
 
     def predict_proba(self, predictions: BasePredictions) -> Probabilities:
         documents, candidates = predictions.batch.documents, predictions.candidates
         horizons = self.horizon.of(documents) if self.horizon else np.zeros(len(documents))
         inputs = self.meta_features.transform(predictions, horizons)
-        logits = mean_logits(self.members, inputs, candidates.labels)
+        logits = mean_logits(self.members, inputs, candidates.labels, self.hopeless)
         if predictions.matches:
             np.maximum(
                 logits, LEAST_IF_NAMED, out=logits, where=predictions.matches.plainly_named(candidates)
@@ -62,8 +64,15 @@ class Stacker:
         return candidates.matrix(values, len(taxonomy))
 
 
-def mean_logits(members: list[Network | Sigmoid], inputs: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    return np.mean([member.logits(inputs, labels) for member in members], axis=0)
+def mean_logits(
+    members: list[Network | Sigmoid], inputs: np.ndarray, labels: np.ndarray, hopeless: float | None = None
+) -> np.ndarray:
+    logits = members[0].logits(inputs, labels)
+    doubtful = np.flatnonzero(logits >= (-np.inf if hopeless is None else hopeless))
+    inputs, labels = inputs.take(doubtful, axis=0), labels[doubtful]
+    others = [member.logits(inputs, labels) for member in members[1:]]
+    logits[doubtful] = np.mean([logits[doubtful], *others], axis=0)
+    return logits
 
 
 @kernel

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from germeval.compute.kernels import kernel
-from germeval.lcn.walk import path_costs
+from germeval.lcn.candidates import path_costs
 from germeval.stacking.base_models import BasePredictions
 
 LEAST_LIFT = 2.0

@@ -5,6 +5,7 @@ from scipy.sparse import csr_array
 
 from germeval.decision import HeldOut, Tuning
 from germeval.embedding.joint import JointEmbedding
+from germeval.embedding.label_index import LabelIndex
 from germeval.features.channels import Channel, View
 from germeval.features.dense import EncoderView
 from germeval.features.reference import ReferenceView, Vocabulary
@@ -22,6 +23,7 @@ from germeval.model import Model
 from germeval.neighbours.indexes import DenseIndex, Index, InvertedIndex, NumberIndex
 from germeval.neighbours.votes import Voter
 from germeval.provenance import Provenance, Titles
+from germeval.recipe import Recipe
 from germeval.stacking.base_models import BaseModels
 from germeval.stacking.horizon import Horizon
 from germeval.stacking.meta_features import MetaFeatures
@@ -39,7 +41,7 @@ class NewerRelease(Exception):
 
 def from_manifest(stored: schema.Manifest, titles: Titles | None) -> Model:
     taxonomy = Taxonomy.from_json(stored.taxonomy)
-    classifiers = _classifiers(stored.classifiers, taxonomy, stored.recipe.learner.policy)
+    classifiers = _classifiers(stored.classifiers, taxonomy, stored.recipe)
     channel_names = [channel.name for channel in classifiers.channels]
     voters = [
         Voter(
@@ -79,14 +81,16 @@ def _sparse(stored: schema.Sparse) -> csr_array:
 
 
 def _classifiers(
-    stored: schema.SharedViews | schema.NodeViews, taxonomy: Taxonomy, policy: str
+    stored: schema.SharedViews | schema.NodeViews, taxonomy: Taxonomy, recipe: Recipe
 ) -> SharedViewClassifiers | NodeViewClassifiers:
+    policy = recipe.learner.policy
     if isinstance(stored, schema.NodeViews):
         nodes = list(map(_node, stored.nodes))
         return NodeViewClassifiers(Branching.of(taxonomy, policy), nodes, _node(stored.top))
     tree, weights = stored.learned_tree, [_weights(channel.weights) for channel in stored.channels]
     branching = Branching.of(taxonomy, policy) if tree is None else Branching.from_edges(tree, len(taxonomy))
-    return SharedViewClassifiers(branching, list(map(_channel, stored.channels)), weights, stored.floor)
+    channels = list(map(_channel, stored.channels))
+    return SharedViewClassifiers(branching, channels, weights, stored.floor, recipe.calibration.beam)
 
 
 def _node(stored: schema.Channel | None) -> Node | None:
@@ -135,7 +139,8 @@ def _matcher(of: schema.NameMatcher, taxonomy: Taxonomy) -> NameMatcher:
 
 
 def _embedding(of: schema.JointEmbedding) -> JointEmbedding:
-    return JointEmbedding(of.term_vectors, of.label_vectors, _sparse(of.name_terms))
+    index = LabelIndex(of.index.centres, of.index.cells) if of.index else None
+    return JointEmbedding(of.term_vectors, of.label_vectors, _sparse(of.name_terms), index)
 
 
 def _stacker(stored: schema.Stacker, taxonomy: Taxonomy, base_models: BaseModels) -> Stacker:
@@ -155,9 +160,8 @@ def _stacker(stored: schema.Stacker, taxonomy: Taxonomy, base_models: BaseModels
             for coefficients, offsets in zip(of.coefficients, of.offsets, strict=True)
         ]
     horizon = Horizon(known.end, known.usual, known.longest, known.slope, known.intercept) if known else None
-    return Stacker(
-        features, members, horizon, TextSupport(stored.least_known, stored.least_coverage), stored.lift
-    )
+    text_support = TextSupport(stored.least_known, stored.least_coverage)
+    return Stacker(features, members, horizon, text_support, stored.lift, stored.hopeless)
 
 
 def _by_name(weights: np.ndarray, stored_names: list[str], names: list[str]) -> np.ndarray:

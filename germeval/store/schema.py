@@ -156,10 +156,16 @@ class NameMatcher(Part):
     n_right: Array
 
 
+class LabelIndex(Part):
+    centres: Array
+    cells: Array
+
+
 class JointEmbedding(Part):
     term_vectors: Array
     label_vectors: Array
     name_terms: Sparse
+    index: LabelIndex | None = None
 
 
 class Networks(Part):
@@ -193,6 +199,7 @@ class Stacker(Part):
     least_known: float
     least_coverage: float
     lift: float = 0.0
+    hopeless: float | None = None
 
 
 class HeldOut(Part):

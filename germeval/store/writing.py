@@ -150,7 +150,10 @@ def _matcher(matcher: NameMatcher) -> schema.NameMatcher:
 
 def _embedding(of: JointEmbedding) -> schema.JointEmbedding:
     return schema.JointEmbedding(
-        term_vectors=of.term_vectors, label_vectors=of.label_vectors, name_terms=_sparse(of.name_terms)
+        term_vectors=of.term_vectors,
+        label_vectors=of.label_vectors,
+        name_terms=_sparse(of.name_terms),
+        index=schema.LabelIndex(centres=of.index.centres, cells=of.index.cells) if of.index else None,
     )
 
 
@@ -186,6 +189,7 @@ def _stacker(stacker: Stacker) -> schema.Stacker:
         least_known=stacker.text_support.least_known,
         least_coverage=stacker.text_support.least_coverage,
         lift=stacker.lift,
+        hopeless=stacker.hopeless,
     )
 
 

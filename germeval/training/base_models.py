@@ -70,9 +70,11 @@ def fit_base_models(
         sparsest = min(of_text or matrices, key=lambda of: of.nnz)
         branching = learn_tree(branching, wide, corpus.truth, sparsest, recipe.seed)
     weights = fit_nodes(problem(branching), matrices, runner)
-    classifiers = SharedViewClassifiers(branching, channels, weights, settings.floor)
+    classifiers = SharedViewClassifiers(branching, channels, weights, settings.floor, settings.beam)
     if settings.kind != "context":
         return BaseModels(classifiers, []), batch
-    voters = fit_voters(channels, batch, corpus.truth, corpus.taxonomy, settings.names)
     embedding = JointEmbedding.fit(corpus, channels, batch, recipe.seed) if branching.has_hidden else None
+    voters = fit_voters(
+        channels, batch, corpus.truth, corpus.taxonomy, settings.names, is_embedded=embedding is not None
+    )
     return BaseModels(classifiers, voters, matcher, embedding), batch

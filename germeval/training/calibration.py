@@ -99,7 +99,9 @@ def fit_stacker(
         np.concatenate([batch.coverage for batch in plain]),
     )
     horizon = horizon and _with_correction(horizon, forward, corpus)
-    stacker = Stacker(meta_features, members[: settings.members], horizon, text_support, lift=0.5)
+    stacker = Stacker(
+        meta_features, members[: settings.members], horizon, text_support, lift=0.5, hopeless=-4.0
+    )
     held_out = _held_out(stacker, list(zip(plain, random_logits, strict=True)), corpus)
     return stacker, held_out, _held_out(stacker, forward, corpus) if forward else None
 

@@ -6,7 +6,7 @@ from germeval.corpus import build_corpus
 from germeval.documents import make_document
 from germeval.embedding.joint import SHARPNESS, JointEmbedding
 from germeval.features.channels import Batch, fit_channels
-from germeval.lcn.walk import Candidates
+from germeval.lcn.candidates import Candidates
 from germeval.recipe import load_recipe
 from germeval.stacking.embedding_inputs import EmbeddingInput, write_embedding_inputs
 from germeval.taxonomy import Taxonomy

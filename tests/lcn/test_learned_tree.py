@@ -9,8 +9,8 @@ from germeval.corpus import build_corpus
 from germeval.documents import make_document
 from germeval.errors import InputError
 from germeval.lcn.branching import ROOT, Branching
+from germeval.lcn.candidates import Candidates
 from germeval.lcn.learned_tree import FAN_OUT, MOST_CHILDREN, learn_tree
-from germeval.lcn.walk import Candidates
 from germeval.matrices import label_sets
 from germeval.metrics import expected_calibration_error, micro_scores
 from germeval.recipe import load_recipe
