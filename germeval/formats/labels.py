@@ -183,4 +183,8 @@ class LabelReader:
     @staticmethod
     def _names_another(name: str, id: str, taxonomy: Taxonomy) -> bool:
         label = taxonomy.index.get(id)
-        return label is not None and taxonomy.names[label] != id and label not in taxonomy.find((name,))
+        if label is None or taxonomy.names[label] == id:
+            return False
+        # A sheet may be in another language, where this label's name is what another is called here.
+        is_translation = any(clean_text(names[label]) == name for _, names in taxonomy.translations)
+        return not is_translation and label not in taxonomy.find((name,))

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from germeval.formats.labels import LabelReader
@@ -45,3 +47,10 @@ def test_a_name_with_its_id_is_that_id(taxonomy):
 
 def test_a_changed_name_beside_the_old_id_is_not_the_old_label():
     assert LabelReader(TAXONOMY, with_ids=True).cell("Spannung [FF]") == (("Spannung [FF]",),)
+
+
+def test_a_name_beside_its_id_may_be_in_a_language_where_it_means_another_label():
+    german = Taxonomy.from_edges([], "ab", {"a": "Insel", "b": "Island"})
+    reader = LabelReader(replace(german, translations=(("en", ("Island", "Iceland")),)), with_ids=True)
+    assert reader.cell("Island [a] | Island [b]") == (("a",), ("b",))
+    assert reader.cell("Iceland [a]") == (("Iceland [a]",),)
