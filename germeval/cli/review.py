@@ -110,7 +110,8 @@ def review(
         running.runner(),
         load_model(model_file),
     )
-    decision, taxonomy = excluding(decision, exclude_file, model, reading), model.taxonomy
+    decision = excluding(decision, exclude_file, model, reading)
+    taxonomy = model.taxonomy_in(reading.language)
     cutoff = review_cutoff(model, precision, decision)
     if decision.exclude:
         taxonomy = replace(taxonomy, excluded=frozenset(taxonomy.index[id] for id in decision.exclude))

@@ -74,6 +74,7 @@ def serve(
             crosswalk=crosswalk_file,
             exclude=exclude_file,
             catalogue=catalogue or (),
+            language=reading.language,
         )
         is_local = is_loopback(listener.getsockname()[0])
         token = None

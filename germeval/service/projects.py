@@ -57,11 +57,19 @@ class Project:
     crosswalk_file: Path | None = None
     catalogue: Sequence[Path] = ()
     """The files that the model was trained on. Without them it cannot learn."""
+    language: str | None = None
+    """Of the labels' names, where it was chosen for the service."""
+
+    def in_language(self, language: str | None) -> Self:
+        """The same project, whose page, downloads and answers name the labels in this language."""
+        model = replace(self.model, taxonomy=self.model.taxonomy_in(language))
+        return replace(self, model=model, language=language)
 
     def with_model(self, path: Path) -> Self:
         """The same project with a retrained model."""
         loaded = _load(path, self.decision, self.reading)
-        return replace(self, **loaded, crosswalk=self.crosswalk_for(loaded["model"].taxonomy))
+        crosswalk = self.crosswalk_for(loaded["model"].taxonomy)
+        return replace(self, **loaded, crosswalk=crosswalk).in_language(self.language)
 
     def crosswalk_for(self, taxonomy: Taxonomy) -> Crosswalk | None:
         """For a taxonomy that may have labels which the model lacks."""
@@ -157,8 +165,9 @@ def load_projects(
     crosswalk: Path | None = None,
     exclude: Path | None = None,
     catalogue: Sequence[Path] = (),
+    language: str | None = None,
 ) -> dict[str, Project]:
-    """The files and the decision's scheme go to each model that they fit. One at least must."""
+    """The files, the language and the decision's scheme go to each model that they fit. One at least must."""
     projects: dict[str, Project] = {}
     for path in paths:
         if path.stem in projects:
@@ -186,6 +195,8 @@ def load_projects(
     if catalogue:
         for id in _where_possible(projects, partial(_check_catalogue, catalogue)):
             projects[id] = replace(projects[id], catalogue=catalogue)
+    if language:
+        projects |= _where_possible(projects, lambda project: project.in_language(language))
     return projects
 
 

@@ -198,3 +198,26 @@ def test_language_chooses_the_names_and_nothing_else(cli, example, thesaurus, tm
         assert english["probabilities"] == german["probabilities"]
     outcome = cli("predict", thesaurus.model, example.test, "--language", "fi")
     assert outcome.status == 2 and "It has de, en" in outcome.err
+
+
+def test_a_queue_is_in_the_language_asked_and_is_read_back_in_any(cli, example, thesaurus, tmp_path):
+    review = ("review", thesaurus.model, example.test, "--precision", 1, "-o", tmp_path / "out.jsonl")
+    for language in ("de", "en"):
+        assert cli(*review, "--language", language, "--queue", tmp_path / f"{language}.xlsx").status == 0
+    german, english = (rows_of(tmp_path / f"{language}.xlsx") for language in ("de", "en"))
+    assert [row["probabilities"] for row in english] == [row["probabilities"] for row in german]
+    names = [row["reviewed_labels"].split(" | ") for row in english if row["reviewed_labels"]]
+    assert names and all(" (en) [" in name for row in names for name in row)
+    edit(tmp_path / "en.xlsx", {"reviewed_labels": "Garten (en) | Backen"})
+    for flags in ([], ["--language", "en"]):
+        assert cli(*review, *flags, "--corrections", tmp_path / "en.xlsx", "--json").json["checked"] == 1
+        written = map(json.loads, (tmp_path / "out.jsonl").read_text("utf-8").splitlines())
+        assert {"Garten", "Backen"} <= {*next(r for r in written if r["id"] == english[0]["id"])["labels"]}
+    outcome = cli(*review, "--language", "fi")
+    assert outcome.status == 2 and "It has de, en" in outcome.err
+
+
+def test_a_report_is_in_the_language_asked(cli, example, thesaurus, tmp_path):
+    page = tmp_path / "report.html"
+    assert cli("report", thesaurus.model, example.test, "--language", "en", "-o", page).status == 0
+    assert "Regionalkrimi (en)" in page.read_text("utf-8")

@@ -5,6 +5,11 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from germeval import Decision
+from germeval.errors import InputError
+from germeval.formats import ReadOptions
+from germeval.service.projects import load_projects
+from tests.reviewing.editing import rows_of
 from tests.service.editing import CRIME, download
 
 API, SUGGEST = "/api/projects/thesaurus", "/v1/projects/thesaurus/suggest"
@@ -57,3 +62,25 @@ def test_the_page_neither_shows_nor_writes_an_excluded_label(page, served, jsonl
     page.keyboard.press("Escape")
     _, records = download(page, "all", tmp_path)
     assert records[0]["labels"] == [["Regionalkrimi"]] and "Thriller" not in json.dumps(records)
+
+
+def test_the_service_s_language_is_the_default_of_every_answer(serving, thesaurus, tmp_path):
+    with serving(thesaurus.model, "--language", "en") as client:
+        assert client.get(f"{API}/taxonomy").json()[0]["name"] == "Belletristik (en)"
+        assert client.get("/v1/projects/thesaurus").json()["vocab_language"] == "en"
+        for asked, name in (({}, "Regionalkrimi (en)"), ({"language": "de"}, "Regionalkrimi")):
+            assert client.post(SUGGEST, data={"text": CRIME, **asked}).json()["results"][0]["label"] == name
+            explained = client.post(f"{API}/explain", json={"document": {"body": CRIME}, **asked}).json()
+            assert explained["reasons"][0]["name"] == name
+        stored = client.post(f"{API}/lists?name=list.jsonl", data=json.dumps({"body": CRIME})).json()
+        sheet = tmp_path / "sheet.xlsx"
+        sheet.write_bytes(client.get(f"{API}/lists/{stored['id']}/file?suffix=.xlsx").content)
+        assert rows_of(sheet)[0]["main_subject"] == "Regionalkrimi (en)"
+
+
+def test_the_language_goes_to_the_models_that_have_it_and_outlasts_learning(thesaurus, example_model):
+    projects = load_projects([thesaurus.model, example_model], Decision(), ReadOptions(), language="en")
+    assert projects[example_model.stem].model.taxonomy.names[0] == "Belletristik"
+    assert projects["thesaurus"].with_model(thesaurus.model).model.taxonomy.names[0] == "Belletristik (en)"
+    with pytest.raises(InputError, match="It has de, en"):
+        load_projects([thesaurus.model], Decision(), ReadOptions(), language="fi")
