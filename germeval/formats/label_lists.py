@@ -1,25 +1,55 @@
 """A text file that names labels of a model, one a line."""
 
+from functools import cache
 from pathlib import Path
 
 from germeval.corpus import describe_mismatch
 from germeval.errors import InputError
 from germeval.formats.files import input_name, open_input, refuse_foreign
 from germeval.formats.labels import LabelReader
+from germeval.formats.marc.identifiers import Identifier, identify
 from germeval.formats.text import read_lines
-from germeval.taxonomy import Taxonomy
+from germeval.taxonomy import LabelPath, Taxonomy
+from germeval.wording import counted
+
+_SHOWN = 20
 
 
 def read_label_list(path: Path | str, taxonomy: Taxonomy, encoding: str | None = None) -> tuple[str, ...]:
     """The labels' ids. What follows a tab is ignored, so that lines of an Annif vocabulary will do."""
+
+    @cache
+    def by_identifier() -> dict[Identifier, int]:
+        return {identify(id): label for label, id in enumerate(taxonomy.labels)}
+
+    def find(label: LabelPath) -> list[int]:
+        """An id may also be spelled as a catalogue has it in $0."""
+        if (found := taxonomy.find(label)) or len(label) > 1:
+            return found
+        return [by_identifier()[id]] if (id := identify(label[0])) in by_identifier() else []
+
     name, reader, ids = input_name(path), LabelReader(taxonomy, with_ids=True), []
+    unmatched: dict[int, LabelPath] = {}
     with open_input(path) as stream:
         refuse_foreign(stream, name)
         for number, line in enumerate(read_lines(stream, name, encoding), 1):
             if not (text := line.strip().partition("\t")[0]) or text.startswith("# "):
                 continue
-            if len(found := taxonomy.find(label := reader.label(text))) != 1:
-                remedy = "Name one of the model's labels, or delete the line."
-                raise InputError(f"{name}, line {number}: {describe_mismatch(label, taxonomy, remedy)}")
-            ids.append(taxonomy.labels[found[0]])
+            if len(found := find(label := reader.label(text))) == 1:
+                ids.append(taxonomy.labels[found[0]])
+            else:
+                unmatched[number] = label
+    if unmatched:
+        raise _refusal(name, unmatched, taxonomy)
     return tuple(ids)
+
+
+def _refusal(name: str, unmatched: dict[int, LabelPath], taxonomy: Taxonomy) -> InputError:
+    """Names the other lines too, as a list that was drawn from a vocabulary may have many such."""
+    first, *others = unmatched
+    remedy = "Name one of the model's labels, or delete the line. A deprecated concept is no label."
+    message = f"{name}, line {first}: {describe_mismatch(unmatched[first], taxonomy, remedy)}"
+    if others:
+        numbers = ", ".join(map(str, others[:_SHOWN])) + ", …" * (len(others) > _SHOWN)
+        message += f" {counted(len(others), 'more line needs', 'more lines need')} mending: {numbers}."
+    return InputError(message)
