@@ -1,5 +1,6 @@
 """The fields that a record gains from a prediction: subjects, each with its provenance."""
 
+import re
 from collections.abc import Iterator
 from datetime import date
 from functools import lru_cache
@@ -18,7 +19,7 @@ from germeval.formats.marc.identifiers import AUTHORITIES, identify, is_uri
 from germeval.formats.marc.iso2709 import MAX_RECORD, has_room
 from germeval.formats.marc.marcxml import NOT_IN_XML
 from germeval.formats.marc.reading import CatalogueRecord, read_records
-from germeval.formats.marc.subjects import BY_INDICATOR, CLASS_TAGS, Matcher, heading_of
+from germeval.formats.marc.subjects import BY_INDICATOR, CLASS_TAGS, Matcher, family, heading_of
 from germeval.formats.marc.vocabularies import SURVEYED, Survey, Vocabulary, vocabulary_to_write
 from germeval.formats.options import ReadOptions
 from germeval.taxonomy import Taxonomy
@@ -26,6 +27,7 @@ from germeval.taxonomy import Taxonomy
 NO_ROOM = f"the record would be past the {MAX_RECORD:,} bytes of ISO 2709, which .xml does not mind"
 
 _INDICATOR_OF = {code: indicator for indicator, code in BY_INDICATOR.items()}
+_QUALIFIED = re.compile(r"([^()]+) \(([^()]+)\)")
 
 
 class Additions(NamedTuple):
@@ -130,6 +132,13 @@ def _subject_field(vocabulary: Vocabulary, heading: str, ids: list[str]) -> Fiel
         indicators, source = f" {_INDICATOR_OF[source]}", ""
     else:
         indicators = " 7"
-    values = [("a", heading), *(("0", id) for id in ids), ("2", source)]
+    name, qualifier = _qualified(heading) if (tag, family(source)) == ("650", "gnd") else (heading, "")
+    values = [("a", name), ("g", qualifier), *(("0", id) for id in ids), ("2", source)]
     subfields = [Subfield(code, NOT_IN_XML.sub(" ", value)) for code, value in values if value]
     return Field(tag, Indicators(*indicators), subfields)
+
+
+def _qualified(heading: str) -> tuple[str, str]:
+    """The GND has in $g what tells homonyms apart: "Bank (Möbel)". $a would lose a full stop at its end."""
+    parts = _QUALIFIED.fullmatch(heading)
+    return (parts[1], parts[2]) if parts and heading_of("650", parts[1]) == parts[1] else (heading, "")

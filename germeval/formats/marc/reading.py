@@ -43,7 +43,7 @@ def read_marc(stream: BufferedReader, name: str, options: ReadOptions) -> Iterat
     """One document for each bibliographic record that is not deleted, labelled from one vocabulary."""
     records = read_records(stream, name, options.encoding)
     matcher = Matcher(options.taxonomy) if options.taxonomy else None
-    vocabulary, n_skipped = None, 0
+    vocabulary, n_machine_made, n_catalogued = None, 0, 0
 
     def is_label(subject: Subject, chosen: Vocabulary) -> bool:
         # One authority file may stand behind several codes, as the GND does behind gnd and gnd-content.
@@ -57,15 +57,24 @@ def read_marc(stream: BufferedReader, name: str, options: ReadOptions) -> Iterat
         for document, subjects in chain(waiting, records if vocabulary else ()):
             if vocabulary:
                 own = [s for s in subjects if s.tag in LABEL_TAGS and is_label(s, vocabulary)]
-                kept = [s for s in own if options.predictions or not s.is_machine_made]
-                n_skipped += len(own) - len(kept)
+                catalogued = [s for s in own if not s.is_machine_made]
+                n_catalogued += len(catalogued)
+                n_machine_made += len(own) - len(catalogued)
+                kept = own if options.predictions else catalogued
                 names = {_label(subject, matcher): subject.name for subject in kept}
                 document.labels, document.scheme = tuple((id,) for id in names), vocabulary.key
                 if not matcher:
                     document.label_names = tuple(pair for pair in names.items() if pair[1])
             yield document
-    if n_skipped:
-        log.info("%s: left out %s that field 883 marks.", name, counted(n_skipped, "machine-made subject"))
+    machine_made = counted(n_machine_made, "machine-made subject")
+    if n_machine_made and not options.predictions:
+        log.info("%s: left out %s that field 883 marks.", name, machine_made)
+    elif n_machine_made and n_catalogued:
+        log.warning(
+            "%s: beside its %s, it has %s from cataloguers. All count as predicted, so the scores may be far "
+            "too high. Predict to .jsonl, and score that.",
+            *(name, machine_made, f"{n_catalogued:,}"),
+        )
 
 
 def _label(subject: Subject, matcher: Matcher | None) -> str:

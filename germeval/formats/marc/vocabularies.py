@@ -29,7 +29,8 @@ _TAGS = {
     **dict.fromkeys(("gnd-content", "gnd-carrier", "lcgft", "gsafd", "slm"), "655"),
 }
 _USUAL_TAG = "650"
-_YSO = {"fi": "yso/fin", "sv": "yso/swe", "en": "yso/eng"}
+_LANGUAGES = {"fi": "fin", "sv": "swe", "en": "eng"}
+"""Those that follow the code of a Finnish vocabulary, as in yso/fin."""
 _SCHEME = re.compile(r"(?:own:)?(?:(084|65[015]):)?([^\s:()]+)")
 
 
@@ -56,6 +57,13 @@ class Vocabulary(NamedTuple):
     def key(self) -> str:
         """What a model remembers. To the book trade, all but its own schemes are proprietary."""
         return _TRADE_SCHEMES.get(self.code) or ":".join(filter(None, ("own", self.tag, self.code)))
+
+    def in_language(self, language: str) -> Self:
+        """A code that states the language of its headings must state the one that they are written in."""
+        name, _, stated = self.code.partition("/")
+        if language in _LANGUAGES and (stated in _LANGUAGES.values() or self.code == "yso"):
+            return self._replace(code=f"{name}/{_LANGUAGES[language]}")
+        return self
 
     def includes(self, subject: Subject) -> bool:
         return subject.vocabulary == self.code or family(subject.vocabulary) == family(self.code)
@@ -89,11 +97,13 @@ def vocabulary_to_write(surveyed: Callable[[], Survey], named: str | None, match
             raise InputError(f"The labels are concepts of {by_ids}, and not {named}. Leave out `scheme`.")
         return chosen if chosen.tag or family(chosen.code) in _TAGS else _as_in_file(chosen, surveyed())
     if known := _of_taxonomy(matcher.taxonomy):
-        return known
+        return known.in_language(matcher.taxonomy.language)
     survey = surveyed()
     fits = {each: _known(each, survey, matcher) for each in _present(survey)}
     fitting = [each for each, (n, share) in fits.items() if n >= LEAST_KNOWN and share >= LEAST_SHARE]
-    return _as_in_file(max(fitting, key=fits.__getitem__), survey) if fitting else Vocabulary(LOCAL)
+    if not fitting:
+        return Vocabulary(LOCAL)
+    return _as_in_file(max(fitting, key=fits.__getitem__), survey).in_language(matcher.taxonomy.language)
 
 
 def _of_taxonomy(taxonomy: Taxonomy) -> Vocabulary | None:
@@ -101,8 +111,6 @@ def _of_taxonomy(taxonomy: Taxonomy) -> Vocabulary | None:
     scheme, authority = scheme_of(taxonomy), _authority(taxonomy)
     if scheme in _TRADE_CODES or (scheme.startswith("own:") and _SCHEME.fullmatch(scheme)):
         return Vocabulary.parse(scheme)
-    if authority == "yso":
-        return Vocabulary(_YSO.get(taxonomy.language, authority))
     return Vocabulary(authority) if authority else None
 
 

@@ -80,12 +80,29 @@ LCSH = "http://id.loc.gov/authorities/subjects/sh1"
         (YSO, "silta", None, f"650 _7 $asilta$0{YSO}$2yso/fin"),
         (YKL, "Ihotaudit", None, f"084 __ $a59.58$0{YKL}$2ykl"),
         (LCSH, "Heat", None, f"650 _0 $aHeat$0{LCSH}"),
+        (LCSH, "Mercury (Planet)", None, f"650 _0 $aMercury (Planet)$0{LCSH}"),
+        ("Bank (Möbel)", "Bank (Möbel)", "gnd", "650 _7 $aBank$gMöbel$2gnd"),
+        ("Poly(A)", "Poly(A)", "gnd", "650 _7 $aPoly(A)$2gnd"),
+        ("Bank usw. (Möbel)", "Bank usw. (Möbel)", "gnd", "650 _7 $aBank usw. (Möbel)$2gnd"),
     ],
 )
 def test_each_vocabulary_has_its_field(tmp_path, id, name, scheme, expected):
     taxonomy = Taxonomy.from_edges([], [id], {id: name}, {YKL: "59.58"})
     subject, _ = added(tmp_path, [], replace(taxonomy, language="fi"), [id], {"scheme": scheme})
     assert subject.replace("$81\\p", "") == expected
+
+
+@pytest.mark.parametrize("trained_on", ["", "own:yso/fin"])
+def test_the_code_of_yso_states_the_language_that_is_written(tmp_path, trained_on):
+    finnish = replace(Taxonomy.from_edges([], [YSO], {YSO: "silta"}), language="fi", scheme=trained_on)
+    swedish = finnish.with_names(("bro",), "sv")
+    assert added(tmp_path, [], swedish, [YSO])[0] == f"650 _7 $81\\p$abro$0{YSO}$2yso/swe"
+
+
+def test_a_cataloguer_s_subjects_are_not_scored_as_a_model_s_in_silence(tmp_path, caplog):
+    for own, is_mixed in (([], False), (["650 _7 $aBrücke$2gnd"], True)):
+        read(label(save(tmp_path, book(*own)), tmp_path / "out.mrc", GND, IDS), predictions=True)
+        assert ("1 machine-made subject, it has 1 from cataloguers" in caplog.text) == is_mixed
 
 
 def test_a_files_vocabulary_is_taken_only_if_the_labels_are_plainly_its_own(tmp_path):
