@@ -159,6 +159,8 @@ def learn(project: NamedProject, workspace: ProjectWorkspace, indexed: list[Inde
             raise InputError(f"{place}: it has no text to learn from.")
         labels = [label_of((subject.uri,), taxonomy, place) for subject in given.subjects]
         verdicts.append(Verdict.of_ids([taxonomy.labels[label] for label in labels], None, taxonomy))
+        # A stored verdict that `review` refuses would stop every download of a list with this title.
+        project.corrections([verdicts[-1].as_row(document, taxonomy)])
         documents.append(document)
     if documents:
         workspace.adopt(zip(workspace.title_keys(documents), verdicts, strict=True), "Annif", repeats=True)

@@ -16,8 +16,8 @@ API, SUGGEST = "/api/projects/thesaurus", "/v1/projects/thesaurus/suggest"
 
 
 @pytest.fixture(scope="module")
-def served(serving, thesaurus):
-    with serving(thesaurus.model, "--exclude", thesaurus.file) as client:
+def served(serving, thesaurus, example):
+    with serving(thesaurus.model, "--exclude", thesaurus.file, "--catalogue", example.train) as client:
         yield client
 
 
@@ -37,6 +37,14 @@ def test_suggestions_lack_excluded_labels_and_come_in_the_language_asked(served,
     assert (results[0]["uri"], results[0]["label"]) == ("Regionalkrimi", "Regionalkrimi (en)")
     assert {result["uri"] for result in results}.isdisjoint(thesaurus.excluded)
     assert served.get("/v1/vocabs").json()["vocabs"][0]["languages"] == ["de", "en"]
+
+
+def test_annif_s_learn_refuses_an_excluded_label_and_stores_nothing(served):
+    documents = [{"text": f"Ein Buch: {uri}", "subjects": [{"uri": uri}]} for uri in ("Garten", "Fantasy")]
+    refused = served.post("/v1/projects/thesaurus/learn", json=documents)
+    assert refused.status_code == 400
+    assert refused.json()["detail"].startswith("Document 2: the label 'Fantasy' is never written")
+    assert served.get(f"{API}/learning").json()["checked"] == 0
 
 
 def test_our_api_gives_names_in_the_language_asked(served):
