@@ -19,14 +19,14 @@ def read_label_list(path: Path | str, taxonomy: Taxonomy, encoding: str | None =
     """The labels' ids. What follows a tab is ignored, so that lines of an Annif vocabulary will do."""
 
     @cache
-    def by_identifier() -> dict[Identifier, int]:
-        return {identify(id): label for label, id in enumerate(taxonomy.labels)}
+    def by_identifier() -> dict[Identifier, list[int]]:
+        return {identify(id): [label] for label, id in enumerate(taxonomy.labels)}
 
     def find(label: LabelPath) -> list[int]:
         """An id may also be spelled as a catalogue has it in $0."""
         if (found := taxonomy.find(label)) or len(label) > 1:
             return found
-        return [by_identifier()[id]] if (id := identify(label[0])) in by_identifier() else []
+        return by_identifier().get(identify(label[0]), [])
 
     name, reader, ids = input_name(path), LabelReader(taxonomy, with_ids=True), []
     unmatched: dict[int, LabelPath] = {}
