@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
 from germeval.compute.tasks import Runner
-from germeval.corpus import Corpus, build_corpus
+from germeval.corpus import Corpus
 from germeval.decision import Decision
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
@@ -22,31 +22,26 @@ from germeval.estimators.inputs import (
     FEATURES,
     as_documents,
     as_matrix,
-    for_matrix,
     labelled,
     matrix_documents,
     matrix_width,
-    weighted,
 )
-from germeval.estimators.outputs import Choices, Indicators, Lists, are_paths
+from germeval.estimators.outputs import Choices, Lists, Output
+from germeval.estimators.training_set import TrainingSet, training_set
 from germeval.evaluation.cross_validation import cross_validate, random_folds
 from germeval.evaluation.curve import Curve, threshold_curve
 from germeval.evaluation.matching import gold_corpus
 from germeval.evaluation.scoring import decide_documents, evaluate_decided, score_documents
 from germeval.formats import ReadOptions, read_documents, write_predictions
 from germeval.formats.frames import GivenLabels
-from germeval.formats.labels import LabelReader
-from germeval.formats.relabel import Relabeller
 from germeval.formats.remembered import remember
 from germeval.formats.taxonomies import as_taxonomy, read_taxonomy
 from germeval.model import Model
 from germeval.recipe import Recipe, load_recipe
 from germeval.store import load_model, save_model
-from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
+from germeval.taxonomy import Taxonomy
 from germeval.training import train
 from germeval.wording import counted
-
-Output = Lists | Indicators | Choices
 
 
 class TaxonomyClassifier(BaseEstimator):
@@ -273,47 +268,12 @@ class TaxonomyClassifier(BaseEstimator):
             self.n_features_in_ = width
         return self
 
-    def _training_set(self, X: Any, y: Any, sample_weight: Any = None) -> tuple[Corpus, Recipe, Output]:
-        recipe, taxonomy = self._recipe(), self._given_taxonomy()
-        given = None if y is None else GivenLabels(y, self._options(taxonomy))
-        cells = (given and given.cells) or []
-        has_paths = taxonomy is None and are_paths(cells)
-        columns = self._indicator_columns(given, taxonomy) if given else []
-        if columns and taxonomy is None:
-            taxonomy = replace(Taxonomy.from_paths(columns), is_inferred=True)
-        options = self._options(taxonomy)
-        if (matrix := as_matrix(X)) is None:
-            documents = as_documents(X, replace(options, levels=()) if given else options)
-        elif taxonomy is None and float in map(type, cells):
-            raise InputError("y is continuous. Give classes; write codes such as 86.2 as text.")
-        else:
-            documents, recipe = matrix_documents(matrix), for_matrix(recipe)
-        documents = labelled(documents, given.paths(lists_are_paths=has_paths) if given else None, options)
-        if taxonomy is None and given and (given.levels or has_paths):
-            # Levels are in order by definition. A file's paths would be checked for being upside down.
-            taxonomy = replace(Taxonomy.from_paths(p for d in documents for p in d.labels), is_inferred=True)
-        corpus = build_corpus(
-            weighted(documents, sample_weight),
-            taxonomy,
+    def _training_set(self, X: Any, y: Any, sample_weight: Any = None) -> TrainingSet:
+        return training_set(
+            *(X, y, sample_weight, self._recipe(), self._options(self._given_taxonomy())),
             skip_unknown=self.skip_unknown_labels,
             one_branch=self.one_branch,
         )
-        if columns:
-            return corpus, recipe, Indicators.of(list(map(PATH_SEPARATOR.join, columns)), columns, corpus)
-        # After relabelling, the values of `y` are no longer the labels.
-        choices = Choices.of(given, documents, corpus.taxonomy) if given and not self.relabel else None
-        return corpus, recipe, choices or Lists.of(corpus.taxonomy, cells, has_paths=has_paths)
-
-    def _indicator_columns(self, given: GivenLabels, taxonomy: Taxonomy | None) -> list[LabelPath]:
-        if given.indicators is None:
-            return []
-        if taxonomy is not None and not given.has_names:
-            raise InputError("The columns of y have no names. Give lists of labels, or a data frame.")
-        paths = list(map(LabelReader(taxonomy).label, given.names))
-        if not self.relabel:
-            return paths
-        relabeller = Relabeller(self._options(taxonomy))
-        return list(dict.fromkeys(new for path in paths for new in relabeller.replace(path)))
 
     @contextmanager
     def _runner(self) -> Iterator[Runner]:

@@ -159,6 +159,9 @@ class Choices:
         return [own @ csr_array(level[:, None] == _distinct(level)) for level in self.values.T]
 
 
+Output = Lists | Indicators | Choices
+
+
 def _gives_one(decision: Decision) -> bool:
     return decision.at_least_one and decision.max_labels == 1
 
