@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from hashlib import sha256
+from operator import attrgetter
 from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
 from germeval.errors import InputError
@@ -125,6 +126,10 @@ class Document:
     label_names: tuple[tuple[str, str], ...] = field(default=(), repr=False, compare=False)
     weight: float = field(default=1.0, repr=False)
 
+    def copy(self) -> "Document":
+        """A shallow one, several times as quick as `dataclasses.replace`."""
+        return Document(*_attributes(self))
+
     @property
     def text(self) -> str:
         return "\n".join(self.fields[name] for name in TEXT_FIELDS if name in self.fields)
@@ -157,6 +162,9 @@ class Document:
     def is_empty(self) -> bool:
         """Whether no field holds text. An ISBN and a date are none."""
         return _NO_TEXT.issuperset(self.fields)
+
+
+_attributes = attrgetter(*Document.__match_args__)
 
 
 @dataclass(slots=True)
@@ -232,7 +240,12 @@ def normal_spelling(text: str) -> str:
     # Looking is several times quicker than replacing.
     if "\xad" in text or "\xa0" in text:
         text = text.replace("\xad", "").replace("\xa0", " ")
-    return unicodedata.normalize("NFC", text)
+    try:
+        # Latin-1 has nothing to compose, and this test takes a small part of the time of normalising.
+        text.encode("latin-1")
+    except UnicodeEncodeError:
+        return unicodedata.normalize("NFC", text)
+    return text
 
 
 def too_long(place: str) -> InputError:

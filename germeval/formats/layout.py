@@ -41,7 +41,10 @@ _IDENTIFYING = ("id", "isbn")
 def as_text(value: object, separator: str = NAME_SEPARATOR) -> str:
     """A JSON value as text. A list holds names, which may be objects with a `name`, or words."""
     if isinstance(value, list):
-        return separator.join(filter(None, map(scalar_text, value)))
+        try:
+            return separator.join(filter(None, map(str.strip, value)))
+        except TypeError:  # Not all of them are text.
+            return separator.join(filter(None, map(scalar_text, value)))
     return scalar_text(value)
 
 
@@ -149,14 +152,17 @@ class Layout:
         fields = {}
         for field, i in self.fields:
             cell = cells[i]
-            fields[field] = cell if type(cell) is str else as_text(cell, _separator(field))
+            fields[field] = cell if type(cell) is str else field_text(field, cell)
         for field, i in self.spares:
-            if not fields[field].strip():
-                fields[field] = as_text(cells[i], _separator(field))
-            elif field in LISTS:
-                fields[field] = as_text([fields[field], cells[i]])
+            fields[field] = with_spare(field, fields[field], cells[i])
         id = identify(fields.pop("id", "").strip(), fields, place)
         document = make_document(id, fields, (), place, row)
+        self.add_labels(document, cells)
+        return document
+
+    def add_labels(self, document: Document, cells: Sequence[Any]) -> None:
+        """Also its main subject, and an editor's verdict."""
+        place = document.place
         if self._label_cells is not None:
             document.labels = self.shape.labels(
                 [i if i is None else cells[i] for i in self._label_cells], place
@@ -172,7 +178,6 @@ class Layout:
             self._take_main(document, mains, cells)
         if self.verdicts:
             self.verdicts.apply(document, dict(zip(self.header, cells, strict=True)), listed)
-        return document
 
     def _take_main(self, document: Document, mains: Sequence[LabelPath], cells: Sequence[Any]) -> None:
         if self.predicted in self.own_labels and PREDICTED_LABELS in self.written:
@@ -258,5 +263,12 @@ def _for_review_file(header: Sequence[str], options: ReadOptions) -> ReadOptions
     return replace(options, columns=columns, levels=levels if all(map(has, levels)) else ())
 
 
-def _separator(field: str) -> str:
-    return " " if field in TEXT_FIELDS else NAME_SEPARATOR
+def field_text(field: str, cell: object) -> str:
+    return as_text(cell, " " if field in TEXT_FIELDS else NAME_SEPARATOR)
+
+
+def with_spare(field: str, text: str, spare: object) -> str:
+    """A field's text after one more of its columns."""
+    if not text.strip():
+        return field_text(field, spare)
+    return as_text([text, spare]) if field in LISTS else text

@@ -126,7 +126,8 @@ def identify(id: str, fields: dict[str, str], place: str) -> str:
         fields["isbn"] = id
     if published := fields.get("published"):
         fields["published"] = day = iso_date(published)
-        if len(day) <= 4 and sum(map(str.isdigit, published.removesuffix(".0"))) > len(day):
+        is_cut = day != published and len(day) <= 4
+        if is_cut and sum(map(str.isdigit, published.removesuffix(".0"))) > len(day):
             _warn_of_dates(file_of(place))
     return id
 
