@@ -1,8 +1,10 @@
 """Training, prediction and decision behind scikit-learn's estimator API."""
 
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,7 +13,7 @@ from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator
 from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from germeval.compute.tasks import Runner
 from germeval.corpus import Corpus
@@ -22,18 +24,22 @@ from germeval.estimators.inputs import (
     FEATURES,
     as_documents,
     as_matrix,
+    feature_names,
     labelled,
     matrix_documents,
     matrix_width,
+    scored_fields,
+    vector_fields,
+    weighted,
 )
-from germeval.estimators.outputs import Choices, Lists, Output
+from germeval.estimators.outputs import Choices, Indicators, Lists, Output, gives_one
 from germeval.estimators.training_set import TrainingSet, training_set
 from germeval.evaluation.cross_validation import cross_validate, random_folds
 from germeval.evaluation.curve import Curve, threshold_curve
 from germeval.evaluation.matching import gold_corpus
-from germeval.evaluation.scoring import decide_documents, evaluate_decided, score_documents
+from germeval.evaluation.scoring import decide_documents, evaluate_decided, micro_f1, score_documents
 from germeval.formats import ReadOptions, read_documents, write_predictions
-from germeval.formats.frames import GivenLabels
+from germeval.formats.given_labels import GivenLabels
 from germeval.formats.remembered import remember
 from germeval.formats.taxonomies import as_taxonomy, read_taxonomy
 from germeval.model import Model
@@ -42,6 +48,12 @@ from germeval.store import load_model, save_model
 from germeval.taxonomy import Taxonomy
 from germeval.training import train
 from germeval.wording import counted
+
+
+@lru_cache(1)
+def _pools(n_modules: int) -> ThreadpoolController:
+    """Finding them takes longer than labelling a document, and only an import can add one."""
+    return ThreadpoolController()
 
 
 class TaxonomyClassifier(BaseEstimator):
@@ -87,6 +99,8 @@ class TaxonomyClassifier(BaseEstimator):
         The classes of `y`, those of each of its levels, or its columns of 0 and 1. Otherwise the label ids.
     n_features_in_ : int
         The width of `X`, if that was a matrix.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        The columns of `X`, if that was a frame of numbers.
     model_ : Model
         What `save` writes.
     taxonomy_ : Taxonomy
@@ -158,7 +172,8 @@ class TaxonomyClassifier(BaseEstimator):
         corpus, recipe, output = self._training_set(X, y, sample_weight)
         with self._runner() as runner:
             model = train(corpus, recipe, runner)
-        return self._adopt(replace(model, remembered=remember(self._options(None), self.language)), output)
+        model = replace(model, remembered=remember(self._options(None), self.language))
+        return self._adopt(model, output, feature_names(X))
 
     def predict(self, X: Any) -> Any:
         """Label documents.
@@ -174,9 +189,10 @@ class TaxonomyClassifier(BaseEstimator):
             In the shape of the `y` that `fit` was given. Lists hold label ids, with ancestors. They are also
             what a loaded model gives, and a decision that may give no label or several where `y` had one.
         """
-        documents, decision = self._documents(X), self._decision()
+        documents, decision = self._texts(X), self._decision()
+        chooses = isinstance(self._output, Choices) and gives_one(decision)
         with self._runner() as runner:
-            decided = decide_documents(self.model_, documents, decision, runner)
+            decided = decide_documents(self.model_, documents, decision, runner, warns=not chooses)
         return self._output.labels(self.model_, decided, decision)
 
     def predict_proba(self, X: Any) -> Any:
@@ -193,7 +209,7 @@ class TaxonomyClassifier(BaseEstimator):
             Where `y` had one class or one path for each document, the rows sum to 1. Otherwise a label's
             probability includes its descendants, and so is never above that of a parent.
         """
-        documents = self._documents(X)
+        documents = self._texts(X)
         if not self.model_.tuning.calibrated:
             raise InputError(f"The recipe {self.model_.recipe.name} gives no probabilities. Use the default.")
         with self._runner() as runner:
@@ -222,9 +238,12 @@ class TaxonomyClassifier(BaseEstimator):
             decided = decide_documents(self.model_, gold.documents, self._decision(), runner)
         return evaluate_decided(self.model_, gold, decided)
 
-    def score(self, X: Any, y: Any = None) -> float:
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Micro-F1 over all levels, which is the measure of subtask B."""
-        return self.evaluate(X, y)["subtask_b"]["f1"]
+        gold = self._gold(X, y, sample_weight)
+        with self._runner() as runner:
+            decided = decide_documents(self.model_, gold.documents, self._decision(), runner)
+        return micro_f1(self.model_, gold, decided)
 
     def cross_validate(self, X: Any, y: Any = None, *, folds: int = 5) -> dict[str, Any]:
         """What `germeval cv --json` prints. Editions share a fold. This object stays as it is."""
@@ -260,12 +279,15 @@ class TaxonomyClassifier(BaseEstimator):
             tags.estimator_type = "classifier"
         return tags
 
-    def _adopt(self, model: Model, output: Output) -> Self:
+    def _adopt(self, model: Model, output: Output, names: np.ndarray | None = None) -> Self:
         self.model_, self.taxonomy_, self._output = model, model.taxonomy, output
         self.classes_ = output.classes
-        self.__dict__.pop("n_features_in_", None)
+        for earlier in ("n_features_in_", "feature_names_in_"):
+            self.__dict__.pop(earlier, None)
         if (width := matrix_width(model)) is not None:
             self.n_features_in_ = width
+            if names is not None and len(names) == width:
+                self.feature_names_in_ = names
         return self
 
     def _training_set(self, X: Any, y: Any, sample_weight: Any = None) -> TrainingSet:
@@ -284,7 +306,7 @@ class TaxonomyClassifier(BaseEstimator):
             from germeval.compute.cluster import ClusterRunner
 
             runner = ClusterRunner(jobs, scheduler=self.scheduler)
-        with nullcontext() if self.n_jobs is None else threadpool_limits(runner.workers):
+        with nullcontext() if self.n_jobs is None else _pools(len(sys.modules)).limit(limits=runner.workers):
             yield runner
 
     def _recipe(self) -> Recipe:
@@ -324,10 +346,10 @@ class TaxonomyClassifier(BaseEstimator):
         check_is_fitted(self)
         return replace(self._options(self.taxonomy_), remembered=self.model_.remembered)
 
-    def _documents(self, X: Any, *, reads_levels: bool = False) -> list[Document]:
+    def _documents(self, X: Any, *, reads_levels: bool = False, **reading: Any) -> list[Document]:
         options, width = self._fitted_options(), getattr(self, "n_features_in_", None)
         if (matrix := as_matrix(X)) is None:
-            documents = as_documents(X, options if reads_levels else replace(options, levels=()))
+            documents = as_documents(X, options if reads_levels else replace(options, levels=()), **reading)
             if width and documents and not any(FEATURES in document.fields for document in documents):
                 raise InputError(
                     f"The model was trained on a matrix. Give one with {counted(width, 'feature')}."
@@ -340,11 +362,28 @@ class TaxonomyClassifier(BaseEstimator):
                 f"X has {matrix.shape[1]} features, but {type(self).__name__} is expecting {width} features "
                 "as input."
             )
+        names, fitted = feature_names(X), getattr(self, "feature_names_in_", None)
+        if names is not None and fitted is not None and (others := np.flatnonzero(names != fitted)).size:
+            raise InputError(
+                f"X has the column {names[others[0]]!r} where it had {fitted[others[0]]!r} in training. "
+                "Give the same columns in the same order."
+            )
         return matrix_documents(matrix)
 
-    def _gold(self, X: Any, y: Any) -> Corpus:
-        documents, options = self._documents(X, reads_levels=y is None), self._fitted_options()
+    def _texts(self, X: Any) -> list[Document]:
+        """Documents with no more than the model reads."""
+        check_is_fitted(self)
+        recipe = self.model_.recipe
+        return self._documents(X, only=scored_fields(recipe), vectors=vector_fields(recipe))
+
+    def _gold(self, X: Any, y: Any, sample_weight: Any = None) -> Corpus:
+        options = self._fitted_options()
+        documents = self._documents(X, reads_levels=y is None, vectors=vector_fields(self.model_.recipe))
         has_paths = isinstance(self._output, Lists) and self._output.has_paths
-        paths = None if y is None else GivenLabels(y, options).paths(lists_are_paths=has_paths)
-        documents = labelled(documents, paths, options)
+        given = None if y is None else GivenLabels(y, options)
+        # After relabelling, the classes are no longer the columns that were given.
+        if given and isinstance(self._output, Indicators) and not self.relabel:
+            given.name_like(self.classes_.tolist(), "the y of training")
+        paths = given.paths(lists_are_paths=has_paths) if given else None
+        documents = weighted(labelled(documents, paths, options), sample_weight)
         return gold_corpus(documents, self.taxonomy_, skip_unknown=self.skip_unknown_labels)

@@ -1,7 +1,7 @@
 """From what scikit-learn's users pass as X and sample_weight to documents."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from numbers import Number
@@ -11,10 +11,11 @@ import numpy as np
 from scipy.sparse import csr_array, issparse
 from sklearn.utils import check_array
 
-from germeval.documents import Document, MatrixRow
+from germeval.documents import USUAL_FIELDS, Document, MatrixRow
 from germeval.errors import InputError
 from germeval.formats import ReadOptions
-from germeval.formats.frames import column_names, plain, records_of
+from germeval.formats.frame_documents import frame_documents
+from germeval.formats.frames import column_names, columns_of, plain, values_of
 from germeval.formats.misreads import checked
 from germeval.formats.records import record_documents
 from germeval.formats.relabel import Relabeller
@@ -30,12 +31,10 @@ FEATURES = "features"
 
 def as_matrix(X: Any) -> csr_array | None:
     """X as features, if it holds nothing but numbers."""
-    if not (issparse(X) or _holds_numbers(X)):
+    if (numbers := X if issparse(X) else _numbers(X)) is None:
         return None
-    # A column whose cells are vectors.
-    rows = list(X) if getattr(X, "ndim", 2) == 1 and not issparse(X) else X
     try:
-        valid = check_array(rows, accept_sparse="csr", dtype=np.float32, input_name="X")
+        valid = check_array(numbers, accept_sparse="csr", dtype=np.float32, input_name="X")
     except ValueError as error:
         raise InputError(str(error)) from None
     matrix = csr_array(valid, copy=True)
@@ -44,20 +43,34 @@ def as_matrix(X: Any) -> csr_array | None:
     return matrix
 
 
-def _holds_numbers(X: Any) -> bool:
+def _numbers(X: Any) -> Any:
+    """X in a form that `check_array` takes, or None if it holds something else."""
     if (names := column_names(X)) is not None:
-        return bool(names and len(X)) and all(_is_number(next(iter(X[name]))) for name in names)
-    if hasattr(X, "__array__"):
-        array = X if hasattr(X, "dtype") else np.asarray(X)
-        if getattr(array.dtype, "kind", "O") in "biufc":
-            return array.ndim != 1 or not np.isnan(np.asarray(array)).all()  # Or a column of missing texts.
-    first = next(iter(X), None) if isinstance(X, Sequence) or hasattr(X, "shape") else None
-    return isinstance(first, list | tuple | np.ndarray) and len(first) > 0 and isinstance(first[0], Number)
+        if not (names and all(isinstance(_first_filled(X[name]), Number) for name in names)):
+            return None
+        # Arrow and Hugging Face may have an index among their columns.
+        is_arrow = hasattr(type(X), "column_names")
+        return np.array([values_of(X[name]) for name in names], float).T if is_arrow else X
+    if hasattr(X, "__array__") and not (hasattr(X, "dtype") or hasattr(X, "to_pylist")):
+        X = np.asarray(X)
+    if getattr(getattr(X, "dtype", None), "kind", "O") in "biufc":
+        return (
+            X if X.ndim != 1 or not np.isnan(np.asarray(X)).all() else None
+        )  # Or a column of missing texts.
+    first = _first_filled(X) if isinstance(X, Sequence) or hasattr(X, "__array__") else None
+    is_vector = isinstance(first, list) and isinstance(_first_filled(first), Number)
+    return values_of(X) if is_vector else None
 
 
-def _is_number(cell: Any) -> bool:
-    """A missing text is NaN too."""
-    return isinstance(plain(cell.as_py() if hasattr(cell, "as_py") else cell), Number)
+def _first_filled(column: Any) -> Any:
+    """A missing text is NaN, as a missing number is."""
+    return next((cell for cell in map(plain, column) if cell is not None), None)
+
+
+def feature_names(X: Any) -> np.ndarray | None:
+    """The names of a table's columns, if all are text, as scikit-learn has it."""
+    names = column_names(X)
+    return np.array(names, object) if names and all(isinstance(name, str) for name in names) else None
 
 
 def for_matrix(recipe: Recipe) -> Recipe:
@@ -85,19 +98,36 @@ def matrix_documents(matrix: csr_array) -> list[Document]:
     return [Document(str(i + 1), {FEATURES: row}, place=f"X, row {i}") for i, row in enumerate(rows)]
 
 
-def as_documents(X: Any, options: ReadOptions) -> list[Document]:
-    """X holds texts, dictionaries or Documents, or is a table."""
+def as_documents(
+    X: Any, options: ReadOptions, *, only: Collection[str] | None = None, vectors: Collection[str] = ()
+) -> list[Document]:
+    """X holds texts, dictionaries or Documents, or is a table. `frame_documents` explains the keywords."""
     if isinstance(X, str | bytes | os.PathLike | Mapping) or not (hasattr(X, "__iter__") or column_names(X)):
         raise InputError("X takes many documents: a list, a data frame, or read_documents(path) for a file.")
-    records: list[Any] = list(map(_as_record, X) if column_names(X) is None else records_of(X))
-    entries = ((f"X, row {i}", 0, record) for i, record in enumerate(records) if type(record) is dict)
-    read = iter(list(checked(record_documents(entries, "X", options), options)))
-    documents = [next(read) if type(record) is dict else record for record in records]
-    for number, (record, document) in enumerate(zip(records, documents, strict=True), 1):
+    items = None if column_names(X) is not None else values_of(X)
+    if (columns := columns_of(X) if items is None else _as_columns(items)) is not None:
+        read = frame_documents(columns, "X", options, only=only, vectors=vectors)
+        documents = list(checked(iter(read), options))
+    else:
+        records = list(map(_as_record, items or ()))
+        entries = ((f"X, row {i}", 0, record) for i, record in enumerate(records) if type(record) is dict)
+        rest = iter(list(checked(record_documents(entries, "X", options), options)))
+        # The user's own are not changed.
+        documents = [(r if r.id else r.copy()) if isinstance(r, Document) else next(rest) for r in records]
+    for number, document in enumerate(documents, 1):
         if not document.id:
-            documents[number - 1] = document = replace(record) if record is document else document
             document.id = str(number)
     return documents
+
+
+def _as_columns(items: list[Any]) -> dict[str, list[Any]] | None:
+    """Texts, or dictionaries that all have the same keys, are a table."""
+    kinds = set(map(type, items))
+    if kinds == {dict} and items[0] and len(set(map(tuple, items))) == 1:
+        return {str(key): [record[key] for record in items] for key in items[0]}
+    if any(issubclass(kind, Mapping | Document) for kind in kinds):
+        return None
+    return {"body": items if kinds == {str} else list(map(_as_text, items))}
 
 
 def _as_record(item: Any) -> Document | dict[str, Any]:
@@ -105,14 +135,29 @@ def _as_record(item: Any) -> Document | dict[str, Any]:
         return item
     if isinstance(item, Mapping):
         return {str(key): plain(value) for key, value in item.items()}
-    if isinstance(item, np.ndarray) and item.shape == (1,):
-        item = item[0]
-    text = plain(item.as_py() if hasattr(item, "as_py") else item)
+    return {"body": _as_text(item)}
+
+
+def _as_text(item: Any) -> str | None:
+    text = plain(item)
+    if type(text) is list and len(text) == 1:  # A row of an array with one column.
+        (text,) = text
     if text is None or isinstance(text, str):
-        return {"body": text}
+        return text
     raise InputError(
-        f"X holds a {type(item).__name__}. Give texts, dictionaries or Documents, or a matrix of numbers."
+        f"X holds a {type(item).__name__}. Give texts, dictionaries, Documents or a data frame, or a matrix "
+        "of numbers."
     )
+
+
+def vector_fields(recipe: Recipe) -> set[str]:
+    return {view.fields[0] for view in recipe.views.values() if view.kind == "vectors"}
+
+
+def scored_fields(recipe: Recipe) -> set[str]:
+    """All that a model looks at in a document."""
+    views = (*recipe.views.values(), *recipe.top_views.values())
+    return {*USUAL_FIELDS, *(field for view in views for field in view.fields)}
 
 
 def labelled(
@@ -123,13 +168,12 @@ def labelled(
         raise InputError(
             f"X has {counted(len(documents), 'document')} and y has {len(labels):,}. Give labels for each."
         )
-    copies: Iterable[Document] = map(replace, documents)
-    if labels is not None:
-        copies = (
-            replace(d, labels=own, main=d.main if d.main in own else None, is_suggestion=False)
-            for d, own in zip(documents, labels, strict=True)
-        )
-    return list(Relabeller(options).documents(copies) if options.relabel else copies)
+    copies = [document.copy() for document in documents]
+    for document, own in zip(copies, labels or (), strict=False):
+        document.labels, document.is_suggestion = own, False
+        if document.main not in own:
+            document.main = None
+    return list(Relabeller(options).documents(copies)) if options.relabel else copies
 
 
 def weighted(documents: list[Document], sample_weight: Any) -> list[Document]:

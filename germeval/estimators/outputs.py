@@ -1,5 +1,6 @@
 """Predictions in the shape that `y` had."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -14,12 +15,18 @@ from germeval.decision.publisher import at_least_one
 from germeval.decision.ranking import best_labels
 from germeval.decision.results import Decided
 from germeval.documents import Document
-from germeval.formats.frames import GivenLabels
+from germeval.formats.given_labels import GivenLabels
 from germeval.matrices import LabelSets, Scores, entry_rows, keep_entries, label_sets, values_at, with_values
 from germeval.metrics import suggestions
-from germeval.model import Model
+from germeval.metrics.overlap import ratio
+from germeval.model import Model, count_unscored
 from germeval.taxonomy import LabelPath, Taxonomy
+from germeval.wording import counted
 
+log = logging.getLogger(__name__)
+
+LEAST_UNREACHED = 0.03
+"""The probability that the classes which the search did not reach share, even if the others leave less."""
 MOST_PARENTS = 1.25
 """On average, of the lower names in lists that are read as paths. A few, such as "Other", have several."""
 
@@ -115,11 +122,9 @@ class Choices:
     @classmethod
     def of(cls, given: GivenLabels, documents: Sequence[Document], taxonomy: Taxonomy) -> Self | None:
         """None if a document has several labels."""
-        cells = given.cells if given.levels is None else [tuple(row) for row in given.levels]
+        cells = given.cells if given.levels is None else given.levels
         assert cells is not None
-        if any(isinstance(cell, list | dict) for cell in cells) or any(len(d.labels) > 1 for d in documents):
-            return None
-        if given.levels and any(isinstance(cell, list) for row in given.levels for cell in row):
+        if given.has_lists or any(len(document.labels) > 1 for document in documents):
             return None
         paths = {cell: d.labels[0] for cell, d in zip(cells, documents, strict=True) if d.labels}
         # Mixed types have no order of their own.
@@ -136,7 +141,7 @@ class Choices:
         return self.values if self.values.ndim == 1 else [_distinct(level) for level in self.values.T]
 
     def labels(self, model: Model, decided: Decided, decision: Decision) -> Any:
-        if not (decision.follows_training or decision.rule == "best-path" or _gives_one(decision)):
+        if not gives_one(decision):
             return Lists.of(model.taxonomy, self.values.tolist()).labels(model, decided, decision)
         specific = _among(model.taxonomy.most_specific(decided.labels), self.columns)
         best = best_labels(with_values(specific, values_at(decided.scores, specific)), 1)
@@ -148,11 +153,18 @@ class Choices:
         allowed[owners[np.isin(labels, list(decided.excluded))]] = 0
         chosen = np.full(best.shape[0], allowed.argmax())
         chosen[entry_rows(best)] = choice_of[best.indices]
+        if n_unscored := count_unscored(decided.scores):
+            lacking = counted(n_unscored, "document has", "documents have")
+            log.warning("%s nothing that the model knows, and got the commonest class.", lacking)
         return self.values[chosen]
 
     def probabilities(self, model: Model, scores: Scores) -> Any:
         own = (suggestions(scores, model.taxonomy) @ self.columns.T).toarray().astype(float)
-        own[~own.any(axis=1)] = self.shares
+        # A class that the search did not reach is unlikely, not impossible: one 0 would ruin a log loss.
+        unreached, best = (own == 0) * self.shares, own.max(axis=1, keepdims=True)
+        rest = (1 - own.sum(axis=1, keepdims=True)).clip(LEAST_UNREACHED)
+        unreached *= ratio(rest, unreached.sum(axis=1, keepdims=True))
+        own += np.minimum(unreached, np.where(best > 0, best / 2, 1))
         own /= own.sum(axis=1, keepdims=True)
         if self.values.ndim == 1:
             return own
@@ -162,8 +174,10 @@ class Choices:
 Output = Lists | Indicators | Choices
 
 
-def _gives_one(decision: Decision) -> bool:
-    return decision.at_least_one and decision.max_labels == 1
+def gives_one(decision: Decision) -> bool:
+    """Whether it gives each document one label, where the training documents had one."""
+    is_bound = decision.at_least_one and decision.max_labels == 1
+    return decision.follows_training or decision.rule == "best-path" or is_bound
 
 
 def _as_array(choices: Sequence[Any]) -> np.ndarray:

@@ -12,11 +12,12 @@ from germeval.estimators.inputs import (
     for_matrix,
     labelled,
     matrix_documents,
+    vector_fields,
     weighted,
 )
 from germeval.estimators.outputs import Choices, Indicators, Lists, Output, are_paths
 from germeval.formats import ReadOptions
-from germeval.formats.frames import GivenLabels
+from germeval.formats.given_labels import GivenLabels
 from germeval.formats.labels import LabelReader
 from germeval.formats.relabel import Relabeller
 from germeval.recipe import Recipe
@@ -41,7 +42,7 @@ def training_set(
     one_branch: bool,
 ) -> TrainingSet:
     """`options` holds the taxonomy, if the user gave one."""
-    taxonomy = options.taxonomy
+    taxonomy, matrix = options.taxonomy, as_matrix(X)
     given = None if y is None else GivenLabels(y, options)
     cells = (given and given.cells) or []
     has_paths = taxonomy is None and are_paths(cells)
@@ -49,8 +50,10 @@ def training_set(
     if columns and taxonomy is None:
         taxonomy = _spelled_out(columns)
         options = replace(options, taxonomy=taxonomy)
-    if (matrix := as_matrix(X)) is None:
-        documents = as_documents(X, replace(options, levels=()) if given else options)
+    if matrix is None:
+        documents = as_documents(
+            X, replace(options, levels=()) if given else options, vectors=vector_fields(recipe)
+        )
     elif taxonomy is None and float in map(type, cells):
         raise InputError("y is continuous. Give classes; write codes such as 86.2 as text.")
     else:

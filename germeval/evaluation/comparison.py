@@ -12,7 +12,7 @@ from germeval.errors import InputError
 from germeval.evaluation.matching import NO_DOCUMENTS, NO_LABELS, Matcher, own_taxonomy
 from germeval.evaluation.records import SCORE, LabelFile
 from germeval.formats import ReadOptions
-from germeval.formats.frames import GivenLabels, column_names
+from germeval.formats.given_labels import GivenLabels
 from germeval.formats.taxonomies import as_taxonomy
 from germeval.metrics import Evaluation, Labelling, PairedBootstrap, PairedMacroBootstrap
 from germeval.taxonomy import Taxonomy
@@ -59,14 +59,14 @@ def evaluate(
     """
     taxonomy = None if hierarchy is None else as_taxonomy(hierarchy)
     options = replace(options, taxonomy=taxonomy)
-    truth = _read("gold", gold, replace(options, predictions=False), runner)
+    sides = _sides({"gold": gold, "predictions": predictions, "against": against}, options)
+    truth = _read("gold", sides.pop("gold"), replace(options, predictions=False), runner)
     if truth.row_of and not truth.n_documents:
         raise InputError(NO_DOCUMENTS)
     if not truth.places:
         raise InputError(f"{truth.name}: {NO_LABELS}")
     options = replace(options, predictions=True)
-    given = {"predictions": predictions} | ({} if against is None else {"against": against})
-    systems = [_read(name, labels, options, runner, truth, like=gold) for name, labels in given.items()]
+    systems = [_read(name, labels, options, runner, truth) for name, labels in sides.items()]
     for system in systems:
         _say_what_is_missing(truth, system)
     unplaced: list[int] = []
@@ -77,22 +77,28 @@ def evaluate(
     return _compare(matchers, unplaced, runner)
 
 
+def _sides(given: dict[str, Any], options: ReadOptions) -> dict[str, str | GivenLabels]:
+    """Files by their paths. Matrices of 0 and 1 share the names of their columns."""
+    sides: dict[str, str | GivenLabels] = {
+        name: os.fspath(labels)
+        if isinstance(labels, str | os.PathLike)
+        else GivenLabels(labels, options, name)
+        for name, labels in given.items()
+        if labels is not None or name != "against"
+    }
+    matrices = {n: s for n, s in sides.items() if isinstance(s, GivenLabels) and s.indicators is not None}
+    for matrix in matrices.values():
+        model = max(matrices, key=lambda name: matrices[name].has_names)
+        matrix.name_like(matrices[model].names, model)
+    return sides
+
+
 def _read(
-    name: str,
-    labels: Any,
-    options: ReadOptions,
-    runner: Runner,
-    gold: LabelFile | None = None,
-    like: Any = None,
+    name: str, labels: str | GivenLabels, options: ReadOptions, runner: Runner, gold: LabelFile | None = None
 ) -> LabelFile:
-    """A matrix of 0 and 1 whose columns have no names takes those of `like`."""
-    if isinstance(labels, str | os.PathLike):
-        return LabelFile.read(os.fspath(labels), options, runner, gold)
-    given = GivenLabels(labels, options, name)
-    if given.indicators is not None and not given.has_names:
-        names = list(map(str, column_names(like) or ()))
-        given.names = names if len(names) == len(given.names) else given.names
-    return LabelFile.of(name, given.paths(), options, gold)
+    if isinstance(labels, str):
+        return LabelFile.read(labels, options, runner, gold)
+    return LabelFile.of(name, labels.paths(), options, gold)
 
 
 def _compare(matchers: list[Matcher], unplaced: list[int], runner: Runner) -> dict[str, Any]:

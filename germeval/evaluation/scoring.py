@@ -15,6 +15,7 @@ from germeval.decision.results import Decided
 from germeval.documents import Document
 from germeval.matrices import Scores, label_sets
 from germeval.metrics import Evaluation, Labelling
+from germeval.metrics.overlap import Overlap
 from germeval.model import Model, count_unscored, warn_of_unscored
 from germeval.taxonomy import Taxonomy
 from germeval.training.main_subject import given_mains
@@ -26,12 +27,19 @@ def score_documents(model: Model, documents: Sequence[Document], runner: Runner 
 
 
 def decide_documents(
-    model: Model, documents: Sequence[Document], decision: Decision, runner: Runner = SERIAL
+    model: Model,
+    documents: Sequence[Document],
+    decision: Decision,
+    runner: Runner = SERIAL,
+    *,
+    warns: bool = True,
 ) -> Decided:
+    """It `warns` of documents that got no labels because the model knows nothing in them."""
     batches = model.map_batches(_decide, decision, documents, runner, description="Labelling")
     parts = [decided for _, decided in batches] or [_decide((model, decision), [])]
     scores = _stacked(part.scores for part in parts)
-    warn_of_unscored(count_unscored(scores))
+    if warns:
+        warn_of_unscored(count_unscored(scores))
     confidence = Confidence(
         np.concatenate([part.confidence.mean for part in parts]),
         np.concatenate([part.confidence.is_acceptable for part in parts]),
@@ -86,6 +94,12 @@ def add_scores(
 
 def evaluate_decided(model: Model, gold: Corpus, decided: Decided) -> dict[str, Any]:
     return add_scores(Evaluation(gold.taxonomy), model, gold, decided).result()
+
+
+def micro_f1(model: Model, gold: Corpus, decided: Decided) -> float:
+    """Over all levels, with each document counted by its weight."""
+    overlap = Overlap.by_document(gold.truth, widened(decided.labels, model.taxonomy, gold.taxonomy))
+    return float(Overlap(*(gold.weights @ counts for counts in overlap)).f1)
 
 
 def _count_unknown(gold: Corpus) -> np.ndarray:

@@ -10,11 +10,12 @@ from hiclass import LocalClassifierPerParentNode, metrics
 from scipy.sparse import csr_matrix
 from sklearn.datasets import load_wine, make_blobs
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.metrics import f1_score, log_loss
 from sklearn.model_selection import KFold, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
-from germeval import InputError, TaxonomyClassifier, explain, read_documents, read_taxonomy
+from germeval import InputError, TaxonomyClassifier, evaluate, explain, read_documents, read_taxonomy
 from germeval.lcn.compiled import fit_compiled
 from germeval.recipe import LearnerSettings
 
@@ -225,3 +226,98 @@ def test_the_node_learner_weighs_documents_as_linear_svc_does():
     found = (fit.weights * fit.scales).ravel()
     assert found == pytest.approx(LinearSVC().fit(X, y, weights).coef_[0], abs=0.02)
     assert found != pytest.approx(LinearSVC().fit(X, y).coef_[0], abs=0.1)
+
+
+def test_a_frame_of_numbers_must_keep_its_columns():
+    X, y = load_wine(return_X_y=True, as_frame=True)
+    fitted = fast().fit(X, y)
+    assert fitted.feature_names_in_.tolist() == list(X)
+    assert (fitted.predict(X.to_numpy()) == fitted.predict(X)).all()
+    with pytest.raises(InputError, match="'proline' where it had 'alcohol'"):
+        fitted.predict(X[X.columns[::-1]])
+    assert not hasattr(fitted.fit(X.to_numpy(), y), "feature_names_in_")
+    X.iloc[0, 0] = np.nan
+    with pytest.raises(InputError, match="NaN"):
+        fast().fit(X, y)
+
+
+def test_the_index_that_arrow_keeps_is_no_level_and_no_feature():
+    X, y = make_blobs(80, centers=2, random_state=0)
+    levels = pd.DataFrame({"a": "top", "b": np.array(["x", "y"])[y]}).sample(frac=1, random_state=0)
+    features = pd.DataFrame(X, columns=["u", "v"]).loc[levels.index]
+    fitted = fast().fit(pa.Table.from_pandas(features), pa.Table.from_pandas(levels))
+    assert (fitted.n_features_in_, fitted.taxonomy_.names) == (2, ("top", "x", "y"))
+
+
+@pytest.mark.parametrize("kind", [pa.array, pa.chunked_array, pd.Series])
+def test_a_column_of_vectors_is_a_matrix(kind):
+    X, y = make_blobs(80, random_state=0)
+    column = kind([X.tolist()] if kind is pa.chunked_array else X.tolist())
+    assert (fast().fit(column, y).predict_proba(column) == fast().fit(X, y).predict_proba(X)).all()
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        [["0", "0"], ["0", "1"], ["1", "0"], ["1", "1"]],
+        [["Law; tax", "Duty"], ["Law; tax", "Fees; fines"], ["Art", "Oil"], ["Art", "Ink"]],
+    ],
+)
+def test_each_cell_of_levels_is_one_class(levels):
+    y = pd.DataFrame(levels * 20)
+    fitted = fast().fit(TEXTS, y)
+    assert fitted.predict(TEXTS[:4]).tolist() == levels
+    assert [level["gold"] for level in fitted.evaluate(TEXTS, y)["by_level"]] == [80, 80]
+
+
+def test_no_class_is_impossible(books):
+    texts, levels, test_texts, test_levels = books
+    y, known = levels[:, 1], np.isin(test_levels[:, 1], levels[:, 1]) & (test_levels[:, 1] != "")
+    fitted = fast().fit(texts, y)
+    probabilities = fitted.predict_proba(test_texts)
+    assert probabilities.min() > 0
+    assert (fitted.classes_[probabilities.argmax(axis=1)] == fitted.predict(test_texts)).all()
+    loss = log_loss(test_levels[known, 1], probabilities[known], labels=fitted.classes_)
+    assert loss < np.log(len(fitted.classes_))
+
+
+def test_the_warning_says_what_an_empty_document_got(caplog):
+    fitted = fast().fit(TEXTS, ["a", "a", "a", "b"] * 20)
+    assert fitted.predict([""]).tolist() == ["a"]
+    assert "got the commonest class" in caplog.text and "got no labels" not in caplog.text
+    assert fitted.set_params(threshold=0.5).predict([""]) == [[]]
+    assert "got no labels" in caplog.text
+
+
+def test_score_takes_weights():
+    fitted, random = fast().fit(TEXTS, [0, 1, 2, 3] * 20), np.random.default_rng(0)
+    y, weights = random.integers(5, size=80), random.integers(4, size=80)
+    expected = f1_score(y, fitted.predict(TEXTS), average="micro", sample_weight=weights)
+    assert fitted.score(TEXTS, y, sample_weight=weights) == pytest.approx(expected)
+
+
+def test_a_matrix_without_names_has_the_columns_of_training():
+    y = pd.get_dummies(pd.Series(list("abcd") * 20))
+    fitted = fast().fit(TEXTS, y)
+    assert fitted.score(TEXTS, y.to_numpy()) == 1
+    assert evaluate(y.to_numpy(), y)["subtask_b"]["f1"] == 1
+    for score in (lambda part: fitted.score(TEXTS, part), lambda part: evaluate(y, part)):
+        with pytest.raises(InputError, match=r"has 3 columns of 0 and 1, and .* has 4"):
+            score(y.to_numpy()[:, :3])
+
+
+@pytest.mark.parametrize(
+    ("y", "problem"),
+    [
+        (np.array([b"a", b"b"] * 40), "of the type bytes"),
+        (pd.cut(np.arange(80), 2), "of the type Interval"),
+        (np.array([[1, -1], [-1, 1]] * 40), "-1 and 1"),
+        (np.linspace(0, 1, 80), "continuous"),
+        *((kind([[0.2, 0.8], [1, 0]] * 40), "continuous") for kind in (list, np.array, csr_matrix)),
+    ],
+)
+def test_what_is_no_label_is_refused(y, problem):
+    with pytest.raises(InputError, match=problem):
+        fast().fit(TEXTS, y)
+    with pytest.raises(InputError, match=problem):
+        evaluate(["a", "b"] * 40, y)
