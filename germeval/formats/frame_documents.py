@@ -9,14 +9,12 @@ import numpy as np
 from germeval.documents import MAX_TEXT, Document, MatrixRow, clean_text, too_long
 from germeval.formats.frames import cells_of, plain, values_of
 from germeval.formats.labels import LabelReader
-from germeval.formats.layout import Layout, field_text, with_spare
+from germeval.formats.layout import Layout, field_texts, with_spare
 from germeval.formats.options import ReadOptions
 from germeval.formats.records import record_documents
 from germeval.formats.values import identify
 
 _SAMPLE = 200
-_IDENTIFIED = ("id", "isbn", "published")
-"""The fields that `identify` reads."""
 
 
 def frame_documents(
@@ -57,9 +55,9 @@ def frame_documents(
         return table[i]
 
     texts = {
-        field: [cell if isinstance(cell, str) else field_text(field, cell) for cell in cells(i)]
+        field: field_texts(field, cells(i))
         for field, i in layout.fields
-        if only is None or field in only or field in _IDENTIFIED
+        if only is None or field in only or field == "id"
     }
     for field, i in layout.spares:
         if field in texts:
@@ -72,6 +70,10 @@ def frame_documents(
             if has_labels:
                 layout.add_labels(document, row)
         layout.shape.finish(name)
+    elif len(texts) < len(layout.fields):
+        # Whether a document is empty depends on all its fields.
+        for at in [at for at, document in enumerate(documents) if document.is_empty]:
+            documents[at] = layout.document([cells(i)[at] for i in range(len(keys))], places[at], {})
     return documents
 
 
@@ -90,7 +92,7 @@ def _documents(
         for fields, text in zip(records, cleaned, strict=True):
             if text:
                 fields[field] = text
-    if ids is None and texts.keys().isdisjoint(_IDENTIFIED):
+    if ids is None and texts.keys().isdisjoint(("isbn", "published")):
         return [Document("", fields, (), place) for fields, place in zip(records, places, strict=True)]
     documents = []
     for id, fields, place in zip(ids or [""] * len(places), records, places, strict=True):

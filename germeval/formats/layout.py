@@ -41,10 +41,7 @@ _IDENTIFYING = ("id", "isbn")
 def as_text(value: object, separator: str = NAME_SEPARATOR) -> str:
     """A JSON value as text. A list holds names, which may be objects with a `name`, or words."""
     if isinstance(value, list):
-        try:
-            return separator.join(filter(None, map(str.strip, value)))
-        except TypeError:  # Not all of them are text.
-            return separator.join(filter(None, map(scalar_text, value)))
+        return separator.join(filter(None, map(scalar_text, value)))
     return scalar_text(value)
 
 
@@ -152,7 +149,7 @@ class Layout:
         fields = {}
         for field, i in self.fields:
             cell = cells[i]
-            fields[field] = cell if type(cell) is str else field_text(field, cell)
+            fields[field] = cell if type(cell) is str else as_text(cell, _separator(field))
         for field, i in self.spares:
             fields[field] = with_spare(field, fields[field], cells[i])
         id = identify(fields.pop("id", "").strip(), fields, place)
@@ -263,12 +260,28 @@ def _for_review_file(header: Sequence[str], options: ReadOptions) -> ReadOptions
     return replace(options, columns=columns, levels=levels if all(map(has, levels)) else ())
 
 
-def field_text(field: str, cell: object) -> str:
-    return as_text(cell, " " if field in TEXT_FIELDS else NAME_SEPARATOR)
+def _separator(field: str) -> str:
+    return " " if field in TEXT_FIELDS else NAME_SEPARATOR
+
+
+def field_texts(field: str, cells: Sequence[Any]) -> list[str]:
+    """`as_text` for a whole column, which mostly holds texts or lists of them."""
+    separator = _separator(field)
+    try:
+        return [
+            cell
+            if isinstance(cell, str)
+            else separator.join(filter(None, map(str.strip, cell)))
+            if type(cell) is list
+            else as_text(cell)
+            for cell in cells
+        ]
+    except TypeError:
+        return [cell if isinstance(cell, str) else as_text(cell, separator) for cell in cells]
 
 
 def with_spare(field: str, text: str, spare: object) -> str:
     """A field's text after one more of its columns."""
     if not text.strip():
-        return field_text(field, spare)
+        return as_text(spare, _separator(field))
     return as_text([text, spare]) if field in LISTS else text

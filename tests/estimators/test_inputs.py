@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from germeval import InputError, TaxonomyClassifier
+from germeval import InputError, TaxonomyClassifier, read_documents
 
 TEXTS = [f"rose tulip seed {i}" if i % 2 else f"engine wheel brake {i}" for i in range(80)]
 ODD = [i % 2 for i in range(80)]
@@ -39,3 +39,10 @@ def test_skipping_most_documents_takes_one_branch():
     with pytest.raises(InputError, match=r"48 of 80 .*`one_branch=True`"):
         classifier({"top": ["a", "b"]}, **settings).fit(TEXTS, y)
     assert len(classifier({"top": ["a", "b"]}, **settings, one_branch=True).fit(TEXTS, y).classes_) == 3
+
+
+def test_the_columns_that_predicting_leaves_unread_change_nothing(example):
+    fitted = classifier(example.hierarchy).fit(read_documents(example.train))
+    documents = list(read_documents(example.test))
+    frame = pd.DataFrame([document.row for document in documents])
+    assert (fitted.predict_proba(frame) == fitted.predict_proba(documents)).all()

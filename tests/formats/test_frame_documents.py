@@ -43,6 +43,7 @@ def test_columns_and_rows_give_the_same_documents(records):
     expected = list(record_documents(entries, "X", options, reports=False))
     assert frame_documents(columns, "X", options, reports=False) == expected
     some = frame_documents(columns, "X", options, reports=False, only={"body", "authors", "isbn"})
+    assert [d.is_empty for d in some] == [d.is_empty for d in expected]
     for name in ("body", "authors", "isbn"):
         assert [d.fields.get(name) for d in some] == [d.fields.get(name) for d in expected]
 
