@@ -178,7 +178,7 @@ class Model:
         waiting: deque[list[Document]] = deque()
 
         def sent() -> Iterator[list[Document]]:
-            for batch in self._batches(documents, most):
+            for batch in self._batches(documents, most, runner.workers):
                 waiting.append(batch)
                 yield batch
 
@@ -187,12 +187,14 @@ class Model:
         for result in runner.map(task, (self, shared), items, description):
             yield waiting.popleft(), result
 
-    def _batches(self, documents: Iterable[Document], most: int | None) -> Iterator[list[Document]]:
+    def _batches(
+        self, documents: Iterable[Document], most: int | None, workers: int
+    ) -> Iterator[list[Document]]:
         """Batches that are large enough to be quick, and small enough for any taxonomy and text."""
         rest, size = iter(documents), self.branching.batch_size
         size = min(size, most or size)
         # Small ones share a short input among the cores. Large ones contend less with a reader for the GIL.
-        yield from batches(islice(rest, 8000), Document.size, min(size, 1000), 1_000_000)
+        yield from batches(islice(rest, 8000 * (workers > 1)), Document.size, min(size, 1000), 1_000_000)
         yield from batches(rest, Document.size, size, 4_000_000)
 
     def base_predictions(self, documents: Sequence[Document]) -> BasePredictions:

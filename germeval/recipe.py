@@ -58,6 +58,8 @@ class ViewSettings(Settings):
     lengths: tuple[PositiveInt, PositiveInt] = (4, 5)
     min_df: PositiveInt = 1
     max_features: int = Field(default=500_000, ge=1, le=4_000_000)
+    max_terms: int = Field(default=0, ge=0)
+    """A text keeps about so many terms, those of most weight; or a quarter, if that is more. 0 keeps all."""
     stem: bool = False
     stop_words: bool = False
     blocks: tuple[Block, ...] = (Block(),)
@@ -117,8 +119,6 @@ class CalibrationSettings(Settings):
     """Into how many periods they are cut. Each takes a further fit."""
     floor: float = Field(default=0.005, ge=0, lt=1)
     """The walk leaves a path when a rough estimate of its probability falls below this."""
-    beam: int = Field(default=10, ge=2, le=100)
-    """Under a wide parent, how many hidden nodes of a level the walk keeps. The candidates grow with it."""
     min_documents: int = Field(default=60, ge=0)
     """A smaller corpus gets the Platt sigmoid in place of the stacking network."""
     label_offsets: bool = True

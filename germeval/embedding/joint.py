@@ -15,14 +15,13 @@ from germeval.compute.kernels import kernel, kernel_arrays
 from germeval.compute.simd import prefetch
 from germeval.compute.tasks import SERIAL
 from germeval.corpus import Corpus
-from germeval.embedding.label_index import UNIT, LabelIndex
+from germeval.embedding.label_index import DIMENSIONS, UNIT, LabelIndex
 from germeval.features.channels import Batch, Channel
 from germeval.features.tfidf import TermView
 from germeval.lcn.walk import NO_SUGGESTIONS, Suggestions
 from germeval.matrices import LabelSets, entry_rows
 from germeval.recipe import ViewSettings
 
-DIMENSIONS = 128
 SHARPNESS = 10.0
 """Turns a cosine into a logit."""
 EPOCHS, RATE = 3, 0.015
@@ -67,7 +66,7 @@ class JointEmbedding:
 
     def suggest(self, vectors: np.ndarray, k: int) -> Suggestions:
         """The `k` labels that lie nearest to each document, without their ancestors."""
-        return self.index.nearest(vectors, self.label_vectors, k) if self.index else NO_SUGGESTIONS
+        return self.index.nearest(vectors, k) if self.index else NO_SUGGESTIONS
 
 
 def embedded_features(channels: Sequence[Channel], batch: Batch) -> csr_array | None:

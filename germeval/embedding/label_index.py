@@ -11,18 +11,20 @@ from typing import Self
 import numpy as np
 
 from germeval.compute.kernels import group_by, keep_nearest, kernel
-from germeval.compute.simd import prefetch
 
+DIMENSIONS = 128
 UNIT = 127
 """The length of a vector in int8."""
 CELLS_PER_ROOT, PROBED = 5, 24
 """So many cells for the square root of the labels, of which a search reads the second."""
-ROUNDS, SAMPLE_PER_CELL = 5, 40
+ROUNDS, SAMPLE_PER_CELL = 3, 24
 MOST_PAIRS = 4_000_000
 
 
 @dataclass(frozen=True)
 class LabelIndex:
+    vectors: np.ndarray
+    """(labels, dimensions), in int8."""
     centres: np.ndarray
     """(cells, dimensions), in int8."""
     cells: np.ndarray
@@ -30,7 +32,6 @@ class LabelIndex:
 
     @classmethod
     def build(cls, vectors: np.ndarray, random: np.random.Generator) -> Self:
-        """`vectors` are the labels', in int8."""
         n_cells = int(CELLS_PER_ROOT * len(vectors) ** 0.5)
         sample = vectors[random.permutation(len(vectors))[: n_cells * SAMPLE_PER_CELL]].astype(np.float32)
         centres = sample[:n_cells]
@@ -38,17 +39,27 @@ class LabelIndex:
             starts, members = group_by(_nearest_centres(sample, centres), len(centres))
             sums = np.add.reduceat(sample[members], np.unique(starts)[:-1])
             centres = np.rint(sums * (UNIT / np.linalg.norm(sums, axis=1, keepdims=True).clip(1)))
-        return cls(centres.astype(np.int8), _nearest_centres(vectors, centres).astype(np.int32))
+        return cls(vectors, centres.astype(np.int8), _nearest_centres(vectors, centres).astype(np.int32))
 
     @cached_property
-    def _members(self) -> tuple[np.ndarray, np.ndarray]:
-        return group_by(self.cells, len(self.centres))
+    def _by_cell(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        first_member, members = group_by(self.cells, len(self.centres))
+        return first_member, members, self.vectors[members]
 
-    def nearest(self, queries: np.ndarray, vectors: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    def nearest(self, queries: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
         """Rows of `queries`, and beside each one of its `k` nearest labels. A zero vector has none."""
         labels = np.full((len(queries), k), -1, np.int32)
-        scratch = np.empty(PROBED, np.int32), np.empty(PROBED, np.float32), np.empty(k, np.float32)
-        _search(queries, self.centres, *self._members, vectors, *scratch, labels)
+        products, best = np.empty(len(self.centres) + len(self.cells), np.float32), np.empty(k, np.float32)
+        cells = np.empty(PROBED, np.int32), np.empty(PROBED, np.float32)
+        _search(
+            np.rint(UNIT * queries).astype(np.int16),
+            self.centres,
+            *self._by_cell,
+            products,
+            cells,
+            best,
+            labels,
+        )
         return np.nonzero(labels >= 0)[0], labels[labels >= 0]
 
 
@@ -59,41 +70,39 @@ def _nearest_centres(vectors: np.ndarray, centres: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def cosine(vector: np.ndarray, table: np.ndarray, row: int) -> np.float32:
-    """With a row of a table in int8."""
-    total = np.float32(0)
-    for part in range(len(vector)):
-        total += vector[part] * np.float32(table[row, part])
-    return total / np.float32(UNIT)
-
-
-@kernel
 def _search(
     queries: np.ndarray,
     centres: np.ndarray,
     first_member: np.ndarray,
     members: np.ndarray,
     vectors: np.ndarray,
-    cells: np.ndarray,
-    cell_cosines: np.ndarray,
-    cosines: np.ndarray,
+    products: np.ndarray,
+    cells: tuple[np.ndarray, np.ndarray],
+    best: np.ndarray,
     labels: np.ndarray,
 ) -> None:
-    width = vectors.shape[1]
+    """`vectors` are those of `members`, and `cells` holds the nearest cells with their products."""
     for row in range(len(queries)):
         query, nearest = queries[row], labels[row]
-        cells[:], cell_cosines[:], cosines[:] = -1, 0, 0
+        cells[0][:], cells[1][:], best[:] = -1, 0, 0
+        _multiply(query, centres, products)
         for cell in range(len(centres)):
-            own = cosine(query, centres, cell)
-            if own > cell_cosines[-1]:
-                keep_nearest(cells, cell_cosines, cell, own)
-        for cell in cells:
+            if products[cell] > cells[1][-1]:
+                keep_nearest(cells[0], cells[1], cell, products[cell])
+        for cell in cells[0]:
             if cell < 0:
                 break
-            for at in range(first_member[cell], first_member[cell + 1]):
-                for line in range(0, width, 64):
-                    prefetch(vectors, members[at] * width + line)
-            for at in range(first_member[cell], first_member[cell + 1]):
-                own = cosine(query, vectors, members[at])
-                if own > cosines[-1]:
-                    keep_nearest(nearest, cosines, members[at], own)
+            first, end = first_member[cell], first_member[cell + 1]
+            _multiply(query, vectors[first:end], products)
+            for at in range(end - first):
+                if products[at] > best[-1]:
+                    keep_nearest(nearest, best, members[first + at], products[at])
+
+
+@kernel
+def _multiply(query: np.ndarray, table: np.ndarray, products: np.ndarray) -> None:
+    for row in range(len(table)):
+        total = np.int32(0)
+        for part in range(DIMENSIONS):  # As a constant, it lets the compiler unroll the loop.
+            total = np.int32(total + np.int32(query[part]) * np.int32(table[row, part]))
+        products[row] = total

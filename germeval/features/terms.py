@@ -33,6 +33,7 @@ _UNSPACED = {
 }
 _WORD_LENGTHS = 3, 5
 """In Latin letters, of the pieces that stand in for words: one Han character, and two."""
+_NO_WIDTHS = np.zeros(1 << 16, np.uint8)
 
 
 @cache
@@ -91,21 +92,6 @@ class Texts(list[str]):
             return Texts(text.replace("\0", " ") for text in self).units
         return units
 
-    @cached_property
-    def has_unspaced(self) -> bool:
-        return _may_hold_unspaced(self.units)
-
-
-@kernel
-def _may_hold_unspaced(units: np.ndarray) -> bool:
-    """Typographic quotes lie between the two ranges. Without a branch, the loop runs in SIMD."""
-    found = False
-    for at in range(len(units)):
-        found |= ((units[at] > np.uint16(0x0E00)) & (units[at] < np.uint16(0x1800))) | (
-            units[at] > np.uint16(0x3000)
-        )
-    return found
-
 
 def hash_terms(
     texts: Sequence[str], mode: int, lengths: tuple[int, int], *, splits_scripts: bool = False
@@ -114,72 +100,43 @@ def hash_terms(
 
     With `splits_scripts`, a run of a script without spaces gives overlapping pieces, and not one long word.
     """
-    texts = texts if isinstance(texts, Texts) else Texts(texts)
-    units, (shortest, longest) = texts.units, lengths
-    per_unit = 1 if mode == WORDS else longest - shortest + 1 + (shortest == 1)
-    hashes = np.empty(len(units) * per_unit, np.uint64)
+    units = (texts if isinstance(texts, Texts) else Texts(texts)).units
+    pieces = _WORD_LENGTHS if mode == WORDS else lengths
+    # Room that is never written to takes no memory.
+    hashes = np.empty(len(units) * (pieces[1] - pieces[0] + 2), np.uint64)
     starts = np.zeros(len(texts) + 1, np.int64)
-    _hash_terms(
-        units, _script_tables()[0] if splits_scripts else folding(), mode, shortest, longest, hashes, starts
-    )
-    if not (splits_scripts and texts.has_unspaced):
-        return hashes[: starts[-1]], starts
-    shortest, longest = _WORD_LENGTHS if mode == WORDS else lengths
-    merged = np.empty(starts[-1] + len(units) * (longest - shortest + 1), np.uint64)
-    return _add_pieces(units, script_widths(), shortest, longest, hashes, starts, merged)
+    tables = _script_tables() if splits_scripts else (folding(), _NO_WIDTHS)
+    _hash_terms(units, *tables, mode, *lengths, pieces, hashes, starts)
+    return hashes[: starts[-1]], starts
 
 
 @kernel
-def _add_pieces(
-    units: np.ndarray,
-    widths: np.ndarray,
-    shortest: int,
-    longest: int,
-    hashes: np.ndarray,
-    starts: np.ndarray,
-    merged: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Add to each text's terms, from each character on, the shortest piece that reaches each length."""
-    count, text = 0, 0
-    new_starts = np.zeros_like(starts)
-    for start in range(1, len(units)):
-        term, length, at = _START, 0, start
-        while length < longest and widths[units[at]]:
-            term = (term ^ units[at]) * _STEP
-            length += widths[units[at]]
-            at += 1
-            if length >= shortest:
-                merged[count] = ((term ^ (term >> _SHIFT)) * _STEP) & ~TAG_MASK
-                count += 1
-        if units[start] == 0:
-            for other in range(starts[text], starts[text + 1]):
-                merged[count] = hashes[other]
-                count += 1
-            text += 1
-            new_starts[text] = count
-    return merged[:count], new_starts
+def _finished(term: np.uint64) -> np.uint64:
+    return ((term ^ (term >> _SHIFT)) * _STEP) & ~TAG_MASK
 
 
 @kernel
 def _hash_terms(
     units: np.ndarray,
     folded: np.ndarray,
+    widths: np.ndarray,
     mode: int,
     shortest: int,
     longest: int,
+    pieces: tuple[int, int],
     hashes: np.ndarray,
     starts: np.ndarray,
 ) -> None:
-    count, text, gap = 0, 0, 0
-    word = _START
+    count, text, gap = np.uint64(0), 0, 0
+    word, one = _START, np.uint64(1)
     for end in range(1, len(units)):
         letter = folded[units[np.uint64(end)]]
         if letter != GAP:
             word = (word ^ letter) * _STEP
             continue
         if end > gap + 1 and mode == WORDS:
-            hashes[count] = ((word ^ (word >> _SHIFT)) * _STEP) & ~TAG_MASK
-            count += 1
+            hashes[count] = _finished(word)
+            count += one
         elif end > gap + 1:
             # An n-gram may take in the gaps around its word, which marks beginnings and endings.
             first, last, stop = (
@@ -190,8 +147,15 @@ def _hash_terms(
                 for at in range(start, min(start + longest, stop)):
                     term = (term ^ folded[units[np.uint64(at)]]) * _STEP
                     if at - start + 1 >= shortest:
-                        hashes[np.uint64(count)] = ((term ^ (term >> _SHIFT)) * _STEP) & ~TAG_MASK
-                        count += 1
+                        hashes[count] = _finished(term)
+                        count += one
+        # From each character of a script without spaces, the shortest piece that reaches each length.
+        term, length, at = _START, 0, end
+        while widths[units[np.uint64(at)]] and length < pieces[1]:
+            term, length, at = (term ^ units[at]) * _STEP, length + widths[units[at]], at + 1
+            if length >= pieces[0]:
+                hashes[count] = _finished(term)
+                count += one
         gap, word = end, _START
         if units[end] == 0:
             text += 1

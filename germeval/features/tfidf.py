@@ -75,6 +75,8 @@ class TermView:
         _weigh(
             hashes, starts, self._table, self.idf, self.unknown_idf, length, counts, indptr, columns, values
         )
+        if self.settings.max_terms:
+            _keep_heaviest(indptr, columns, values, self.settings.max_terms)
         stored = values[: indptr[-1]], columns[: indptr[-1]].view(np.int32), indptr
         return csr_array(stored, shape=(len(texts), self.n_features))
 
@@ -190,3 +192,34 @@ def _weigh(
         for at in range(begin, end):
             values[np.uint64(at)] *= scale
         indptr[text + 1] = end
+
+
+@kernel
+def _keep_heaviest(indptr: np.ndarray, columns: np.ndarray, values: np.ndarray, most: int) -> None:
+    """Shorten the rows in place. Each keeps its length as a vector, which says how much of it is known.
+
+    The terms that go are the common ones, which cost the classifiers most and tell them least.
+    """
+    start = end = np.uint64(0)
+    for text in range(len(indptr) - 1):
+        begin, stop = end, np.uint64(indptr[text + 1])
+        wanted, squares = max(most, int(np.int64(stop - start)) // 4), np.float32(0)
+        for at in range(start, stop):
+            squares += values[at] * values[at]
+        # Bisection counts in SIMD, where selecting would mispredict a branch for every other term.
+        low, high = np.float32(0), np.sqrt(squares / np.float32(wanted))
+        for _ in range(8 if stop - start > wanted else 0):
+            middle, n_above = (low + high) / np.float32(2), np.int32(0)
+            for at in range(start, stop):
+                n_above = np.int32(n_above + (values[at] >= middle))
+            low, high = (middle, high) if n_above >= wanted else (low, middle)
+        for at in range(start, stop):
+            columns[end], values[end] = columns[at], values[at]
+            end += np.uint64(values[at] >= low)
+        kept = np.float32(0)
+        for at in range(begin, end):
+            kept += values[at] * values[at]
+        scale = np.sqrt(squares / kept)
+        for at in range(begin, end):
+            values[at] *= scale
+        start, indptr[text + 1] = stop, end

@@ -48,7 +48,7 @@ class Candidates:
         return np.repeat(np.arange(len(self.indptr) - 1), np.diff(self.indptr))
 
     def find(self, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        """The position of each row's label, or -1 if it is no candidate. It is quick where rows are sorted."""
+        """The position of each row's label, or -1 if it is no candidate. Sorted rows are quickest."""
         entry_of = np.full(max(self.labels.max(initial=0), labels.max(initial=0)) + 1, -1, np.int32)
         positions = labels.astype(np.int64)
         _look_up(self.indptr, self.labels, rows.astype(np.int64, copy=False), entry_of, positions)

@@ -8,9 +8,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from germeval.compute.kernels import kernel, kernel_arrays
-from germeval.compute.simd import SIMD_WIDTH, add_scaled, load, store, zeros
+from germeval.compute.simd import SIMD_WIDTH, add_scaled, load, prefetch, store, zeros
 from germeval.lcn.weights import NodeFit
 from germeval.recipe import LearnerSettings
+
+CACHED_FEATURES = 30_000
+"""The weights of more features than this do not stay in the cache."""
 
 
 def fit_compiled(
@@ -105,7 +108,7 @@ def _solve(
 ) -> None:
     """Fill `tile` with the weights of the classifiers from `first` on. Its last row holds the biases."""
     width = min(SIMD_WIDTH, signs.shape[1] - first)
-    bias_at = (len(tile) - 1) * SIMD_WIDTH
+    bias_at, last = (len(tile) - 1) * SIMD_WIDTH, len(duals) - 1
     for feature in range(len(tile)):
         store(tile, feature * SIMD_WIDTH, zeros())
     for row in range(len(duals)):
@@ -115,9 +118,19 @@ def _solve(
             row = orders[epoch, turn]
             start, local = starts[row], local_starts[row]
             length = local_starts[row + 1] - local
+            # Rows come in a random order, so those of the next turns are fetched while this one is solved.
+            following, later = orders[epoch, min(turn + 1, last)], orders[epoch, min(turn + 2, last)]
+            for at in range(0, np.int64(local_starts[later + 1] - local_starts[later]), SIMD_WIDTH):
+                prefetch(columns, np.int64(local_starts[later]) + at)
+                prefetch(values, np.int64(starts[later]) + at)
+            prefetch(duals, later * SIMD_WIDTH)
+            prefetch(signs, later * signs.shape[1] + first)
             total = load(tile, bias_at)
             for at in range(length):
                 total = add_scaled(total, values[start + at], load(tile, columns[local + at] * SIMD_WIDTH))
+            if len(tile) > CACHED_FEATURES:
+                for at in range(local_starts[following], local_starts[following + 1]):
+                    prefetch(tile, columns[at] * SIMD_WIDTH)
             store(steps, 0, total)
             softness = np.float32(0.5 / costs[row])
             rate = np.float32(1 / (squares[row] + bias + softness))

@@ -39,16 +39,8 @@ class SharedViewClassifiers:
             pairs = zip(self.weights, batch.matrices, strict=True)
             return np.stack([weights.margins(matrix, rows, parents, model) for weights, matrix in pairs])
 
-        gate = partial(_gate, batch.present)
-        found = walk(
-            branching,
-            batch.present.sum(axis=1) > 0,
-            margins_at,
-            gate,
-            self.floor,
-            suggested=suggested,
-            beam=self.beam,
-        )
+        started, gate = batch.present.sum(axis=1) > 0, partial(_gate, batch.present)
+        found = walk(branching, started, margins_at, gate, self.floor, suggested=suggested, beam=self.beam)
         biases = np.stack([weights.biases[model].take(found.edges) for weights in self.weights])
         norms = np.stack([weights.norms[model].take(found.edges) for weights in self.weights])
         found = replace(found, cosines=(found.margins - biases) / (norms + np.float32(0.1)), biases=biases)

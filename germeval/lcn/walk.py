@@ -66,7 +66,12 @@ def walk(
             found=(kept, keys, edges),
         )
         kept = kept[:n_kept]
-        found = [keys[:n_kept], gates.take(kept), edges[:n_kept], margins.take(kept, axis=1)]
+        found: list[np.ndarray] = [
+            keys[:n_kept],
+            gates.take(kept),
+            edges[:n_kept],
+            margins.take(kept, axis=1),
+        ]
         if not branching.is_tree:
             found, waiting = _settle(found, waiting, branching.levels, level)
         settled.append(found)
@@ -103,12 +108,8 @@ def _advance(
     `found` gets the position of each, its row and node as one key, and its edge. `lowest` is the floor in
     a beam, and the reach of a node that only a suggestion keeps.
     """
-    (first_visit, order), (first_edges, starts, above), (first_suggestion, nodes) = (
-        by_row,
-        visits,
-        suggestions,
-    )
-    (kept, keys, edges), (best_hidden, best_labels), count = found, highest, 0
+    (first_visit, order), (first_edges, starts, above), count = by_row, visits, 0
+    (first_suggestion, nodes), (best_hidden, best_labels), (kept, keys, edges) = suggestions, highest, found
     for row in range(len(first_visit) - 1):
         for at in range(first_suggestion[row], first_suggestion[row + 1]):
             suggested_in[nodes[at]] = row

@@ -144,18 +144,18 @@ def _margins(
         for block in range(first_block[parent], first_block[parent + 1]):
             edge, index = blocks[block, 0], np.uint64(blocks[block, 2])
             n_children, found = blocks[block + 1, 0] - edge, np.uint64(0)
+            has_weights = blocks[block + 1, 1] > blocks[block, 1]
             # No branch on whether the block has the feature: it would be mispredicted half the time.
-            for at in range(indptr[row], indptr[row + 1]):
+            for at in range(indptr[row], indptr[row + 1] if has_weights else indptr[row]):
                 found_at[found] = at
                 found += (present[index, (columns[at] >> five) * two] >> (columns[at] & low)) & np.uint64(1)
             start, stride = blocks[block, 1] + model * n_children, n_children * len(scales)
             for hit in range(found):
-                at = np.uint64(found_at[hit])
-                word, before = (columns[at] >> five) * two, np.uint32((1 << (columns[at] & 31)) - 1)
-                rank = present[index, word + np.uint64(1)] + count_bits(
-                    np.uint32(present[index, word] & before)
-                )
-                found_at[hit], found_values[hit] = start + np.int64(rank) * stride, values[at]
+                entry = np.uint64(found_at[hit])
+                word = (columns[entry] >> five) * two
+                before = np.uint32(present[index, word] & ((1 << (columns[entry] & 31)) - 1))
+                rank = present[index, word + np.uint64(1)] + count_bits(before)
+                found_at[hit], found_values[hit] = start + np.int64(rank) * stride, values[entry]
                 prefetch(weights, found_at[hit])
                 prefetch(weights, found_at[hit] + n_children - 1)
             for first in range(0, n_children, _PAIR):

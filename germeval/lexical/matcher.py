@@ -145,6 +145,10 @@ class NameMatches:
             for trust, matches in zip(self.matcher.trust[self.model], self.parts, strict=True)
         ]
 
+    def naming_rows(self) -> np.ndarray:
+        """The short texts that hold some name word for word."""
+        return np.concatenate([matches.rows[_are_plain(matches)] for matches in self.parts])
+
     def plainly_named(self, candidates: Candidates) -> np.ndarray:
         """Whether a short text holds a name of each candidate, word for word."""
         is_named = np.zeros(len(candidates.labels) + 1, bool)
@@ -173,14 +177,12 @@ class NameMatches:
             at, rows = best[entries], candidates.rows[entries]
             names, qualities = matches.names[at], matches.qualities[at]
             n_words = index.first_word[names + 1] - index.first_word[names]
+            n_matches = matcher.n_matches[self.model, part, names, qualities - 1]
             columns = {
                 MatchInput.QUALITY: qualities / 2,
                 MatchInput.TRUST: 3 * trust[at],
                 MatchInput.LOG_TRUST: np.log(trust[at] + 0.001) / 2 + 2,
-                MatchInput.TRAINING_MATCHES: np.log1p(
-                    matcher.n_matches[self.model, part, names, qualities - 1]
-                )
-                / 3,
+                MatchInput.TRAINING_MATCHES: np.log1p(n_matches) / 3,
                 MatchInput.COUNT: np.log(matches.counts[at]),
                 MatchInput.EARLINESS: 2 / np.sqrt(1 + matches.positions[at]),
                 MatchInput.SHARE_OF_TEXT: 2 * np.sqrt(n_words / found.n_words[rows]),

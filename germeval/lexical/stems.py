@@ -13,6 +13,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from germeval.compute.kernels import kernel
+from germeval.compute.simd import prefetch
 from germeval.features.terms import GAP, TAG_MASK, Texts, folding, script_widths
 
 COMPOUND, INFLECTED, EXACT = 1, 2, 3
@@ -155,6 +156,11 @@ def _find(
                 count += 1
         else:
             limit = count + MOST_IN_WORD
+            for start in range(first, end + 1 - LEAST_COMPOUNDED):
+                term = _START
+                for at in range(start, start + LEAST_COMPOUNDED):
+                    term = (term ^ folded[units[np.uint64(at)]]) * _STEP
+                prefetch(slots, (term >> _SLOT_SHIFT) & np.uint64(len(slots) - 1))
             for start in range(first, end if has_unspaced else max(first + 1, end + 1 - LEAST_COMPOUNDED)):
                 term, length = _START, 0
                 is_unspaced = widths[units[start]] > 0

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from germeval.compute.kernels import kernel
-from germeval.documents import make_document
+from germeval.documents import Document, normal_spelling
 from germeval.features.channels import Batch, Channel, View, is_dense
 from germeval.lcn.candidates import Candidates
 from germeval.lcn.walk import Suggestions
@@ -131,7 +131,7 @@ def _name_index(channel: Channel, taxonomy: Taxonomy, share: float) -> Index:
     """Each label as a tiny document. An encoder can use the path too; for TF-IDF it would drown the name."""
 
     def vectors(names: Iterable[str]) -> csr_array:
-        return channel.transform([make_document("", {"title": name}) for name in names])
+        return channel.transform([Document("", {"title": normal_spelling(name)}) for name in names])
 
     own = vectors(taxonomy.names)
     columns = slice(0, own.shape[1])

@@ -55,11 +55,14 @@ class BaseModels:
         classifiers, channels = self.classifiers, self.classifiers.channels
         # A learned tree misses many rare labels, which the other base models then supply.
         beam = classifiers.beam * classifiers.branching.has_hidden
+        matches = self.matcher.match(batch, model) if self.matcher else None
+        if matches:  # A label's name is a text that says something, even if training never met it.
+            batch = batch.with_text_in(matches.naming_rows(), channels)
         neighbours = [(voter, voter.search(batch, train_mask)) for voter in self.voters]
         suggestions = [voter.suggest(found, beam // 2) for voter, found in neighbours]
-        if matches := self.matcher and self.matcher.match(batch, model):
-            suggestions.append(matches.suggest())
-        if embedded := self.embedding and (self.embedding, self.embedding.embed(channels, batch)):
+        suggestions += [matches.suggest()] if matches else []
+        embedded = (self.embedding, self.embedding.embed(channels, batch)) if self.embedding else None
+        if embedded:
             suggestions.append(embedded[0].suggest(embedded[1], beam * NEAREST_PER_BEAM))
         candidates = classifiers.candidates(batch, model, suggestions)
         return BasePredictions(batch, candidates, [of.name for of in channels], neighbours, matches, embedded)

@@ -6,7 +6,7 @@ import numpy as np
 
 from germeval.compute.kernels import kernel, kernel_arrays
 from germeval.embedding.joint import SHARPNESS, JointEmbedding
-from germeval.embedding.label_index import UNIT, cosine
+from germeval.embedding.label_index import UNIT
 from germeval.lcn.candidates import Candidates
 
 
@@ -50,6 +50,14 @@ def write_embedding_inputs(
 
 
 @kernel
+def _cosine(vector: np.ndarray, label_vectors: np.ndarray, label: int) -> np.float32:
+    total = np.float32(0)
+    for part in range(len(vector)):
+        total += vector[part] * np.float32(label_vectors[label, part])
+    return total / np.float32(UNIT)
+
+
+@kernel
 def _relate(
     vectors: np.ndarray,
     label_vectors: np.ndarray,
@@ -66,7 +74,7 @@ def _relate(
     for row in range(len(vectors)):
         best, softmax_sum, total = np.float32(-1), 0.0, np.float32(0)
         for entry in range(indptr[row], indptr[row + 1]):
-            closeness = cosine(vectors[row], label_vectors, labels[entry])
+            closeness = _cosine(vectors[row], label_vectors, labels[entry])
             inputs[entry, first + EmbeddingInput.COSINE.value] = closeness
             best, softmax_sum = max(best, closeness), softmax_sum + np.exp(SHARPNESS * closeness)
         for part in range(len(mean_vector)):
@@ -88,7 +96,7 @@ def _relate(
             for at in range(first_term[label], first_term[label + 1]):
                 alike += weights[at] * (mean_name[terms[at]] - evidence * weights[at])
             own[EmbeddingInput.TOTAL_EVIDENCE.value] = total
-            own[EmbeddingInput.LIKE_OTHERS.value] = cosine(mean_vector, label_vectors, label) - evidence
+            own[EmbeddingInput.LIKE_OTHERS.value] = _cosine(mean_vector, label_vectors, label) - evidence
             own[EmbeddingInput.NAMED_LIKE_OTHERS.value] = np.sqrt(max(alike, 0))
         for label in labels[indptr[row] : indptr[row + 1]]:
             for at in range(first_term[label], first_term[label + 1]):

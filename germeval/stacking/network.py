@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from germeval.compute.kernels import kernel
-from germeval.compute.simd import SIMD_WIDTH, add_scaled, load, store, zeros
+from germeval.compute.simd import SIMD_WIDTH, add_scaled, load, prefetch, store, zeros
 from germeval.stacking.examples import Examples
 
 BATCH = 128
@@ -127,7 +127,11 @@ def _descend(
     n_inputs, hidden, size = batch.shape[1], units.shape[1], len(batch)
     for step in range(len(rates)):
         for row in range(size):
-            example = order[step * size + row]
+            example, later = order[step * size + row], order[min(step * size + row + 6, len(order) - 1)]
+            for i in range(0, n_inputs + SIMD_WIDTH, SIMD_WIDTH):
+                prefetch(inputs, later * n_inputs + i)
+            prefetch(importance, example)
+            prefetch(targets, example)
             for i in range(n_inputs):
                 batch[row, i] = (inputs[example, i] - centre[i]) * scale[i]
         _forward(batch, weights, units, logits)

@@ -23,7 +23,6 @@ from germeval.model import Model
 from germeval.neighbours.indexes import DenseIndex, Index, InvertedIndex, NumberIndex
 from germeval.neighbours.votes import Voter
 from germeval.provenance import Provenance, Titles
-from germeval.recipe import Recipe
 from germeval.stacking.base_models import BaseModels
 from germeval.stacking.horizon import Horizon
 from germeval.stacking.meta_features import MetaFeatures
@@ -41,7 +40,7 @@ class NewerRelease(Exception):
 
 def from_manifest(stored: schema.Manifest, titles: Titles | None) -> Model:
     taxonomy = Taxonomy.from_json(stored.taxonomy)
-    classifiers = _classifiers(stored.classifiers, taxonomy, stored.recipe)
+    classifiers = _classifiers(stored.classifiers, taxonomy, stored.recipe.learner.policy)
     channel_names = [channel.name for channel in classifiers.channels]
     voters = [
         Voter(
@@ -81,16 +80,15 @@ def _sparse(stored: schema.Sparse) -> csr_array:
 
 
 def _classifiers(
-    stored: schema.SharedViews | schema.NodeViews, taxonomy: Taxonomy, recipe: Recipe
+    stored: schema.SharedViews | schema.NodeViews, taxonomy: Taxonomy, policy: str
 ) -> SharedViewClassifiers | NodeViewClassifiers:
-    policy = recipe.learner.policy
     if isinstance(stored, schema.NodeViews):
         nodes = list(map(_node, stored.nodes))
         return NodeViewClassifiers(Branching.of(taxonomy, policy), nodes, _node(stored.top))
     tree, weights = stored.learned_tree, [_weights(channel.weights) for channel in stored.channels]
     branching = Branching.of(taxonomy, policy) if tree is None else Branching.from_edges(tree, len(taxonomy))
     channels = list(map(_channel, stored.channels))
-    return SharedViewClassifiers(branching, channels, weights, stored.floor, recipe.calibration.beam)
+    return SharedViewClassifiers(branching, channels, weights, stored.floor, stored.beam)
 
 
 def _node(stored: schema.Channel | None) -> Node | None:
@@ -139,7 +137,7 @@ def _matcher(of: schema.NameMatcher, taxonomy: Taxonomy) -> NameMatcher:
 
 
 def _embedding(of: schema.JointEmbedding) -> JointEmbedding:
-    index = LabelIndex(of.index.centres, of.index.cells) if of.index else None
+    index = LabelIndex(of.label_vectors, of.index.centres, of.index.cells) if of.index else None
     return JointEmbedding(of.term_vectors, of.label_vectors, _sparse(of.name_terms), index)
 
 

@@ -108,6 +108,7 @@ class SharedViews(Part):
     floor: float
     learned_tree: Array | None = None
     """(edges, 2): each upper node and child, if there are hidden nodes. Those follow the labels."""
+    beam: int = 10
 
 
 class NodeViews(Part):

@@ -58,6 +58,7 @@ def _classifiers(of: SharedViewClassifiers | NodeViewClassifiers) -> schema.Shar
             channels=list(map(_channel, of.channels, of.weights)),
             floor=of.floor,
             learned_tree=of.branching.edges if of.branching.has_hidden else None,
+            beam=of.beam,
         )
     return schema.NodeViews(nodes=list(map(_node, of.nodes)), top=_node(of.top))
 

@@ -1,14 +1,19 @@
 """Fitting the views and the base models."""
 
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
 import numpy as np
+from scipy.sparse import csr_array
 
 from germeval.compute.tasks import Runner
 from germeval.corpus import Corpus
 from germeval.embedding.joint import JointEmbedding
-from germeval.features.channels import Batch, fit_channels
+from germeval.embedding.label_index import UNIT
+from germeval.features.channels import Batch, Channel, fit_channels
 from germeval.lcn.branching import Branching
 from germeval.lcn.fitting import Problem, fit_nodes
-from germeval.lcn.learned_tree import learn_tree, wide_parents
+from germeval.lcn.learned_tree import centroids, learn_tree, wide_parents
 from germeval.lcn.node_views import NodeViewClassifiers
 from germeval.lcn.shared_views import SharedViewClassifiers
 from germeval.lexical.matcher import NameMatcher
@@ -17,36 +22,47 @@ from germeval.recipe import Recipe
 from germeval.stacking.base_models import BaseModels
 from germeval.training.folds import Folds
 
+WIDEST_BEAM, NARROWEST_BEAM = 10, 4
+NARROWS_FROM = 15_000
+"""Documents. From then on the embedding finds more and more of the labels that a narrower beam loses."""
 
-def learns_tree(corpus: Corpus, recipe: Recipe) -> bool:
-    """The other policies, and TwistBytes' scheme, are references that keep the taxonomy as it is."""
-    is_allowed = recipe.is_calibrated and recipe.learner.policy == "siblings"
-    return is_allowed and len(wide_parents(Branching.of(corpus.taxonomy), corpus.label_counts)) > 0
+
+class TreePlan(NamedTuple):
+    """A fold has that of its whole corpus, since the stacker learns from the folds how to weigh the whole."""
+
+    wide_parents: list[int]
+    """Those that get a learned tree."""
+    beam: int
+
+    @classmethod
+    def of(cls, corpus: Corpus, recipe: Recipe) -> Self:
+        # The other policies, and TwistBytes' scheme, are references that keep the taxonomy as it is.
+        is_allowed = recipe.is_calibrated and recipe.learner.policy == "siblings"
+        wide = wide_parents(Branching.of(corpus.taxonomy), corpus.label_counts).tolist() if is_allowed else []
+        is_embedded = any(view.embedded and view.weight for view in recipe.views.values())
+        share = min(NARROWS_FROM / len(corpus), 1) ** 0.5 if is_embedded else 1
+        return cls(wide, max(round(WIDEST_BEAM * share), NARROWEST_BEAM))
 
 
 def fit_matcher(corpus: Corpus, recipe: Recipe, folds: Folds, runner: Runner) -> NameMatcher | None:
     """One search of the texts serves the whole corpus, then each fold, then each period."""
     if recipe.calibration.kind != "context" or not recipe.calibration.matches:
         return None
-    earlier = [period.train_mask(len(corpus)) for period in folds.periods]
-    return NameMatcher.fit(corpus, np.column_stack([folds.train_mask, *earlier]), runner)
+    return NameMatcher.fit(corpus, folds.all_train_masks, runner)
 
 
 def fit_base_models(
     corpus: Corpus,
     recipe: Recipe,
     runner: Runner,
+    plan: TreePlan,
+    matcher: NameMatcher | None,
     train_mask: np.ndarray | None = None,
-    whole: Corpus | None = None,
-    matcher: NameMatcher | None = None,
 ) -> tuple[BaseModels, Batch] | None:
     """The base models and the corpus's features, or None if the views find none.
 
     `train_mask` (documents × models) asks for further classifiers that leave some documents out.
-    If `corpus` is a fold of `whole`, that says which parents are wide: the stacker learns from the folds,
-    so they must have the same kinds of base model as the whole.
     """
-    whole = whole or corpus
     documents, settings = corpus.documents, recipe.calibration
     train_mask = np.ones((len(corpus), 1), bool) if train_mask is None else train_mask
     branching = Branching.of(corpus.taxonomy, recipe.learner.policy)
@@ -62,19 +78,27 @@ def fit_base_models(
     if not channels:
         return None
     batch = Batch.of(documents, channels, matrices)
-    if learns_tree(whole, recipe):
-        of_text = [
-            matrix for matrix, channel in zip(matrices, channels, strict=True) if not channel.is_optional
-        ]
-        wide = wide_parents(branching, whole.label_counts)
-        sparsest = min(of_text or matrices, key=lambda of: of.nnz)
-        branching = learn_tree(branching, wide, corpus.truth, sparsest, recipe.seed)
+    embedding = None
+    if plan.wide_parents:
+        if settings.kind == "context":
+            embedding = JointEmbedding.fit(corpus, channels, batch, recipe.seed)
+        vectors = _label_vectors(corpus, channels, batch, embedding)
+        branching = learn_tree(branching, plan.wide_parents, corpus.label_counts, vectors, recipe.seed)
     weights = fit_nodes(problem(branching), matrices, runner)
-    classifiers = SharedViewClassifiers(branching, channels, weights, settings.floor, settings.beam)
+    classifiers = SharedViewClassifiers(branching, channels, weights, settings.floor, plan.beam)
     if settings.kind != "context":
         return BaseModels(classifiers, []), batch
-    embedding = JointEmbedding.fit(corpus, channels, batch, recipe.seed) if branching.has_hidden else None
     voters = fit_voters(
         channels, batch, corpus.truth, corpus.taxonomy, settings.names, is_embedded=embedding is not None
     )
     return BaseModels(classifiers, voters, matcher, embedding), batch
+
+
+def _label_vectors(
+    corpus: Corpus, channels: Sequence[Channel], batch: Batch, embedding: JointEmbedding | None
+) -> csr_array:
+    """Those of the embedding, which knows the rare labels better, or else the mean of each one's texts."""
+    if embedding:
+        return csr_array(embedding.label_vectors / np.float32(UNIT))
+    of_text = [of for of, channel in zip(batch.matrices, channels, strict=True) if not channel.is_optional]
+    return centroids(corpus.truth, min(of_text or batch.matrices, key=lambda of: of.nnz))

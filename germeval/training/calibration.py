@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from math import ceil
 from typing import Any
 
@@ -12,71 +11,37 @@ from scipy.sparse import vstack
 from germeval.compute.tasks import Runner
 from germeval.corpus import Corpus
 from germeval.decision import HeldOut
-from germeval.errors import InputError
-from germeval.features.channels import Batch
 from germeval.lcn.branching import ROOT
-from germeval.lexical.matcher import NameMatcher
 from germeval.matrices import choose_entries, values_at
 from germeval.recipe import Recipe
-from germeval.stacking.base_models import BaseModels
 from germeval.stacking.examples import Examples
-from germeval.stacking.horizon import LEAST_CORRECTED, Horizon, end_of_training, years_after
-from germeval.stacking.meta_features import MetaFeatures
+from germeval.stacking.horizon import LEAST_CORRECTED, Horizon
 from germeval.stacking.network import Network
-from germeval.stacking.platt import PlattFeatures, Sigmoid, fit_logit_line
+from germeval.stacking.platt import Sigmoid, fit_logit_line
 from germeval.stacking.stacker import Stacker, mean_logits
 from germeval.stacking.text_support import TextSupport
-from germeval.training.base_models import fit_base_models
-from germeval.training.folds import Folds, Split, assign_folds
-from germeval.training.out_of_fold import OutOfFoldBatch, OutOfFoldScorer
+from germeval.training.folds import assign_folds
+from germeval.training.held_out import HeldOutBatches
+from germeval.training.out_of_fold import OutOfFoldBatch
 
 BatchLogits = tuple[OutOfFoldBatch, np.ndarray]
 """A batch, and the logits of a member that has not seen it."""
 
 
+LIFT, HOPELESS = 0.5, -4.0
+"""Those of a new `Stacker`."""
+
+
 def fit_stacker(
-    corpus: Corpus,
-    recipe: Recipe,
-    fitted: tuple[BaseModels, Batch],
-    folds: Folds,
-    runner: Runner,
+    corpus: Corpus, recipe: Recipe, scored: HeldOutBatches, groups: np.ndarray, runner: Runner
 ) -> tuple[Stacker, HeldOut, HeldOut | None]:
     """The stacker, and its probabilities for the random folds and for the periods."""
-    settings, (base_models, features) = recipe.calibration, fitted
-    meta_features: MetaFeatures | PlattFeatures = PlattFeatures.fit(base_models, corpus.taxonomy)
-    if settings.kind == "context" and folds.groups.max() + 1 >= settings.min_documents:
-        meta_features = MetaFeatures.fit(base_models, corpus.taxonomy, corpus.truth, settings.branches)
-    refitted = partial(_score_refitted, corpus, recipe, meta_features, base_models.matcher, runner)
-    periods = [
-        (split, batches)
-        for model, split in enumerate(folds.periods, folds.train_mask.shape[1])
-        if (
-            batches := refitted(
-                model, split, years_after(end_of_training(folds.days[split.train]), folds.days)
-            )
-        )
-    ]
-    horizon = _horizon(folds.days, [batch for _, batches in periods for batch in batches])
-    horizons = years_after(horizon.end, folds.days).clip(max=horizon.longest) if horizon else folds.days * 0.0
-    hidden = _labels_to_hide(corpus, recipe)
-    if base_models.classifiers.branching.has_hidden:
-        splits = map(Split, map(np.flatnonzero, folds.train_mask.T[1:]), folds.held_out)
-        at_random = [batch for pair in enumerate(splits, 1) for batch in refitted(*pair, horizons, hidden)]
-        if not at_random:
-            raise InputError(
-                "The documents have too few different texts to learn so many labels from. "
-                "Name the column that holds the text, or give more documents."
-            )
-    else:
-        scorer = OutOfFoldScorer(
-            corpus, base_models, meta_features, horizons, features, folds.train_mask, hidden
-        )
-        at_random = scorer.score(list(enumerate(folds.held_out, 1)), runner)
+    settings, (meta_features, at_random, periods, horizon) = recipe.calibration, scored
     examples, owners = _examples([*at_random, *(b for _, batches in periods for b in batches)], corpus)
 
     # The stacker's members each leave out a random part. A period is measured by further members, which
     # have seen nothing of it or after it. The first of several periods is for training only.
-    parts = assign_folds(folds.groups, settings.members, recipe.seed + 1)
+    parts = assign_folds(groups, settings.members, recipe.seed + 1)
     measured = periods[1:] or periods
     seen = [parts != part for part in range(settings.members)]
     # One network's luck would move the correction and review's cut-off from seed to seed.
@@ -99,40 +64,9 @@ def fit_stacker(
         np.concatenate([batch.coverage for batch in plain]),
     )
     horizon = horizon and _with_correction(horizon, forward, corpus)
-    stacker = Stacker(
-        meta_features, members[: settings.members], horizon, text_support, lift=0.5, hopeless=-4.0
-    )
+    stacker = Stacker(meta_features, members[: settings.members], horizon, text_support, LIFT, HOPELESS)
     held_out = _held_out(stacker, list(zip(plain, random_logits, strict=True)), corpus)
     return stacker, held_out, _held_out(stacker, forward, corpus) if forward else None
-
-
-def _score_refitted(
-    corpus: Corpus,
-    recipe: Recipe,
-    meta_features: MetaFeatures | PlattFeatures,
-    matcher: NameMatcher | None,
-    runner: Runner,
-    model: int,
-    split: Split,
-    horizons: np.ndarray,
-    hidden_labels: np.ndarray | None = None,
-) -> list[OutOfFoldBatch]:
-    """By base models of their own, whose vocabulary, IDF and label counts know the training part alone."""
-    known = corpus.subset(split.train)
-    fitted = fit_base_models(known, recipe, runner, whole=corpus, matcher=matcher and matcher.only(model))
-    if fitted is None:
-        return []
-    if isinstance(meta_features, MetaFeatures):
-        meta_features = meta_features.with_counts(known.label_counts, len(known))
-    scorer = OutOfFoldScorer(corpus, fitted[0], meta_features, horizons, hidden_labels=hidden_labels)
-    return scorer.score([(0, split.test)], runner)
-
-
-def _horizon(days: np.ndarray, batches: Sequence[OutOfFoldBatch]) -> Horizon | None:
-    if not batches:
-        return None
-    usual, longest = np.quantile(np.concatenate([batch.horizons for batch in batches]), [0.5, 0.95]).tolist()
-    return Horizon(end_of_training(days), usual, longest)
 
 
 def _with_correction(horizon: Horizon, forward: Sequence[BatchLogits], corpus: Corpus) -> Horizon:
@@ -141,14 +75,6 @@ def _with_correction(horizon: Horizon, forward: Sequence[BatchLogits], corpus: C
     likely = logits > LEAST_CORRECTED
     slope, intercept = fit_logit_line(logits[likely], targets[likely])
     return replace(horizon, slope=slope, intercept=intercept)
-
-
-def _labels_to_hide(corpus: Corpus, recipe: Recipe) -> np.ndarray:
-    """Labels that pass for unseen in one more pass: some that have examples, and no child with any."""
-    is_used = corpus.label_counts > 0
-    lowest = np.setdiff1d(np.flatnonzero(is_used), corpus.taxonomy.parent_matrix[is_used].indices)
-    n_hidden = round(recipe.calibration.unseen * len(lowest))
-    return np.isin(np.arange(len(is_used)), np.random.default_rng(recipe.seed).permutation(lowest)[:n_hidden])
 
 
 def _examples(batches: Sequence[OutOfFoldBatch], corpus: Corpus) -> tuple[Examples, np.ndarray]:

@@ -79,6 +79,22 @@ class Folds:
         held_out = [np.flatnonzero((folds == fold) & is_first) for fold in range(n_used)]
         return cls(groups, days, train_mask, held_out, _periods(days, groups, is_first, settings))
 
+    @property
+    def random_models(self) -> dict[int, Split]:
+        """What each model that leaves a fold out learns from and scores, by its number."""
+        pairs = enumerate(self.held_out, 1)
+        return {model: Split(np.flatnonzero(self.train_mask[:, model]), rows) for model, rows in pairs}
+
+    @property
+    def forward_models(self) -> dict[int, Split]:
+        """The same for the periods, whose numbers follow."""
+        return dict(enumerate(self.periods, self.train_mask.shape[1]))
+
+    @property
+    def all_train_masks(self) -> np.ndarray:
+        """`train_mask`, with the periods' models too."""
+        return np.column_stack([self.train_mask, *(of.train_mask(len(self.days)) for of in self.periods)])
+
 
 def _periods(
     days: np.ndarray, groups: np.ndarray, is_first: np.ndarray, settings: CalibrationSettings

@@ -11,7 +11,7 @@ from germeval.corpus import Corpus
 from germeval.lcn.branching import ROOT, Branching
 from germeval.lcn.fitting import BLOCK
 from germeval.recipe import Recipe, ViewSettings
-from germeval.training.base_models import learns_tree
+from germeval.training.base_models import TreePlan
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ def estimate_memory(corpus: Corpus, recipe: Recipe) -> int:
     weights = per_weight * _distinct(under * per_document).sum()
     index = len(np.unique(branching.upper_labels[used])) * _distinct(len(corpus) * per_document)
 
-    if learns_tree(corpus, recipe):
+    if TreePlan.of(corpus, recipe).wide_parents:
         # The folds are fitted one at a time beside the whole.
         fitting = 2 * (matrix + weights) + PER_HELD_OUT * held_out
     else:
@@ -97,7 +97,8 @@ def _entries(view: ViewSettings, characters: float) -> float:
         return characters * sum(n * (0.13 if analyzer == "word" else 0.3) for analyzer, n in spans)
     if view.kind in ("encoder", "prefixes"):
         return (768 if view.kind == "encoder" else n_lengths) * (characters > 0)
-    return characters * (0.4 * n_lengths if view.kind == "characters" else 0.08)
+    n_terms = characters * (0.4 * n_lengths if view.kind == "characters" else 0.08)
+    return min(n_terms, max(view.max_terms, n_terms / 4)) if view.max_terms else n_terms
 
 
 def _distinct(entries: np.ndarray | float) -> np.ndarray:

@@ -16,9 +16,10 @@ from germeval.model import Model
 from germeval.provenance import Provenance, Titles, fingerprints_of
 from germeval.recipe import Recipe
 from germeval.stacking.horizon import publication_days
-from germeval.training.base_models import fit_base_models, fit_matcher, learns_tree
+from germeval.training.base_models import TreePlan, fit_base_models, fit_matcher
 from germeval.training.calibration import fit_stacker
 from germeval.training.folds import Folds
+from germeval.training.held_out import score_held_out
 from germeval.training.main_subject import fit_main_rates
 from germeval.training.memory import warn_if_too_large
 from germeval.wording import counted
@@ -43,15 +44,17 @@ def fit_model(corpus: Corpus, recipe: Recipe, runner: Runner) -> Model:
     warn_if_too_large(corpus, recipe)
     recipe = with_language(recipe, corpus.documents, corpus.taxonomy.language)
     folds = Folds.of(corpus.documents, recipe.calibration, recipe.seed) if recipe.is_calibrated else None
+    plan = TreePlan.of(corpus, recipe)
     # A learned tree has seen its documents' labels, so under one each fold needs base models of its own.
-    train_mask = folds.train_mask if folds and not learns_tree(corpus, recipe) else None
+    train_mask = folds.train_mask if folds and not plan.wide_parents else None
     matcher = fit_matcher(corpus, recipe, folds, runner) if folds else None
-    fitted = fit_base_models(corpus, recipe, runner, train_mask, matcher=matcher)
+    fitted = fit_base_models(corpus, recipe, runner, plan, matcher, train_mask)
     if fitted is None:
         raise _nothing_to_read(corpus, recipe)
     stacker, tuning = None, Tuning(0.0, 0.0, calibrated=False)
     if folds:
-        stacker, held_out, forward = fit_stacker(corpus, recipe, fitted, folds, runner)
+        scored = score_held_out(corpus, recipe, fitted, folds, plan, runner)
+        stacker, held_out, forward = fit_stacker(corpus, recipe, scored, folds.groups, runner)
         tuning = replace(_tune(held_out, forward, corpus.taxonomy.n_top), path_ends=corpus.path_ends())
     if recipe.threshold is not None:
         tuning = replace(tuning, threshold=recipe.threshold, top_threshold=recipe.threshold, path_ends=None)

@@ -22,7 +22,8 @@ def fitted():
     texts = [text for text in NAMES if text not in UNSEEN] * 10
     documents = [make_document(str(i), {"body": text}, [(NAMES[text],)]) for i, text in enumerate(texts)]
     corpus = build_corpus(documents, Taxonomy.from_edges([], NAMES.values()))
-    channels, matrices = fit_channels(documents, load_recipe().views, "en", Runner(1))
+    words = {"words": load_recipe().views["words"]}
+    channels, matrices = fit_channels(documents, words, "en", Runner(1))
     embedding = JointEmbedding.fit(corpus, channels, Batch.of(documents, channels, matrices), seed=0)
     unseen = [make_document(text, {"body": text}) for text in UNSEEN]
     return corpus.taxonomy, embedding, embedding.embed(channels, Batch.of(unseen, channels))

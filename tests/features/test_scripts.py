@@ -56,3 +56,11 @@ def test_a_model_knows_its_language_unless_it_is_given_one(example):
     for given_language, expected in ((None, "en"), ("fr", "fr")):
         fitted = TaxonomyClassifier(recipe="fast", language=given_language).fit(ENGLISH, ["a", "b"] * 15)
         assert fitted.model_.recipe.language == expected
+
+
+@given(
+    st.text("東กあa ", max_size=12), st.sampled_from([WORDS, NGRAMS]), st.integers(1, 4), st.integers(0, 3)
+)
+def test_the_terms_of_any_mix_of_scripts_have_room(piece, mode, shortest, more):
+    hashes, starts = hash_terms([piece * 20], mode, (shortest, shortest + more), splits_scripts=True)
+    assert len(hashes) == starts[-1]

@@ -104,3 +104,15 @@ def test_the_reference_view_is_rebuilt_from_its_terms(example):
     texts = [document.text for document in read_documents(example.train)]
     view, matrix = ReferenceView.fit_transform(texts, load_recipe("platt").views["text"], "de")
     assert abs(view.transform(texts) - matrix).max() < 1e-6
+
+
+@pytest.mark.parametrize(("n_words", "n_kept"), [(0, 0), (30, 30), (100, 40), (400, 100)])
+def test_a_long_text_keeps_its_heaviest_terms_and_its_length(n_words, n_kept):
+    texts = [" ".join(f"w{word}" for word in range(n)) for n in range(500)]
+    given = ["w3 w4", texts[n_words] + " unknown", "w7"]
+    whole, cut = (fitted(texts, kind="words", max_terms=most).transform(given).toarray() for most in (0, 40))
+    is_kept = cut[1] > 0
+    assert n_kept <= is_kept.sum() <= n_kept * 1.05
+    assert whole[1, is_kept].min(initial=1) > whole[1, ~is_kept].max()
+    expected = whole[1] * is_kept * np.linalg.norm(whole[1]) / np.linalg.norm(whole[1, is_kept]).clip(1e-9)
+    assert cut == pytest.approx(np.array([whole[0], expected, whole[2]]), abs=1e-6)

@@ -10,13 +10,13 @@ from germeval.documents import make_document
 from germeval.errors import InputError
 from germeval.lcn.branching import ROOT, Branching
 from germeval.lcn.candidates import Candidates
-from germeval.lcn.learned_tree import FAN_OUT, MOST_CHILDREN, learn_tree
+from germeval.lcn.learned_tree import FAN_OUT, MOST_CHILDREN, centroids, learn_tree
 from germeval.matrices import label_sets
 from germeval.metrics import expected_calibration_error, micro_scores
 from germeval.recipe import load_recipe
 from germeval.store import save_model
 from germeval.taxonomy import Taxonomy
-from germeval.training import calibration, estimate_memory, train
+from germeval.training import estimate_memory, held_out, train
 
 N_TOPICS, PER_TOPIC = 8, 32
 CODES = [f"{number:03}" for number in range(N_TOPICS * PER_TOPIC)]
@@ -48,7 +48,9 @@ def test_labels_with_like_documents_share_a_hidden_node():
     topics = np.random.default_rng(0).permutation(len(CODES)) // PER_TOPIC
     features = csr_array(np.hstack([np.eye(N_TOPICS)[topics], np.eye(len(CODES))]), dtype=np.float32)
     truth = label_sets([[label] for label in range(len(CODES))], len(CODES))
-    tree = learn_tree(Branching.of(Taxonomy.from_edges([], CODES)), np.array([0]), truth, features, seed=0)
+    tree = learn_tree(
+        Branching.of(Taxonomy.from_edges([], CODES)), [0], truth.sum(axis=0), centroids(truth, features), 0
+    )
     leaves = [tree.children_of(parent) for parent in range(1, len(tree))]
     assert sorted(np.concatenate(leaves).tolist()) == list(range(len(CODES)))
     assert np.mean([np.bincount(topics[leaf]).max() / len(leaf) for leaf in leaves]) > 0.7
@@ -80,10 +82,8 @@ def test_it_is_as_accurate_as_one_classifier_for_each_label_and_calibrated(train
 def test_the_folds_of_a_barely_wide_corpus_have_a_tree_and_an_embedding_too(monkeypatch):
     one_each = list({document.labels: document for document in documents(1000, 0)}.values())
     corpus = build_corpus(one_each[: MOST_CHILDREN + 1], TAXONOMIES["flat"])
-    folds, fit = [], calibration.fit_base_models
-    monkeypatch.setattr(
-        calibration, "fit_base_models", lambda *a, **k: folds.append(fit(*a, **k)) or folds[-1]
-    )
+    folds, fit = [], held_out.fit_base_models
+    monkeypatch.setattr(held_out, "fit_base_models", lambda *a, **k: folds.append(fit(*a, **k)) or folds[-1])
     assert train(corpus, load_recipe(overrides={"calibration.folds": 2}), Runner(1)).branching.has_hidden
     assert [bool(of.embedding and of.classifiers.branching.has_hidden) for of, _ in folds] == [True, True]
 
@@ -145,3 +145,12 @@ def test_a_way_through_hidden_nodes_is_worth_the_product_of_its_steps():
     steps, joined = (1 / (1 + np.exp(-4 * of[0])) for of in (margins, found.margins))
     assert (found.labels.tolist(), found.above.tolist(), found.indptr.tolist()) == ([0, 1], [ROOT, 0], [0, 2])
     assert joined == pytest.approx([steps[0], steps[1:].prod()], rel=1e-4)
+
+
+@pytest.mark.parametrize(("n_unused", "is_wide"), [(400, False), (3000, True)])
+def test_thousands_of_children_without_examples_make_a_parent_wide_too(n_unused, is_wide):
+    taxonomy = Taxonomy.from_edges([], [*CODES, *(f"unused {number}" for number in range(n_unused))])
+    few = [document for document in documents(1000, 0) if int(document.labels[0][0]) < 20]
+    model = train(build_corpus(few, taxonomy), load_recipe("fast"), Runner(1))
+    assert model.branching.has_hidden == is_wide
+    assert np.mean([p.labels == [*d.labels[0]] for d, p in zip(few, model.predict(few), strict=True)]) > 0.5

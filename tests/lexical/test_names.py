@@ -76,6 +76,31 @@ def test_short_words_are_found_just_where_a_plain_search_finds_them(names, text)
     assert found(flat(*map(" ".join, names)), " ".join(text)).keys() == expected
 
 
+@given(
+    st.lists(
+        st.lists(st.sampled_from(["Japans", "Geldpolitik", "in", "Wandel", "中国", "Sozialer"]), max_size=9)
+    )
+)
+def test_a_word_that_has_come_before_matches_as_it_does_alone(texts):
+    index, texts = (
+        NameIndex.of(flat("Japan", "Politik", "Geld", "中国", "Sozialer Wandel")),
+        [*map(" ".join, texts)],
+    )
+    together = index.table.find([*texts, " " * 2000])
+    for text, start, end in zip(texts, together.starts, together.starts[1:], strict=False):
+        alone = [index.table.find([word]) for word in text.split()]
+        for part in ("stems", "words"):
+            expected = [value for of in alone for value in getattr(of, part)[: of.starts[-1]].tolist()]
+            assert getattr(together, part)[start:end].tolist() == expected
+
+
+def test_a_text_may_hold_more_names_than_stems():
+    words = [f"w{number}" for number in range(4)]
+    names = [f"{a} {b}" for a in words for b in words if a != b]
+    matches = NameIndex.of(flat(*names)).find([" ".join(words)] * 30)
+    assert np.diff(matches.starts).tolist() == [len(names)] * 30
+
+
 def test_a_text_with_more_stems_than_letters_has_the_same_matches_in_any_batch():
     text = "中国经济发展"
     names = [text[start:end] for start in range(5) for end in range(start + 2, 7)]
@@ -123,5 +148,13 @@ def test_a_label_without_examples_is_given_by_its_name_or_a_synonym():
         [text(names[at]) for at in labels], [[str(at)] for at in labels]
     )
     assert classifier.predict([text(names[395]), text(words[450])]) == [["395"], ["399"]]
+    unknown = replace(taxonomy, names=(*names[:398], "Øyvåxq", names[399]))
+    classifier.set_params(hierarchy=unknown).fit(
+        [text(names[at]) for at in labels], [[str(at)] for at in labels]
+    )
+    named, other = classifier.model_.predict(
+        [make_document("", {"title": of}) for of in ("Øyvåxq", "Øyxqvå")], top=1
+    )
+    assert (list(named.scores), other.scores) == (["398"], {})
     (reason,) = explain(classifier.model_, make_document("", {"body": text(names[395])})).reasons
     assert [step.label for step in reason.path] == ["395"]

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy.sparse import csr_array, random_array
@@ -8,13 +10,15 @@ from germeval.neighbours.indexes import DenseIndex, InvertedIndex, NumberIndex
 from germeval.recipe import ViewSettings
 
 
-@pytest.mark.parametrize(("index", "tolerance"), [(InvertedIndex, 1e-3), (DenseIndex, 0.02)])
-def test_an_index_finds_the_most_similar_items_that_a_query_may_see(index, tolerance):
+@pytest.mark.parametrize(
+    ("build", "tolerance"), [(partial(InvertedIndex.build, weight=1), 1e-3), (DenseIndex.build, 0.02)]
+)
+def test_an_index_finds_the_most_similar_items_that_a_query_may_see(build, tolerance):
     dense = random_array((60, 40), density=0.2, rng=np.random.default_rng(0), dtype=np.float32).toarray()
     dense /= np.linalg.norm(dense[:, 10:], axis=1, keepdims=True)
     matrix, visible = csr_array(dense), np.arange(60) % 3 > 0
     batch = Batch([None] * 60, [matrix], None, None, None, None)
-    found = index.build(matrix, slice(10, 40), 1.0).search(batch, 0, 5, visible)
+    found = build(matrix, slice(10, 40)).search(batch, 0, 5, visible)
     similar = dense[:, 10:] @ dense[:, 10:].T * visible
     assert found.similarities == pytest.approx(-np.sort(-similar)[:, :5], abs=tolerance)
     assert found.similarities == pytest.approx(np.take_along_axis(similar, found.items, 1), abs=tolerance)

@@ -7,8 +7,10 @@ import pytest
 
 from germeval import read_documents, read_taxonomy
 from germeval.corpus import build_corpus
+from germeval.lexical.matcher import PARTS
 from germeval.neighbours.votes import SPECIFIC
 from germeval.recipe import load_recipe
+from germeval.stacking.stacker import mean_logits
 from germeval.training import train
 
 
@@ -85,3 +87,46 @@ def test_the_inputs_of_each_voter(scored):
         for key, values in expected.items():
             wanted = values * (similarities[:, 0] > 0)
             assert inputs[f"votes.{voter.name}.{key}"] == pytest.approx(wanted, abs=1e-4), (voter.name, key)
+
+
+def test_the_inputs_of_the_name_matcher(scored):
+    model, predictions, inputs = scored
+    found, matcher, lineage = (
+        predictions.candidates,
+        model.base_models.matcher,
+        model.taxonomy.lineage.toarray(),
+    )
+    for part, (name, matches) in enumerate(zip(PARTS, predictions.matches.parts, strict=True)):
+        trust = matcher.trust[0, part, matches.names, matches.qualities - 1]
+        same_row = found.rows[:, None] == matches.rows
+        is_own = same_row & (found.labels[:, None] == matcher.index.labels[matches.names])
+        best, is_named = (is_own * trust).argmax(axis=1), is_own.any(axis=1)
+        is_below = (
+            same_row & is_own.any(axis=0) & lineage[matcher.index.labels[matches.names]].T[found.labels]
+        )
+        expected = {
+            "trust": 3 * trust[best] * is_named,
+            "quality": matches.qualities[best] / 2 * is_named,
+            "earliness": 2 / np.sqrt(1 + matches.positions[best]) * is_named,
+            "is_nested": matches.are_nested[best] * is_named,
+            "usually_named": 2 * matcher.usually_named[0, part, found.labels],
+            "total_trust": np.log1p(same_row @ trust),
+            "trust_below": 2 * np.sqrt((is_below * trust).max(axis=1)),
+        }
+        assert is_named.any()
+        for column, values in expected.items():
+            assert inputs[f"matches.{name}.{column}"] == pytest.approx(values, abs=1e-5), column
+        assert (inputs[f"matches.{name}.share_of_name"][is_named] == 1).all()
+
+
+def test_only_hopeless_candidates_are_left_to_the_first_member(scored):
+    model, _, inputs = scored
+    members, hopeless, matrix = (
+        model.stacker.members,
+        model.stacker.hopeless,
+        np.stack([*inputs.values()], axis=1),
+    )
+    each = [np.maximum(matrix @ of.weights[:-1], 0) @ of.weights[-1] for of in members]
+    assert 0 < (each[0] < hopeless).mean() < 1
+    logits = mean_logits(members, matrix, np.zeros(len(matrix)), hopeless)
+    assert logits == pytest.approx(np.where(each[0] < hopeless, each[0], np.mean(each, axis=0)), abs=1e-4)
