@@ -21,6 +21,8 @@ NO_SUGGESTIONS = np.zeros(0, np.int64), np.zeros(0, np.int64)
 LABELS_PER_BEAM = 4
 BEAM_FLOOR = 0.03
 """Nodes in a beam need only this share of the floor, as their paths are longer."""
+_TINY = np.float32(1e-30)
+"""Keeps a reach of 0 out of a beam, where the floor is 0."""
 
 
 def walk(
@@ -110,26 +112,30 @@ def _advance(
     """
     (first_visit, order), (first_edges, starts, above), count = by_row, visits, 0
     (first_suggestion, nodes), (best_hidden, best_labels), (kept, keys, edges) = suggestions, highest, found
+    least = np.empty(3, np.float32)  # The reach that an edge needs, by its entry in `beams`.
     for row in range(len(first_visit) - 1):
         for at in range(first_suggestion[row], first_suggestion[row + 1]):
             suggested_in[nodes[at]] = row
         best_hidden[:], best_labels[:] = lowest, lowest
-        for turn in range(first_visit[row], first_visit[row + 1]):
-            visit = order[turn]
-            for at in range(starts[visit], starts[visit + 1]):
-                reach[at] *= above[visit]
-                beam = beams[first_edges[visit] + at - starts[visit]]
-                if beam == 1 and reach[at] > best_hidden[-1]:
-                    keep_highest(best_hidden, reach[at])
-                elif beam == 2 and reach[at] > best_labels[-1]:
-                    keep_highest(best_labels, reach[at])
-        least = floor, max(best_hidden[-1], np.float32(1e-30)), max(best_labels[-1], np.float32(1e-30))
-        for turn in range(first_visit[row], first_visit[row + 1]):
-            visit = order[turn]
-            for at in range(starts[visit], starts[visit + 1]):
-                edge = first_edges[visit] + at - starts[visit]
+        for visit in order[first_visit[row] : first_visit[row + 1]]:
+            start, first_edge, factor = np.uint64(starts[visit]), np.uint64(first_edges[visit]), above[visit]
+            for child in range(np.uint64(starts[visit + 1]) - start):
+                reach[start + child] *= factor
+            if factor <= lowest:
+                continue
+            for child in range(np.uint64(starts[visit + 1]) - start):
+                own, beam = reach[start + child], beams[first_edge + child]
+                if beam == 1 and own > best_hidden[-1]:
+                    keep_highest(best_hidden, own)
+                elif beam == 2 and own > best_labels[-1]:
+                    keep_highest(best_labels, own)
+        least[0], least[1], least[2] = floor, max(best_hidden[-1], _TINY), max(best_labels[-1], _TINY)
+        for visit in order[first_visit[row] : first_visit[row + 1]]:
+            start, first_edge = np.uint64(starts[visit]), np.uint64(first_edges[visit])
+            for child in range(np.uint64(starts[visit + 1]) - start):
+                at, edge = start + child, first_edge + child
                 is_likely = reach[at] >= least[beams[edge]]
-                if is_likely or suggested_in[children[edge]] == row:
+                if is_likely | (suggested_in[np.uint64(children[edge])] == row):
                     kept[count], keys[count], edges[count] = at, row << 32 | children[edge], edge
                     reach[at] = reach[at] if is_likely else lowest
                     count += 1

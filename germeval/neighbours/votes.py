@@ -10,6 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from germeval.compute.kernels import kernel
+from germeval.compute.simd import prefetch
 from germeval.documents import Document, normal_spelling
 from germeval.features.channels import Batch, Channel, View, is_dense
 from germeval.lcn.candidates import Candidates
@@ -164,35 +165,36 @@ def _tally(
     inputs: np.ndarray,
     first: int,
 ) -> None:
-    share = first + VoteInput.SHARE.value
-    with_label = first + VoteInput.NEAREST_WITH_LABEL.value
-    with_specific = first + VoteInput.NEAREST_WITH_SPECIFIC_LABEL.value
+    share, two = np.uint64(first + VoteInput.SHARE.value), np.float32(2)
+    with_label = np.uint64(first + VoteInput.NEAREST_WITH_LABEL.value)
+    with_specific = np.uint64(first + VoteInput.NEAREST_WITH_SPECIFIC_LABEL.value)
     for row in range(len(items)):
         if similarities[row, 0] <= 0:
             continue
         for entry in range(indptr[row], indptr[row + 1]):
             entry_of[labels[entry]] = entry
-        total = 0.0
+        for item in items[row]:
+            prefetch(voted_labels, first_vote[item])
+        total = np.float32(0)
         for rank in range(items.shape[1]):
             similarity, item = similarities[row, rank], items[row, rank]
             if similarity <= 0:
                 break
-            weight, closeness = (similarity / similarities[row, 0]) ** 2, 2 * np.sqrt(similarity)
+            weight, closeness = np.square(similarity / similarities[row, 0]), two * np.sqrt(similarity)
             total += weight
-            for vote in range(first_vote[item], first_vote[item + 1]):
-                entry = entry_of[voted_labels[vote]]
-                if entry >= indptr[row]:
-                    inputs[entry, share] += weight
-                    inputs[entry, with_label] = max(inputs[entry, with_label], closeness)
-                    if marks[vote] == SPECIFIC:
-                        inputs[entry, with_specific] = max(inputs[entry, with_specific], closeness)
-        nearest, total_weight = np.sqrt(similarities[row, 0]), np.log1p(total) / 2
+            for vote in range(np.uint64(first_vote[item]), np.uint64(first_vote[item + 1])):
+                if entry_of[np.uint32(voted_labels[vote])] >= indptr[row]:
+                    at = np.uint64(entry_of[np.uint32(voted_labels[vote])])
+                    inputs[at, share] += weight
+                    inputs[at, with_label] = max(inputs[at, with_label], closeness)
+                    specific = closeness * np.float32(marks[vote] == SPECIFIC)
+                    inputs[at, with_specific] = max(inputs[at, with_specific], specific)
+        nearest, total_weight = np.sqrt(similarities[row, 0]), np.log1p(total) / two
         # Children first, while a parent's share still holds its raw votes.
         for entry in range(indptr[row + 1] - 1, indptr[row] - 1, -1):
-            votes = inputs[entry, share]
-            parent_votes = total if above[entry] < 0 else inputs[above[entry], share]
-            inputs[entry, share] = 2 * np.sqrt(votes / total)
-            inputs[entry, first + VoteInput.SHARE_OF_PARENT.value] = 2 * votes / (parent_votes + 0.3)
-            inputs[entry, first + VoteInput.PARENT_SHARE.value] = parent_votes / total
-            inputs[entry, first + VoteInput.NEAREST.value] = nearest
-            inputs[entry, first + VoteInput.TOTAL_WEIGHT.value] = total_weight
+            own, parent = inputs[np.uint64(entry), first:], above[np.uint64(entry)]
+            votes, parent_votes = own[VoteInput.SHARE.value], total if parent < 0 else inputs[parent, share]
+            own[VoteInput.SHARE.value] = two * np.sqrt(votes / total)
+            own[VoteInput.SHARE_OF_PARENT.value] = two * votes / (parent_votes + np.float32(0.3))
+            own[VoteInput.PARENT_SHARE.value] = parent_votes / total
+            own[VoteInput.NEAREST.value], own[VoteInput.TOTAL_WEIGHT.value] = nearest, total_weight

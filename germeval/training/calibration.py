@@ -28,7 +28,7 @@ BatchLogits = tuple[OutOfFoldBatch, np.ndarray]
 """A batch, and the logits of a member that has not seen it."""
 
 
-LIFT, HOPELESS = 0.5, -4.0
+LIFT, HOPELESS = 0.5, -3.0
 """Those of a new `Stacker`."""
 
 
