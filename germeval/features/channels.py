@@ -129,12 +129,6 @@ class Batch:
         present[[document.is_empty for document in documents]] = False
         return cls(documents, matrices, n_known, n_known_terms, coverage, present)
 
-    def with_text_in(self, rows: np.ndarray, channels: Sequence[Channel]) -> Self:
-        """These documents count as having a text, however little of it is known."""
-        present = self.present.copy()
-        present[rows] |= [not channel.is_optional for channel in channels]
-        return replace(self, present=present)
-
 
 @kernel
 def _measure_rows(

@@ -39,7 +39,8 @@ class SharedViewClassifiers:
             pairs = zip(self.weights, batch.matrices, strict=True)
             return np.stack([weights.margins(matrix, rows, parents, model) for weights, matrix in pairs])
 
-        started, gate = batch.present.sum(axis=1) > 0, partial(_gate, batch.present)
+        started, gate = batch.present.any(axis=1), partial(_gate, batch.present)
+        started[rows] = True
         found = walk(branching, started, margins_at, gate, self.floor, suggested=suggested, beam=self.beam)
         biases = np.stack([weights.biases[model].take(found.edges) for weights in self.weights])
         norms = np.stack([weights.norms[model].take(found.edges) for weights in self.weights])
@@ -84,6 +85,8 @@ def _fill_gates(
                 n_present += np.float32(1)
                 for at in range(start, end):
                     gates[at] += margins[channel, at]
+        if not n_present:  # Then only suggestions lead on.
+            continue
         handicap = np.float32(0 if present[row, 0] else np.inf)
         for at in range(start, end):
             gates[at] = max(gates[at] / n_present, margins[0, at] - handicap)

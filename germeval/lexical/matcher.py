@@ -145,10 +145,6 @@ class NameMatches:
             for trust, matches in zip(self.matcher.trust[self.model], self.parts, strict=True)
         ]
 
-    def naming_rows(self) -> np.ndarray:
-        """The short texts that hold some name word for word."""
-        return np.concatenate([matches.rows[_are_plain(matches)] for matches in self.parts])
-
     def plainly_named(self, candidates: Candidates) -> np.ndarray:
         """Whether a short text holds a name of each candidate, word for word."""
         is_named = np.zeros(len(candidates.labels) + 1, bool)
@@ -157,10 +153,11 @@ class NameMatches:
             is_named[candidates.find(matches.rows[plain], labels[plain])] = True
         return is_named[:-1]
 
-    def suggest(self) -> Suggestions:
+    def suggest(self, is_known: np.ndarray) -> Suggestions:
+        """In a document of which nothing else `is_known`, only a name that stands word for word counts."""
         found = []
         for matches, labels, trust in zip(self.parts, self._labels, self._trust, strict=True):
-            is_trusted = _are_plain(matches) | (trust >= LEAST_TRUST)
+            is_trusted = _are_plain(matches) | ((trust >= LEAST_TRUST) & is_known[matches.rows])
             best = np.flatnonzero(best_in_rows(matches.rows, trust * is_trusted, MOST_SUGGESTED))
             found.append((matches.rows[best], labels[best]))
         rows, labels = map(np.concatenate, zip(*found, strict=True))

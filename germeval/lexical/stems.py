@@ -161,7 +161,9 @@ def _find(
                 for at in range(start, start + LEAST_COMPOUNDED):
                     term = (term ^ folded[units[np.uint64(at)]]) * _STEP
                 prefetch(slots, (term >> _SLOT_SHIFT) & np.uint64(len(slots) - 1))
-            for start in range(first, end if has_unspaced else max(first + 1, end + 1 - LEAST_COMPOUNDED)):
+            for start in range(
+                first, end if has_unspaced else min(end, max(first + 1, end + 1 - LEAST_COMPOUNDED))
+            ):
                 term, length = _START, 0
                 is_unspaced = widths[units[start]] > 0
                 least = LEAST_INFLECTED if start == first else LEAST_COMPOUNDED

@@ -104,16 +104,18 @@ def fit_voters(
     *,
     is_embedded: bool = False,
 ) -> list[Voter]:
-    # An embedding knows the commoner terms better, and leaves the voters only the rare ones.
-    share = 0.0 if is_embedded else RARE_SHARE
+    def share(*views: View) -> float:
+        """An embedding knows its views' commoner terms better, and leaves the voters only the rare ones."""
+        return 0.0 if is_embedded and all(view.settings.embedded for view in views) else RARE_SHARE
+
     of_documents, voters = _neighbour_labels(truth, taxonomy), []
     for number, channel in enumerate(channels):
         for name, view in channel.views.items():
             if view.settings.votes:
-                index = _document_index(batch, number, channel.columns(name), view, share)
+                index = _document_index(batch, number, channel.columns(name), view, share(view))
                 voters.append(Voter(name, number, view.settings.votes, index, of_documents, channel.name))
         if n_names and channel.reads_only_text:
-            index = _name_index(channel, taxonomy, share)
+            index = _name_index(channel, taxonomy, share(*channel.views.values()))
             of_names = _neighbour_labels(taxonomy.lineage, taxonomy)
             voters.append(Voter(None, number, n_names, index, of_names, channel.name))
     return voters

@@ -55,14 +55,14 @@ class BaseModels:
         classifiers, channels = self.classifiers, self.classifiers.channels
         # A learned tree misses many rare labels, which the other base models then supply.
         beam = classifiers.beam * classifiers.branching.has_hidden
-        matches = self.matcher.match(batch, model) if self.matcher else None
-        if matches:  # A label's name is a text that says something, even if training never met it.
-            batch = batch.with_text_in(matches.naming_rows(), channels)
         neighbours = [(voter, voter.search(batch, train_mask)) for voter in self.voters]
         suggestions = [voter.suggest(found, beam // 2) for voter, found in neighbours]
-        suggestions += [matches.suggest()] if matches else []
+        is_known = batch.present.any(axis=1)
+        matches = self.matcher.match(batch, model) if self.matcher else None
+        if matches:
+            suggestions.append(matches.suggest(is_known))
         embedded = (self.embedding, self.embedding.embed(channels, batch)) if self.embedding else None
         if embedded:
-            suggestions.append(embedded[0].suggest(embedded[1], beam * NEAREST_PER_BEAM))
+            suggestions.append(embedded[0].suggest(embedded[1] * is_known[:, None], beam * NEAREST_PER_BEAM))
         candidates = classifiers.candidates(batch, model, suggestions)
         return BasePredictions(batch, candidates, [of.name for of in channels], neighbours, matches, embedded)

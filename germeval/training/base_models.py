@@ -40,7 +40,11 @@ class TreePlan(NamedTuple):
         is_allowed = recipe.is_calibrated and recipe.learner.policy == "siblings"
         wide = wide_parents(Branching.of(corpus.taxonomy), corpus.label_counts).tolist() if is_allowed else []
         is_embedded = any(view.embedded and view.weight for view in recipe.views.values())
-        share = min(NARROWS_FROM / len(corpus), 1) ** 0.5 if is_embedded else 1
+        share = (
+            min(NARROWS_FROM / len(corpus), 1) ** 0.5
+            if is_embedded and recipe.calibration.kind == "context"
+            else 1
+        )
         return cls(wide, max(round(WIDEST_BEAM * share), NARROWEST_BEAM))
 
 
@@ -99,6 +103,6 @@ def _label_vectors(
 ) -> csr_array:
     """Those of the embedding, which knows the rare labels better, or else the mean of each one's texts."""
     if embedding:
-        return csr_array(embedding.label_vectors / np.float32(UNIT))
+        return csr_array(embedding.label_vectors * (corpus.label_counts > 0)[:, None]) * np.float32(1 / UNIT)
     of_text = [of for of, channel in zip(batch.matrices, channels, strict=True) if not channel.is_optional]
     return centroids(corpus.truth, min(of_text or batch.matrices, key=lambda of: of.nnz))

@@ -59,7 +59,7 @@ def score_held_out(
     horizon = _horizon(days, [batch for _, batches in periods for batch in batches])
     horizons = years_after(horizon.end, days).clip(max=horizon.longest) if horizon else days * 0.0
     if plan.wide_parents:
-        # Such folds need no labels hidden: many have no example outside the fold.
+        # No labels are hidden here: the tree and the embedding would still know their examples.
         at_random = [batch for pair in folds.random_models.items() for batch in refitted(*pair, horizons)]
         if not at_random:
             raise InputError(

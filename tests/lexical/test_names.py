@@ -78,7 +78,9 @@ def test_short_words_are_found_just_where_a_plain_search_finds_them(names, text)
 
 @given(
     st.lists(
-        st.lists(st.sampled_from(["Japans", "Geldpolitik", "in", "Wandel", "中国", "Sozialer"]), max_size=9)
+        st.lists(
+            st.sampled_from(["Japans", "Geldpolitik", "in", "Wandel", "中国", "Sozialer", "ដំណាំ"]), max_size=9
+        )
     )
 )
 def test_a_word_that_has_come_before_matches_as_it_does_alone(texts):
@@ -92,6 +94,7 @@ def test_a_word_that_has_come_before_matches_as_it_does_alone(texts):
         for part in ("stems", "words"):
             expected = [value for of in alone for value in getattr(of, part)[: of.starts[-1]].tolist()]
             assert getattr(together, part)[start:end].tolist() == expected
+    assert together.n_words[:-1].tolist() == [index.table.find([text]).n_words[0] for text in texts]
 
 
 def test_a_text_may_hold_more_names_than_stems():
@@ -153,7 +156,7 @@ def test_a_label_without_examples_is_given_by_its_name_or_a_synonym():
         [text(names[at]) for at in labels], [[str(at)] for at in labels]
     )
     named, other = classifier.model_.predict(
-        [make_document("", {"title": of}) for of in ("Øyvåxq", "Øyxqvå")], top=1
+        [make_document("", {"title": of}) for of in ("Øyvåxq", "Øyxqvå")], top=5
     )
     assert (list(named.scores), other.scores) == (["398"], {})
     (reason,) = explain(classifier.model_, make_document("", {"body": text(names[395])})).reasons
