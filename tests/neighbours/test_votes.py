@@ -10,7 +10,7 @@ from germeval.taxonomy import Taxonomy
 
 def test_an_embedding_takes_over_the_commoner_terms_of_its_own_views_only():
     names = ["Simenon" if row <= MOST_POSTINGS else f"n{row // 2}" for row in range(110 * MOST_POSTINGS)]
-    documents = [make_document("", {"authors": name, "body": name}, [("a",)]) for name in names]
+    documents = [make_document(str(i), {"authors": of, "body": of}, [("a",)]) for i, of in enumerate(names)]
     corpus, views = build_corpus(documents, Taxonomy.from_edges([], ["a"])), load_recipe().views
     channels, matrices = fit_channels(
         documents, {of: views[of] for of in ("words", "authors")}, "de", Runner(1)
