@@ -129,6 +129,11 @@ class Batch:
         present[[document.is_empty for document in documents]] = False
         return cls(documents, matrices, n_known, n_known_terms, coverage, present)
 
+    @property
+    def is_known(self) -> np.ndarray:
+        """(documents): whether any channel is present."""
+        return self.present.sum(axis=1) > 0
+
 
 @kernel
 def _measure_rows(

@@ -39,7 +39,7 @@ class SharedViewClassifiers:
             pairs = zip(self.weights, batch.matrices, strict=True)
             return np.stack([weights.margins(matrix, rows, parents, model) for weights, matrix in pairs])
 
-        started, gate = batch.present.any(axis=1), partial(_gate, batch.present)
+        started, gate = batch.is_known, partial(_gate, batch.present)
         started[rows] = True
         found = walk(branching, started, margins_at, gate, self.floor, suggested=suggested, beam=self.beam)
         biases = np.stack([weights.biases[model].take(found.edges) for weights in self.weights])

@@ -114,8 +114,8 @@ def _advance(
     (first_suggestion, nodes), (best_hidden, best_labels), (kept, keys, edges) = suggestions, highest, found
     least = np.empty(3, np.float32)  # The reach that an edge needs, by its entry in `beams`.
     for row in range(len(first_visit) - 1):
-        for at in range(first_suggestion[row], first_suggestion[row + 1]):
-            suggested_in[nodes[at]] = row
+        for node in nodes[first_suggestion[row] : first_suggestion[row + 1]]:
+            suggested_in[node] = row
         best_hidden[:], best_labels[:] = lowest, lowest
         for visit in order[first_visit[row] : first_visit[row + 1]]:
             start, first_edge, factor = np.uint64(starts[visit]), np.uint64(first_edges[visit]), above[visit]

@@ -57,12 +57,13 @@ class BaseModels:
         beam = classifiers.beam * classifiers.branching.has_hidden
         neighbours = [(voter, voter.search(batch, train_mask)) for voter in self.voters]
         suggestions = [voter.suggest(found, beam // 2) for voter, found in neighbours]
-        is_known = batch.present.any(axis=1)
         matches = self.matcher.match(batch, model) if self.matcher else None
         if matches:
-            suggestions.append(matches.suggest(is_known))
+            suggestions.append(matches.suggest(batch.is_known))
         embedded = (self.embedding, self.embedding.embed(channels, batch)) if self.embedding else None
         if embedded:
-            suggestions.append(embedded[0].suggest(embedded[1] * is_known[:, None], beam * NEAREST_PER_BEAM))
+            suggestions.append(
+                embedded[0].suggest(embedded[1] * batch.is_known[:, None], beam * NEAREST_PER_BEAM)
+            )
         candidates = classifiers.candidates(batch, model, suggestions)
         return BasePredictions(batch, candidates, [of.name for of in channels], neighbours, matches, embedded)
