@@ -1,6 +1,5 @@
 from .compute.tasks import Runner
 from .decision import Decision
-from .decision.schemes.crosswalk import Crosswalk
 from .documents import Document, Prediction
 from .errors import InputError
 from .estimators.classifier import TaxonomyClassifier
@@ -13,6 +12,7 @@ from .formats.taxonomies import read_taxonomy
 from .model import Model
 from .report.plots import plot_sweep
 from .reviewing.cutoff import review
+from .schemes.crosswalk import Crosswalk
 from .store import load_model
 from .taxonomy import Taxonomy
 

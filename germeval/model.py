@@ -11,21 +11,21 @@ from typing import Any, TypeVar
 import numpy as np
 from scipy.sparse import csr_array
 
+from germeval.base_models.lcn.branching import Branching
+from germeval.base_models.lcn.node_views import NodeViewClassifiers
 from germeval.compute.tasks import Runner, batches
 from germeval.decision import Decision, HeldOut, Tuning, decide, main_subjects
 from germeval.decision.confidence import Confidence
 from germeval.decision.exclusion import Exclusion
 from germeval.decision.predictions import make_predictions
 from germeval.decision.results import Decided, Scored
-from germeval.decision.schemes import rules_for
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.formats.options import ReadOptions, Remembered
-from germeval.lcn.branching import Branching
-from germeval.lcn.node_views import NodeViewClassifiers
 from germeval.matrices import Scores, choose_entries, keep_entries, with_values
 from germeval.provenance import Provenance, Titles, fingerprints_of
 from germeval.recipe import Recipe
+from germeval.schemes import rules_for
 from germeval.stacking.base_models import BaseModels, BasePredictions
 from germeval.stacking.platt import sigmoid
 from germeval.stacking.stacker import Stacker

@@ -90,8 +90,8 @@ class Reading:
     def _options(self) -> "ReadOptions":
         """Made once, as the table of new labels may come from a pipe."""
         from germeval.formats import ReadOptions
-        from germeval.formats.columns import field_of
         from germeval.formats.relabel import RelabelTable
+        from germeval.formats.tables.headings import field_of
 
         given = self.column or []
         labels = [a for a in given if "=" in a and field_of(a.partition("=")[0]) == "labels"]
@@ -178,7 +178,7 @@ class Labels:
         if not reading.scheme or corpus.taxonomy.scheme:
             return corpus
         # A feed's documents bring their scheme along, and a table's do not.
-        from germeval.formats.onix.subjects import Scheme
+        from germeval.formats.feeds.onix.subjects import Scheme
 
         return replace(corpus, taxonomy=replace(corpus.taxonomy, scheme=Scheme.parse(reading.scheme).key))
 

@@ -31,7 +31,7 @@ def report(
     if output.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{output}: the report is a web page. Name a file that ends in .html.")
     from germeval.evaluation.matching import gold_corpus
-    from germeval.formats.files import input_name
+    from germeval.formats.io.files import input_name
     from germeval.report.findings import Findings
     from germeval.report.page import write_report
     from germeval.store import load_model

@@ -92,12 +92,12 @@ def review(
     editing.check([model_file, *files, crosswalk_file, exclude_file], output)
     if as_json and not output:
         raise InputError("--json prints a summary where the documents would go. Add -o.")
-    from germeval.decision.schemes import rules_for
     from germeval.formats import check_output, read_documents
     from germeval.formats.backups import holds_review
     from germeval.reviewing.corrections import Corrections
     from germeval.reviewing.cutoff import review_cutoff
     from germeval.reviewing.triage import Destinations, Triage
+    from germeval.schemes import rules_for
     from germeval.store import load_model
 
     check_output(output, files)

@@ -15,8 +15,8 @@ from germeval.wording import counted
 
 if TYPE_CHECKING:
     from germeval.decision import Decision
-    from germeval.decision.schemes.crosswalk import Crosswalk
     from germeval.documents import Document, Prediction
+    from germeval.schemes.crosswalk import Crosswalk
     from germeval.taxonomy import Taxonomy
 
 log = logging.getLogger(__name__)
@@ -35,9 +35,9 @@ def decision_under_scheme(deciding: Deciding, reading: Reading, files: Sequence[
     """--scheme says where a feed has the labels, and so whose rules they obey."""
     if not reading.scheme:
         return deciding.decision()
-    from germeval.decision.schemes import OWN, SCHEMES
-    from germeval.formats.onix.subjects import Scheme
+    from germeval.formats.feeds.onix.subjects import Scheme
     from germeval.formats.registry import format_of
+    from germeval.schemes import OWN, SCHEMES
 
     try:
         key = Scheme.parse(reading.scheme).key

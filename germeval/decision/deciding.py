@@ -9,10 +9,10 @@ from germeval.decision import publisher
 from germeval.decision.exclusion import Exclusion
 from germeval.decision.measures import f_beta
 from germeval.decision.rules import RULES, RULES_ALONG_PATHS, RULES_FOR_MARGINS, RuleInputs, apply_rule
-from germeval.decision.schemes import OWN, SCHEMES, rules_for
 from germeval.decision.tuning import Tuning
 from germeval.errors import InputError
 from germeval.matrices import LabelSets, Scores, keep_entries
+from germeval.schemes import OWN, SCHEMES, rules_for
 from germeval.taxonomy import Taxonomy
 
 

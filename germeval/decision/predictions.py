@@ -7,10 +7,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from germeval.decision.results import Decided
-from germeval.decision.schemes.labels import checked
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.matrices import Scores, entry_rows, keep_entries, rank_entries, values_at, with_values
+from germeval.schemes.labels import checked
 from germeval.taxonomy import Taxonomy
 
 UNVISITED_MARGIN = -10.0

@@ -3,10 +3,10 @@
 import numpy as np
 
 from germeval.decision.ranking import best_labels
-from germeval.decision.schemes import OWN, Rules
-from germeval.decision.schemes.labels import allowed_mains, obey
 from germeval.matrices import LabelSets, Scores, entry_rows, keep_entries, values_at, with_values
 from germeval.metrics.ranking import suggestions
+from germeval.schemes import OWN, Rules
+from germeval.schemes.labels import allowed_mains, obey
 from germeval.taxonomy import Taxonomy
 
 

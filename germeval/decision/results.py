@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from germeval.decision.confidence import Confidence
-from germeval.decision.schemes import Rules
 from germeval.matrices import LabelSets, Scores, entry_rows, keep_entries, rank_entries, with_values
+from germeval.schemes import Rules
 
 LEAST_SHOWN = 0.05
 """A prediction holds the score of each label given, and of every other one that reaches this."""

@@ -17,9 +17,9 @@ from germeval.estimators.inputs import (
 )
 from germeval.estimators.outputs import Choices, Indicators, Lists, Output, are_paths
 from germeval.formats import ReadOptions
-from germeval.formats.given_labels import GivenLabels
-from germeval.formats.labels import LabelReader
+from germeval.formats.records.given_labels import GivenLabels
 from germeval.formats.relabel import Relabeller
+from germeval.formats.tables.cells import LabelReader
 from germeval.recipe import Recipe
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
 

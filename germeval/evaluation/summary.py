@@ -7,12 +7,12 @@ import numpy as np
 
 from germeval.corpus import Corpus
 from germeval.decision import HeldOut
-from germeval.decision.schemes import scheme_of
 from germeval.documents import Document
 from germeval.evaluation.scoring import evaluate_decided
 from germeval.model import Model
 from germeval.reviewing.cutoff import PRECISIONS, Acceptance, Cutoff, check_precision, day_text
 from germeval.reviewing.delivery import Delivery
+from germeval.schemes import scheme_of
 
 
 def summarise(model: Model, precisions: Sequence[float] = PRECISIONS) -> dict[str, Any]:

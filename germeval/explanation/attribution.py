@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from germeval.base_models.lcn.weights import NodeWeights
 from germeval.compute.tasks import batches
 from germeval.documents import Document
 from germeval.explanation.shares import Shares
 from germeval.features.channels import Channel
-from germeval.lcn.weights import NodeWeights
 from germeval.matrices import runs
 
 MOST_CONTRIBUTIONS = 200_000

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from germeval.base_models.lcn.node_views import NodeViewClassifiers
+from germeval.base_models.neighbours.votes import SPECIFIC
 from germeval.compute.tasks import Runner
 from germeval.decision import Decision
 from germeval.decision.exclusion import Exclusion
@@ -15,10 +17,8 @@ from germeval.decision.predictions import ids_by_row
 from germeval.documents import Document
 from germeval.errors import InputError
 from germeval.explanation.attribution import Attribution, Attributor, Classifiers, Word
-from germeval.lcn.node_views import NodeViewClassifiers
 from germeval.matrices import keep_entries
 from germeval.model import Model
-from germeval.neighbours.votes import SPECIFIC
 from germeval.stacking.base_models import BasePredictions
 from germeval.taxonomy import Taxonomy
 

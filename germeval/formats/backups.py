@@ -7,10 +7,10 @@ from itertools import islice
 from pathlib import Path
 
 from germeval.errors import InputError
-from germeval.formats.columns import REVIEWED_LABELS
-from germeval.formats.files import open_input
+from germeval.formats.io.files import open_input
+from germeval.formats.io.text import peek_text, read_lines
 from germeval.formats.registry import recognise
-from germeval.formats.text import peek_text, read_lines
+from germeval.formats.tables.headings import REVIEWED_LABELS
 from germeval.formats.verdicts import is_from_review
 
 log = logging.getLogger(__name__)
@@ -47,16 +47,16 @@ def _holds_review(stream: BufferedReader, path: Path) -> bool:
         case "delimited":
             return REVIEWED_LABELS in peek_text(stream) or REVIEWED_LABELS.encode() in stream.peek()
         case "jsonl":
-            from germeval.formats.jsonl import json_records
+            from germeval.formats.records.jsonl import json_records
 
             records = json_records(read_lines(stream, str(path)), 1, str(path))
             return any(is_from_review(record) for *_, record in islice(records, _RECORDS))
         case "parquet":
-            from germeval.formats.parquet import parquet_records
+            from germeval.formats.records.parquet import parquet_records
 
             return any(is_from_review(record) for *_, record in islice(parquet_records(stream, str(path)), 1))
         case "xlsx":
-            from germeval.formats.xlsx import Workbook
+            from germeval.formats.excel.reading import Workbook
 
             return Workbook(stream, str(path)).has_column(REVIEWED_LABELS)
     return False

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import orjson
 
-from germeval.decision.schemes import SCHEMES, Rules, holds_codes, scheme_of
 from germeval.documents import clean_text
 from germeval.errors import InputError
-from germeval.formats.files import open_input
+from germeval.formats.io.files import open_input
 from germeval.formats.taxonomies import read_taxonomy
+from germeval.schemes import SCHEMES, Rules, holds_codes, scheme_of
 from germeval.taxonomy import Taxonomy
 
 

@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from germeval.corpus import describe_mismatch
-from germeval.decision.schemes import SCHEMES, Rules
-from germeval.decision.schemes.crosswalk import Crosswalk
 from germeval.documents import Document, clean_text
 from germeval.errors import InputError
 from germeval.formats import ReadOptions, read_documents
-from germeval.formats.columns import name_key
-from germeval.formats.files import atomic_write
-from germeval.formats.labels import LABEL_SEPARATOR, LabelReader
-from germeval.formats.sheets import cell_text
-from germeval.formats.tables import needs_guard
+from germeval.formats.io.files import atomic_write
+from germeval.formats.tables.cells import LABEL_SEPARATOR, LabelReader
+from germeval.formats.tables.headings import name_key
+from germeval.formats.tables.reading import needs_guard
+from germeval.formats.tables.writing import cell_text
+from germeval.schemes import SCHEMES, Rules
+from germeval.schemes.crosswalk import Crosswalk
 from germeval.taxonomy import PATH_SEPARATOR, Taxonomy
 
 SUFFIXES = (".xlsx", ".csv", ".tsv")

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 from germeval.compute.tasks import Runner, batches
 from germeval.documents import Document
 from germeval.errors import InputError
-from germeval.formats.answers import SECTIONS, answer_lines
-from germeval.formats.jsonl import json_records, parse_literally
+from germeval.formats.corpora.answers import SECTIONS, answer_lines
+from germeval.formats.io.text import read_lines
 from germeval.formats.options import ReadOptions
-from germeval.formats.records import record_documents
+from germeval.formats.records.jsonl import json_records, parse_literally
+from germeval.formats.records.reading import record_documents
 from germeval.formats.relabel import Relabeller, relabel_table
 from germeval.formats.sources import Source
-from germeval.formats.text import read_lines
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath
 
 log = logging.getLogger(__name__)

@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal, TypeAlias
 
 from germeval.documents import Document, Prediction
-from germeval.formats import answers
-from germeval.formats.files import format_suffix, input_name, is_zip, open_input, refuse_foreign
+from germeval.formats.corpora import answers
+from germeval.formats.io.files import format_suffix, input_name, is_zip, open_input, refuse_foreign
+from germeval.formats.io.text import peek_text
 from germeval.formats.options import ReadOptions
-from germeval.formats.text import peek_text
 from germeval.taxonomy import Taxonomy
 
 if TYPE_CHECKING:
-    from germeval.formats.marc.additions import FieldPlanner
-    from germeval.formats.onix.additions import SubjectPlanner
+    from germeval.formats.feeds.marc.additions import FieldPlanner
+    from germeval.formats.feeds.onix.additions import SubjectPlanner
 
 Format: TypeAlias = Literal[
     "answers", "blurbs", "delimited", "folder", "jsonl", "marc", "onix", "parquet", "xlsx"
@@ -80,35 +80,35 @@ def reader(format: Format) -> Reader:
         case "answers":
             return answers.read_answer_documents
         case "blurbs":
-            from germeval.formats.blurbs import read_blurbs
+            from germeval.formats.corpora.blurbs import read_blurbs
 
             return read_blurbs
         case "delimited":
-            from germeval.formats.delimited import read_delimited
+            from germeval.formats.tables.delimited import read_delimited
 
             return read_delimited
         case "folder":
-            from germeval.formats.annif import read_folder
+            from germeval.formats.corpora.annif import read_folder
 
             return read_folder
         case "jsonl":
-            from germeval.formats.jsonl import read_jsonl
+            from germeval.formats.records.jsonl import read_jsonl
 
             return read_jsonl
         case "marc":
-            from germeval.formats.marc import read_marc
+            from germeval.formats.feeds.marc import read_marc
 
             return read_marc
         case "onix":
-            from germeval.formats.onix import read_onix
+            from germeval.formats.feeds.onix import read_onix
 
             return read_onix
         case "parquet":
-            from germeval.formats.parquet import read_parquet
+            from germeval.formats.records.parquet import read_parquet
 
             return read_parquet
         case "xlsx":
-            from germeval.formats.xlsx import read_xlsx
+            from germeval.formats.excel.reading import read_xlsx
 
             return read_xlsx
 
@@ -127,10 +127,10 @@ def feed_planner(
 ) -> "FieldPlanner | SubjectPlanner":
     """Tells what a record of `source` would gain in `output`, before that is written."""
     if format_of(source) == "marc":
-        from germeval.formats.marc.additions import FieldPlanner
+        from germeval.formats.feeds.marc.additions import FieldPlanner
 
         return FieldPlanner(source, options, taxonomy, is_binary=output.suffix.lower() == BINARY_MARC_SUFFIX)
-    from germeval.formats.onix.additions import SubjectPlanner
+    from germeval.formats.feeds.onix.additions import SubjectPlanner
 
     return SubjectPlanner(source, options.scheme, taxonomy)
 
@@ -145,19 +145,19 @@ def write(
 ) -> None:
     match suffix:
         case ".jsonl":
-            from germeval.formats.jsonl_output import write_jsonl
+            from germeval.formats.records.jsonl_output import write_jsonl
 
             write_jsonl(output, labelled)
         case ".csv" | ".tsv":
-            from germeval.formats.delimited_output import delimiter_for, write_delimited
+            from germeval.formats.tables.delimited_output import delimiter_for, write_delimited
 
             write_delimited(output, labelled, taxonomy, delimiter_for(suffix, sources, options))
         case ".xlsx":
-            from germeval.formats.xlsx_output import write_xlsx
+            from germeval.formats.excel.writing import write_xlsx
 
             write_xlsx(output, labelled, taxonomy, sources)
         case ".parquet":
-            from germeval.formats.parquet import write_parquet
+            from germeval.formats.records.parquet import write_parquet
 
             write_parquet(output, labelled)
         case ".txt":
@@ -165,11 +165,11 @@ def write(
         case ".zip":
             answers.write_submission(output, labelled)
         case ".xml" | ".mrc" if format_of(Path(sources[0])) == "marc":
-            from germeval.formats.marc import write_marc
+            from germeval.formats.feeds.marc import write_marc
 
             is_binary = suffix == BINARY_MARC_SUFFIX
             write_marc(output, Path(sources[0]), labelled, taxonomy, options, is_binary=is_binary)
         case ".xml":
-            from germeval.formats.onix import write_onix
+            from germeval.formats.feeds.onix import write_onix
 
             write_onix(output, Path(sources[0]), labelled, taxonomy, options)

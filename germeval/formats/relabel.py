@@ -7,10 +7,10 @@ from pathlib import Path
 
 from germeval.documents import Document
 from germeval.errors import InputError
-from germeval.formats.columns import name_key
-from germeval.formats.files import input_name
-from germeval.formats.labels import LABEL_SEPARATOR, LabelReader
+from germeval.formats.io.files import input_name
 from germeval.formats.options import ReadOptions
+from germeval.formats.tables.cells import LABEL_SEPARATOR, LabelReader
+from germeval.formats.tables.headings import name_key
 from germeval.taxonomy import LabelPath
 
 _HEADINGS = {"old": "old", "alt": "old", "new": "new", "neu": "new"}

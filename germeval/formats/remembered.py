@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from germeval.formats.columns import LISTS, chosen_columns, columns_named
 from germeval.formats.options import ReadOptions, Remembered
+from germeval.formats.tables.headings import LISTS, chosen_columns, columns_named
 
 _NEVER_LEFT_OUT = ("id", "title", "body", "labels")
 """That one file has no column for these, or a useless one, says nothing about the next."""

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from germeval.documents import Document
-from germeval.formats.files import input_name, open_input
-from germeval.formats.misreads import checked
+from germeval.formats.io.files import input_name, open_input
 from germeval.formats.options import ReadOptions
 from germeval.formats.registry import Format, reader, recognise
 from germeval.formats.relabel import Relabeller
+from germeval.formats.tables.misreads import checked
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from germeval.errors import InputError
-from germeval.formats.files import format_suffix, open_input
-from germeval.formats.layout import as_text
+from germeval.formats.io.files import format_suffix, open_input
+from germeval.formats.io.text import peek_text
 from germeval.formats.options import ReadOptions, Remembered
 from germeval.formats.registry import BINARY_MARC_SUFFIX, QUEUE_SUFFIX, format_of, reader
-from germeval.formats.text import peek_text
+from germeval.formats.tables.layout import as_text
 
 _LONGEST_HEADING = 40
 

@@ -9,7 +9,9 @@ from dataclasses import replace
 from typing import TypeAlias
 
 from germeval.documents import Document, Prediction
-from germeval.formats.columns import (
+from germeval.formats.options import ReadOptions
+from germeval.formats.tables.cells import LabelReader, scalar_text, split_name_and_id
+from germeval.formats.tables.headings import (
     CLASH_PREFIX,
     DECIDED_BY,
     MAIN_SUBJECT,
@@ -20,9 +22,7 @@ from germeval.formats.columns import (
     SUGGESTED_LABELS,
     SUGGESTED_MAIN,
 )
-from germeval.formats.labels import LabelReader, scalar_text, split_name_and_id
-from germeval.formats.main_column import among
-from germeval.formats.options import ReadOptions
+from germeval.formats.tables.main_column import among
 from germeval.taxonomy import LabelPath
 
 Row: TypeAlias = Mapping[str, object]

@@ -7,7 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
-from germeval.formats.files import atomic_write
+from germeval.formats.io.files import atomic_write
 from germeval.report.findings import Findings
 from germeval.report.plots import sweep_figure
 from germeval.report.trust_plots import acceptance_figure, reliability_figure

@@ -8,7 +8,7 @@ from pathlib import Path
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.formats import ReadOptions, read_documents
-from germeval.formats.spool import Spool
+from germeval.formats.io.spool import Spool
 from germeval.formats.verdicts import is_from_review
 from germeval.wording import counted
 

@@ -8,16 +8,16 @@ from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
-from germeval.decision.schemes import Rules
-from germeval.decision.schemes.crosswalk import Crosswalk
-from germeval.decision.schemes.labels import checked
 from germeval.documents import Document, Prediction
 from germeval.formats import ReadOptions, write_predictions
+from germeval.formats.io.spool import Spool
 from germeval.formats.registry import QUEUE_SUFFIX, Labelled, feed_planner, is_feed, shows_status
-from germeval.formats.spool import Spool
 from germeval.reviewing.checked import CheckedFile
 from germeval.reviewing.corrections import Corrections
 from germeval.reviewing.cutoff import Cutoff
+from germeval.schemes import Rules
+from germeval.schemes.crosswalk import Crosswalk
+from germeval.schemes.labels import checked
 from germeval.wording import counted
 
 log = logging.getLogger(__name__)

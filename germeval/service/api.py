@@ -9,15 +9,15 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 
 from germeval.decision import Decision
-from germeval.decision.schemes import OWN
-from germeval.decision.schemes.labels import checked
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.explanation.explain import Explanation, explain
-from germeval.formats.columns import LONG_TEXT
+from germeval.formats.tables.headings import LONG_TEXT
 from germeval.reviewing.corrections import label_of
 from germeval.reviewing.cutoff import Cutoff, review_cutoff
 from germeval.reviewing.triage import queued_for
+from germeval.schemes import OWN
+from germeval.schemes.labels import checked
 from germeval.service.access import IsAdmitted
 from germeval.service.problems import REFUSALS, StrictJsonRoute
 from germeval.service.projects import AllProjects, NamedProject, Project

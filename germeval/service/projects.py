@@ -16,19 +16,19 @@ from fastapi import Depends, HTTPException, Request
 from germeval.compute.tasks import Runner
 from germeval.decision import Decision
 from germeval.decision.exclusion import Exclusion
-from germeval.decision.schemes import Rules, rules_for
-from germeval.decision.schemes.crosswalk import Crosswalk
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.explanation.explain import explain
 from germeval.formats import ReadOptions, read_documents
 from germeval.formats.crosswalks import read_crosswalk
 from germeval.formats.label_lists import read_label_list
-from germeval.formats.labels import LabelReader
-from germeval.formats.layout import Layout
+from germeval.formats.tables.cells import LabelReader
+from germeval.formats.tables.layout import Layout
 from germeval.model import Model
 from germeval.reviewing.corrections import Corrections
 from germeval.reviewing.workspace import Workspace
+from germeval.schemes import Rules, rules_for
+from germeval.schemes.crosswalk import Crosswalk
 from germeval.store import load_model
 from germeval.taxonomy import Taxonomy
 

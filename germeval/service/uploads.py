@@ -14,7 +14,7 @@ from fastapi import Depends, HTTPException, Query, Request
 from germeval.documents import Document
 from germeval.errors import InputError
 from germeval.formats import ReadOptions, read_documents
-from germeval.formats.files import format_suffix
+from germeval.formats.io.files import format_suffix
 
 MAX_DOCUMENTS = 20_000
 MAX_CHARACTERS = 50_000_000

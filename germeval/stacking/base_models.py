@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from germeval.base_models.embedding.joint import JointEmbedding
+from germeval.base_models.lcn.candidates import Candidates
+from germeval.base_models.lcn.node_views import NodeViewClassifiers
+from germeval.base_models.lcn.shared_views import SharedViewClassifiers
+from germeval.base_models.lexical.matcher import NameMatcher, NameMatches
+from germeval.base_models.neighbours.indexes import Neighbours
+from germeval.base_models.neighbours.votes import Voter
 from germeval.documents import Document
-from germeval.embedding.joint import JointEmbedding
 from germeval.features.channels import Batch
-from germeval.lcn.candidates import Candidates
-from germeval.lcn.node_views import NodeViewClassifiers
-from germeval.lcn.shared_views import SharedViewClassifiers
-from germeval.lexical.matcher import NameMatcher, NameMatches
-from germeval.neighbours.indexes import Neighbours
-from germeval.neighbours.votes import Voter
 
 NEAREST_PER_BEAM = 6
 """Labels that the embedding suggests."""

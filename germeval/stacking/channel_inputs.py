@@ -4,8 +4,8 @@ from enum import IntEnum
 
 import numpy as np
 
+from germeval.base_models.lcn.candidates import Candidates, path_costs
 from germeval.compute.kernels import kernel
-from germeval.lcn.candidates import Candidates, path_costs
 from germeval.taxonomy import MAX_LEVELS
 
 

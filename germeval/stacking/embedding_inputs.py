@@ -4,10 +4,10 @@ from enum import IntEnum
 
 import numpy as np
 
+from germeval.base_models.embedding.joint import SHARPNESS, JointEmbedding
+from germeval.base_models.embedding.label_index import UNIT
+from germeval.base_models.lcn.candidates import Candidates
 from germeval.compute.kernels import kernel, kernel_arrays
-from germeval.embedding.joint import SHARPNESS, JointEmbedding
-from germeval.embedding.label_index import UNIT
-from germeval.lcn.candidates import Candidates
 
 
 class EmbeddingInput(IntEnum):

@@ -10,9 +10,9 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from germeval.lexical.matcher import PARTS, MatchInput
+from germeval.base_models.lexical.matcher import PARTS, MatchInput
+from germeval.base_models.neighbours.votes import VoteInput
 from germeval.matrices import LabelSets
-from germeval.neighbours.votes import VoteInput
 from germeval.recipe import CalibrationSettings
 from germeval.stacking.base_models import BaseModels, BasePredictions
 from germeval.stacking.channel_inputs import ChannelInput, write_channel_inputs

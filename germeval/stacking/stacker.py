@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from germeval.base_models.lcn.candidates import Candidates
 from germeval.compute.kernels import kernel
-from germeval.lcn.candidates import Candidates
 from germeval.matrices import Probabilities
 from germeval.stacking.base_models import BasePredictions
 from germeval.stacking.horizon import Horizon

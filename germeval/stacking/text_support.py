@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from germeval.base_models.lcn.candidates import path_costs
 from germeval.compute.kernels import kernel
-from germeval.lcn.candidates import path_costs
 from germeval.stacking.base_models import BasePredictions
 
 LEAST_LIFT = 2.0

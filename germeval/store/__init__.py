@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from germeval.errors import InputError
 from germeval.formats.backups import back_up
-from germeval.formats.files import STANDARD_INPUT, atomic_write
+from germeval.formats.io.files import STANDARD_INPUT, atomic_write
 from germeval.model import Model
 from germeval.provenance import Titles
 from germeval.store.archive import Archive, Damaged, is_model_file, write_archive

@@ -3,25 +3,25 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from germeval.base_models.embedding.joint import JointEmbedding
+from germeval.base_models.embedding.label_index import LabelIndex
+from germeval.base_models.lcn.branching import Branching
+from germeval.base_models.lcn.node_views import Node, NodeViewClassifiers
+from germeval.base_models.lcn.shared_views import SharedViewClassifiers
+from germeval.base_models.lcn.weights import NodeWeights
+from germeval.base_models.lexical.matcher import NameMatcher
+from germeval.base_models.lexical.names import NameIndex
+from germeval.base_models.lexical.stems import StemTable
+from germeval.base_models.neighbours.indexes import DenseIndex, Index, InvertedIndex, NumberIndex
+from germeval.base_models.neighbours.votes import Voter
 from germeval.decision import HeldOut, Tuning
-from germeval.embedding.joint import JointEmbedding
-from germeval.embedding.label_index import LabelIndex
 from germeval.features.channels import Channel, View
 from germeval.features.dense import EncoderView
 from germeval.features.reference import ReferenceView, Vocabulary
 from germeval.features.tfidf import TermView
 from germeval.features.vectors import VectorView
 from germeval.formats.options import Remembered
-from germeval.lcn.branching import Branching
-from germeval.lcn.node_views import Node, NodeViewClassifiers
-from germeval.lcn.shared_views import SharedViewClassifiers
-from germeval.lcn.weights import NodeWeights
-from germeval.lexical.matcher import NameMatcher
-from germeval.lexical.names import NameIndex
-from germeval.lexical.stems import StemTable
 from germeval.model import Model
-from germeval.neighbours.indexes import DenseIndex, Index, InvertedIndex, NumberIndex
-from germeval.neighbours.votes import Voter
 from germeval.provenance import Provenance, Titles
 from germeval.stacking.base_models import BaseModels
 from germeval.stacking.horizon import Horizon

@@ -3,20 +3,20 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from germeval.base_models.embedding.joint import JointEmbedding
+from germeval.base_models.lcn.node_views import Node, NodeViewClassifiers
+from germeval.base_models.lcn.shared_views import SharedViewClassifiers
+from germeval.base_models.lcn.weights import NodeWeights
+from germeval.base_models.lexical.matcher import NameMatcher
+from germeval.base_models.neighbours.indexes import DenseIndex, Index, InvertedIndex, NumberIndex
+from germeval.base_models.neighbours.votes import Voter
 from germeval.decision import HeldOut
-from germeval.embedding.joint import JointEmbedding
 from germeval.features.channels import Channel, View
 from germeval.features.dense import EncoderView
 from germeval.features.reference import ReferenceView
 from germeval.features.tfidf import TermView
 from germeval.features.vectors import VectorView
-from germeval.lcn.node_views import Node, NodeViewClassifiers
-from germeval.lcn.shared_views import SharedViewClassifiers
-from germeval.lcn.weights import NodeWeights
-from germeval.lexical.matcher import NameMatcher
 from germeval.model import Model
-from germeval.neighbours.indexes import DenseIndex, Index, InvertedIndex, NumberIndex
-from germeval.neighbours.votes import Voter
 from germeval.stacking.meta_features import MetaFeatures
 from germeval.stacking.network import Network
 from germeval.stacking.platt import Sigmoid

@@ -6,18 +6,18 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array
 
+from germeval.base_models.embedding.joint import JointEmbedding
+from germeval.base_models.embedding.label_index import UNIT
+from germeval.base_models.lcn.branching import Branching
+from germeval.base_models.lcn.fitting import Problem, fit_nodes
+from germeval.base_models.lcn.learned_tree import centroids, learn_tree, wide_parents
+from germeval.base_models.lcn.node_views import NodeViewClassifiers
+from germeval.base_models.lcn.shared_views import SharedViewClassifiers
+from germeval.base_models.lexical.matcher import NameMatcher
+from germeval.base_models.neighbours.votes import fit_voters
 from germeval.compute.tasks import Runner
 from germeval.corpus import Corpus
-from germeval.embedding.joint import JointEmbedding
-from germeval.embedding.label_index import UNIT
 from germeval.features.channels import Batch, Channel, fit_channels
-from germeval.lcn.branching import Branching
-from germeval.lcn.fitting import Problem, fit_nodes
-from germeval.lcn.learned_tree import centroids, learn_tree, wide_parents
-from germeval.lcn.node_views import NodeViewClassifiers
-from germeval.lcn.shared_views import SharedViewClassifiers
-from germeval.lexical.matcher import NameMatcher
-from germeval.neighbours.votes import fit_voters
 from germeval.recipe import Recipe
 from germeval.stacking.base_models import BaseModels
 from germeval.training.folds import Folds

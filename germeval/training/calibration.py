@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import vstack
 
+from germeval.base_models.lcn.branching import ROOT
 from germeval.compute.tasks import Runner
 from germeval.corpus import Corpus
 from germeval.decision import HeldOut
-from germeval.lcn.branching import ROOT
 from germeval.matrices import choose_entries, values_at
 from germeval.recipe import Recipe
 from germeval.stacking.examples import Examples

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from germeval.base_models.lcn.branching import ROOT, Branching
+from germeval.base_models.lcn.fitting import BLOCK
 from germeval.corpus import Corpus
-from germeval.lcn.branching import ROOT, Branching
-from germeval.lcn.fitting import BLOCK
 from germeval.recipe import Recipe, ViewSettings
 from germeval.training.base_models import TreePlan
 

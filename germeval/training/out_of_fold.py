@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from germeval.base_models.lcn.candidates import Candidates
+from germeval.base_models.lcn.shared_views import SharedViewClassifiers
 from germeval.compute.tasks import Runner
 from germeval.corpus import Corpus
 from germeval.documents import TEXT_FIELDS, Document
 from germeval.features.channels import Batch, Channel
-from germeval.lcn.candidates import Candidates
-from germeval.lcn.shared_views import SharedViewClassifiers
 from germeval.matrices import keep_entries
 from germeval.stacking.base_models import BaseModels
 from germeval.stacking.meta_features import MetaFeatures

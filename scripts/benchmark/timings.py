@@ -26,7 +26,7 @@ import germeval
 from germeval.decision import RULES
 from germeval.diagnostics.check import check_corpus
 from germeval.evaluation.matching import gold_corpus
-from germeval.formats.arff import read_data_sets
+from germeval.formats.corpora.arff import read_data_sets
 from germeval.recipe import load_recipe
 from germeval.report.findings import Findings
 from germeval.report.page import write_report

@@ -9,9 +9,9 @@ import pytest
 from sklearn.metrics import ndcg_score
 
 from germeval import Decision, load_model, read_documents
-from germeval.decision.schemes.crosswalk import Crosswalk
 from germeval.explanation.explain import explain_all
 from germeval.reviewing.cutoff import review_cutoff
+from germeval.schemes.crosswalk import Crosswalk
 from tests.reviewing.editing import edit, rows_of
 
 

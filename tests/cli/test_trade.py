@@ -13,8 +13,8 @@ from lxml import etree
 from germeval import TaxonomyClassifier, load_model, read_documents
 from germeval.crosswalk_drafts import draft_crosswalk
 from germeval.formats.code_lists import read_code_list
-from tests.decision.trade import THEMA_FILE, ThemaChecker, schema, subjects, wgs_breaches
 from tests.formats.onix.feeds import subject
+from tests.schemes.trade import THEMA_FILE, ThemaChecker, schema, subjects, wgs_breaches
 
 RECIPE, TRAINING = "fast", ["blurbs_dev.txt"]
 EXTRAS = {"Y": ["5AJ", "5AL", "5AN"], "F": ["FYT", "FXD", "1DFG"]}

@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from germeval import InputError, TaxonomyClassifier, evaluate, explain, read_documents, read_taxonomy
-from germeval.lcn.compiled import fit_compiled
+from germeval.base_models.lcn.compiled import fit_compiled
 from germeval.recipe import LearnerSettings
 
 WORDS = ["murder police", "dragon magic", "cake oven", "rose seed"]

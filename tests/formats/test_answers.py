@@ -5,8 +5,8 @@ import pytest
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.formats import read_documents, write_predictions
-from germeval.formats.answers import answer_lines
-from germeval.formats.files import open_input
+from germeval.formats.corpora.answers import answer_lines
+from germeval.formats.io.files import open_input
 from germeval.formats.sources import open_source
 from germeval.taxonomy import Taxonomy
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from germeval.errors import InputError
-from germeval.formats.arff import read_data_sets
+from germeval.formats.corpora.arff import read_data_sets
 
 HEADER = """% A comment
 @relation 'toy: -C -2'

@@ -8,14 +8,19 @@ import pytest
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.formats import read_documents, write_predictions
-from germeval.formats.files import atomic_write
+from germeval.formats.io.files import atomic_write
 from germeval.taxonomy import Taxonomy
 
 CAPPED = """
 import resource, sys
 from germeval.documents import Prediction
 from germeval.errors import InputError
-from germeval.formats import blurbs, delimited_output, jsonl, read_documents, write_predictions, xlsx
+from germeval.formats.corpora import blurbs
+from germeval.formats.tables import delimited_output
+from germeval.formats.records import jsonl
+from germeval.formats import read_documents
+from germeval.formats import write_predictions
+from germeval.formats.excel import reading as xlsx
 from germeval.taxonomy import Taxonomy
 
 taxonomy = Taxonomy.from_edges([], ["A"])

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from germeval import InputError
 from germeval.documents import MAX_TEXT, normal_spelling
 from germeval.formats import ReadOptions
-from germeval.formats.frame_documents import frame_documents
-from germeval.formats.frames import columns_of
-from germeval.formats.records import record_documents
+from germeval.formats.records.frame_documents import frame_documents
+from germeval.formats.records.frames import columns_of
+from germeval.formats.records.reading import record_documents
 
 TEXTS = st.sampled_from([None, "", " ", " Mord ", "Gru\u0308n\xa0e\xad\r\n„x“", ["a", " b"], ["a", 1], 7])
 CELLS = {

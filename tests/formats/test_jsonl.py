@@ -80,7 +80,8 @@ def test_json_lines_need_no_heavy_library_and_no_utf_8_locale():
     program = """
 import sys
 from germeval.documents import Prediction
-from germeval.formats import read_documents, write_predictions
+from germeval.formats import read_documents
+from germeval.formats import write_predictions
 write_predictions(None, ((d, Prediction(d.text, [], [], {})) for d in read_documents("-")), None)
 assert not {"openpyxl", "xlsxwriter"} & set(sys.modules)
 """

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from germeval.formats.labels import LabelReader
+from germeval.formats.tables.cells import LabelReader
 from germeval.taxonomy import Taxonomy
 
 TAXONOMY = Taxonomy.from_edges(

@@ -32,5 +32,5 @@ def test_predictions_are_those_of_json_lines(tmp_path, cli, example, example_mod
 def test_the_extra_is_named_where_it_is_missing(tmp_path, cli, monkeypatch):
     (tmp_path / "a").write_bytes(b"PAR1\x15")
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    monkeypatch.delitem(sys.modules, "germeval.formats.parquet", raising=False)
+    monkeypatch.delitem(sys.modules, "germeval.formats.records.parquet", raising=False)
     assert "germeval[parquet]" in cli("check", tmp_path / "a").err

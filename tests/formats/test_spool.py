@@ -1,6 +1,6 @@
 from contextlib import closing
 
-from germeval.formats.spool import Spool
+from germeval.formats.io.spool import Spool
 
 
 def test_records_come_back_by_rank_and_ties_keep_their_order():

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from germeval.errors import InputError
-from germeval.formats.values import identify, is_isbn13, iso_date
+from germeval.formats.tables.values import identify, is_isbn13, iso_date
 
 ISBN = "9783579074030"
 

@@ -18,7 +18,7 @@ from openpyxl.utils.escape import unescape
 from germeval.documents import Prediction
 from germeval.errors import InputError
 from germeval.formats import ReadOptions, read_documents, write_predictions
-from germeval.formats.added_columns import MAX_CHOICES
+from germeval.formats.tables.added_columns import MAX_CHOICES
 from germeval.taxonomy import Taxonomy
 
 NAMES = {"F": "Belletristik", "FF": "Krimi", "01.10": "Garten", "W": "Freizeit"}

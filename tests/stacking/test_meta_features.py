@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from germeval import read_documents, read_taxonomy
+from germeval.base_models.lexical.matcher import PARTS
+from germeval.base_models.neighbours.votes import SPECIFIC
 from germeval.corpus import build_corpus
-from germeval.lexical.matcher import PARTS
-from germeval.neighbours.votes import SPECIFIC
 from germeval.recipe import load_recipe
 from germeval.stacking.stacker import mean_logits
 from germeval.training import train

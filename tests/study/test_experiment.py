@@ -11,7 +11,7 @@ from sklearn.multiclass import OneVsRestClassifier
 
 from germeval.compute.tasks import SERIAL, Runner
 from germeval.errors import InputError
-from germeval.formats.arff import DataSet, read_data_sets
+from germeval.formats.corpora.arff import DataSet, read_data_sets
 from germeval.study.experiment import Protocol, run_study
 
 X, Y = make_multilabel_classification(101, 10, n_classes=3, random_state=0)

@@ -9,7 +9,7 @@ from pathlib import Path
 import orjson
 
 from germeval.errors import InputError
-from germeval.formats.files import format_suffix, input_name
+from germeval.formats.io.files import format_suffix, input_name
 from germeval.formats.taxonomies.builders import check_spellings
 from germeval.formats.taxonomies.graphs import from_children, from_graph
 from germeval.formats.taxonomies.headed import HEADERS, Table

@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Callable, Sequence
 
-from germeval.formats.labels import is_path, split_path
+from germeval.formats.tables.cells import is_path, split_path
 from germeval.formats.taxonomies.builders import (
     URI,
     are_parents_with_children,

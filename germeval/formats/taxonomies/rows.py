@@ -10,9 +10,9 @@ from typing import BinaryIO, Literal, NamedTuple
 
 from germeval.documents import clean_text, normal_spelling
 from germeval.errors import InputError
-from germeval.formats.files import input_name, is_zip, open_input, refuse_foreign
-from germeval.formats.labels import is_path
-from germeval.formats.text import peek_text, read_text
+from germeval.formats.io.files import input_name, is_zip, open_input, refuse_foreign
+from germeval.formats.io.text import peek_text, read_text
+from germeval.formats.tables.cells import is_path
 
 log = logging.getLogger(__name__)
 
@@ -76,7 +76,7 @@ def filled_rows(rows: Iterable[tuple[int, Iterable[str]]]) -> Iterator[Row]:
 
 def _workbook_rows(stream: BinaryIO, name: str, wanted: str | None) -> list[Row]:
     """The rows of the wanted sheet if there is one, or else of the first visible sheet that has any."""
-    from germeval.formats.xlsx import MAX_COLUMNS, Workbook
+    from germeval.formats.excel.reading import MAX_COLUMNS, Workbook
 
     workbook = Workbook(stream, name, wanted)
     for position, sheet in enumerate(sheets := workbook.sheets):

@@ -36,7 +36,7 @@ def plain_xml(data: bytes, name: str) -> str:
     """RDF/XML often names its namespaces by entities. libxml2 expands those within limits, and no others."""
     from lxml import etree
 
-    from germeval.formats.xml_limits import check_depth, malformed
+    from germeval.formats.io.xml import check_depth, malformed
 
     try:
         root = etree.fromstring(data.lstrip(), etree.XMLParser(resolve_entities="internal", no_network=True))

@@ -5,7 +5,7 @@ from typing import Any
 
 from germeval.documents import clean_text
 from germeval.errors import InputError
-from germeval.formats.labels import scalar_text
+from germeval.formats.tables.cells import scalar_text
 from germeval.formats.taxonomies.builders import from_paths_with_ids
 from germeval.formats.taxonomies.headed import Table
 from germeval.formats.taxonomies.headings import column_of, roles_of

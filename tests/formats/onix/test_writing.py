@@ -10,8 +10,8 @@ from germeval.errors import InputError
 from germeval.formats import write_predictions
 from germeval.formats.taxonomies import read_taxonomy
 from germeval.taxonomy import Taxonomy
-from tests.decision.trade import schema as editeur_schema
 from tests.formats.onix.feeds import DOCTYPE, FILES, GENRES, THEMA, feed, label, product, read, save, subject
+from tests.schemes.trade import schema as editeur_schema
 
 SCHEMAS = [
     "xsd2.1/ONIX_BookProduct_Release2.1_reference.xsd",

@@ -1,0 +1,1 @@
+"""The models whose predictions the stacker weighs."""

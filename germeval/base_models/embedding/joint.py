@@ -1,0 +1,171 @@
+"""A joint embedding: a document's vector is the sum of its terms' vectors, and lies near those of its labels.
+
+A label's vector is the sum of one of its own and those of the letter groups in its name. So labels with
+similar names share their examples, and a name comes to lie near its translation in the documents.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array, hstack
+
+from germeval.base_models.embedding.label_index import DIMENSIONS, UNIT, LabelIndex
+from germeval.base_models.lcn.walk import NO_SUGGESTIONS, Suggestions
+from germeval.compute.kernels import kernel, kernel_arrays
+from germeval.compute.simd import prefetch
+from germeval.compute.tasks import SERIAL
+from germeval.corpus import Corpus
+from germeval.features.channels import Batch, Channel
+from germeval.features.tfidf import TermView
+from germeval.matrices import LabelSets, entry_rows
+from germeval.recipe import ViewSettings
+
+SHARPNESS = 10.0
+"""Turns a cosine into a logit."""
+EPOCHS, RATE = 3, 0.015
+LARGEST_BATCH, LEAST_BATCHES = 1024, 48
+
+
+@dataclass(frozen=True)
+class JointEmbedding:
+    term_vectors: np.ndarray
+    """(features of the embedded views, dimensions), in int8."""
+    label_vectors: np.ndarray
+    """(labels, dimensions), in int8, each of length 127."""
+    name_terms: csr_array
+    """labels × letter groups"""
+    index: LabelIndex | None = None
+
+    @classmethod
+    def fit(cls, corpus: Corpus, channels: Sequence[Channel], batch: Batch, seed: int) -> Self | None:
+        """None if no view is embedded."""
+        from threadpoolctl import threadpool_limits
+
+        if (features := embedded_features(channels, batch)) is None:
+            return None
+        names, settings = corpus.taxonomy.names, ViewSettings(kind="characters", lengths=(4, 4), min_df=2)
+        name_terms = TermView.fit(names, settings, "", SERIAL).transform(names)
+        # The more examples a label has, the further it may stray from its name.
+        own = diags_array(np.sqrt(np.log1p(corpus.label_counts) / 8 + 1e-4).astype(np.float32))
+        labels = hstack([name_terms, own], format="csr")
+        random = np.random.default_rng(seed)
+        with threadpool_limits(1):  # With more threads, BLAS may round differently.
+            terms, name_parts = _fit(features, labels, corpus.truth, random)
+        terms *= 127 / (5 * terms[:: 1 + len(terms) // 10_000].std())
+        rounded = np.rint(terms.clip(-127, 127, out=terms), out=terms).astype(np.int8)
+        label_vectors = np.rint(UNIT * _embed(labels, name_parts)[0]).astype(np.int8)
+        return cls(rounded, label_vectors, name_terms, LabelIndex.build(label_vectors, random))
+
+    def embed(self, channels: Sequence[Channel], batch: Batch) -> np.ndarray:
+        """(documents, dimensions), each of length 1 or 0."""
+        features = embedded_features(channels, batch)
+        assert features is not None
+        return _embed(features, self.term_vectors)[0]
+
+    def suggest(self, vectors: np.ndarray, k: int) -> Suggestions:
+        """The `k` labels that lie nearest to each document, without their ancestors."""
+        return self.index.nearest(vectors, k) if self.index else NO_SUGGESTIONS
+
+
+def embedded_features(channels: Sequence[Channel], batch: Batch) -> csr_array | None:
+    parts = [
+        matrix[:, channel.columns(name)] * np.float32((view.settings.embedded / view.settings.weight) ** 0.5)
+        for channel, matrix in zip(channels, batch.matrices, strict=True)
+        for name, view in channel.views.items()
+        if view.settings.embedded
+    ]
+    return hstack(parts, format="csr") if parts else None
+
+
+def _fit(
+    documents: csr_array, labels: csr_array, truth: LabelSets, random: np.random.Generator
+) -> list[np.ndarray]:
+    """The vectors of the columns of both matrices, by Adagrad on a softmax.
+
+    A batch's documents are set against all of their labels, and as many random ones as they are.
+    """
+    tables = [
+        random.standard_normal((of.shape[1], DIMENSIONS), np.float32) / 100 for of in (documents, labels)
+    ]
+    squares = [np.full(len(table), 1e-3, np.float32) for table in tables]
+    n_batches = min(max(documents.shape[0] // LARGEST_BATCH, LEAST_BATCHES), documents.shape[0])
+    for _ in range(EPOCHS):
+        for rows in np.array_split(random.permutation(documents.shape[0]), n_batches):
+            true = truth[rows]
+            rivals = np.union1d(true.indices, random.integers(labels.shape[0], size=len(rows)))
+            sides = documents[rows], labels[rivals]
+            (left, left_lengths), (right, right_lengths) = map(_embed, sides, tables)
+            errors = np.float32(SHARPNESS) * left @ right.T
+            np.exp(errors, out=errors)
+            # A document of many labels counts for more than one of few, but not in proportion.
+            weights, owners = np.sqrt(np.diff(true.indptr), dtype=np.float32), entry_rows(true)
+            errors *= (weights / errors.sum(axis=1))[:, None]
+            errors[owners, np.searchsorted(rivals, true.indices)] -= 1 / weights[owners]
+            slopes = (
+                _tangent(errors @ right, left) / left_lengths,
+                _tangent(errors.T @ left, right) / right_lengths,
+            )
+            for side, slope, table, square in zip(sides, slopes, tables, squares, strict=True):
+                _descend(
+                    *kernel_arrays(side.T.tocsr()), slope, table, square, np.empty(DIMENSIONS, np.float32)
+                )
+    return tables
+
+
+def _tangent(slopes: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """The part of each slope that does not merely change its vector's length."""
+    return slopes - vectors * (slopes * vectors).sum(axis=1, keepdims=True)
+
+
+def _embed(matrix: csr_array, table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows' vectors scaled to length 1, and their lengths before that."""
+    sums = np.zeros((matrix.shape[0], table.shape[1]), np.float32)
+    _multiply(*kernel_arrays(matrix), table, sums)
+    lengths = np.linalg.norm(sums, axis=1, keepdims=True) + np.float32(1e-6)
+    return sums / lengths, lengths
+
+
+@kernel
+def _multiply(
+    indptr: np.ndarray, columns: np.ndarray, values: np.ndarray, table: np.ndarray, sums: np.ndarray
+) -> None:
+    width, last = table.shape[1], indptr[-1] - np.uint64(1)
+    for row in range(len(sums)):
+        for at in range(indptr[row], indptr[row + 1]):
+            ahead = np.int64(columns[min(at + np.uint64(4), last)]) * width
+            for line in range(0, width, 64 // table.itemsize):
+                prefetch(table, ahead + line)
+            column, value = columns[at], values[at]
+            for part in range(table.shape[1]):
+                sums[row, part] += value * np.float32(table[column, part])
+
+
+@kernel
+def _descend(
+    indptr: np.ndarray,
+    rows: np.ndarray,
+    values: np.ndarray,
+    slopes: np.ndarray,
+    table: np.ndarray,
+    squares: np.ndarray,
+    gradient: np.ndarray,
+) -> None:
+    """One step for each term that the batch has. The sparse matrix is terms × rows."""
+    for term in range(len(table)):
+        if indptr[term] == indptr[term + 1]:
+            continue
+        for part in range(len(gradient)):
+            gradient[part] = 0
+        for at in range(indptr[term], indptr[term + 1]):
+            row, value = rows[at], values[at]
+            for part in range(len(gradient)):
+                gradient[part] += value * slopes[row, part]
+        square = np.float32(0)
+        for part in range(len(gradient)):
+            square += gradient[part] * gradient[part]
+        squares[term] += square / len(gradient)
+        rate = np.float32(RATE / np.sqrt(squares[term]))
+        for part in range(len(gradient)):
+            table[term, part] -= rate * gradient[part]

@@ -1,0 +1,1 @@
+"""The formats of research corpora and of other classifiers."""

@@ -1,0 +1,1 @@
+"""Excel workbooks: reading them, writing new ones, and adding columns to a copy."""

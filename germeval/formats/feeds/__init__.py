@@ -1,0 +1,1 @@
+"""ONIX feeds and MARC records, which are written back with subjects added."""

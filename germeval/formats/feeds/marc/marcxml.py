@@ -1,0 +1,160 @@
+"""MARCXML, one record at a time, in whatever wrapper."""
+
+import re
+from array import array
+from collections.abc import Iterator, Sequence
+from io import BufferedReader
+from xml.etree.ElementTree import tostring
+from xml.parsers import expat
+from xml.sax.saxutils import escape
+from xml.sax.xmlreader import AttributesNSImpl
+from zlib import crc32
+
+from pymarc import Field, Record, XmlHandler, record_to_xml_node
+from pymarc.exceptions import PymarcException
+from pymarc.marcxml import MARC_XML_NS
+
+from germeval.documents import too_long
+from germeval.errors import InputError
+from germeval.formats.feeds.marc.records import Entry, Span, damaged, position_for
+from germeval.formats.io.files import BLOCK, MAX_RECORD_BYTES
+from germeval.formats.io.xml import MAX_DEPTH, too_deep
+
+COLLECTION_START = f'<?xml version="1.0" encoding="UTF-8"?>\n<collection xmlns="{MARC_XML_NS}">\n'.encode()
+COLLECTION_END = b"</collection>\n"
+NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+_UTF_16 = {b"\xff\xfe": "utf-16-le", b"<\0": "utf-16-le", b"\xfe\xff": "utf-16-be", b"\0<": "utf-16-be"}
+_PREFIX = re.compile(r"<([^\s:>]+:)?")
+_SPACE = " \t\r\n"
+
+
+class _Parser(XmlHandler):
+    """pymarc's handler, fed by expat directly, which tells at which byte each element starts."""
+
+    def __init__(self, name: str, encoding: str | None, offset: int) -> None:
+        super().__init__()
+        self.entries: list[Entry] = []
+        self.number, self.has_marc = 0, False
+        self._name, self._encoding, self._offset = name, encoding, offset
+        self._held, self._held_from = bytearray(), 0
+        self._start = self._line = self._depth = 0
+        self._starts = array("I")
+        self._attributes: dict[tuple[str, ...], AttributesNSImpl] = {}
+        self._expat = parser = expat.ParserCreate()
+        parser.buffer_text = parser.ordered_attributes = True
+        parser.StartElementHandler, parser.EndElementHandler = self._open, self._close
+        parser.CharacterDataHandler, parser.XmlDeclHandler = self.characters, self._declare
+        parser.EntityDeclHandler = parser.SkippedEntityHandler = self._refuse_entity
+
+    def feed(self, block: bytes) -> None:
+        """An empty block ends the file."""
+        del self._held[: self._start - self._held_from]
+        self._held, self._held_from = self._held + block, self._start
+        if len(self._held) > MAX_RECORD_BYTES:
+            raise too_long(self._place())
+        try:
+            self._expat.Parse(block, not block)
+        except InputError:
+            raise
+        except KeyError:
+            raise damaged(self._place(), "a field has no tag, or a subfield no code") from None
+        except PymarcException:
+            raise damaged(self._place(), "its leader does not have 24 characters") from None
+        except (expat.ExpatError, LookupError, ValueError) as error:
+            raise InputError(
+                f"{self._place()}: this is not well-formed XML ({str(error).partition(': line')[0]}). "
+                "Correct it there, save it in the encoding that it declares, or get a whole copy."
+            ) from None
+
+    def _place(self, line: int = 0) -> str:
+        return f"{self._name}, line {line or self._expat.CurrentLineNumber}, record {self.number + 1}"
+
+    def _declare(self, version: str, encoding: str | None, standalone: int) -> None:
+        self._encoding = self._encoding or encoding
+
+    def _refuse_entity(self, name: str, *_: object) -> None:
+        raise InputError(f"{self._place()}: the entity {name!r} cannot be read. Put its text in its place.")
+
+    def _open(self, name: str, attributes: list[str]) -> None:
+        name, self._depth = name.rpartition(":")[2], self._depth + 1
+        if self._depth > MAX_DEPTH:
+            raise too_deep(self._place())
+        if name == "record":
+            self._start, self._line = self._expat.CurrentByteIndex, self._expat.CurrentLineNumber
+            self._starts = array("I")
+        elif name == "datafield" or name == "controlfield":
+            self._starts.append(self._expat.CurrentByteIndex - self._start)
+        elif name == "collection":
+            self.has_marc = True
+        if (known := self._attributes.get(key := tuple(attributes))) is None:
+            known = AttributesNSImpl({(None, k): v for k, v in zip(key[::2], key[1::2], strict=True)}, {})
+            if len(self._attributes) < 5000:  # The same few tags and codes recur.
+                self._attributes[key] = known
+        self.startElementNS((None, name), None, known)
+
+    def _close(self, name: str) -> None:
+        self._depth -= 1
+        self.endElementNS((None, name.rpartition(":")[2]), None)
+
+    def process_record(self, record: Record) -> None:
+        if len(record.fields) != len(self._starts):
+            raise damaged(self._place(), "a field stands inside another")
+        if not record.fields:  # OAI-PMH and SRU call their wrappers records too.
+            return
+        data = self._held[self._start - self._held_from : self._expat.CurrentByteIndex - self._held_from]
+        span = Span(
+            start=self._offset + self._start,
+            size=len(data),
+            checksum=crc32(data),
+            encoding=self._encoding or "utf-8",
+            starts=self._starts,
+            tags=",".join([field.tag.replace(",", "") for field in record.fields]),
+        )
+        self.entries.append(Entry(record, span, self._place(self._line)))
+        self.number, self.has_marc = self.number + 1, True
+
+
+def parse_xml(stream: BufferedReader, name: str) -> Iterator[Entry]:
+    # XML forbids blank lines before its declaration, but scripts leave them.
+    blank = stream.read(len(start := stream.peek()) - len(start.lstrip()))
+    parser, block = _Parser(name, _UTF_16.get(start[:2]), len(blank)), b"<"
+    while block:
+        parser.feed(block := stream.read(BLOCK))
+        yield from parser.entries
+        parser.entries.clear()
+    if not parser.has_marc and b'status="deleted"' not in start:
+        raise InputError(f"{name}: this XML has no MARC record. Ask for MARCXML, packed as XML and not text.")
+
+
+def xml_with_fields(data: bytes, span: Span, fields: Sequence[Field]) -> bytes:
+    """`data` runs up to the record's end tag. New fields take its prefix and indentation."""
+    opening = data[: span.starts[0]].decode(span.encoding)
+    prefix, indent = _PREFIX.findall(opening)[0], opening[len(opening.rstrip(_SPACE)) :]
+    tags, starts = span.tags.split(","), [*span.starts, len(data)]
+    pieces: list[bytes] = []
+    done = 0
+    for at, _, field in sorted((position_for(f.tag, tags), i, f) for i, f in enumerate(fields)):
+        before = data[done : starts[at]].decode(span.encoding).rstrip(_SPACE).encode(span.encoding)
+        pieces += before, _markup(field, prefix, indent).encode(span.encoding, "xmlcharrefreplace")
+        done += len(before)
+    return b"".join([*pieces, data[done:]])
+
+
+def _markup(field: Field, prefix: str, indent: str) -> str:
+    inner = indent + ("\t" if "\t" in indent else "  ") if "\n" in indent else ""
+    subfields = "".join(
+        f'{inner}<{prefix}subfield code="{code}">{escape(value)}</{prefix}subfield>'
+        for code, value in field.subfields
+    )
+    attributes = f'tag="{field.tag}" ind1="{field.indicator1}" ind2="{field.indicator2}"'
+    return f"{indent}<{prefix}datafield {attributes}>{subfields}{indent}</{prefix}datafield>"
+
+
+def as_xml(record: Record, place: str) -> bytes:
+    """A binary record, for a collection in UTF-8."""
+    record.leader.coding_scheme = "a"
+    text = tostring(record_to_xml_node(record), "unicode")
+    if found := NOT_IN_XML.search(text):
+        raise InputError(f"{place}: XML cannot hold the record's character {found[0]!r}. Write .mrc instead.")
+    return f"{text}\n".replace("\r", "&#13;").encode()

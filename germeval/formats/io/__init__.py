@@ -1,0 +1,1 @@
+"""Bytes in and out: files, text encodings, XML and temporary storage."""

@@ -1,6 +1,0 @@
-"""ONIX for Books 2.1, 3.0 and 3.1, with reference or short tags: read, and written back with subjects."""
-
-from germeval.formats.onix.reading import read_onix
-from germeval.formats.onix.writing import write_onix
-
-__all__ = ["read_onix", "write_onix"]

@@ -1,0 +1,1 @@
+"""Records with keys: JSON Lines, Parquet and data frames."""

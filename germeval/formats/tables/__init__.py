@@ -1,0 +1,1 @@
+"""Tables of documents and predictions, whichever file holds them."""

@@ -1,0 +1,171 @@
+"""Which column of a table, or key of a record, holds which field."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from string import digits
+from typing import Any, TypeVar
+
+from germeval.compute.tasks import batches
+from germeval.documents import MAX_TEXT, clean_text
+from germeval.schemes import SCHEMES
+
+T = TypeVar("T")
+
+# Where several columns fit a field, the earlier name wins.
+_USUAL_NAMES = {
+    "id": "id documentid docid recordid identifier kennung ppn",
+    "isbn": "isbn isbn13 ean ean13 gtin gtin13 isbnean eanisbn isbnnr isbnnummer isbn10",
+    "title": "title titel booktitle buchtitel haupttitel",
+    "subtitle": "subtitle untertitel",
+    "body": "body text description beschreibung klappentext blurb langtext produktbeschreibung "
+    "longdescription inhaltsangabe abstract summary zusammenfassung kurztext kurzbeschreibung "
+    "shortdescription",
+    "authors": "authors author autoren autor autorin autorinnen verfasser verfasserin",
+    "published": "published erscheinungsdatum erscheinungstermin publicationdate pubdate erschienen "
+    "veröffentlichungsdatum erscheinungsjahr publicationyear year jahr date datum",
+    "labels": "labels label subjecturis genres genre categories category kategorien kategorie thema themen "
+    "themacodes themacode subjects subject warengruppe",
+    "main": "main mainsubject mainlabel maingenre hauptgenre themahaupt hauptthema themamain mainthema "
+    "themahauptcode themamainsubject hauptwarengruppe",
+}
+USUAL_NAMES = {field: names.split() for field, names in _USUAL_NAMES.items()}
+_FIELD_OF = {name: field for field, names in USUAL_NAMES.items() for name in names}
+LISTS = ("authors", "labels")
+"""The fields that may fill numbered columns."""
+
+PREDICTED_LABELS, PREDICTED_IDS, REVIEWED_LABELS = "predicted_labels", "predicted_ids", "reviewed_labels"
+WRITTEN_LABELS = (PREDICTED_LABELS, PREDICTED_IDS, REVIEWED_LABELS)
+MAIN_SUBJECT, SUGGESTED_MAIN, SUGGESTED_LABELS = "main_subject", "suggested_main", "suggested_labels"
+NEXT_BEST, NEW_LABELS, DECIDED_BY, BREACH = "next_best", "new_labels", "decided_by", "rule_breach"
+CODE_COLUMNS = {scheme: f"predicted_{scheme}" for scheme in SCHEMES}
+REVIEW_COLUMNS = (
+    *(REVIEWED_LABELS, NEXT_BEST, NEW_LABELS, PREDICTED_IDS, "probabilities", MAIN_SUBJECT, SUGGESTED_MAIN),
+    *(DECIDED_BY, "queued", "status", "priority"),
+)
+EDITED_COLUMNS = (REVIEWED_LABELS, NEW_LABELS, MAIN_SUBJECT)
+"""Those in which an editor types labels."""
+_WRITTEN = frozenset({*WRITTEN_LABELS, *REVIEW_COLUMNS, "margins", *CODE_COLUMNS.values(), BREACH})
+NO_FIELDS = (
+    "",
+    "id",
+    "labels",
+    "url",
+    "top_labels",
+    "scores",
+    "margins",
+    "main",
+    "queued",
+    "original_labels",
+    SUGGESTED_LABELS,
+    SUGGESTED_MAIN,
+    NEW_LABELS,
+    DECIDED_BY,
+)
+CLASH_PREFIX = "germeval_"
+LONG_TEXT = 100
+_INDICATORS = dict.fromkeys(("1", "x", "true", "wahr", "yes", "ja"), True) | dict.fromkeys(
+    ("0", "", "none", "false", "falsch", "no", "nein"), False
+)
+
+
+@lru_cache(4096)
+def name_key(name: str) -> str:
+    """A column's name without case, spaces and punctuation, so that "Autor(en)" is "autoren"."""
+    return re.sub(r"[\W_]+", "", clean_text(name).casefold())
+
+
+def field_name(column: str) -> str:
+    return clean_text(column).lower()
+
+
+def written_columns(header: Sequence[str]) -> list[str]:
+    """The columns that `write_predictions` added, which follow the user's own."""
+    start = next((i for i, name in enumerate(header) if name in WRITTEN_LABELS), len(header))
+    return [name for name in header[start:] if name.removeprefix(CLASH_PREFIX) in _WRITTEN]
+
+
+def written_name(column: str, own: Iterable[str]) -> str:
+    """One of our columns makes way for the user's `own` of the same name."""
+    return CLASH_PREFIX * any(name.lower() == column for name in own) + column
+
+
+def field_of(column: str) -> str | None:
+    """The field of which this is a usual name."""
+    return _FIELD_OF.get(name_key(column))
+
+
+def parameter(name: str, value: object) -> str:
+    """A parameter with its value, for a message. The command shows it as a flag."""
+    return f"`{name}={json.dumps(value, ensure_ascii=False)}`"
+
+
+def indicator_value(cell: object) -> bool | None:
+    """Whether a cell says yes or no, or None if it says neither."""
+    text = str(cell).strip().lower()
+    return _INDICATORS.get(text if text in _INDICATORS else whole_number(text))
+
+
+def whole_number(text: str) -> str:
+    """The digits of one that a program wrote as 1.0, 1,0 or 1E+00. Any other text stays as it is."""
+    if not re.fullmatch(r"(0|[^\D0]\d{,14})([.,]\d{1,14})?([eE]\+\d\d)?", text):
+        return text
+    number = float(text.replace(",", "."))
+    return str(int(number)) if number.is_integer() else text
+
+
+def is_indicator(cell: object) -> bool:
+    return indicator_value(cell) is not None
+
+
+def chosen_columns(columns: Mapping[str, Any]) -> dict[str, list[str]]:
+    """The user's choices, where a field may go by any of its usual names, as in text=Inhalt."""
+    return {
+        field_of(field) or field_name(field): [
+            str(name) for name in ([names] if isinstance(names, str | int) else names) if name != ""
+        ]
+        for field, names in columns.items()
+    }
+
+
+def columns_named(header: Sequence[str], name: str, *, numbered: bool = False) -> list[int]:
+    """The columns with this name, perhaps with a number after it; or else the one at this position."""
+    key, keys = name_key(name), map(name_key, header)
+    found = [i for i, own in enumerate(keys) if key and key in (own, numbered and own.rstrip(digits))]
+    return found or ([int(name) - 1] if name.isdecimal() and 0 < int(name) <= len(header) else [])
+
+
+def find_columns(header: Sequence[str], named: Mapping[str, Any]) -> dict[str, list[list[int]]]:
+    """For each field, its candidates from best to worst. A candidate is a column, or several in a list."""
+
+    def matching(field: str, *names: str) -> list[int]:
+        found = (i for name in names for i in columns_named(header, name, numbered=field in LISTS))
+        return list(dict.fromkeys(found))
+
+    named = chosen_columns(named)
+    found = {field: [matching(field, *names)] for field, names in named.items()}
+    found = {field: columns for field, columns in found.items() if columns[0] or not named[field]}
+    taken = {i for columns in found.values() for i in columns[0]}
+    present = {form for key in map(name_key, header) for form in (key, key.rstrip(digits))}
+    for field, names in USUAL_NAMES.items():
+        if field not in found:
+            candidates = (matching(field, name) for name in names if name in present)
+            found[field] = [[i for i in columns if i not in taken] for columns in candidates]
+    return {field: kept for field, columns in found.items() if (kept := list(filter(None, columns)))}
+
+
+def header_score(row: Sequence[str], named: Mapping[str, Any]) -> int:
+    """How many fields a row names. A position names none."""
+    names = [cell.strip() for cell in row if 0 < len(cell) < LONG_TEXT]
+    by_name = {
+        field: kept
+        for field, columns in chosen_columns(named).items()
+        if (kept := [name for name in columns if not name.isdecimal() or int(name) > len(row)]) or not columns
+    }
+    return len(find_columns(names, by_name)) + bool(written_columns(names))
+
+
+def take_sample(items: Iterator[T], size: Callable[[T], int], count: int = 200) -> list[T]:
+    """The first items, to judge a file by; fewer where they are very large."""
+    return next(batches(items, size, count, MAX_TEXT), [])

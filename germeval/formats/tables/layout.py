@@ -1,0 +1,287 @@
+"""From the cells of a row to a document, with the work on the header done once."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from germeval.documents import NAME_SEPARATOR, TEXT_FIELDS, Document, make_document
+from germeval.errors import InputError
+from germeval.formats.options import ReadOptions
+from germeval.formats.remembered import for_header
+from germeval.formats.tables.cells import LabelReader, scalar_text
+from germeval.formats.tables.headings import (
+    CLASH_PREFIX,
+    LISTS,
+    MAIN_SUBJECT,
+    NO_FIELDS,
+    PREDICTED_IDS,
+    PREDICTED_LABELS,
+    REVIEWED_LABELS,
+    SUGGESTED_MAIN,
+    chosen_columns,
+    columns_named,
+    field_name,
+    find_columns,
+    written_columns,
+)
+from germeval.formats.tables.label_columns import choose_shape
+from germeval.formats.tables.label_shapes import CommaLists, Lists
+from germeval.formats.tables.main_column import among, holds_marks, names_same_scheme, shares_labels
+from germeval.formats.tables.misreads import check_unused_columns
+from germeval.formats.tables.values import identify
+from germeval.formats.verdicts import VerdictReader, is_from_review, may_hold_verdicts
+from germeval.taxonomy import LabelPath
+
+log = logging.getLogger(__name__)
+
+_IDENTIFYING = ("id", "isbn")
+
+
+def as_text(value: object, separator: str = NAME_SEPARATOR) -> str:
+    """A JSON value as text. A list holds names, which may be objects with a `name`, or words."""
+    if isinstance(value, list):
+        return separator.join(filter(None, map(scalar_text, value)))
+    return scalar_text(value)
+
+
+class Layout:
+    """Reads the rows under one header. A cell is text, or any JSON value.
+
+    The label columns are read `like` those of another layout, or else as fits the `sample` of rows.
+    """
+
+    options: ReadOptions
+
+    def __init__(
+        self,
+        header: Sequence[str],
+        options: ReadOptions,
+        labels: LabelReader,
+        sample: Sequence[Sequence[Any]] = (),
+        like: "Layout | None" = None,
+    ) -> None:
+        options = like.options if like else for_header(options, header)
+        if is_from_review(dict.fromkeys(header)):
+            options = _for_review_file(header, options)
+        self.header, self.options, self.labels = header, options, labels
+        self.written = {name: header.index(name) for name in written_columns(header)}
+        self.verdicts = VerdictReader(options, labels) if may_hold_verdicts(header, options) else None
+        found = find_columns(header, options.columns)
+        for field in LISTS:
+            # Two kinds of label column are two schemes, unless we wrote inputs of two kinds in one table.
+            if field in found and not self.written:
+                del found[field][1:]
+        self.used = {field: [i for columns in found[field] for i in columns] for field in found}
+        self.own_labels = self.used.get("labels", [])
+        mains = self.used.pop("main", [])
+        self._take_shape(sample, like.shape if like else None)
+        self._choose_labels(options)
+        self.main = next((i for i in mains if self._is_main(i, sample, like)), None)
+        if self.predicted in self.own_labels:
+            ours = (prefix + name for name in (SUGGESTED_MAIN, MAIN_SUBJECT) for prefix in (CLASH_PREFIX, ""))
+            self.main = next((self.written[name] for name in ours if name in self.written), None)
+        if self.main is not None:
+            self.used["main"] = [self.main]
+        self.label_columns = [*self.own_labels, *self.used.get("main", ())]
+        fields = {field: columns for field, columns in self.used.items() if field not in ("labels", "main")}
+        # Of several columns for a field, the first that is filled counts. Names are joined.
+        self.spares = [(field, i) for field, columns in fields.items() for i in columns[1:]]
+        self.fields = [(field, columns[0]) for field, columns in fields.items()]
+        taken = {i for _, i in self.fields} | {
+            *self.label_columns,
+            *self.written.values(),
+            *fields.get("authors", []),
+        }
+        present = set(fields)
+        for i, column in enumerate(header):
+            name = field_name(column)
+            if i not in taken and name not in (*NO_FIELDS, *options.columns) and name not in present:
+                self.fields.append((name, i))
+                present.add(name)
+        if options.labels_only:
+            self.fields = [(field, i) for field, i in self.fields if field in _IDENTIFYING]
+            self.spares = [(field, i) for field, i in self.spares if field in _IDENTIFYING]
+
+    def _take_shape(self, sample: Sequence[Sequence[Any]], shape: Lists | None) -> None:
+        header = self.header
+        self.shape = shape or choose_shape(header, self.own_labels, sample, self.options, self.labels)
+        self._label_cells: list[int | None] | None = None
+        if type(self.shape) is Lists:
+            return
+        if type(self.shape) is CommaLists:
+            self._label_cells = list(self.own_labels)
+        elif not set(self.shape.columns).isdisjoint(header):  # A record may leave out some of the keys.
+            self._label_cells = [
+                header.index(name) if name in header else None for name in self.shape.columns
+            ]
+            self.used["labels"] = self.own_labels = [i for i in self._label_cells if i is not None]
+
+    def _is_main(self, i: int, sample: Sequence[Sequence[Any]], like: "Layout | None") -> bool:
+        """Whether a column with such a name holds the main one of the labels that are read."""
+        name, cells = self.header[i], [row[i] for row in sample]
+        if "main" in chosen_columns(self.options.columns):
+            return True
+        if name in self.written or i in self.own_labels:
+            return False
+        if like and name in like.header:
+            return like.main == like.header.index(name)
+        label_cells = [row[at] for row in sample for at in self.own_labels]
+        return not holds_marks(cells) and (
+            names_same_scheme(name, [self.header[at] for at in self.own_labels])
+            or shares_labels(cells, label_cells, self.labels)
+        )
+
+    def _choose_labels(self, options: ReadOptions) -> None:
+        """Decide between the user's labels, an editor's and the model's, in a table that we wrote."""
+        written = self.written
+        self.predicted = written.get(PREDICTED_IDS, written.get(PREDICTED_LABELS))
+        if self.predicted is not None and options.predictions:
+            self.used["labels"] = self.own_labels = [self.predicted]
+            self.shape, self._label_cells = Lists([], self.labels), None
+        elif REVIEWED_LABELS in written:
+            self.own_labels = [i for i in self.own_labels if i != written[REVIEWED_LABELS]]
+            self.used["labels"] = [written[REVIEWED_LABELS], *self.own_labels]
+        elif self.predicted is not None and not self.own_labels and PREDICTED_IDS not in written:
+            self.used["labels"] = self.own_labels = [self.predicted]
+
+    def document(self, cells: Sequence[Any], place: str, row: Mapping[str, object]) -> Document:
+        fields = {}
+        for field, i in self.fields:
+            cell = cells[i]
+            fields[field] = cell if type(cell) is str else as_text(cell, _separator(field))
+        for field, i in self.spares:
+            fields[field] = with_spare(field, fields[field], cells[i])
+        id = identify(fields.pop("id", "").strip(), fields, place)
+        document = make_document(id, fields, (), place, row)
+        self.add_labels(document, cells)
+        return document
+
+    def add_labels(self, document: Document, cells: Sequence[Any]) -> None:
+        """Also its main subject, and an editor's verdict."""
+        place = document.place
+        if self._label_cells is not None:
+            document.labels = self.shape.labels(
+                [i if i is None else cells[i] for i in self._label_cells], place
+            )
+        else:
+            for i in self.own_labels:
+                cell = cells[i]
+                document.labels += (
+                    self.labels.cell(cell) if type(cell) is str else self.labels.value(cell, place)
+                )
+        listed = document.labels
+        if self.main is not None and (mains := self.labels.value(cells[self.main], place)):
+            self._take_main(document, mains, cells)
+        if self.verdicts:
+            self.verdicts.apply(document, dict(zip(self.header, cells, strict=True)), listed)
+
+    def _take_main(self, document: Document, mains: Sequence[LabelPath], cells: Sequence[Any]) -> None:
+        if self.predicted in self.own_labels and PREDICTED_LABELS in self.written:
+            # Our column gives a name, which may not be unique, so take the id that stands for it.
+            names = self.labels.value(cells[self.written[PREDICTED_LABELS]], document.place)
+            ids = dict(zip(names, document.labels, strict=False))
+            mains = [ids.get(main, main) for main in mains]
+        found = [among(main, document.labels, self.options.taxonomy) for main in mains]
+        if not found[0] and ("top_labels" in self.header or self.predicted in self.own_labels):
+            return  # The model's main subject adds no label, as an editor may have taken it out.
+        mains = [label or main for label, main in zip(found, mains, strict=True)]
+        document.main, document.labels = mains[0], tuple(dict.fromkeys([*document.labels, *mains]))
+
+    def report(self, name: str, sample: Sequence[Sequence[Any]]) -> None:
+        """Say what is read from where, once the sample shows no sign of a misread."""
+        if self.written and not sample:  # An empty queue or checked file has none of the user's columns.
+            return
+        header, options = self.header, self.options
+        self._check_chosen(name)
+        taken, ours = {i for columns in self.used.values() for i in columns}, {*self.written, *NO_FIELDS}
+        unused = {column: [i] for i, column in enumerate(header) if i not in taken and column not in ours}
+
+        def filled(groups: Mapping[str, list[int]]) -> dict[str, list[Any]]:
+            return {
+                key: [row[i] for row in sample for i in columns if row[i] not in (None, "", [])]
+                for key, columns in groups.items()
+            }
+
+        # Whatever follows the first column that we wrote is ours, or an editor's note.
+        end = min(self.written.values(), default=len(header))
+        own = {column: at for column, at in unused.items() if at[0] < end}
+        check_unused_columns(name, filled(self.used), filled(own), options)
+        sources = {field: [header[i] for i in columns] for field, columns in self.used.items()}
+        if options.on_columns:
+            options.on_columns(name, sources)
+        mapping = [
+            f"{field} from {', '.join(map(repr, columns))}{self.shape.note * (field == 'labels')}"
+            for field, columns in sources.items()
+        ]
+        if unused:
+            mapping.append(f"also kept {', '.join(map(repr, unused))}")
+        log.info("%s: %s.", name, "; ".join(mapping))
+        if not options.predictions and PREDICTED_LABELS in sources.get("labels", ()):
+            log.info("%s: in training, the model's own %r count as labels.", name, PREDICTED_LABELS)
+
+    def _check_chosen(self, name: str) -> None:
+        """Stop if a column that the user named is missing."""
+        chosen = chosen_columns(self.options.columns) | {"levels": list(map(str, self.options.levels))}
+        for field, columns in chosen.items():
+            missing = [c for c in columns if not columns_named(self.header, c, numbered=field in LISTS)]
+            # A file of predictions needs no more than its ids and its own labels.
+            if missing and (not self.options.predictions or (field == "id" and field not in self.used)):
+                listed = ", ".join(map(repr, self.header))
+                problem = (
+                    f"{name}: there is no column {missing[0]!r} for the {field}. The columns are {listed}."
+                )
+                # The same flags serve other inputs, and a file that is to be labelled has no labels yet.
+                if missing != columns or field not in (*self.used, "labels", "main", "levels"):
+                    raise InputError(f"{problem} Name one of them.")
+                log.warning("%s", problem)
+
+
+def _for_review_file(header: Sequence[str], options: ReadOptions) -> ReadOptions:
+    """Without the user's choices of columns that it lacks.
+
+    A checked file, and the queue of a feed, call each field by its name, whatever the catalogue's headings.
+    """
+    names_fields = header[0] == "id" and not set(TEXT_FIELDS).isdisjoint(header)
+
+    def has(name: str) -> bool:
+        return not (name.isdecimal() and names_fields) and bool(columns_named(header, name, numbered=True))
+
+    def moved(name: object) -> str:
+        """A table without a header has one in the review, which also has an id before the first column."""
+        return f"column {name}" if f"column {name}" in header else str(name)
+
+    columns: dict[str, str | list[str]] = {}
+    for field, chosen in chosen_columns(options.columns).items():
+        names = list(map(moved, chosen))
+        if all(map(has, names)) or (field in TEXT_FIELDS and not names_fields):
+            columns[field] = names or ""
+    levels = list(map(moved, options.levels))
+    return replace(options, columns=columns, levels=levels if all(map(has, levels)) else ())
+
+
+def _separator(field: str) -> str:
+    return " " if field in TEXT_FIELDS else NAME_SEPARATOR
+
+
+def field_texts(field: str, cells: Sequence[Any]) -> list[str]:
+    """`as_text` for a whole column, which mostly holds texts or lists of them."""
+    separator = _separator(field)
+    try:
+        return [
+            cell
+            if isinstance(cell, str)
+            else separator.join(filter(None, map(str.strip, cell)))
+            if type(cell) is list
+            else as_text(cell)
+            for cell in cells
+        ]
+    except TypeError:
+        return [cell if isinstance(cell, str) else as_text(cell, separator) for cell in cells]
+
+
+def with_spare(field: str, text: str, spare: object) -> str:
+    """A field's text after one more of its columns."""
+    if not text.strip():
+        return as_text(spare, _separator(field))
+    return as_text([text, spare]) if field in LISTS else text

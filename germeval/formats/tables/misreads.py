@@ -1,0 +1,137 @@
+"""The signs that a file was misread, whichever reader read it.
+
+A reading that cannot be right stops the run. One that may be right gets a warning.
+"""
+
+import logging
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from itertools import chain
+from typing import Any
+
+from germeval.documents import TEXT_FIELDS, Document
+from germeval.errors import InputError
+from germeval.formats.options import ReadOptions
+from germeval.formats.tables.headings import (
+    LONG_TEXT,
+    chosen_columns,
+    is_indicator,
+    name_key,
+    parameter,
+    take_sample,
+)
+
+log = logging.getLogger(__name__)
+
+_COMMON_CHARACTERS = "äöüßÄÖÜéèêáàíóúñçåø„“”’–…аео"
+_LABEL_HEADING = re.compile(
+    r"thema|themen|qualifier|zusatz$|genre|kategorie|categor|subject|label|warengruppe|^(wgs?|bisac|bic)\d*$"
+    r"|topic|^class|klassifi|^tags?\d*$|rubrik|sparte|sachgruppe|^(level|ebene)\d"
+)
+_DATE_HEADING = re.compile(r"^(et|evt|vö|ej)$|datum|termin$|date$|ersch")
+_DATE = re.compile(r"(\d\d?[./]){1,2}(19|20)\d\d|(19|20)\d\d-\d\d(-\d\d.*)?")
+
+
+@cache
+def _garbled(encoding: str) -> re.Pattern[str]:
+    """Finds what an encoding of one byte a character makes of UTF-8, such as Ã¤."""
+    forms = ((letter.encode(), letter.encode().decode(encoding, "ignore")) for letter in _COMMON_CHARACTERS)
+    return re.compile("|".join(re.escape(form) for data, form in forms if len(form) == len(data)) or "(?!)")
+
+
+def check_mixed_encodings(text: str, encoding: str, name: str, line: int) -> None:
+    """Stop at UTF-8 in a file of another encoding. `text` starts on `line`."""
+    if not encoding.startswith("utf") and (found := _garbled(encoding).search(text)):
+        line += text.count("\n", 0, found.start())
+        raise InputError(
+            f"{name}, line {line}: this line is UTF-8 and others are not, so it would be read as "
+            f"{found[0]!r}. Correct the other lines and save the file as UTF-8, or pass "
+            f"{parameter('encoding', encoding)} to accept that."
+        )
+
+
+def checked(documents: Iterator[Document], options: ReadOptions) -> Iterator[Document]:
+    """The documents of a file, unless their text was garbled before it was saved."""
+    sample = take_sample(documents, Document.size)
+    if options.encoding is None and not options.labels_only:
+        texts = [(d, text) for d in sample if not (text := d.text[:300]).isascii()]
+        garbled = [(d, found) for d, text in texts if (found := _garbled("cp1252").search(text))]
+        # Real catalogues have a few such records, which do no harm.
+        if 4 * len(garbled) > len(texts):
+            document, found = garbled[0]
+            raise InputError(
+                f"{document.place}: the text has {found[0]!r} for {found[0].encode('cp1252').decode()!r}, "
+                "so it was once opened in the wrong encoding. Export it again, or pass "
+                '`encoding="utf-8"` to accept that.'
+            )
+    return chain(sample, documents)
+
+
+def check_unused_columns(
+    name: str, used: Mapping[str, list[Any]], unused: Mapping[str, list[Any]], options: ReadOptions
+) -> None:
+    """`used` has the filled cells of a sample by field, and `unused` by column."""
+    if options.predictions or options.labels_only:
+        return
+    chosen = chosen_columns(options.columns)
+    if "body" not in chosen:
+        _check_text(name, used, unused)
+    if "labels" not in chosen and not options.levels:
+        _warn_of_labels(name, "labels" in used or "main" in used, unused)
+    if "published" not in used and "published" not in chosen:
+        for column, cells in unused.items():
+            if cells and (_DATE_HEADING.search(name_key(column)) or all(map(_is_date, cells))):
+                flag = parameter("columns", {"published": column})
+                log.warning(
+                    "%s: %r is not read. If it is the date of publication, pass %s.", name, column, flag
+                )
+                break
+
+
+def _is_date(cell: object) -> bool:
+    return bool(_DATE.fullmatch(str(cell)))
+
+
+def _prose(cell: object) -> str:
+    return " ".join(item for item in cell if isinstance(item, str)) if isinstance(cell, list) else str(cell)
+
+
+def _is_blurb(cell: object) -> bool:
+    """Long, and in words or in a script without spaces."""
+    text = "" if isinstance(cell, dict) else _prose(cell)
+    return len(text) >= LONG_TEXT and (text.count(" ") > 5 or len(text.encode()) > 2 * len(text))
+
+
+def _check_text(name: str, used: Mapping[str, list[Any]], unused: Mapping[str, list[Any]]) -> None:
+    if used.get("body"):
+        return
+    has_text = any(used.get(field) for field in (*TEXT_FIELDS, "authors"))
+    found = [column for column, cells in unused.items() if any(map(_is_blurb, cells))]
+    if not found and not has_text:
+        found = [
+            c for c, cells in unused.items() if 2 * sum(_prose(x).count(" ") > 1 for x in cells) > len(cells)
+        ]
+    if found:
+        raise InputError(
+            f"{name}: no body was found, while {found[0]!r} holds text. Pass "
+            f'{parameter("columns", {"body": found[0]})}, or `columns={{"body": ""}}` to do without a body.'
+        )
+    if any(unused.values()) and not any(field in used for field in (*TEXT_FIELDS, "authors", "labels")):
+        raise InputError(
+            f"{name}: no text was found in {', '.join(map(repr, unused))}. Name one, as in "
+            f'{parameter("columns", {"body": next(iter(unused))})}, or pass `columns={{"body": ""}}`.'
+        )
+
+
+def _warn_of_labels(name: str, has_labels: bool, unused: Mapping[str, Sequence[Any]]) -> None:
+    found = [column for column, cells in unused.items() if cells and _LABEL_HEADING.search(name_key(column))]
+    found = [column for column in found if not (has_labels and column.startswith("metadata."))]
+    marked = [column for column, cells in unused.items() if cells and all(map(is_indicator, cells))]
+    if not has_labels and len(marked) > 1:
+        found = marked
+    if found:
+        log.warning(
+            "%s: no labels are read from %s. Name every label column, as in %s, or pass `levels`.",
+            *(name, ", ".join(map(repr, found[:8])), parameter("columns", {"labels": found[:2]})),
+        )

@@ -1,0 +1,143 @@
+"""Documents from the rows of a table, whichever file holds it."""
+
+import logging
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+from typing import Any, NamedTuple, TypeAlias
+
+from germeval.documents import Document, clean_text
+from germeval.errors import InputError
+from germeval.formats.options import ReadOptions
+from germeval.formats.remembered import for_header, remembered_names
+from germeval.formats.tables.cells import LabelReader
+from germeval.formats.tables.headings import chosen_columns, field_of, header_score, take_sample
+from germeval.formats.tables.layout import Layout
+from germeval.formats.tables.legends import count_legends, is_totals
+from germeval.wording import counted
+
+log = logging.getLogger(__name__)
+
+HEADER_ROWS = 30
+"""How far down the header may stand."""
+_FORMULA = re.compile(r"'*[ \n\xa0]*[-=+@\t\r]")  # A spreadsheet may trim the spaces.
+GUARDED_STARTS = frozenset("' \n\xa0-=+@\t\r")
+"""A cell that starts otherwise needs no guard."""
+
+Row: TypeAlias = tuple[str, list[str], list[Any]]
+"""Its place, its cells as text, and its cells as they were stored. Text files give one list as both."""
+
+
+class Header(NamedTuple):
+    score: int
+    position: int
+    """-1 if the table has no header."""
+
+
+def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> Header:
+    """The first of the rows that name the most fields. Titles may stand above it."""
+    scores = [header_score(row, _named(for_header(options, row))) for row in rows[:HEADER_ROWS]] or [0]
+    chosen = [name for names in chosen_columns(_named(options)).values() for name in names]
+    if not chosen and not any(scores):
+        chosen = remembered_names(options)
+    if rows and chosen and all(map(str.isdecimal, chosen)) and max(scores) < 2:
+        # One usual name may well be a label. pandas writes the numbers from 0 as a header.
+        is_header = all(map(field_of, rows[0])) or list(rows[0]) == list(map(str, range(len(rows[0]))))
+        return Header(1, 0) if is_header else Header(0, -1)
+    return Header(max(scores), scores.index(max(scores)))
+
+
+def _named(options: ReadOptions) -> Mapping[str, Any]:
+    return {**options.columns, "levels": options.levels} if options.levels else options.columns
+
+
+def read_table(
+    rows: Iterator[Row], name: str, options: ReadOptions, *, delimited: bool = False
+) -> Iterator[Document]:
+    """In a `delimited` file a stray delimiter shifts the cells, and an apostrophe guards a formula."""
+    rows = _without_totals(rows)
+    head = take_sample(rows, lambda row: sum(map(len, row[1])))
+    if not head:
+        return
+    found = find_header([texts for _, texts, _ in head], options)
+    if not found.score and found.position >= 0:
+        shown = ", ".join(repr(cell[:30]) for cell in head[0][1][:10])
+        raise InputError(
+            f"{name}: found no header with a known column; the table starts with {shown}. Add a header "
+            'such as id, title, body, labels, or name the columns, as in `columns={"body": NAME}`. In a '
+            'file without a header, give their positions, as in `columns={"body": 1, "labels": 2}`.'
+        )
+    sample = head[found.position + 1 :]
+    names = head[found.position][1] if found.position >= 0 else []
+    header = _column_names(names, [] if delimited and names else [texts for _, texts, _ in sample])
+    width, labels = len(header), LabelReader(options.taxonomy, in_table=True)
+    fitted = [(place, _fit(texts, width)) for place, texts, _ in sample]
+    n_legends = count_legends(fitted, Layout(header, options, labels).used) if names else 0
+    del sample[:n_legends]
+    cells = [texts for _, texts in fitted[n_legends:] if texts != names and not texts[0].startswith("```")]
+    layout = Layout(header, options, labels, cells)
+    layout.report(name, cells)
+    guarded = delimited and bool(layout.written)
+    first_short, n_short = "", 0
+    for place, texts, values in chain(sample, rows):
+        if texts == names or (len(texts) == 1 and texts[0].startswith("```")):
+            continue
+        if len(texts) != width:
+            if any(map(str.strip, texts[width:])):
+                raise InputError(
+                    f"{place}: the row has {len(texts)} cells, and the header {width}. Name every column"
+                    + (", and put a text that holds the delimiter in double quotes." if delimited else ".")
+                )
+            if delimited and len(texts) < width:
+                first_short, n_short = first_short or place, n_short + 1
+            texts, values = _fit(texts, width), _fit(values, width)
+        if guarded:
+            texts = values = [cell[1:] if cell[:1] == "'" and needs_guard(cell) else cell for cell in texts]
+        yield layout.document(texts, place, dict(zip(header, values, strict=True)))
+    layout.shape.finish(name)
+    if n_short:
+        log.warning(
+            "%s: %s fewer cells than the header, from here on. If a line break split a text, put that text "
+            "in double quotes.",
+            first_short,
+            counted(n_short, "row has", "rows have"),
+        )
+
+
+def _without_totals(rows: Iterator[Row]) -> Iterator[Row]:
+    above, last = None, next(rows, None)
+    for row in rows:
+        if last:
+            yield last
+        above, last = last, row
+    if above and last and is_totals(last[1], above[1]):
+        log.warning("%s: skipped, as %.60r is a row of totals.", last[0], " | ".join(filter(None, last[1])))
+    elif last:
+        yield last
+
+
+def needs_guard(cell: str) -> bool:
+    """Whether a spreadsheet would run the cell as a formula, or it looks like one that is guarded."""
+    return bool(_FORMULA.match(cell)) and not re.fullmatch(r"-[\d.,]*", cell)
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    return cells[: max((i + 1 for i, cell in enumerate(cells) if cell.strip()), default=0)]
+
+
+def _fit(cells: list[Any], width: int) -> list[Any]:
+    return cells[:width] + [""] * (width - len(cells))
+
+
+def _column_names(names: list[str], sample: list[list[str]]) -> list[str]:
+    """A name of its own for each column. A repeated name is numbered, as in "Thema", "Thema 2"."""
+    width = max(len(_trimmed(cells) if names else cells) for cells in [names, *sample])
+    header: dict[str, None] = {}
+    repeats: dict[str, int] = {}
+    for position, cell in enumerate(_fit(names, width), 1):
+        unique = name = clean_text(cell) or f"column {position}"
+        while unique in header:
+            repeats[name] = repeats.get(name, 1) + 1
+            unique = f"{name} {repeats[name]}"
+        header[unique] = None
+    return list(header)
