@@ -56,7 +56,7 @@ def warn_of_strangers(documents: Sequence[Document]) -> None:
 
 
 def _has_place(path: LabelPath, taxonomy: Taxonomy) -> bool:
-    return len(path) == 1 or len(taxonomy.find(path[:-1])) == 1
+    return len(path) == 1 or taxonomy.find_one(path[:-1]) is not None
 
 
 def _looks_new(path: LabelPath, taxonomy: Taxonomy) -> bool:
@@ -89,7 +89,8 @@ def widen(taxonomy: Taxonomy, paths: Iterable[LabelPath]) -> Taxonomy:
     notations = dict(zip(ids, taxonomy.notations, strict=False))
     aliases = [(spelling, ids[label]) for spelling, label in taxonomy.aliases]
     synonyms = [(name, ids[label]) for name, label in taxonomy.synonyms]
-    wider = Taxonomy.from_edges(edges, names, names, notations, aliases, synonyms)
+    notes = dict(zip(ids, taxonomy.notes, strict=False))
+    wider = Taxonomy.from_edges(edges, names, names, notations, aliases, synonyms, notes)
     # A new label has one name, in every language.
     by_id = ((code, names | dict(zip(ids, own, strict=True))) for code, own in taxonomy.translations)
     return replace(

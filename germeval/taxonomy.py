@@ -54,6 +54,9 @@ class Taxonomy:
         The ONIX subject scheme that the labels were read under, such as "bic" or "own:Genres".
     synonyms : tuple of (str, int), default=()
         Further words by which a text may name a label, in any language. No file's label is read by them.
+    notes : tuple of str, default=()
+        Each label's scope note, definition or description, or "". Empty if no label has one.
+        A model file does not hold them.
     is_inferred : bool, default=False
         Whether it was gathered from the labels of documents, so that other documents may have further ones.
     is_language_open : bool, default=False
@@ -71,6 +74,7 @@ class Taxonomy:
     translations: tuple[tuple[str, tuple[str, ...]], ...] = ()
     scheme: str = ""
     synonyms: tuple[tuple[str, int], ...] = ()
+    notes: tuple[str, ...] = field(default=(), compare=False)
     is_inferred: bool = field(default=False, compare=False)
     is_language_open: bool = field(default=False, compare=False)
     excluded: frozenset[int] = field(default=frozenset(), compare=False)
@@ -84,6 +88,7 @@ class Taxonomy:
         notations: Mapping[str, str] | None = None,
         aliases: Iterable[tuple[str, str]] = (),
         synonyms: Iterable[tuple[str, str]] = (),
+        notes: Mapping[str, str] | None = None,
     ) -> Self:
         """Build from (parent, child) pairs, and `labels` that may stand in no pair."""
         import networkx as nx  # Slow to import, and a loaded model does not need it.
@@ -109,6 +114,7 @@ class Taxonomy:
             notations=tuple(notations.get(label, "") for label in index) if notations else (),
             aliases=tuple(sorted({(spelling, index[label]) for spelling, label in aliases})),
             synonyms=tuple(sorted({(name, index[label]) for name, label in synonyms})),
+            notes=tuple(notes.get(label, "") for label in index) if notes and any(notes.values()) else (),
         )
 
     @classmethod
@@ -232,6 +238,11 @@ class Taxonomy:
             found = [label for label in below if not above.isdisjoint(self.parents[label])]
         return found
 
+    def find_one(self, path: LabelPath) -> int | None:
+        """The label that `path` means, or None if it is unknown or ambiguous."""
+        found = self.find(path)
+        return found[0] if len(found) == 1 else None
+
     def nearest(self, text: str) -> str | None:
         """The id or name that is spelled most like `text`. A serial number that looks alike means nothing."""
         serial = _serial(text)
@@ -242,7 +253,8 @@ class Taxonomy:
         return next(iter(get_close_matches(text, neighbours, n=1, cutoff=0.4)), None)
 
     def to_json(self) -> dict[str, Any]:
-        return {each.name: getattr(self, each.name) for each in fields(self) if each.name != "excluded"}
+        stored = (each.name for each in fields(self) if each.name not in ("excluded", "notes"))
+        return {name: getattr(self, name) for name in stored}
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:

@@ -35,6 +35,6 @@ class Exclusion:
 
 def _position(label: str, taxonomy: Taxonomy) -> int:
     path = tuple(label.split(PATH_SEPARATOR))
-    if len(found := taxonomy.find(path)) != 1:
+    if (found := taxonomy.find_one(path)) is None:
         raise InputError(f"`exclude`: {describe_mismatch(path, taxonomy, 'Name a label of the model.')}")
-    return found[0]
+    return found

@@ -200,13 +200,13 @@ def _unknown_labels(records: Sequence[Document], taxonomy: Taxonomy) -> dict[Lab
     counts = Counter(path for record in records for path in dict.fromkeys(record.labels))
     unknown: dict[LabelPath, UnknownLabel] = {}
     for path, count in counts.most_common():
-        if len(meant := taxonomy.find(path)) != 1:
+        if taxonomy.find_one(path) is None:
             advice = describe_mismatch(path, taxonomy) if len(unknown) < EXPLAINED else None
             unknown[path] = UnknownLabel(
                 PATH_SEPARATOR.join(path),
                 count,
                 places[path],
-                bool(meant) and not was_split(path, taxonomy),
+                bool(taxonomy.find(path)) and not was_split(path, taxonomy),
                 advice,
             )
     return unknown

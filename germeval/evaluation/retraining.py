@@ -105,6 +105,6 @@ def _find(taxonomy: Taxonomy, spellings: list[LabelPath]) -> tuple[list[int], bo
     depth = len(spellings[0])
     for end in range(depth, 0, -1):
         for path in (path[start:end] for start in range(end) for path in spellings):
-            if len(found := taxonomy.find(path)) == 1:
-                return found, end == depth
+            if (label := taxonomy.find_one(path)) is not None:
+                return [label], end == depth
     return [], False

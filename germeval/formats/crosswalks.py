@@ -90,7 +90,7 @@ def _codes(cell: str, rules: Rules, place: str) -> list[str]:
 def _ids(cell: str, labels: LabelReader, taxonomy: Taxonomy, place: str) -> list[str]:
     paths = labels.cell(cell[1:] if cell.startswith("'") and needs_guard(cell) else cell)
     for path in paths:
-        if len(taxonomy.find(path)) != 1:
+        if taxonomy.find_one(path) is None:
             remedy = "Name one of the model's labels, or delete the row."
             raise InputError(f"{place}: {describe_mismatch(path, taxonomy, remedy)}")
     return [taxonomy.labels[taxonomy.find(path)[0]] for path in paths]

@@ -85,8 +85,8 @@ class Relabeller:
 
     def _find(self, path: LabelPath) -> list[int]:
         """The table and the documents may spell a label of the taxonomy in different ways."""
-        found = self.taxonomy.find(path) if self.taxonomy else []
-        return found if len(found) == 1 else []
+        found = self.taxonomy.find_one(path) if self.taxonomy else None
+        return [] if found is None else [found]
 
     def _replace(self, path: LabelPath) -> tuple[LabelPath, ...]:
         for end in range(len(path), 0, -1):

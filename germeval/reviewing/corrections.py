@@ -126,9 +126,9 @@ def label_of(
     path: LabelPath, taxonomy: Taxonomy, place: str, remedy: str = "Name one of the model's labels."
 ) -> int:
     """The one label of the taxonomy that somebody means."""
-    if len(found := taxonomy.find(path)) != 1:
+    if (found := taxonomy.find_one(path)) is None:
         raise InputError(f"{place}: {describe_mismatch(path, taxonomy, remedy)}")
-    return found[0]
+    return found
 
 
 def _warn_of_unchecked(statuses: Counter[str]) -> None:

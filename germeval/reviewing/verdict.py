@@ -21,7 +21,7 @@ class Verdict:
     def of(cls, labels: Iterable[LabelPath], main: LabelPath | None, taxonomy: Taxonomy) -> Self:
         """From labels in any spelling. Those that others imply are left out."""
         given = list(labels)
-        known = {path: found[0] for path in given if len(found := taxonomy.find(path)) == 1}
+        known = {path: label for path in given if (label := taxonomy.find_one(path)) is not None}
         implied = taxonomy.ancestors(*known.values())
         whole = dict.fromkeys(_whole(path, taxonomy) for path in given if known.get(path) not in implied)
         new = tuple(_whole(path, taxonomy) for path in given if path not in known)
@@ -41,8 +41,8 @@ class Verdict:
         """The labels and the main subject. A label that the taxonomy lacks is given as its path."""
 
         def id(path: LabelPath) -> str:
-            found = taxonomy.find(path := self._placed(path, taxonomy))
-            return taxonomy.labels[found[0]] if len(found) == 1 else PATH_SEPARATOR.join(path)
+            label = taxonomy.find_one(path := self._placed(path, taxonomy))
+            return PATH_SEPARATOR.join(path) if label is None else taxonomy.labels[label]
 
         return list(map(id, self.labels)), id(self.main) if self.main else None
 
@@ -63,7 +63,7 @@ class Verdict:
     def _placed(self, path: LabelPath, taxonomy: Taxonomy) -> LabelPath:
         """A label may have been moved to another parent since."""
         is_moved = path not in self.new_labels and not taxonomy.find(path)
-        return path[-1:] if is_moved and len(taxonomy.find(path[-1:])) == 1 else path
+        return path[-1:] if is_moved and taxonomy.find_one(path[-1:]) is not None else path
 
 
 def _split(id: str) -> LabelPath:
@@ -71,6 +71,6 @@ def _split(id: str) -> LabelPath:
 
 
 def _whole(path: LabelPath, taxonomy: Taxonomy) -> LabelPath:
-    if len(found := taxonomy.find(path)) == 1:
-        return tuple(_split(taxonomy.labels[label])[-1] for label in taxonomy.path(found[0]))
+    if (found := taxonomy.find_one(path)) is not None:
+        return tuple(_split(taxonomy.labels[label])[-1] for label in taxonomy.path(found))
     return (*_whole(path[:-1], taxonomy), path[-1]) if len(path) > 1 else path

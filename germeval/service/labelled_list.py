@@ -1,6 +1,6 @@
 """A stored list under the present model. Suggestions are never stored, so they cannot go stale."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -112,8 +112,8 @@ class LabelledList:
 
     def _own_main(self, document: Document) -> str | None:
         taxonomy = self.project.model.taxonomy
-        found: Sequence[int] = taxonomy.find(document.main) if document.main and document.labels else ()
-        return taxonomy.labels[found[0]] if len(found) == 1 and not document.is_suggestion else None
+        main = taxonomy.find_one(document.main) if document.main and document.labels else None
+        return None if main is None or document.is_suggestion else taxonomy.labels[main]
 
     def _cutoff(self) -> Cutoff:
         model, decision = self.project.model, self.project.decision

@@ -25,8 +25,8 @@ def own_labels(
     """The ids of the labels that a file gives each document, and a warning if the model lacks some."""
     # The unchecked suggestions in a review sheet are not the file's own labels.
     given = [() if d.is_suggestion and not d.is_checked else d.labels for d in documents]
-    meanings = {path: taxonomy.find(path) for path in {path for paths in given for path in paths}}
-    ids = {path: taxonomy.labels[labels[0]] for path, labels in meanings.items() if len(labels) == 1}
+    meanings = {path: taxonomy.find_one(path) for path in {path for paths in given for path in paths}}
+    ids = {path: taxonomy.labels[label] for path, label in meanings.items() if label is not None}
     unknown = sorted(PATH_SEPARATOR.join(path) for path in meanings.keys() - ids)
     warning = (
         f"{name}: labels that match no single label of the model are left out "

@@ -15,9 +15,9 @@ PRIOR_DOCUMENTS = 4
 
 def given_mains(documents: Sequence[Document], taxonomy: Taxonomy) -> LabelSets:
     """The main subject of each document whose file gives one that the taxonomy has."""
-    found = {path: taxonomy.find(path) for path in {document.main for document in documents} if path}
-    rows = [found[document.main] if document.main else [] for document in documents]
-    return label_sets([row if len(row) == 1 else [] for row in rows], len(taxonomy))
+    found = {path: taxonomy.find_one(path) for path in {document.main for document in documents} if path}
+    mains = [found[document.main] if document.main else None for document in documents]
+    return label_sets([[] if main is None else [main] for main in mains], len(taxonomy))
 
 
 def fit_main_rates(corpus: Corpus) -> np.ndarray | None:

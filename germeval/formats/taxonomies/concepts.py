@@ -19,15 +19,16 @@ class Concept:
     notation: str = ""
     aliases: list[str] = field(default_factory=list)
     synonyms: list[str] = field(default_factory=list)
+    note: str = ""
 
 
 def from_concepts(
     concepts: Mapping[str, Concept],
     edges: Iterable[tuple[str, str]],
     language: str | None,
-    notes: Mapping[str, int] | None = None,
+    n_texts: Mapping[str, int] | None = None,
 ) -> Taxonomy:
-    """Ids are URIs. `notes` counts each language's synonyms and notes, which tell the vocabulary's own."""
+    """Ids are URIs. `n_texts` counts each language's synonyms and notes, which tell the vocabulary's own."""
     uses = Counter(code for concept in concepts.values() for code in concept.names)
     # A handful of translations does not make a language one of the vocabulary's.
     whole = [code for code in uses if 2 * uses[code] > max(uses.values())]
@@ -37,7 +38,7 @@ def from_concepts(
             bool(language)
             and (base_language(code) != base_language(language or ""), code != (language or "").lower()),
             code not in whole,
-            -uses[code] - (notes or {}).get(code, 0),
+            -uses[code] - (n_texts or {}).get(code, 0),
             base_language(code) not in USUAL_LANGUAGES,
             code,
         ),
@@ -45,7 +46,8 @@ def from_concepts(
     aliases = [(spelling, uri) for uri, c in concepts.items() for spelling in (*c.names.values(), *c.aliases)]
     notations = {uri: concept.notation for uri, concept in concepts.items() if concept.notation}
     synonyms = [(name, uri) for uri, c in concepts.items() for name in (*c.names.values(), *c.synonyms)]
-    taxonomy = Taxonomy.from_edges(edges, concepts, None, notations, aliases, synonyms)
+    notes = {uri: concept.note for uri, concept in concepts.items()}
+    taxonomy = Taxonomy.from_edges(edges, concepts, None, notations, aliases, synonyms, notes)
     if not ranked:
         return taxonomy
 

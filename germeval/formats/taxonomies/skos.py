@@ -21,6 +21,7 @@ TYPE, SUBCLASS, PLAIN_LABEL = RDF + "type", RDFS + "subClassOf", RDFS + "label"
 XL = "http://www.w3.org/2008/05/skos-xl#"
 XL_LABEL, XL_FORM = XL + "prefLabel", XL + "literalForm"
 SYNONYMS, XL_SYNONYMS = ({prefix + "altLabel", prefix + "hiddenLabel"} for prefix in (SKOS, XL))
+NOTES = {SKOS + "definition", SKOS + "scopeNote", SKOS + "example"}
 ISO, ISO_KINDS = "http://purl.org/iso25964/skos-thes#", ("Generic", "Partitive", "Instantial")
 BROADER, NARROWER = (
     {SKOS + way, *(ISO + way + kind for kind in ISO_KINDS)} for way in ("broader", "narrower")
@@ -84,7 +85,8 @@ class _Vocabulary:
         self.described: defaultdict[str, Concept] = defaultdict(Concept)
         self.parents: defaultdict[str, set[str]] = defaultdict(set)
         self.successors: defaultdict[str, set[str]] = defaultdict(set)
-        self.notes: Counter[str] = Counter()
+        self.notes: defaultdict[str, list[str]] = defaultdict(list)
+        self.n_texts: Counter[str] = Counter()
         for statement in statements:
             self._note(statement)
 
@@ -127,8 +129,10 @@ class _Vocabulary:
         elif isinstance(target, Literal):
             if predicate in SYNONYMS and (name := clean_text(value)):
                 self.synonyms[uri].append(name)
+            elif predicate in NOTES:
+                self.notes[uri].append(value)
             if target.language:
-                self.notes[target.language.lower()] += 1
+                self.n_texts[target.language.lower()] += 1
 
     def taxonomy(self, language: str | None) -> Taxonomy:
         for uri, node in self.label_nodes:
@@ -149,6 +153,7 @@ class _Vocabulary:
         for uri, concept in concepts.items():
             concept.names = concept.names or self.other_names.get(uri, {})
             concept.synonyms = self.synonyms[uri]
+            concept.note = clean_text(" ".join(sorted(self.notes.get(uri, ()))))
         parents, successors = self._bridged(self.parents, live), self._bridged(self.successors, live)
         for uri in self.deprecated:
             for successor in successors.get(uri, ()):
@@ -156,7 +161,7 @@ class _Vocabulary:
         if self.deprecated:
             log.info("Left out %s.", counted(len(self.deprecated), "deprecated concept"))
         edges = [(parent, uri) for uri in live for parent in parents.get(uri, ())]
-        return from_concepts(concepts, edges, language, self.notes)
+        return from_concepts(concepts, edges, language, self.n_texts)
 
     def _typed_concepts(self) -> set[str]:
         classes = fresh = {CONCEPT}

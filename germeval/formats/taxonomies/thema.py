@@ -43,10 +43,13 @@ def from_thema(code_list: Any) -> Taxonomy:
             "Use the JSON file as EDItEUR publishes it."
         ) from None
     names = {code: clean_text(name) or code for code, _, name in codes}
-    notes = (clean_text(str(code.get("CodeNotes") or "")) for code in code_list["ThemaCodes"]["Code"])
+    notes = {
+        str(code["CodeValue"]): clean_text(str(code.get("CodeNotes") or ""))
+        for code in code_list["ThemaCodes"]["Code"]
+    }
     synonyms = [
         (phrase, code)
-        for (code, *_), note in zip(codes, notes, strict=True)
+        for code, note in notes.items()
         for phrase in _classed_here(note)
         if phrase != names[code]
     ]
@@ -56,7 +59,7 @@ def from_thema(code_list: Any) -> Taxonomy:
             f"{orphan[1]!r} has the parent {orphan[0]!r}, which is no code of the list. "
             "Use the JSON file as EDItEUR publishes it."
         )
-    return Taxonomy.from_edges(edges, names, names, synonyms=synonyms)
+    return Taxonomy.from_edges(edges, names, names, synonyms=synonyms, notes=notes)
 
 
 def _classed_here(note: str) -> Iterator[str]:
