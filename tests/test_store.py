@@ -34,7 +34,7 @@ def test_a_reloaded_model_gives_the_same_predictions(example, tmp_path, name):
 class LetterCounts:
     """In place of a network, whose vectors differ from one CPU to the next."""
 
-    revision = "letters"
+    revision, pooling = "letters", "mean"
 
     def encode(self, texts):
         return np.array([[text.count(letter) for letter in "aeikmnrs"] for text in texts], np.float32)
@@ -52,6 +52,20 @@ def test_a_file_of_each_format_version_still_gives_its_predictions(name, monkeyp
     assert [p.scores for p in predictions] == [
         pytest.approx(record["scores"], abs=1e-4) for record in expected
     ]
+
+
+@pytest.mark.parametrize("name", ["2-default", "2-encoder"])
+def test_a_file_of_format_2_gives_its_predictions_and_similar_titles(name, monkeypatch, tmp_path):
+    monkeypatch.setattr("germeval.encoding.load_encoder", lambda *_, **__: LetterCounts())
+    documents = list(read_documents([STORED / "documents.jsonl", STORED / "blurbs.jsonl"]))
+    expected = json.loads((STORED / f"{name}.json").read_text("utf-8"))
+    stored = load_model(STORED / f"{name}.model")
+    save_model(stored, tmp_path / "model")
+    for model in (stored, load_model(tmp_path / "model")):
+        for document, found, record in zip(documents, model.predict(documents), expected, strict=True):
+            assert (found.labels, found.main) == (record["labels"], record["main"])
+            assert found.scores == pytest.approx(record["scores"], abs=1e-4)
+            assert [each.title for each in explain(model, document).similar] == record["similar"]
 
 
 def rewritten(source, target, change):
