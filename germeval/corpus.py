@@ -10,11 +10,12 @@ from typing import Self
 
 import numpy as np
 
-from germeval.documents import Document, file_of
+from germeval.documents import Document
 from germeval.errors import InputError
 from germeval.hierarchy_checks import check_hierarchy
 from germeval.matrices import LabelSets, label_sets
 from germeval.new_labels import warn_of_strangers, with_new_labels
+from germeval.places import file_of
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
 from germeval.wording import counted
 

@@ -84,7 +84,8 @@ class Document:
     labels : tuple of tuples of str, default=()
         The labels that its file gives it. Each is one id or name, or a path of names from the top.
     place : str, default=""
-        The file and the line or record, for messages.
+        The file and the line or record, for messages. From a reader it is a `Place`, which also has
+        them as attributes.
     row : mapping, optional
         The user's own columns, which a written table keeps.
     is_numbered : bool, default=False
@@ -221,10 +222,6 @@ class Prediction:
     suggested: "Prediction | None" = None
     new_labels: dict[str, str] = field(default_factory=dict)
     beyond_top: dict[str, float] = field(default_factory=dict, repr=False)
-
-
-def file_of(place: str) -> str:
-    return place.rpartition(", ")[0]
 
 
 def clean_text(text: str) -> str:

@@ -3,6 +3,7 @@ import pytest
 from germeval.corpus import build_corpus
 from germeval.documents import make_document
 from germeval.errors import InputError
+from germeval.places import Place
 from germeval.taxonomy import Taxonomy
 
 TAXONOMY = Taxonomy.from_edges([("Roman", "Krimi"), ("Roman", "Fantasy")])
@@ -10,9 +11,7 @@ TAXONOMY = Taxonomy.from_edges([("Roman", "Krimi"), ("Roman", "Fantasy")])
 
 def documents(*records, file="a.csv"):
     return [
-        make_document(
-            id, {"title": text}, [tuple(label.split("/")) for label in labels], f"{file}, line {line}"
-        )
+        make_document(id, {"title": text}, [tuple(label.split("/")) for label in labels], Place(file, line))
         for line, (id, text, *labels) in enumerate(records, 2)
     ]
 

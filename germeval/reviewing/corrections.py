@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from germeval.corpus import describe_mismatch
-from germeval.documents import Document, Prediction, file_of
+from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.formats.tables.headings import NEW_LABELS
 from germeval.formats.verdicts import is_correction, known_ids, status_of
 from germeval.new_labels import with_new_labels
+from germeval.places import file_of
 from germeval.schemes import OWN, Rules
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
 from germeval.wording import counted

@@ -15,6 +15,7 @@ from germeval.documents import Document
 from germeval.errors import InputError
 from germeval.formats import ReadOptions, read_documents
 from germeval.formats.io.files import format_suffix
+from germeval.places import Place
 
 MAX_DOCUMENTS = 20_000
 MAX_CHARACTERS = 50_000_000
@@ -83,7 +84,8 @@ def read_upload(content: bytes, name: str, options: ReadOptions) -> tuple[list[D
     if not documents:
         raise InputError(f"{name}: it holds no documents. Choose another file.")
     for document in documents:
-        document.place = document.place.replace(str(path), name)
+        if isinstance(document.place, Place):
+            document.place = document.place.renamed(name)
     return documents, warnings
 
 

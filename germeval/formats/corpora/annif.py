@@ -16,6 +16,7 @@ from germeval.formats.records.reading import Entry, record_documents
 from germeval.formats.remembered import for_header
 from germeval.formats.tables.cells import LabelReader
 from germeval.formats.tables.headings import header_score
+from germeval.places import Place
 from germeval.wording import counted
 
 log = logging.getLogger(__name__)
@@ -61,7 +62,7 @@ def read_short_texts(lines: Iterable[str], start: int, name: str, options: ReadO
     for number, line in enumerate(lines, 1):
         if number <= start or line.isspace():
             continue
-        place = f"{name}, line {number}"
+        place = Place(name, number)
         text, tab, subjects = line.partition("\t")
         if not tab:  # Annif skips these too.
             if (n_strays := n_strays + 1) <= _LISTED:

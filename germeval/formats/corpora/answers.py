@@ -17,6 +17,7 @@ from germeval.formats.io.files import format_suffix, is_zip, open_zip
 from germeval.formats.io.text import peek_text, read_lines
 from germeval.formats.options import ReadOptions
 from germeval.formats.tables.values import read_id
+from germeval.places import Place
 
 SECTIONS = ("subtask_a", "subtask_b")
 
@@ -76,7 +77,7 @@ def _parse(lines: Iterable[str], name: str) -> Iterator[AnswerLine]:
         if not line.strip():
             continue
         first, *labels = map(str.strip, clean_text(line).split("\t"))
-        place = f"{name}, line {number}"
+        place = Place(name, number)
         if first.lower() in SECTIONS and not labels:
             section = first.lower()
             seen.setdefault(section, {})

@@ -15,6 +15,7 @@ from germeval.formats.io.text import read_blocks
 from germeval.formats.io.xml import check_depth, malformed
 from germeval.formats.options import ReadOptions
 from germeval.formats.tables.values import identify
+from germeval.places import Place
 from germeval.taxonomy import LabelPath
 from germeval.wording import counted
 
@@ -49,7 +50,7 @@ def read_blurbs(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[D
             for event, book in parser.read_events():
                 if event == "end" and book is not root:
                     books += 1
-                    yield _document(book, f"{name}, line {next(lines, line) + 1}")
+                    yield _document(book, Place(name, next(lines, line) + 1))
                     # The parser may still be writing behind the newest book, so that one stays.
                     if previous is not None:
                         previous.getparent().remove(previous)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from germeval.documents import Document, make_document
 from germeval.formats.options import ReadOptions
 from germeval.formats.tables.cells import LabelReader
+from germeval.places import Place
 
 _LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 
@@ -21,4 +22,4 @@ def read_fasttext(lines: Iterable[str], name: str, options: ReadOptions) -> Iter
         if not line.isspace():
             text, labels = _LABEL.sub("", line).strip(), _LABEL.findall(line)
             row = {"text": text, "labels": labels}
-            yield make_document("", {"body": text}, map(reader.label, labels), f"{name}, line {number}", row)
+            yield make_document("", {"body": text}, map(reader.label, labels), Place(name, number), row)

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Collection, Iterator
 from functools import cached_property, partial
 from itertools import islice
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 from germeval.documents import Document, SheetRow
 from germeval.errors import InputError
@@ -26,6 +26,7 @@ from germeval.formats.tables.headings import (
 from germeval.formats.tables.label_columns import level_columns
 from germeval.formats.tables.reading import HEADER_ROWS, Row, find_header, read_table
 from germeval.formats.tables.writing import cell_text
+from germeval.places import Place
 
 log = logging.getLogger(__name__)
 
@@ -164,11 +165,13 @@ def read_xlsx(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Doc
     if workbook.named and REVIEWED_LABELS not in best and workbook.has_column(REVIEWED_LABELS):
         log.warning("%s: its review is not read, as `sheet` names another sheet, %r.", name, options.sheet)
     for _, names, header_row, sheet in headed:
-        where = f"{name}, sheet {sheet.title!r}" if len(headed) > 1 else name
+        title = sheet.title if len(headed) > 1 else ""
+        where = f"{name}, sheet {title!r}" if title else name
         # An editor may add a column of notes to one sheet of a review, and not to the others.
         if set(names) - {""} == set(best) - {""} or (REVIEWED_LABELS in names and REVIEWED_LABELS in best):
-            for document in read_table(_placed_rows(workbook, sheet, where, names, options), where, options):
-                row = int(document.place.rpartition(" ")[2])
+            rows = _placed_rows(workbook, sheet, where, title, names, options)
+            for document in read_table(rows, where, options):
+                row = cast(Place, document.place).row
                 document.sheet_row = SheetRow(workbook.checksum, sheet.title, header_row, names, row)
                 yield document
         else:
@@ -180,7 +183,7 @@ def unreadable(name: str, error: Exception) -> InputError:
 
 
 def _placed_rows(
-    workbook: Workbook, sheet: Any, name: str, header: list[str], options: ReadOptions
+    workbook: Workbook, sheet: Any, name: str, title: str, header: list[str], options: ReadOptions
 ) -> Iterator[Row]:
     """A number in a label column is a code, and becomes text."""
     options = for_header(options, header)
@@ -196,7 +199,7 @@ def _placed_rows(
         number: codes for number, codes in codes_as_numbers(options.taxonomy).items() if len(codes) > 1
     }
     for number, texts, values in workbook.rows(sheet, name, labels.union(*used.values())):
-        place = f"{name}, row {number}"
+        place = Place(workbook.name, number, "row", title)
         for i in labels:
             if i < len(values) and type(values[i]) in (int, float):
                 values[i] = texts[i]

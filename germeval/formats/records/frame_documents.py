@@ -13,6 +13,7 @@ from germeval.formats.records.reading import record_documents
 from germeval.formats.tables.cells import LabelReader
 from germeval.formats.tables.layout import Layout, field_texts, with_spare
 from germeval.formats.tables.values import identify
+from germeval.places import Place
 
 _SAMPLE = 200
 
@@ -32,7 +33,7 @@ def frame_documents(
     stay unread. The numbers in the fields `vectors` are not spelled out as text.
     """
     keys, given = tuple(columns), list(columns.values())
-    places = [f"{name}, row {i}" for i in range(len(given[0]) if given else 0)]
+    places = [Place(name, i, "row") for i in range(len(given[0]) if given else 0)]
     if not places:
         return []
     if "metadata" in keys:  # Its cells may hold further keys, and others in each row.

@@ -12,6 +12,7 @@ from germeval.errors import InputError
 from germeval.formats.io.text import read_lines
 from germeval.formats.options import ReadOptions
 from germeval.formats.records.reading import Entry, record_documents
+from germeval.places import Place
 
 MAX_DEPTH = 200
 
@@ -26,7 +27,7 @@ def json_records(lines: Iterable[str], first: int, name: str) -> Iterator[Entry]
     """Any stretch of a file, from the line numbered `first`."""
     number, is_blank = 0, True
     for number, line in enumerate(lines, first):
-        place = f"{name}, line {number}"
+        place = Place(name, number)
         try:
             record = orjson.loads(line)
         except orjson.JSONDecodeError:

@@ -14,6 +14,7 @@ from germeval.formats.io.files import check_growth
 from germeval.formats.options import ReadOptions
 from germeval.formats.records.jsonl_output import write_jsonl
 from germeval.formats.records.reading import record_documents
+from germeval.places import Place
 
 try:
     import pyarrow as pa
@@ -44,7 +45,7 @@ def parquet_records(stream: BinaryIO, name: str) -> Iterator[tuple[str, int, dic
                 size = batch.nbytes // max(len(batch), 1)
                 for record in batch.to_pylist(maps_as_pydicts="strict"):
                     number += 1
-                    yield f"{name}, row {number}", size, _plain(record)
+                    yield Place(name, number, "row"), size, _plain(record)
         except InputError:
             raise
         except (pa.ArrowException, OSError, ValueError, KeyError, OverflowError) as error:

@@ -12,6 +12,7 @@ from germeval.formats.io.text import read_lines
 from germeval.formats.options import ReadOptions
 from germeval.formats.tables.headings import take_sample
 from germeval.formats.tables.reading import HEADER_ROWS, Row, find_header, read_table
+from germeval.places import Place
 
 _DELIMITERS = ",;\t|"
 _SAMPLE_LINES = 1000
@@ -66,7 +67,7 @@ def _tsv_rows(lines: Iterator[str], name: str) -> Iterator[Row]:
         if not line.isspace():
             cells = [cell.lstrip(" ") for cell in line.rstrip("\r\n").split("\t")]
             tabs = max(tabs, len(cells) - 1)
-            yield f"{name}, line {number}", cells, cells
+            yield Place(name, number), cells, cells
 
 
 def _has_quoted_cells(lines: list[str], tabs: int) -> bool:
@@ -101,7 +102,7 @@ def _rows(
             if tabs and following > line + 1 and _swallows_rows(cells, tabs):
                 raise csv.Error("the cell would swallow the next rows")
             if any(map(str.strip, cells)):
-                yield f"{name}, line {line}", cells, cells
+                yield Place(name, line), cells, cells
             line = following
     except csv.Error as error:
         if "field limit" in str(error):

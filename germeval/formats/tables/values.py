@@ -6,8 +6,8 @@ import unicodedata
 from datetime import date, timedelta
 from functools import lru_cache
 
-from germeval.documents import file_of
 from germeval.errors import InputError
+from germeval.places import file_of
 
 log = logging.getLogger(__name__)
 

@@ -13,6 +13,7 @@ from germeval.errors import InputError
 from germeval.formats.feeds.marc.marc8 import MARC_8, decode, encode, may_be_marc8
 from germeval.formats.feeds.marc.records import Entry, Span, damaged, position_for
 from germeval.formats.io.files import BLOCK
+from germeval.places import Place
 
 # It would print each field that lacks indicators, such as the local ones of some systems.
 logging.getLogger("pymarc").addHandler(logging.NullHandler())
@@ -42,7 +43,7 @@ def parse_binary(stream: IO[bytes], name: str, encoding: str | None) -> Iterator
             offset += len(piece) + 1
             if data := piece.lstrip(_FILLER):
                 number, data = number + 1, data + _END
-                place = f"{name}, record {number}"
+                place = Place(name, number, "record")
                 actual = _encoding_of(data, encoding, place)
                 span = Span(offset - len(data), len(data), crc32(data), actual)
                 yield Entry(_parse(data, actual, place), span, place)

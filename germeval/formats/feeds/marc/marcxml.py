@@ -19,6 +19,7 @@ from germeval.errors import InputError
 from germeval.formats.feeds.marc.records import Entry, Span, damaged, position_for
 from germeval.formats.io.files import BLOCK, MAX_RECORD_BYTES
 from germeval.formats.io.xml import MAX_DEPTH, too_deep
+from germeval.places import Place
 
 COLLECTION_START = f'<?xml version="1.0" encoding="UTF-8"?>\n<collection xmlns="{MARC_XML_NS}">\n'.encode()
 COLLECTION_END = b"</collection>\n"
@@ -68,7 +69,7 @@ class _Parser(XmlHandler):
             ) from None
 
     def _place(self, line: int = 0) -> str:
-        return f"{self._name}, line {line or self._expat.CurrentLineNumber}, record {self.number + 1}"
+        return Place(self._name, self.number + 1, "record", line=line or self._expat.CurrentLineNumber)
 
     def _declare(self, version: str, encoding: str | None, standalone: int) -> None:
         self._encoding = self._encoding or encoding

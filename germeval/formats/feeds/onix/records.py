@@ -15,6 +15,7 @@ from germeval.errors import InputError
 from germeval.formats.feeds.onix.tags import Composite, Element, code, composite, local_name
 from germeval.formats.io.files import BLOCK, MAX_RECORD_BYTES
 from germeval.formats.io.xml import MAX_DEPTH, check_depth, malformed
+from germeval.places import Place
 
 DELETION = "05"
 
@@ -72,7 +73,7 @@ def parse_records(stream: BufferedReader, name: str) -> Iterator[Record]:
                 source, pending, size, number = "".join(pending), [], 0, number + 1
                 start = _PRODUCT_START.search(source)
                 first_line = line + source.count("\n", 0, start.start() if start else 0)
-                place, children = f"{name}, line {first_line}, record {number}", composite(product)
+                place, children = Place(name, number, "record", line=first_line), composite(product)
                 if number == 1:
                     root = product.getroottree().getroot()
                     is_message, is_release_3 = _is_message(root), root.get("release", "").startswith("3")
