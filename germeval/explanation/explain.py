@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from germeval.base_models.lcn.node_views import NodeViewClassifiers
-from germeval.base_models.neighbours.votes import SPECIFIC
 from germeval.compute.tasks import Runner
 from germeval.decision import Decision
 from germeval.decision.exclusion import Exclusion
@@ -17,9 +16,8 @@ from germeval.decision.predictions import ids_by_row
 from germeval.documents import Document
 from germeval.errors import InputError
 from germeval.explanation.attribution import Attribution, Attributor, Classifiers, Word
-from germeval.matrices import keep_entries
+from germeval.explanation.similar import Similar, similar_documents
 from germeval.model import Model
-from germeval.stacking.base_models import BasePredictions
 from germeval.taxonomy import Taxonomy
 
 BATCH = 250
@@ -53,18 +51,6 @@ class Reason:
     given: bool
     path: list[Step]
     """From the top level down to the label; in a DAG, by its most probable parents."""
-
-
-@dataclass(frozen=True)
-class Similar:
-    """A training document that voted, with its most specific labels."""
-
-    id: str
-    title: str
-    view: str
-    """In which it is similar, such as words, authors or isbn."""
-    similarity: float
-    labels: list[str]
 
 
 @dataclass(frozen=True)
@@ -187,7 +173,7 @@ def _explain_batch(job: tuple[Model, _Request], documents: list[Document]) -> li
         rows = np.array([visit.row for visit in visits], int)
         found = attributor.attributions(rows, _edges(model, visits), request.n_words)
         attributions = dict(zip(visits, found, strict=True))
-    similar = _similar(model, predictions, request.n_similar, exclusion)
+    similar = similar_documents(model, predictions, request.n_similar, exclusion)
     steps = {
         (row, label): Step(ids[label], names[label], scores[row].get(label), *attribution)
         for (row, _, label), attribution in attributions.items()
@@ -275,24 +261,3 @@ def _attributions_by_node(
             edges = _edges(model, own) - model.branching.first_edge[parent]
             attributions.update(zip(own, attributor.attributions(rows, edges, n_words), strict=True))
     return attributions
-
-
-def _similar(
-    model: Model, predictions: BasePredictions, n_similar: int, exclusion: Exclusion
-) -> list[list[Similar]]:
-    found: list[dict[int, Similar]] = [{} for _ in predictions.batch.documents]
-    for voter, nearest in predictions.neighbours:
-        if voter.view is None or model.titles is None:
-            continue
-        rows, ranks = np.nonzero(nearest.similarities[:, :n_similar] > 0)
-        items, similarities = nearest.items[rows, ranks], nearest.similarities[rows, ranks]
-        voted = voter.neighbour_labels[items]
-        labels = ids_by_row(exclusion.drop(keep_entries(voted, voted.data == SPECIFIC)), model.taxonomy)
-        for row, item, similarity, ids in zip(
-            rows.tolist(), items.tolist(), similarities.tolist(), labels, strict=True
-        ):
-            if item not in found[row]:
-                found[row][item] = Similar(
-                    model.titles.ids[item], model.titles.titles[item], voter.view, similarity, ids
-                )
-    return [list(of_document.values()) for of_document in found]

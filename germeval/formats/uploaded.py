@@ -45,6 +45,16 @@ def columns_of(path: Path, options: ReadOptions) -> list[Column]:
     return _described(rows, {name: str(at) for row in rows[:1] for at, name in enumerate(row, 1)})
 
 
+def sheets_of(path: Path) -> list[str]:
+    """The names of a workbook's visible sheets. Any other file has none."""
+    with suppress(InputError), open_input(path) as stream:
+        if format_of(path) == "xlsx":
+            from germeval.formats.excel.reading import Workbook
+
+            return [sheet.title for sheet in Workbook(stream, str(path)).sheets]
+    return []
+
+
 def _first_rows(path: Path, options: ReadOptions, body: str | int) -> list[dict[str, str]]:
     plain = replace(options, columns={"body": body}, levels=(), remembered=Remembered(), on_columns=None)
     with suppress(InputError), open_input(path) as stream:

@@ -6,8 +6,14 @@ from secrets import compare_digest
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from germeval.service.guards import host_name
+
+# As a dependency, this also gives the API's page its Authorize button.
+_BEARER = HTTPBearer(
+    scheme_name="token", description="The token that serve printed, if any.", auto_error=False
+)
 
 
 @dataclass(frozen=True)
@@ -17,11 +23,8 @@ class Access:
     hosts: Collection[str] = ()
     """The names under which a proxy shows the page."""
 
-    def admits(self, request: Request) -> bool:
-        scheme, _, given = request.headers.get("authorization", "").partition(" ")
-        return self.token is None or (
-            scheme.lower() == "bearer" and compare_digest(given.strip().encode(), self.token.encode())
-        )
+    def admits(self, given: str) -> bool:
+        return self.token is None or compare_digest(given.strip().encode(), self.token.encode())
 
     def is_from_another_site(self, request: Request) -> bool:
         """Browsers send Sec-Fetch-Site over HTTPS and to loopback, and Origin with every change."""
@@ -35,21 +38,24 @@ class Access:
         return not (origin == host or is_proxy)
 
 
-async def _is_admitted(request: Request) -> bool:
-    return request.app.state.access.admits(request)
+async def _is_admitted(
+    request: Request, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
+) -> bool:
+    return request.app.state.access.admits(bearer.credentials if bearer else "")
 
 
-async def _guard(request: Request) -> None:
-    access: Access = request.app.state.access
-    if access.is_from_another_site(request):
+IsAdmitted = Annotated[bool, Depends(_is_admitted)]
+
+
+async def _guard(request: Request, is_admitted: IsAdmitted) -> None:
+    if request.app.state.access.is_from_another_site(request):
         raise HTTPException(
             403, "A page of another site cannot use stored work. Open the service's own page."
         )
-    if not access.admits(request):
+    if not is_admitted:
         reason = "This needs the token that the service printed, as in Authorization: Bearer TOKEN."
         raise HTTPException(401, reason, {"WWW-Authenticate": "Bearer"})
 
 
-IsAdmitted = Annotated[bool, Depends(_is_admitted)]
 PRIVATE = [Depends(_guard)]
 """The dependencies of every route that shows or changes stored work."""

@@ -12,8 +12,9 @@ from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
 from germeval.reviewing.workspace import Workspace, default_folder
-from germeval.service import annif, api, desk, learning
+from germeval.service import annif, api, desk, label_search, learning
 from germeval.service.access import Access
+from germeval.service.api_page import give_project_examples
 from germeval.service.guards import BodyLimit, BrowserRules, HostCheck
 from germeval.service.problems import answer_with_problems
 from germeval.service.projects import Project
@@ -44,13 +45,14 @@ def create_app(
     app.state.projects, app.state.learners, app.state.workspace = served, learners, folder
     app.state.access, app.state.present = Access(token, names), {}
     answer_with_problems(app)
-    for router in (api.router, desk.router, learning.router, annif.router):
+    for router in (api.router, label_search.router, desk.router, learning.router, annif.router):
         app.include_router(router)
+    give_project_examples(app, list(served))
     app.mount("/page", StaticFiles(directory=PAGE))
 
     @app.get("/", include_in_schema=False)
     async def page() -> FileResponse:
-        return FileResponse(PAGE / "index.html")
+        return FileResponse(PAGE / "index.html", media_type="text/html")
 
     @app.get("/health", tags=["germeval"])
     async def health() -> dict[str, str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from ipaddress import ip_address
+from pathlib import PurePosixPath
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse, Response
@@ -17,6 +18,14 @@ _HOST = re.compile(r"(?:\[([^\]]+)\]|([^:]+))(?::\d*)?")
 _POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'"
 # Swagger UI starts from a script in its page.
 _DOCS_POLICY = f"{_POLICY}; script-src 'self' 'unsafe-inline'; style-src 'self' 'unsafe-inline'"
+# Starlette asks `mimetypes`, which on Windows reads the registry. There .js may be text/plain,
+# and a browser refuses to run a module of that type.
+_STATIC_TYPES = {
+    ".js": "text/javascript; charset=utf-8",
+    ".css": "text/css; charset=utf-8",
+    ".svg": "image/svg+xml",
+}
+_STATIC_FOLDERS = ("/page/", "/static-offline-docs/")
 
 
 def is_loopback(host: str) -> bool:
@@ -95,6 +104,9 @@ class BrowserRules:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers["Content-Security-Policy"] = _DOCS_POLICY if scope["path"] == "/docs" else _POLICY
+                static_type = _STATIC_TYPES.get(PurePosixPath(scope["path"]).suffix)
+                if static_type and scope["path"].startswith(_STATIC_FOLDERS) and message["status"] < 400:
+                    headers["Content-Type"] = static_type
                 headers["X-Content-Type-Options"] = "nosniff"
                 headers["Referrer-Policy"] = "same-origin"
                 headers["Cache-Control"] = "no-store" if scope["path"].startswith("/api/") else "no-cache"

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from germeval import InputError, Taxonomy, load_model, read_documents, read_taxonomy
 from germeval.compute.tasks import SERIAL, Runner
 from germeval.corpus import build_corpus
-from germeval.documents import make_document
+from germeval.documents import Document, make_document
 from germeval.explanation import attribution
 from germeval.explanation.explain import explain, explain_all
 from germeval.explanation.shares import Shares
@@ -171,3 +171,13 @@ def test_an_empty_document_has_no_reasons_and_an_unknown_label_is_refused(model,
     assert explain(model, make_document("1", {})).reasons == []
     with pytest.raises(InputError, match="Nonsens"):
         explain(model, documents[0], labels=["Nonsens"])
+
+
+def test_the_nearest_by_author_and_by_text_come_before_a_title_that_looks_alike(model, corpus):
+    by_author, by_text, by_title = (corpus.documents[at] for at in (7, 100, 200))
+    fields = {"authors": by_author.fields["authors"], "body": by_text.fields["body"]}
+    similar = explain(model, Document("", fields | {"title": by_title.fields["title"]})).similar
+    authors = {document.id: document.fields.get("authors") for document in corpus.documents}
+    assert [each.view for each in similar[:2]] == ["authors", "words"]
+    assert authors[similar[0].id] == fields["authors"] and similar[1].id == by_text.id
+    assert by_title.id in [each.id for each in similar[2:]]

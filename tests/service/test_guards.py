@@ -130,7 +130,7 @@ def test_a_busy_port_is_a_mistake(cli, models):
 def test_a_missing_extra_is_a_mistake(cli, models, monkeypatch):
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     outcome = cli("serve", models / "books.germeval")
-    assert outcome.status == 2 and "germeval[service]" in outcome.err
+    assert outcome.status == 2 and '".[service]"' in outcome.err
 
 
 @pytest.mark.parametrize(

@@ -97,7 +97,7 @@ def test_stored_work_needs_the_token_where_others_can_reach_it(page, serving, mo
     with serving(models / "books.germeval", "--allow-host", "books.example") as service:
         bearer, blurb = {"Authorization": f"Bearer {service.token}"}, {"document": {"body": CRIME}}
         paths = service.get("/openapi.json").json()["paths"]
-        public = ("projects", "taxonomy", "predict", "codes", "explain", "{project_id}/file")
+        public = ("projects", "taxonomy", "labels", "predict", "codes", "explain", "{project_id}/file")
         private = [p for p in paths if p.endswith("/learn") or (p[:4] == "/api" and not p.endswith(public))]
         assert len(private) == 11
         for path in private:
