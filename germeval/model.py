@@ -3,7 +3,7 @@
 import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any, TypeVar
@@ -23,13 +23,14 @@ from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.formats.options import ReadOptions, Remembered
 from germeval.matrices import Scores, choose_entries, keep_entries, with_values
-from germeval.provenance import Provenance, Titles, fingerprints_of
+from germeval.provenance import FileChecksum, Provenance, Titles, fingerprints_of
 from germeval.recipe import Recipe
 from germeval.schemes import rules_for
 from germeval.stacking.base_models import BaseModels, BasePredictions
 from germeval.stacking.platt import sigmoid
 from germeval.stacking.stacker import Stacker
 from germeval.taxonomy import Taxonomy, base_language
+from germeval.text_profile import TextProfile
 from germeval.wording import counted
 
 log = logging.getLogger(__name__)
@@ -63,6 +64,8 @@ class Model:
         What it was trained on, when, and by which release.
     remembered : Remembered
         The columns, levels, sheet and language that were named for its training files.
+    text_profile : TextProfile or None
+        What its training texts were like, for the drift alarm. A model of an earlier release has none.
     """
 
     taxonomy: Taxonomy
@@ -75,6 +78,11 @@ class Model:
     main_rates: np.ndarray | None = None
     provenance: Provenance = field(default_factory=Provenance)
     remembered: Remembered = field(default_factory=Remembered)
+    text_profile: TextProfile | None = None
+
+    def trained_from(self, files: Sequence[FileChecksum]) -> "Model":
+        """The same model, with a record of the files that training read."""
+        return replace(self, provenance=replace(self.provenance, files=files))
 
     @property
     def read_options(self) -> ReadOptions:

@@ -1,13 +1,15 @@
 """What a model keeps about its training documents."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from hashlib import blake2b
-from typing import NamedTuple
+from hashlib import blake2b, file_digest, sha256
+from pathlib import Path
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from germeval.documents import Document
+from germeval.formats.io.files import STANDARD_INPUT, input_name
 
 
 class Titles(NamedTuple):
@@ -15,6 +17,37 @@ class Titles(NamedTuple):
 
     ids: list[str]
     titles: list[str]
+
+
+class FileChecksum(NamedTuple):
+    """A file by its name and its content. Its folder is left out, as it may say more than it should."""
+
+    name: str
+    sha256: str | None
+    """As `sha256sum` prints it. A pipe has none, as it can be read only once."""
+
+    @classmethod
+    def of(cls, path: Path | str) -> Self:
+        name = Path(input_name(path)).absolute().name.encode(errors="replace").decode()
+        return cls(name, None if str(path) == STANDARD_INPUT else _sha256(Path(path)))
+
+    def __str__(self) -> str:
+        return f"{self.name} (SHA-256 {self.sha256[:12]})" if self.sha256 else self.name
+
+
+def checksums_of(paths: Iterable[Path | str | None]) -> tuple[FileChecksum, ...]:
+    return tuple(FileChecksum.of(path) for path in dict.fromkeys(paths) if path)
+
+
+def _sha256(path: Path) -> str | None:
+    """That of a folder is the checksum of the lines that `sha256sum` prints for its files."""
+    if path.is_dir():
+        lines = (f"{_sha256(file)}  {file.name}\n" for file in sorted(path.iterdir()) if file.is_file())
+        return sha256("".join(lines).encode(errors="replace")).hexdigest()
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +65,8 @@ class Provenance:
     trained_on: str | None = None
     """The day of training, as YYYY-MM-DD."""
     release: str | None = None
+    files: Sequence[FileChecksum] = ()
+    """The documents, the taxonomy and whatever else training read."""
 
 
 def fingerprints_of(documents: Sequence[Document]) -> np.ndarray:

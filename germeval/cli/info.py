@@ -8,7 +8,7 @@ from typer import Option
 
 from germeval.cli.options import AsJson, ModelFile
 from germeval.cli.paths import check_paths
-from germeval.cli.results import SCORES, SHOWN_LABELS, AllLabels
+from germeval.cli.results import SCORES, SHOWN_LABELS, AllLabels, model_summary
 from germeval.cli.terminal import print_json, print_table, printable
 from germeval.wording import counted
 
@@ -28,16 +28,19 @@ def info(
     """Show what a model was trained on, its settings and its held-out scores."""
     check_paths([model_file])
     from germeval.evaluation.summary import summarise
+    from germeval.provenance import FileChecksum
     from germeval.reviewing.cutoff import PRECISIONS
     from germeval.store import load_model
 
     summary = summarise(load_model(model_file), precision or PRECISIONS)
+    summary = model_summary(FileChecksum.of(model_file)) | summary
     if as_json:
         print_json(summary)
         return
     if labels := summary["by_label"]:
         shown = labels if all_labels else labels[:SHOWN_LABELS]
-        note = f"--all-labels lists {len(labels) - len(shown):,} more." * (len(shown) < len(labels))
+        n_more = len(labels) - len(shown)
+        note = f"--all-labels lists {n_more:,} more." if n_more else ""
         rows = ([label["documents"], label["level"], label["name"]] for label in shown)
         print_table(["Documents", "Level", "Label"], rows, note)
     print(*(printable(f"{heading:<11}{text}") for heading, text in _facts(summary)), "", sep="\n")
@@ -45,10 +48,13 @@ def info(
 
 
 def _facts(of: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    yield "Model", _file(of["model"])
     if of["trained_on"]:
         yield "Trained", f"on {of['trained_on']}, by germeval {of['release']}"
     else:
         yield "Trained", "by an earlier release, which recorded less"
+    for number, file in enumerate(of["training_files"]):
+        yield "" if number else "From", _file(file)
     if of["training_documents"]:
         kinds = {
             "checked_documents": "checked by an editor",
@@ -72,6 +78,11 @@ def _facts(of: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         yield "Scheme", of["scheme"]
     if flags := list(_remembered_flags(of)):
         yield "Remembers", shlex.join(flags)
+
+
+def _file(file: Mapping[str, str]) -> str:
+    checksum = f"SHA-256 {file['sha256']}" if file["sha256"] else "a pipe, which has no checksum"
+    return f"{file['name']}, {checksum}"
 
 
 def _remembered_flags(of: Mapping[str, Any]) -> Iterator[str]:

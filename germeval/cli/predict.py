@@ -17,8 +17,9 @@ from germeval.cli.options import (
     excluding,
 )
 from germeval.cli.paths import check_paths
+from germeval.cli.results import describe_model
 from germeval.cli.schemes import CrosswalkFile, decision_under_scheme, load_crosswalk, warn_of_breaches
-from germeval.cli.terminal import shown_labelling
+from germeval.cli.terminal import print_notice, shown_labelling
 
 
 def predict(
@@ -49,12 +50,13 @@ def predict(
     from germeval.decision.predictions import check_top
     from germeval.formats import check_output, write_predictions
     from germeval.formats.registry import is_feed
+    from germeval.provenance import FileChecksum
     from germeval.store import load_model
 
     check_output(output, files)
     decision, runner = decision_under_scheme(deciding, reading, files), running.runner()
     check_top(top, all_scores)
-    model = load_model(model_file)
+    model, used = load_model(model_file), FileChecksum.of(model_file)
     reading = reading.like(model)
     decision, named = excluding(decision, exclude_file, model, reading), model.taxonomy_in(reading.language)
     crosswalk = load_crosswalk(crosswalk_file, model.taxonomy)
@@ -66,3 +68,4 @@ def predict(
         labelled = warn_of_breaches(labelled)
     shown = shown_labelling(labelled, runner.progress, output)
     write_predictions(output, shown, named, sources=files, options=reading.options(model.taxonomy))
+    print_notice(describe_model(used))

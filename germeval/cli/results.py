@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from germeval.cli.terminal import print_json, print_table
+from germeval.cli.terminal import print_json, print_table, printable
 from germeval.wording import counted
 
 if TYPE_CHECKING:
     from germeval.corpus import Corpus
     from germeval.evaluation.curve import Curve
     from germeval.model import Model
+    from germeval.provenance import FileChecksum
 
 AllLabels = Annotated[bool, Option("--all-labels", help="List every label, not just the most frequent.")]
 
@@ -91,8 +92,17 @@ def _print(title: str, rows: list[tuple[str, Any]], columns: Mapping[str, str], 
     print_table([title, *columns.values()], ([name, *map(row.get, columns)] for name, row in rows), note)
 
 
-def training_summary(model: "Model", corpus: "Corpus") -> dict[str, Any]:
-    return {
+def model_summary(model_file: "FileChecksum") -> dict[str, Any]:
+    """The key by which each command's JSON names its model."""
+    return {"model": model_file._asdict()}
+
+
+def describe_model(model_file: "FileChecksum") -> str:
+    return printable(f"Model: {model_file}")
+
+
+def training_summary(model: "Model", corpus: "Corpus", saved: "FileChecksum") -> dict[str, Any]:
+    return model_summary(saved) | {
         "recipe": model.recipe.name,
         "training_documents": len(corpus),
         "labels": len(model.taxonomy),
@@ -101,11 +111,12 @@ def training_summary(model: "Model", corpus: "Corpus") -> dict[str, Any]:
     }
 
 
-def describe_training(model: "Model", corpus: "Corpus") -> str:
+def describe_training(model: "Model", corpus: "Corpus", saved: "FileChecksum") -> str:
     documents, labels = counted(len(corpus), "document"), counted(len(model.taxonomy), "label")
     return (
         f"Trained the {model.recipe.name} recipe on {documents} and {labels}. "
         f"The threshold is {model.tuning.threshold:.3g} ({model.tuning.top_threshold:.3g} for the top level)."
+        f"\n{describe_model(saved)}"
     )
 
 
@@ -127,11 +138,13 @@ def describe_comparison(result: Mapping[str, Any]) -> str:
     )
 
 
-def print_curve(curve: "Curve", as_json: bool) -> None:
+def print_curve(curve: "Curve", model_file: "FileChecksum", as_json: bool) -> None:
     if as_json:
         summary = {key: value for key, value in vars(curve).items() if key != "sweep"}
-        print_json(summary | vars(curve.sweep))
+        print_json(model_summary(model_file) | summary | vars(curve.sweep))
         return
     rows = [(f"Chosen threshold ({curve.threshold:.3g})", curve.at_threshold)]
     rows += [("pt-f1", curve.pt_f1)] if curve.pt_f1 else []
-    _print(counted(curve.documents, "document") + ", out of fold" * curve.out_of_fold, rows, SCORES)
+    documents = counted(curve.documents, "document")
+    _print(f"{documents}, out of fold" if curve.out_of_fold else documents, rows, SCORES)
+    print(describe_model(model_file))

@@ -68,6 +68,7 @@ def run(
     from germeval.evaluation.matching import gold_corpus
     from germeval.evaluation.scoring import decide_documents, evaluate_decided
     from germeval.formats import check_answer_ids, write_predictions
+    from germeval.provenance import FileChecksum, checksums_of
     from germeval.report.plots import plot_sweep
     from germeval.store import save_model
     from germeval.training import train
@@ -88,7 +89,8 @@ def run(
             skip_unknown=labels.skip_unknown,
         )
 
-    model = reading.remembered_by(train(corpus, recipe, runner))
+    checksums = checksums_of([*train_files, *labels.files, *training.files, reading.relabel])
+    model = reading.remembered_by(train(corpus, recipe, runner)).trained_from(checksums)
     decided = decide_documents(model, test, decision, runner)
     predictions = model.predictions(test, decided)
     if gold and len(gold) < len(test):  # No id repeats, so it lacks only the unchecked rows of a review.
@@ -96,6 +98,7 @@ def run(
     scores = evaluate_decided(model, gold, decided) if gold else {}
     with _all_or_nothing(folder) as staging:
         save_model(model, staging / MODEL)
+        saved = FileChecksum.of(staging / MODEL)
         for name in (ANSWER, SUBMISSION):
             write_predictions(staging / name, zip(test, predictions, strict=True), model.taxonomy)
         if gold:
@@ -106,12 +109,12 @@ def run(
             log.warning("There is no %s: the recipe %s needs a labelled test file for it.", PLOT, recipe.name)
 
     if as_json:
-        print_json(training_summary(model, corpus) | scores)
+        print_json(training_summary(model, corpus, saved) | scores)
         return
     if scores:
         print_evaluation(scores, as_json, all_labels)
     written = [name for name in OUTPUTS if (folder / name).exists()]
-    print(describe_training(model, corpus))
+    print(describe_training(model, corpus, saved))
     print(f"Labelled {counted(len(test), 'document')}, and wrote {', '.join(written)} in {folder}")
 
 

@@ -27,17 +27,18 @@ def sweep(
     check_paths([model_file, file], output)
     from germeval.evaluation.curve import threshold_curve
     from germeval.evaluation.matching import gold_corpus
+    from germeval.provenance import FileChecksum
     from germeval.report.plots import check_plot_path, plot_sweep
     from germeval.store import load_model
 
     check_plot_path(output)
     runner, model = running.runner(), load_model(model_file)
-    gold = None
+    used, gold = FileChecksum.of(model_file), None
     if file:
         documents = reading.like(model).documents([file], model.taxonomy)
         gold = gold_corpus(documents, model.taxonomy, skip_unknown=skip_unknown)
     curve = threshold_curve(model, gold, runner)
     plot_sweep(curve, output)
-    print_curve(curve, as_json)
+    print_curve(curve, used, as_json)
     if not as_json:
         print(f"Wrote {output}")

@@ -45,6 +45,7 @@ def train(
     check_paths([*files, *labels.files, *training.files], output)
     check_paths([against])
     check_model_output(output)
+    from germeval.provenance import FileChecksum, checksums_of
     from germeval.store import save_model
     from germeval.training import train
 
@@ -53,11 +54,13 @@ def train(
         reading = _as_for(old, reading, training)
     recipe, runner = training.load(reading), running.runner()
     corpus = labels.corpus(files, reading)
-    model = reading.remembered_by(train(corpus, recipe, runner))
+    checksums = checksums_of([*files, *labels.files, *training.files, reading.relabel])
+    model = reading.remembered_by(train(corpus, recipe, runner)).trained_from(checksums)
     save_model(model, output, keep_earlier=True)
-    summary, recipe = training_summary(model, corpus), model.recipe
+    saved = FileChecksum.of(output)
+    summary, recipe = training_summary(model, corpus, saved), model.recipe
     if not as_json:
-        print(f"{describe_training(model, corpus)}\nWrote {output}", flush=True)
+        print(f"{describe_training(model, corpus, saved)}\nWrote {output}", flush=True)
     if old:
         from germeval.evaluation.retraining import compare_with_old
 

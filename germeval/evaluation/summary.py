@@ -24,6 +24,7 @@ def summarise(model: Model, precisions: Sequence[float] = PRECISIONS) -> dict[st
     return {
         "trained_on": known.trained_on,
         "release": known.release,
+        "training_files": [file._asdict() for file in known.files],
         "training_documents": known.n_documents,
         "checked_documents": known.n_checked,
         "documents_with_main_subject": known.n_with_main,

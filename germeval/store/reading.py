@@ -32,6 +32,7 @@ from germeval.stacking.stacker import Stacker
 from germeval.stacking.text_support import TextSupport
 from germeval.store import schema
 from germeval.taxonomy import Taxonomy
+from germeval.text_profile import TextProfile
 
 
 class NewerRelease(Exception):
@@ -72,6 +73,7 @@ def from_manifest(stored: schema.Manifest, titles: Titles | None) -> Model:
         main_rates=stored.main_rates,
         provenance=Provenance(**dict(stored.provenance)),
         remembered=Remembered(**dict(stored.remembered)),
+        text_profile=TextProfile(**dict(stored.text_profile)) if stored.text_profile else None,
     )
 
 

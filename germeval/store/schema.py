@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator
 
+from germeval.provenance import FileChecksum
 from germeval.recipe import Block, Recipe, ViewSettings
 
 FORMAT = "germeval-model"
@@ -218,6 +219,16 @@ class Provenance(Part):
     label_counts: Array | None = None
     trained_on: str | None = None
     release: str | None = None
+    files: list[FileChecksum] = []
+
+
+class TextProfile(Part):
+    common_words: Array
+    least_length: int
+    least_function_share: float
+    least_common_share: float
+    n_texts: int
+    n_odd: tuple[int, int, int]
 
 
 class Remembered(Part):
@@ -244,3 +255,4 @@ class Manifest(Header):
     main_rates: Array | None = None
     provenance: Provenance = Field(default_factory=Provenance)
     remembered: Remembered = Field(default_factory=Remembered)
+    text_profile: TextProfile | None = None

@@ -45,6 +45,7 @@ def to_manifest(model: Model) -> schema.Manifest:
         main_rates=model.main_rates,
         provenance=schema.Provenance(**vars(model.provenance)),
         remembered=schema.Remembered(**vars(model.remembered)),
+        text_profile=schema.TextProfile(**vars(model.text_profile)) if model.text_profile else None,
     )
 
 

@@ -16,6 +16,7 @@ from germeval.model import Model
 from germeval.provenance import Provenance, Titles, fingerprints_of
 from germeval.recipe import Recipe
 from germeval.stacking.horizon import publication_days
+from germeval.text_profile import TextProfile
 from germeval.training.base_models import TreePlan, fit_base_models, fit_matcher
 from germeval.training.calibration import fit_stacker
 from germeval.training.folds import Folds
@@ -72,6 +73,7 @@ def fit_model(corpus: Corpus, recipe: Recipe, runner: Runner) -> Model:
         titles=titles,
         main_rates=fit_main_rates(corpus),
         provenance=_provenance(corpus),
+        text_profile=TextProfile.fit(corpus.documents),
     )
 
 

@@ -2,6 +2,7 @@ import json
 import zipfile
 from collections import Counter
 from datetime import date
+from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 from germeval import load_model
+from germeval.provenance import FileChecksum
 
 STORED = Path(__file__).parents[1] / "stored"
 
@@ -66,3 +68,28 @@ def test_a_model_of_format_1_tells_what_it_knows(cli, name, documents):
 def test_mistakes_get_a_message(cli, example, example_model):
     assert "no germeval model" in cli("info", example.train).err
     assert cli("info", example_model, "--precision", 90).status == 2
+
+
+def test_the_version_is_that_of_the_package(cli):
+    assert cli("--version")[:2] == (0, f"germeval {version('germeval')}\n")
+
+
+def test_each_run_names_its_model_and_info_the_training_files(cli, example, tmp_path):
+    def named(path):
+        return {"name": path.name, "sha256": sha256(path.read_bytes()).hexdigest()}
+
+    model = tmp_path / "m.germeval"
+    training = ("train", example.train, "--hierarchy", example.hierarchy, "--recipe", "fast", "-o", model)
+    assert cli(*training, "--json").json["model"] == named(model)
+    found, shown = cli("info", model, "--json").json, cli("info", model).out
+    assert found["training_files"] == [named(example.train), named(example.hierarchy)]
+    assert found["model"] == named(model)
+    assert all(named(path)["sha256"] in shown for path in (model, example.train, example.hierarchy))
+    assert named(model)["sha256"][:12] in cli("predict", model, example.test).err
+
+
+def test_the_checksum_of_a_folder_follows_its_files(tmp_path):
+    (tmp_path / "1.txt").write_text("a")
+    listing = f"{sha256(b'a').hexdigest()}  1.txt\n"
+    assert FileChecksum.of(tmp_path).sha256 == sha256(listing.encode()).hexdigest()
+    assert FileChecksum.of("-") == ("standard input", None)

@@ -1,0 +1,110 @@
+"""What the training texts were like, in a few numbers, so that a later batch can be compared with them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+from zlib import crc32
+
+import numpy as np
+
+from germeval.documents import Document
+from germeval.features.terms import TAG_MASK, WORDS, hash_terms
+
+MOST_TEXTS = 4000
+OPENING = 1000
+"""The characters of a text that are read."""
+N_FUNCTION_WORDS, N_COMMON_WORDS = 100, 1000
+"""The commonest words of any corpus are those of its language. The next ones are those of its subject."""
+LOW_QUANTILE = 0.1
+
+
+class Excerpt(NamedTuple):
+    """All that a profile needs of a document."""
+
+    opening: str
+    body_length: int
+
+    @classmethod
+    def of(cls, document: Document) -> Self:
+        return cls(document.text[:OPENING], len(document.fields.get("body", "")))
+
+
+class Oddities(NamedTuple):
+    """For each text, whether it is odd in this way. Only the first way that applies counts."""
+
+    short: np.ndarray
+    foreign: np.ndarray
+    unfamiliar: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class TextProfile:
+    """Three limits below which a text is odd, and how many of the training texts were."""
+
+    common_words: np.ndarray
+    """Hashes, the commonest first."""
+    least_length: int
+    least_function_share: float
+    least_common_share: float
+    n_texts: int
+    n_odd: tuple[int, int, int] = (0, 0, 0)
+    """Of `n_texts`, in the order of `Oddities`."""
+
+    @classmethod
+    def fit(cls, documents: Sequence[Document]) -> Self | None:
+        """From documents with or without labels. None if there are too few to split.
+
+        One half gives the common words and the other half the limits, as a text knows its own words.
+        """
+        halves: tuple[list[Excerpt], list[Excerpt]] = [], []
+        for document in documents[:: 1 + len(documents) // MOST_TEXTS]:
+            excerpt = Excerpt.of(document)
+            halves[crc32(excerpt.opening.encode(errors="replace")) % 2].append(excerpt)
+        if not all(halves):
+            return None
+        common_words, tested = _commonest_words(halves[0]), halves[1]
+        function_shares, common_shares = _shares(tested, common_words)
+        lengths = [excerpt.body_length for excerpt in tested if excerpt.body_length]
+        has_bodies = 2 * len(lengths) > len(tested)
+        profile = cls(
+            common_words,
+            least_length=int(np.quantile(lengths, LOW_QUANTILE) / 2) + 1 if has_bodies else 0,
+            least_function_share=float(np.median(function_shares)) / 2,
+            least_common_share=float(np.quantile(common_shares, LOW_QUANTILE)),
+            n_texts=len(tested),
+        )
+        n_short, n_foreign, n_unfamiliar = (int(odd.sum()) for odd in profile.oddities(tested))
+        return replace(profile, n_odd=(n_short, n_foreign, n_unfamiliar))
+
+    def oddities(self, excerpts: Sequence[Excerpt]) -> Oddities:
+        function_shares, common_shares = _shares(excerpts, self.common_words)
+        short = np.array([excerpt.body_length < self.least_length for excerpt in excerpts], bool)
+        foreign = ~short & (function_shares < self.least_function_share)
+        return Oddities(short, foreign, ~short & ~foreign & (common_shares < self.least_common_share))
+
+
+def _words(excerpts: Sequence[Excerpt]) -> tuple[np.ndarray, np.ndarray]:
+    """The hash of each word, and the number of its text."""
+    hashes, starts = hash_terms([each.opening for each in excerpts], WORDS, (1, 1), splits_scripts=True)
+    return hashes, np.repeat(np.arange(len(excerpts)), np.diff(starts))
+
+
+def _commonest_words(excerpts: Sequence[Excerpt]) -> np.ndarray:
+    """By the number of texts that have them."""
+    hashes, rows = _words(excerpts)
+    words, counts = np.unique(np.unique(hashes | rows.astype(np.uint64)) & ~TAG_MASK, return_counts=True)
+    return words[np.argsort(-counts, kind="stable")[:N_COMMON_WORDS]]
+
+
+def _shares(excerpts: Sequence[Excerpt], common_words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The share of each text's words that are function words, and that are any of the common words."""
+    hashes, rows = _words(excerpts)
+    order = np.argsort(common_words)
+    # The last place stands for a hash above all the common ones.
+    ordered, ranks = np.append(common_words[order], ~np.uint64(0)), np.append(order, N_COMMON_WORDS)
+    places = ordered.searchsorted(hashes)
+    is_common = ordered[places] == hashes
+    is_function = is_common & (ranks[places] < N_FUNCTION_WORDS)
+    n_words = np.maximum(np.bincount(rows, minlength=len(excerpts)), 1)
+    n_function, n_common = (np.bincount(rows, found, len(excerpts)) for found in (is_function, is_common))
+    return n_function / n_words, n_common / n_words
