@@ -205,6 +205,13 @@ class Prediction:
         The editor's labels that the model does not have: the path of each, by its id.
     beyond_top : dict of str to float, default={}
         The scores from 0.05 that `top` left out of `scores`. Crosswalks and a scheme's rules still use them.
+    removed : list of str, default=[]
+        What an editor was shown and took out: label ids, and trade codes such as "thema:FF". A feed's
+        record loses these subjects.
+    is_main_chosen : bool, default=False
+        Whether an editor chose the main subject, which then replaces that of a feed's record.
+    typed_codes : tuple of str, default=()
+        The schemes whose `codes` an editor typed. A crosswalk leaves them as they are.
     """
 
     id: str
@@ -222,6 +229,9 @@ class Prediction:
     suggested: "Prediction | None" = None
     new_labels: dict[str, str] = field(default_factory=dict)
     beyond_top: dict[str, float] = field(default_factory=dict, repr=False)
+    removed: list[str] = field(default_factory=list)
+    is_main_chosen: bool = False
+    typed_codes: tuple[str, ...] = ()
 
 
 def clean_text(text: str) -> str:

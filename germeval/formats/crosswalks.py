@@ -24,7 +24,6 @@ SUFFIXES = (".xlsx", ".csv", ".tsv")
 
 _LABEL = ("label", "labels", "genre", "genres")
 _SCHEME = re.compile(r"(thema|wgs|warengruppe|bisac|bic)(?:codes?|qualifiers?)?[0-9]*")
-_BETWEEN_CODES = re.compile(r"[;,|\s]+")
 _HEADER = "Head one column label, and one for each scheme thema, wgs, bisac or bic."
 
 
@@ -56,7 +55,7 @@ def read_crosswalk(path: Path | str, taxonomy: Taxonomy) -> Crosswalk:
     codes: dict[str, dict[str, list[str]]] = {name: {} for name in SCHEMES}
     for row in read_documents(path, ReadOptions(taxonomy=taxonomy, labels_only=True)):
         label_cell, coded = _cells(row)
-        found = [(rules, _codes(cell, rules, row.place)) for rules, cell in coded if cell]
+        found = [(rules, rules.parse(cell, row.place)) for rules, cell in coded if cell]
         if found and not label_cell:
             raise InputError(f"{row.place}: the row has codes and no label. Name its label, or delete it.")
         for id in _ids(label_cell, labels, taxonomy, row.place) if found else ():
@@ -74,17 +73,6 @@ def _cells(row: Document) -> tuple[str, list[tuple[Rules, str]]]:
     if label is None or not schemes:
         raise InputError(f"{row.place}: this is no row of a crosswalk. {_HEADER}")
     return label, [(SCHEMES["wgs" if name == "warengruppe" else name], cell) for name, cell in schemes]
-
-
-def _codes(cell: str, rules: Rules, place: str) -> list[str]:
-    # pandas writes 1121.0 in a column that has gaps.
-    codes = [code.removesuffix(".0") for code in _BETWEEN_CODES.split(cell) if code]
-    for code in codes:
-        if not rules.is_code(code.upper()):
-            raise InputError(f"{place}: {code!r} is no code of {rules.title}. Give codes alone, parted by ;.")
-        if not rules.is_assignable(code.upper()):
-            raise InputError(f"{place}: {code} is only a heading in {rules.title}. Give a code below it.")
-    return [code.upper() for code in codes]
 
 
 def _ids(cell: str, labels: LabelReader, taxonomy: Taxonomy, place: str) -> list[str]:

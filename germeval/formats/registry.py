@@ -17,8 +17,7 @@ from germeval.formats.options import ReadOptions
 from germeval.taxonomy import Taxonomy
 
 if TYPE_CHECKING:
-    from germeval.formats.feeds.marc.additions import FieldPlanner
-    from germeval.formats.feeds.onix.additions import SubjectPlanner
+    from germeval.formats.feeds.writing import FeedWriter
 
 Format: TypeAlias = Literal[
     "answers", "blurbs", "delimited", "folder", "jsonl", "marc", "onix", "parquet", "xlsx"
@@ -122,17 +121,15 @@ def is_feed(output: Path | None) -> bool:
     return output is not None and output.suffix.lower() in FEED_FORMATS
 
 
-def feed_planner(
-    output: Path, source: Path, options: ReadOptions, taxonomy: Taxonomy
-) -> "FieldPlanner | SubjectPlanner":
-    """Tells what a record of `source` would gain in `output`, before that is written."""
+def feed_planner(output: Path, source: Path, options: ReadOptions, taxonomy: Taxonomy) -> "FeedWriter":
+    """The writer of a feed, which also tells beforehand whether a record can take its labels."""
     if format_of(source) == "marc":
-        from germeval.formats.feeds.marc.additions import FieldPlanner
+        from germeval.formats.feeds.marc import MarcWriter
 
-        return FieldPlanner(source, options, taxonomy, is_binary=output.suffix.lower() == BINARY_MARC_SUFFIX)
-    from germeval.formats.feeds.onix.additions import SubjectPlanner
+        return MarcWriter(source, options, taxonomy, is_binary=output.suffix.lower() == BINARY_MARC_SUFFIX)
+    from germeval.formats.feeds.onix import OnixWriter
 
-    return SubjectPlanner(source, options.scheme, taxonomy)
+    return OnixWriter(source, options, taxonomy)
 
 
 def write(
@@ -164,12 +161,5 @@ def write(
             answers.write_answers(output, labelled)
         case ".zip":
             answers.write_submission(output, labelled)
-        case ".xml" | ".mrc" if format_of(Path(sources[0])) == "marc":
-            from germeval.formats.feeds.marc import write_marc
-
-            is_binary = suffix == BINARY_MARC_SUFFIX
-            write_marc(output, Path(sources[0]), labelled, taxonomy, options, is_binary=is_binary)
-        case ".xml":
-            from germeval.formats.feeds.onix import write_onix
-
-            write_onix(output, Path(sources[0]), labelled, taxonomy, options)
+        case ".xml" | ".mrc":
+            feed_planner(Path(f"feed{suffix}"), Path(sources[0]), options, taxonomy).write(output, labelled)

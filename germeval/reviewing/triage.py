@@ -124,7 +124,7 @@ class Triage:
 
     def _obstacle(self, document: Document, verdict: Prediction) -> str | None:
         # A record may have what its labels lack, such as a child's age.
-        return self._planner.additions(document, verdict).obstacle if self._planner else verdict.breach
+        return self._planner.obstacle(document, verdict) if self._planner else verdict.breach
 
     def _write(self, path: Path | None, records: Labelled) -> None:
         write_predictions(path, records, self._taxonomy, sources=self._sources, options=self._options)

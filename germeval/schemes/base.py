@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from germeval.documents import Subjects
+from germeval.errors import InputError
 
 NO_SUBJECTS = Subjects()
 
@@ -31,6 +32,19 @@ class Rules:
 
     def is_code(self, text: str) -> bool:
         return self.shape.fullmatch(text) is not None
+
+    def parse(self, cell: str, place: str) -> list[str]:
+        """The codes that somebody typed into a cell."""
+        # pandas writes 1121.0 in a column that has gaps.
+        codes = [code.removesuffix(".0") for code in re.split(r"[;,|\s]+", cell) if code]
+        for code in codes:
+            if not self.is_code(code.upper()):
+                raise InputError(
+                    f"{place}: {code!r} is no code of {self.title}. Give only codes, with ; between."
+                )
+            if not self.is_assignable(code.upper()):
+                raise InputError(f"{place}: {code} is only a heading in {self.title}. Give a code below it.")
+        return [code.upper() for code in codes]
 
     def is_assignable(self, code: str) -> bool:
         return self.is_code(code)

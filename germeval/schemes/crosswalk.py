@@ -48,7 +48,7 @@ class Crosswalk:
         # What a row lacks, such as a child's age, may stand in that of a broader genre.
         broader = [above for label in given for above in sorted(taxonomy.ancestors(label), reverse=True)]
         spare = [code for label in (*broader, *doubted) for code in codes[label]]
-        selection = select_for(rules, document, own, list(dict.fromkeys(spare)))
+        selection = select_for(rules, document.product, own, list(dict.fromkeys(spare)))
         if selection.breach and not (own or spare or selection.codes):
             return Selection([], f"the crosswalk has no {rules.title} code for {taxonomy.names[given[0]]!r}")
         return selection

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from germeval.documents import Document, Prediction
+from germeval.documents import Prediction, Product
 from germeval.matrices import LabelSets, Scores, label_sets, values_at
 from germeval.schemes import OWN, Rules, Selection, code_of
 from germeval.schemes.base import NO_SUBJECTS
@@ -77,14 +77,14 @@ def checked(rules: Rules, prediction: Prediction, taxonomy: Taxonomy) -> Predict
     return replace(prediction, main=ids[codes[0]] if rules.may_be_main(codes[0]) else None, breach=breach)
 
 
-def select_codes(rules: Rules, document: Document, prediction: Prediction, taxonomy: Taxonomy) -> Selection:
+def select_codes(rules: Rules, product: Product, prediction: Prediction, taxonomy: Taxonomy) -> Selection:
     """The prediction's labels as codes, together with those that the document's record has."""
     given, doubted = _as_codes(rules, taxonomy, *rank_prediction(prediction, taxonomy))
-    return select_for(rules, document, list(given), list(doubted))
+    return select_for(rules, product, list(given), list(doubted))
 
 
-def select_for(rules: Rules, document: Document, given: list[str], doubted: list[str]) -> Selection:
-    if (product := document.product) is None:
+def select_for(rules: Rules, product: Product | None, given: list[str], doubted: list[str]) -> Selection:
+    if product is None:
         return rules.select(given, doubted)
     present = product.subjects.get(rules.name, NO_SUBJECTS)
     return rules.select(given, doubted, present=present, form=product.form)

@@ -183,12 +183,5 @@ def no_room(path: Path | str, cause: object) -> InputError:
     return InputError(f"{path}: cannot be written ({cause}). Make room there and in the temporary folder.")
 
 
-def out_of_step(place: object) -> InputError:
-    return InputError(
-        f"{place}: the predictions are not those of this feed's records, in their order. "
-        "If the file changed while it was being labelled, label it again."
-    )
-
-
 def _unwritable(path: Path | str, error: OSError) -> InputError:
     return InputError(f"{path}: cannot be written ({error.strerror}). Close it, or choose another path.")

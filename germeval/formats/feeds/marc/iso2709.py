@@ -4,14 +4,14 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from typing import IO
-from zlib import crc32
 
 from pymarc import Field, Leader, RawField, Record, Subfield
 from pymarc.exceptions import PymarcException
 
 from germeval.errors import InputError
 from germeval.formats.feeds.marc.marc8 import MARC_8, decode, encode, may_be_marc8
-from germeval.formats.feeds.marc.records import Entry, Span, damaged, position_for
+from germeval.formats.feeds.marc.records import Entry, damaged, position_for
+from germeval.formats.feeds.records import Span
 from germeval.formats.io.files import BLOCK
 from germeval.places import Place
 
@@ -45,7 +45,7 @@ def parse_binary(stream: IO[bytes], name: str, encoding: str | None) -> Iterator
                 number, data = number + 1, data + _END
                 place = Place(name, number, "record")
                 actual = _encoding_of(data, encoding, place)
-                span = Span(offset - len(data), len(data), crc32(data), actual)
+                span = Span.of(offset - len(data), data, actual)
                 yield Entry(_parse(data, actual, place), span, place)
     if rest.strip(_FILLER) or len(rest) > MAX_RECORD:
         raise damaged(f"{name}, record {number + 1}", "it has no end, so the file may be cut short")

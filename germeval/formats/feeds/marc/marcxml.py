@@ -1,14 +1,12 @@
 """MARCXML, one record at a time, in whatever wrapper."""
 
 import re
-from array import array
 from collections.abc import Iterator, Sequence
 from io import BufferedReader
 from xml.etree.ElementTree import tostring
 from xml.parsers import expat
 from xml.sax.saxutils import escape
 from xml.sax.xmlreader import AttributesNSImpl
-from zlib import crc32
 
 from pymarc import Field, Record, XmlHandler, record_to_xml_node
 from pymarc.exceptions import PymarcException
@@ -16,18 +14,17 @@ from pymarc.marcxml import MARC_XML_NS
 
 from germeval.documents import too_long
 from germeval.errors import InputError
-from germeval.formats.feeds.marc.records import Entry, Span, damaged, position_for
+from germeval.formats.feeds.marc.records import Entry, damaged, position_for
+from germeval.formats.feeds.markup import NOT_IN_XML, UTF_16, Markup
+from germeval.formats.feeds.records import Span
 from germeval.formats.io.files import BLOCK, MAX_RECORD_BYTES
 from germeval.formats.io.xml import MAX_DEPTH, too_deep
 from germeval.places import Place
 
 COLLECTION_START = f'<?xml version="1.0" encoding="UTF-8"?>\n<collection xmlns="{MARC_XML_NS}">\n'.encode()
 COLLECTION_END = b"</collection>\n"
-NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
-_UTF_16 = {b"\xff\xfe": "utf-16-le", b"<\0": "utf-16-le", b"\xfe\xff": "utf-16-be", b"\0<": "utf-16-be"}
-_PREFIX = re.compile(r"<([^\s:>]+:)?")
-_SPACE = " \t\r\n"
+_TAG = re.compile(r"""\stag\s*=\s*["']([^"']*)""")
 
 
 class _Parser(XmlHandler):
@@ -39,8 +36,7 @@ class _Parser(XmlHandler):
         self.number, self.has_marc = 0, False
         self._name, self._encoding, self._offset = name, encoding, offset
         self._held, self._held_from = bytearray(), 0
-        self._start = self._line = self._depth = 0
-        self._starts = array("I")
+        self._start = self._line = self._depth = self._n_fields = 0
         self._attributes: dict[tuple[str, ...], AttributesNSImpl] = {}
         self._expat = parser = expat.ParserCreate()
         parser.buffer_text = parser.ordered_attributes = True
@@ -83,9 +79,9 @@ class _Parser(XmlHandler):
             raise too_deep(self._place())
         if name == "record":
             self._start, self._line = self._expat.CurrentByteIndex, self._expat.CurrentLineNumber
-            self._starts = array("I")
+            self._n_fields = 0
         elif name == "datafield" or name == "controlfield":
-            self._starts.append(self._expat.CurrentByteIndex - self._start)
+            self._n_fields += 1
         elif name == "collection":
             self.has_marc = True
         if (known := self._attributes.get(key := tuple(attributes))) is None:
@@ -99,19 +95,12 @@ class _Parser(XmlHandler):
         self.endElementNS((None, name.rpartition(":")[2]), None)
 
     def process_record(self, record: Record) -> None:
-        if len(record.fields) != len(self._starts):
+        if len(record.fields) != self._n_fields:
             raise damaged(self._place(), "a field stands inside another")
         if not record.fields:  # OAI-PMH and SRU call their wrappers records too.
             return
         data = self._held[self._start - self._held_from : self._expat.CurrentByteIndex - self._held_from]
-        span = Span(
-            start=self._offset + self._start,
-            size=len(data),
-            checksum=crc32(data),
-            encoding=self._encoding or "utf-8",
-            starts=self._starts,
-            tags=",".join([field.tag.replace(",", "") for field in record.fields]),
-        )
+        span = Span.of(self._offset + self._start, data, self._encoding or "utf-8")
         self.entries.append(Entry(record, span, self._place(self._line)))
         self.number, self.has_marc = self.number + 1, True
 
@@ -119,7 +108,7 @@ class _Parser(XmlHandler):
 def parse_xml(stream: BufferedReader, name: str) -> Iterator[Entry]:
     # XML forbids blank lines before its declaration, but scripts leave them.
     blank = stream.read(len(start := stream.peek()) - len(start.lstrip()))
-    parser, block = _Parser(name, _UTF_16.get(start[:2]), len(blank)), b"<"
+    parser, block = _Parser(name, UTF_16.get(start[:2]), len(blank)), b"<"
     while block:
         parser.feed(block := stream.read(BLOCK))
         yield from parser.entries
@@ -130,16 +119,14 @@ def parse_xml(stream: BufferedReader, name: str) -> Iterator[Entry]:
 
 def xml_with_fields(data: bytes, span: Span, fields: Sequence[Field]) -> bytes:
     """`data` runs up to the record's end tag. New fields take its prefix and indentation."""
-    opening = data[: span.starts[0]].decode(span.encoding)
-    prefix, indent = _PREFIX.findall(opening)[0], opening[len(opening.rstrip(_SPACE)) :]
-    tags, starts = span.tags.split(","), [*span.starts, len(data)]
-    pieces: list[bytes] = []
-    done = 0
-    for at, _, field in sorted((position_for(f.tag, tags), i, f) for i, f in enumerate(fields)):
-        before = data[done : starts[at]].decode(span.encoding).rstrip(_SPACE).encode(span.encoding)
-        pieces += before, _markup(field, prefix, indent).encode(span.encoding, "xmlcharrefreplace")
-        done += len(before)
-    return b"".join([*pieces, data[done:]])
+    markup = Markup(data, span.encoding)
+    elements = list(markup.elements("datafield|controlfield"))
+    tags = [_TAG.findall(markup.source, element.start, element.content)[0] for element in elements]
+    starts = [*(element.start for element in elements), len(markup.source)]
+    indent = markup.line_start(starts[0])
+    for field in fields:
+        markup.insert(starts[position_for(field.tag, tags)], _markup(field, elements[0].prefix, indent))
+    return markup.edited()
 
 
 def _markup(field: Field, prefix: str, indent: str) -> str:

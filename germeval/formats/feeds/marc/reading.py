@@ -3,22 +3,22 @@
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from io import BufferedReader
-from itertools import chain
 
 from pymarc import Field
 
-from germeval.compute.tasks import batches
-from germeval.documents import MAX_TEXT, Document, Product, make_document
+from germeval.documents import Document, make_document
 from germeval.errors import InputError
 from germeval.formats.feeds.marc.fields import read_fields
 from germeval.formats.feeds.marc.iso2709 import parse_binary
 from germeval.formats.feeds.marc.marcxml import parse_xml
-from germeval.formats.feeds.marc.records import Entry, Span
+from germeval.formats.feeds.marc.records import Entry
 from germeval.formats.feeds.marc.subjects import LABEL_TAGS, Matcher, Subject, own_label, read_subjects
-from germeval.formats.feeds.marc.vocabularies import SURVEYED, Vocabulary, vocabulary_to_read
+from germeval.formats.feeds.marc.vocabularies import Vocabulary, vocabulary_to_read
+from germeval.formats.feeds.records import FeedRecord, with_scheme
 from germeval.formats.io.text import peek_text
 from germeval.formats.options import ReadOptions
 from germeval.wording import counted
@@ -30,42 +30,34 @@ _LINK_NUMBER = re.compile(r"\s*(\d{1,9})")
 
 
 @dataclass(slots=True)
-class CatalogueRecord(Product):
-    """What the writer needs to know of a record, so that it need not parse it again."""
-
-    all_subjects: Sequence[Subject]
+class CatalogueRecord(FeedRecord[Subject]):
     last_link: int
     """The highest number in any $8."""
-    span: Span
 
 
 def read_marc(stream: BufferedReader, name: str, options: ReadOptions) -> Iterator[Document]:
     """One document for each bibliographic record that is not deleted, labelled from one vocabulary."""
     records = read_records(stream, name, options.encoding)
     matcher = Matcher(options.taxonomy) if options.taxonomy else None
-    vocabulary, n_machine_made, n_catalogued = None, 0, 0
+    n_machine_made = n_catalogued = 0
 
     def is_label(subject: Subject, chosen: Vocabulary) -> bool:
         # One authority file may stand behind several codes, as the GND does behind gnd and gnd-content.
         return chosen.includes(subject) or bool(matcher and not options.scheme and matcher.by_id(subject))
 
-    # Standard input cannot be read twice, so a stretch of documents waits until the vocabulary is known.
-    for waiting in batches(records, lambda record: record[0].size(), SURVEYED, 4 * MAX_TEXT):
-        survey = [subjects for _, subjects in waiting]
-        if any(subject.tag in LABEL_TAGS for subject in chain.from_iterable(survey)):
-            vocabulary = vocabulary_to_read(survey, options.scheme, matcher, name)
-        for document, subjects in chain(waiting, records if vocabulary else ()):
-            if vocabulary:
-                own = [s for s in subjects if s.tag in LABEL_TAGS and is_label(s, vocabulary)]
-                catalogued = [s for s in own if not s.is_machine_made]
-                n_catalogued += len(catalogued)
-                n_machine_made += len(own) - len(catalogued)
-                kept = own if options.predictions else catalogued
-                names = {_label(subject, matcher): subject.name for subject in kept}
-                document.labels, document.scheme = tuple((id,) for id in names), vocabulary.key
-                if not matcher:
-                    document.label_names = tuple(pair for pair in names.items() if pair[1])
-            yield document
+    choose = partial(vocabulary_to_read, named=options.scheme, matcher=matcher, name=name)
+    for document, subjects, vocabulary in with_scheme(records, choose):
+        if vocabulary:
+            own = [s for s in subjects if s.tag in LABEL_TAGS and is_label(s, vocabulary)]
+            catalogued = [s for s in own if not s.is_machine_made]
+            n_catalogued += len(catalogued)
+            n_machine_made += len(own) - len(catalogued)
+            kept = own if options.predictions else catalogued
+            names = {_label(subject, matcher): subject.name for subject in kept}
+            document.labels, document.scheme = tuple((id,) for id in names), vocabulary.key
+            if not matcher:
+                document.label_names = tuple(pair for pair in names.items() if pair[1])
+        yield document
     machine_made = counted(n_machine_made, "machine-made subject")
     if n_machine_made and not options.predictions:
         log.info("%s: left out %s that field 883 marks.", name, machine_made)
@@ -110,7 +102,7 @@ def read_records(
         links = [value for field in record.fields for code, value in field.subfields if code == "8"]
         last_link = max((int(found[1]) for found in map(_LINK_NUMBER.match, links) if found), default=0)
         document = make_document(id, texts, place=place)
-        document.product = CatalogueRecord({}, "", subjects, last_link, span)
+        document.product = CatalogueRecord({}, "", subjects, span, last_link)
         yield document, subjects
     if n_left_out:
         shown = counted(n_left_out, "record that is", "records that are")

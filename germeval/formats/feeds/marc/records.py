@@ -6,19 +6,7 @@ from typing import NamedTuple
 from pymarc import Record
 
 from germeval.errors import InputError
-
-
-class Span(NamedTuple):
-    """The bytes of a record, which the writer copies and adds to."""
-
-    start: int
-    size: int
-    checksum: int
-    encoding: str
-    starts: Sequence[int] = ()
-    """In MARCXML, where each field starts, counted from `start`."""
-    tags: str = ""
-    """In MARCXML, the tags of those fields, parted by commas."""
+from germeval.formats.feeds.records import Span
 
 
 class Entry(NamedTuple):

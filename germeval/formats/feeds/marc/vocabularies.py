@@ -3,21 +3,18 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, Self, TypeAlias
+from collections.abc import Callable
+from typing import NamedTuple, Self
 
 from germeval.errors import InputError
 from germeval.formats.feeds.marc.identifiers import identify
 from germeval.formats.feeds.marc.subjects import LABEL_TAGS, LOCAL, Matcher, Subject, family
+from germeval.formats.feeds.records import Survey
 from germeval.schemes import scheme_of
 from germeval.taxonomy import Taxonomy
 
 log = logging.getLogger(__name__)
 
-Survey: TypeAlias = Sequence[Sequence[Subject]]
-"""The subjects of each of the first records."""
-
-SURVEYED = 1_000
 LEAST_SHARE, LEAST_KNOWN = 0.8, 5
 """Of a vocabulary's subjects in a file, those that must be labels for the labels to be written under it."""
 
@@ -69,8 +66,12 @@ class Vocabulary(NamedTuple):
         return subject.vocabulary == self.code or family(subject.vocabulary) == family(self.code)
 
 
-def vocabulary_to_read(survey: Survey, named: str | None, matcher: Matcher | None, name: str) -> Vocabulary:
-    present = _present(survey)
+def vocabulary_to_read(
+    survey: Survey[Subject], named: str | None, matcher: Matcher | None, name: str
+) -> Vocabulary | None:
+    """None while no subjects have been seen."""
+    if not (present := _present(survey)):
+        return None
     if named:
         chosen = Vocabulary.parse(named)
     elif matcher:
@@ -89,7 +90,9 @@ def vocabulary_to_read(survey: Survey, named: str | None, matcher: Matcher | Non
     return _as_in_file(chosen, survey)
 
 
-def vocabulary_to_write(surveyed: Callable[[], Survey], named: str | None, matcher: Matcher) -> Vocabulary:
+def vocabulary_to_write(
+    surveyed: Callable[[], Survey[Subject]], named: str | None, matcher: Matcher
+) -> Vocabulary:
     """Labels go under a vocabulary's code only if they are known to be its concepts."""
     if named:
         chosen, by_ids = Vocabulary.parse(named), _authority(matcher.taxonomy)
@@ -120,7 +123,7 @@ def _authority(taxonomy: Taxonomy) -> str:
     return next((authority for authority, n in counts.items() if 2 * n > len(sample)), "")
 
 
-def _present(survey: Survey) -> list[Vocabulary]:
+def _present(survey: Survey[Subject]) -> list[Vocabulary]:
     """Those on the most records first. Of equals, subject headings come before class numbers."""
     uses = Counter(
         code
@@ -130,14 +133,14 @@ def _present(survey: Survey) -> list[Vocabulary]:
     return [Vocabulary(code) for code, _ in uses.most_common(50)]
 
 
-def _known(vocabulary: Vocabulary, survey: Survey, matcher: Matcher) -> tuple[int, float]:
+def _known(vocabulary: Vocabulary, survey: Survey[Subject], matcher: Matcher) -> tuple[int, float]:
     """How many of its different subjects are labels, and their share."""
     subjects = {s.name: s for subjects in survey for s in subjects if vocabulary.includes(s)}
     n_known = sum(bool(matcher.find(subject)) for subject in subjects.values())
     return n_known, n_known / len(subjects)
 
 
-def _as_in_file(vocabulary: Vocabulary, survey: Survey) -> Vocabulary:
+def _as_in_file(vocabulary: Vocabulary, survey: Survey[Subject]) -> Vocabulary:
     """With the field that the records keep it in, if that is no guess of ours."""
     tags = {s.tag for subjects in survey for s in subjects if vocabulary.includes(s)}
     if vocabulary.tag or family(vocabulary.code) in _TAGS or tags not in ({"084"}, {"655"}):

@@ -2,18 +2,17 @@
 
 import logging
 from collections.abc import Iterator
+from functools import partial
 from io import BufferedReader
-from itertools import chain
 
-from germeval.compute.tasks import batches
-from germeval.documents import MAX_TEXT, Document, make_document
+from germeval.documents import Document, make_document
 from germeval.errors import InputError
 from germeval.formats.feeds.onix.fields import identity, product_form, read_fields
-from germeval.formats.feeds.onix.markup import locate
 from germeval.formats.feeds.onix.records import Record, parse_records
-from germeval.formats.feeds.onix.schemes import KEYWORDS, SURVEYED, scheme_to_read, subject_labels
-from germeval.formats.feeds.onix.subjects import Scheme, Subject, read_subjects
+from germeval.formats.feeds.onix.schemes import scheme_to_read, subject_labels
+from germeval.formats.feeds.onix.subjects import FeedProduct, Scheme, Subject, by_scheme, read_subjects
 from germeval.formats.feeds.onix.tags import first
+from germeval.formats.feeds.records import with_scheme
 from germeval.formats.options import ReadOptions
 from germeval.formats.tables.cells import LabelReader
 from germeval.wording import counted
@@ -25,21 +24,16 @@ def read_onix(stream: BufferedReader, name: str, options: ReadOptions) -> Iterat
     """One document for each product that is not a deletion notice, labelled from one subject scheme."""
     if options.scheme:
         Scheme.parse(options.scheme)  # A mistyped one is refused even where there are no subjects.
-    products, labels = read_products(stream, name), LabelReader(options.taxonomy)
-    scheme = None
-    # Standard input cannot be read twice, so a stretch of documents waits until the scheme is known.
-    for waiting in batches(products, lambda product: product[0].size(), SURVEYED, 4 * MAX_TEXT):
-        surveyed = [subjects for _, subjects in waiting]
-        if options.scheme or any(s.scheme.identifier not in KEYWORDS for s in chain.from_iterable(surveyed)):
-            scheme = scheme_to_read(surveyed, options.scheme, options.taxonomy, name)
-        for document, subjects in chain(waiting, products if scheme else ()):
-            if scheme:
-                own = [s for s in subjects if scheme.includes(s.scheme)]
-                document.labels = tuple(dict.fromkeys(p for s in own for p in subject_labels(s, labels)))
-                mains = (s for s in own if s.is_main and not s.is_qualifier)
-                document.main = next((path for s in mains for path in subject_labels(s, labels)), None)
-                document.scheme = scheme.key
-            yield document
+    labels = LabelReader(options.taxonomy)
+    choose = partial(scheme_to_read, named=options.scheme, taxonomy=options.taxonomy, name=name)
+    for document, subjects, scheme in with_scheme(read_products(stream, name), choose):
+        if scheme:
+            own = [s for s in subjects if scheme.includes(s.scheme)]
+            document.labels = tuple(dict.fromkeys(p for s in own for p in subject_labels(s, labels)))
+            mains = (s for s in own if s.is_main and not s.is_qualifier)
+            document.main = next((path for s in mains for path in subject_labels(s, labels)), None)
+            document.scheme = scheme.key
+        yield document
 
 
 def read_products(stream: BufferedReader, name: str) -> Iterator[tuple[Document, list[Subject]]]:
@@ -65,5 +59,7 @@ def _read_product(record: Record) -> tuple[Document, list[Subject]]:
     fields, subjects = read_fields(product, block), read_subjects(block)
     id, fields["isbn"] = identity(product)
     document = make_document(id, fields, place=record.place)
-    document.product = locate(record, block, subjects, product_form(block))
+    document.product = FeedProduct(
+        by_scheme(subjects), product_form(block), subjects, record.span, record.is_3, bool(block)
+    )
     return document, [subject for subject in subjects if subject.code or subject.heading]

@@ -5,14 +5,15 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from io import BufferedReader
-from typing import IO, NamedTuple
-from zlib import crc32
+from typing import IO
 
 from lxml import etree
 
 from germeval.documents import too_long
 from germeval.errors import InputError
+from germeval.formats.feeds.markup import UTF_16
 from germeval.formats.feeds.onix.tags import Composite, Element, code, composite, local_name
+from germeval.formats.feeds.records import Span
 from germeval.formats.io.files import BLOCK, MAX_RECORD_BYTES
 from germeval.formats.io.xml import MAX_DEPTH, check_depth, malformed
 from germeval.places import Place
@@ -24,18 +25,6 @@ _BLOCKS_3 = frozenset({"descriptivedetail", "collateraldetail", "publishingdetai
 _PRODUCT_END = re.compile(r"roduct(?<!<[Pp]roduct)\s*>")
 _PRODUCT_START = re.compile(r"<(?:[\w.-]+:)?[Pp]roduct[\s>]")
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]*\sencoding\s*=\s*["']([\w.-]+)""")
-_UTF_16 = {b"\xff\xfe": "utf-16-le", b"<\0": "utf-16-le", b"\xfe\xff": "utf-16-be", b"\0<": "utf-16-be"}
-
-
-class Span(NamedTuple):
-    """The bytes of a product, with all that stands between it and the one before."""
-
-    start: int
-    size: int
-    checksum: int
-    codec: str
-    """Turns the bytes into text and back. Unlike `encoding`, it leaves only ASCII legible."""
-    encoding: str
 
 
 @dataclass(slots=True)
@@ -44,6 +33,7 @@ class Record:
     """Valid only until the next record is read."""
     children: Composite
     span: Span
+    """It includes all that stands between the product and the one before."""
     is_3: bool
     place: str
 
@@ -55,7 +45,7 @@ class Record:
 def parse_records(stream: BufferedReader, name: str) -> Iterator[Record]:
     # Do not add collect_ids=False: libxml2 takes it as a reason to load the DTD.
     parser = etree.XMLPullParser(tag=("{*}Product", "{*}product"), resolve_entities=False, no_network=True)
-    codec = _UTF_16.get(stream.peek()[:2], "latin-1")
+    codec = UTF_16.get(stream.peek()[:2], "latin-1")
     declared = _DECLARED.match(stream.peek())
     encoding = codec if codec != "latin-1" else declared[1].decode() if declared else "utf-8"
     pending: list[str] = []
@@ -82,9 +72,7 @@ def parse_records(stream: BufferedReader, name: str) -> Iterator[Record]:
                 if not is_message:
                     _check_identified(product, place)
                 data, is_3 = source.encode(codec), is_release_3 or not _BLOCKS_3.isdisjoint(children)
-                yield Record(
-                    product, children, Span(offset, len(data), crc32(data), codec, encoding), is_3, place
-                )
+                yield Record(product, children, Span.of(offset, data, encoding), is_3, place)
                 line, offset = line + source.count("\n"), offset + len(data)
                 # lxml frees an element quickly only if Python holds nothing inside it.
                 children.clear()

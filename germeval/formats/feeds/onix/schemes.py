@@ -6,14 +6,13 @@ from collections.abc import Sequence
 
 from germeval.errors import InputError
 from germeval.formats.feeds.onix.subjects import BIC, BISAC, NAMES, OWN, THEMA, Scheme, Subject
+from germeval.formats.feeds.records import Survey
 from germeval.formats.tables.cells import LabelReader
 from germeval.schemes import SCHEMES, code_of, holds_codes, remembered_scheme, rules_for, scheme_of
 from germeval.taxonomy import LabelPath, Taxonomy
 
 log = logging.getLogger(__name__)
 
-SURVEYED = 1_000
-"""Records whose subjects decide the scheme."""
 DEFAULT_SCHEME = Scheme(OWN, "germeval")
 KEYWORDS = {"20", "B2"}
 MOST_COMPARED = 20
@@ -37,10 +36,11 @@ def subject_labels(subject: Subject, labels: LabelReader) -> tuple[LabelPath, ..
 
 
 def scheme_to_read(
-    surveyed: Sequence[Sequence[Subject]], named: str | None, taxonomy: Taxonomy | None, name: str
-) -> Scheme:
-    """`surveyed` holds the subjects of each of the first records that have any."""
-    present = _present(surveyed)
+    surveyed: Survey[Subject], named: str | None, taxonomy: Taxonomy | None, name: str
+) -> Scheme | None:
+    """None while nothing but keywords has been seen."""
+    if not (present := _present(surveyed)) and not named:
+        return None
     if named:
         scheme = Scheme.parse(named)
         if scheme == Scheme(OWN) and (own := _own(present)):
@@ -48,13 +48,13 @@ def scheme_to_read(
     elif taxonomy is not None and (known := _recognised(taxonomy, present, surveyed)):
         scheme = known
     else:
-        scheme = next(iter(present), DEFAULT_SCHEME)
+        scheme = present[0]
     if others := ", ".join(str(other) for other in present if not scheme.includes(other)):
         log.info("%s: subjects are read from scheme %s, and not %s; `scheme` chooses.", name, scheme, others)
     return scheme
 
 
-def scheme_to_write(surveyed: Sequence[Sequence[Subject]], named: str | None, taxonomy: Taxonomy) -> Scheme:
+def scheme_to_write(surveyed: Survey[Subject], named: str | None, taxonomy: Taxonomy) -> Scheme:
     """Labels go under a public scheme only if they are its codes, since the trade acts on them."""
     present = _present(surveyed)
     if not named:
@@ -72,7 +72,7 @@ def scheme_to_write(surveyed: Sequence[Sequence[Subject]], named: str | None, ta
     return scheme
 
 
-def _present(surveyed: Sequence[Sequence[Subject]]) -> list[Scheme]:
+def _present(surveyed: Survey[Subject]) -> list[Scheme]:
     """The schemes of the feed: those on the most records first, and then the preferred ones."""
     uses = Counter(scheme for subjects in surveyed for scheme in {subject.scheme for subject in subjects})
     ranks = {identifier: rank for rank, identifier in enumerate(NAMES)}
@@ -87,9 +87,7 @@ def _own(schemes: Sequence[Scheme]) -> list[Scheme]:
     return [scheme for scheme in schemes if scheme.identifier == OWN]
 
 
-def _recognised(
-    taxonomy: Taxonomy, present: Sequence[Scheme], surveyed: Sequence[Sequence[Subject]]
-) -> Scheme | None:
+def _recognised(taxonomy: Taxonomy, present: Sequence[Scheme], surveyed: Survey[Subject]) -> Scheme | None:
     """The scheme whose codes the taxonomy holds: the one that it knows, or else one of the feed's."""
     key = scheme_of(taxonomy)
     # Thema's own top level is beyond doubt. A mere list of such codes may be BIC's, if the feed says so.
@@ -105,22 +103,18 @@ def _recognised(
     return _best_known(schemes, surveyed, taxonomy) or by_shape
 
 
-def _own_scheme(
-    taxonomy: Taxonomy, present: Sequence[Scheme], surveyed: Sequence[Sequence[Subject]]
-) -> Scheme:
+def _own_scheme(taxonomy: Taxonomy, present: Sequence[Scheme], surveyed: Survey[Subject]) -> Scheme:
     """The feed's own scheme for these labels, or else the one that they were read under."""
     name = scheme_of(taxonomy).partition(":")[2]
     return _best_known(_own(present), surveyed, taxonomy) or (Scheme(OWN, name) if name else DEFAULT_SCHEME)
 
 
-def _best_known(
-    schemes: Sequence[Scheme], surveyed: Sequence[Sequence[Subject]], taxonomy: Taxonomy
-) -> Scheme | None:
+def _best_known(schemes: Sequence[Scheme], surveyed: Survey[Subject], taxonomy: Taxonomy) -> Scheme | None:
     shares = {scheme: _known_share(scheme, surveyed, taxonomy) for scheme in schemes[:MOST_COMPARED]}
     return max((scheme for scheme in shares if shares[scheme] >= 0.5), key=shares.__getitem__, default=None)
 
 
-def _known_share(scheme: Scheme, surveyed: Sequence[Sequence[Subject]], taxonomy: Taxonomy) -> float:
+def _known_share(scheme: Scheme, surveyed: Survey[Subject], taxonomy: Taxonomy) -> float:
     """The share of the records with subjects of this scheme that have one in the taxonomy."""
     labels, known = LabelReader(taxonomy), []
     for subjects in surveyed:

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from germeval.documents import Subjects
 from germeval.errors import InputError
 from germeval.formats.feeds.onix.tags import Composite, composites, value
+from germeval.formats.feeds.prose import text_of
+from germeval.formats.feeds.records import FeedRecord
 
 # Identifiers of ONIX code list 27.
 THEMA, BISAC, BIC, WGS, OWN = "93", "10", "12", "26", "24"
@@ -19,6 +22,7 @@ _QUALIFIED = {own: scheme for scheme, identifiers in QUALIFIERS.items() for own 
 NAMES = {THEMA: "Thema", OWN: "own", WGS: "WGS", BISAC: "BISAC", BIC: "BIC"}
 """In order of preference."""
 MAIN_ELEMENTS_2_1 = {BISAC: "BASICMainSubject", BIC: "BICMainSubject"}
+SUBJECT_ELEMENTS = (*MAIN_ELEMENTS_2_1.values(), "MainSubject", "Subject")
 
 
 class Scheme(NamedTuple):
@@ -70,11 +74,19 @@ class Subject(NamedTuple):
         return self.code[:1] in QUALIFIERS.get(self.scheme.identifier, ())
 
 
+@dataclass(slots=True)
+class FeedProduct(FeedRecord[Subject]):
+    is_3: bool
+    has_block: bool
+    """Whether it has the element that takes subjects."""
+
+
 def read_subjects(block: Composite) -> list[Subject]:
+    """One for each element, in the order of `SUBJECT_ELEMENTS`."""
     subjects = [
-        Subject(Scheme(identifier), value(block, name.lower()), is_main=True)
+        Subject(Scheme(identifier), " ".join(text_of(element).split()), is_main=True)
         for identifier, name in MAIN_ELEMENTS_2_1.items()
-        if name.lower() in block
+        for element in block.get(name.lower(), ())
     ]
     for name in ("mainsubject", "subject"):
         for subject in composites(block, name):

@@ -44,7 +44,7 @@ def short_tag(name: str) -> str:
 
 
 @lru_cache(1 << 12)
-def _reference_name(tag: object) -> str:
+def reference_name(tag: object) -> str:
     """Empty for a comment, an entity or a processing instruction, whose tags are no strings."""
     name = tag.rpartition("}")[2].lower() if isinstance(tag, str) else ""
     return _REFERENCE.get(name, name)
@@ -54,7 +54,7 @@ def composite(element: Element) -> Composite:
     """One pass over the children is several times quicker than a search by lxml for each name."""
     found: Composite = {}
     for inner in element:
-        name = _reference_name(inner.tag)
+        name = reference_name(inner.tag)
         if name in found:
             found[name].append(inner)
         elif name:
