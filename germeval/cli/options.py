@@ -285,7 +285,7 @@ class Running(Cores):
 def excluding(decision: "Decision", path: Path | None, model: "Model", reading: Reading) -> "Decision":
     if path is None:
         return decision
-    from germeval.formats.label_lists import read_label_list
+    from germeval.formats.exclusions import read_label_list
 
     return replace(decision, exclude=read_label_list(path, model.taxonomy, reading.encoding))
 

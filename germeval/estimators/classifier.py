@@ -39,7 +39,7 @@ from germeval.evaluation.curve import Curve, threshold_curve
 from germeval.evaluation.matching import gold_corpus
 from germeval.evaluation.scoring import decide_documents, evaluate_decided, micro_f1, score_documents
 from germeval.formats import ReadOptions, read_documents, write_predictions
-from germeval.formats.records.given_labels import GivenLabels
+from germeval.formats.records.label_arrays import GivenLabels
 from germeval.formats.remembered import remember
 from germeval.formats.taxonomies import as_taxonomy, read_taxonomy
 from germeval.model import Model

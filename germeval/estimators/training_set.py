@@ -17,7 +17,7 @@ from germeval.estimators.inputs import (
 )
 from germeval.estimators.outputs import Choices, Indicators, Lists, Output, are_paths
 from germeval.formats import ReadOptions
-from germeval.formats.records.given_labels import GivenLabels
+from germeval.formats.records.label_arrays import GivenLabels
 from germeval.formats.relabel import Relabeller
 from germeval.formats.tables.cells import LabelReader
 from germeval.recipe import Recipe

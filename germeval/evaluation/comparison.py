@@ -12,7 +12,7 @@ from germeval.errors import InputError
 from germeval.evaluation.matching import NO_DOCUMENTS, NO_LABELS, Matcher, own_taxonomy
 from germeval.evaluation.records import SCORE, LabelFile
 from germeval.formats import ReadOptions
-from germeval.formats.records.given_labels import GivenLabels
+from germeval.formats.records.label_arrays import GivenLabels
 from germeval.formats.taxonomies import as_taxonomy
 from germeval.metrics import Evaluation, Labelling, PairedBootstrap, PairedMacroBootstrap
 from germeval.taxonomy import Taxonomy

@@ -21,7 +21,7 @@ from germeval.errors import InputError
 from germeval.explanation.explain import explain
 from germeval.formats import ReadOptions, read_documents
 from germeval.formats.crosswalks import read_crosswalk
-from germeval.formats.label_lists import read_label_list
+from germeval.formats.exclusions import read_label_list
 from germeval.formats.tables.cells import LabelReader
 from germeval.formats.tables.layout import Layout
 from germeval.model import Model

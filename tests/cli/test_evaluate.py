@@ -165,8 +165,8 @@ def small_batches(monkeypatch):
     """So that a few records go the way of millions: through processes and a file, in many batches."""
     monkeypatch.setattr("germeval.evaluation.records.IN_MEMORY", 100)
     monkeypatch.setattr("germeval.evaluation.comparison.MOST_MENTIONS", 50)
-    monkeypatch.setattr("germeval.formats.labelled.BATCH", 7)
-    monkeypatch.setattr("germeval.formats.labelled.FEW_BATCHES", 2)
+    monkeypatch.setattr("germeval.formats.scoring_input.BATCH", 7)
+    monkeypatch.setattr("germeval.formats.scoring_input.FEW_BATCHES", 2)
 
 
 @pytest.mark.parametrize("jobs", [1, 2])

@@ -1,4 +1,4 @@
-"""The labels in a file of any format, without the texts, in batches."""
+"""The labels that `evaluate` scores, from a file of any format: without the texts, and in batches."""
 
 import logging
 import pickle

@@ -1,7 +1,7 @@
 import pytest
 
 from germeval.errors import InputError
-from germeval.formats.label_lists import read_label_list
+from germeval.formats.exclusions import read_label_list
 from tests.formats.marc.catalogue import GND
 
 

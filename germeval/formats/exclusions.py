@@ -1,4 +1,4 @@
-"""A text file that names labels of a model, one a line."""
+"""The file of labels that a model is never to write, one a line."""
 
 from functools import cache
 from pathlib import Path
