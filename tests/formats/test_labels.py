@@ -1,8 +1,11 @@
 from dataclasses import replace
+from itertools import starmap
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from germeval.formats.tables.cells import LabelReader
+from germeval.formats.tables.cells import LabelReader, quoted, typed_label
 from germeval.taxonomy import Taxonomy
 
 TAXONOMY = Taxonomy.from_edges(
@@ -54,3 +57,23 @@ def test_a_name_beside_its_id_may_be_in_a_language_where_it_means_another_label(
     reader = LabelReader(replace(german, translations=(("en", ("Island", "Iceland")),)), with_ids=True)
     assert reader.cell("Island [a] | Island [b]") == (("a",), ("b",))
     assert reader.cell("Iceland [a]") == (("Iceland [a]",),)
+
+
+SIGNS = st.sampled_from(
+    [*"|;,\n\"'[]{}()<>#/ ", " > ", " | ", " [x]", "#N/A", "::1.0", "c(", "http://e.org/", " -> "]
+)
+NAMES = (
+    st.lists(SIGNS | st.sampled_from("ab1"), min_size=1, max_size=5).map("".join).map(str.strip).filter(bool)
+)
+
+
+@settings(max_examples=200)
+@given(
+    st.lists(st.tuples(NAMES, NAMES), min_size=1, max_size=3, unique_by=lambda pair: pair[1]), st.booleans()
+)
+def test_any_name_and_id_survive_a_cell(pairs, has_taxonomy):
+    ids = [id for _, id in pairs]
+    taxonomy = Taxonomy.from_edges([], ids, {id: name for name, id in pairs}) if has_taxonomy else None
+    for cell in (map(quoted, ids), starmap(typed_label, pairs)):
+        read = LabelReader(taxonomy, with_ids=True, in_table=True).cell(" | ".join(cell))
+        assert list(map(" > ".join, read)) == ids

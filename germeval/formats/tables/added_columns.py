@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from germeval.documents import Document, Prediction
-from germeval.formats.tables.cells import LABEL_SEPARATOR, name_with_id
+from germeval.formats.tables.cells import LABEL_SEPARATOR, quoted, typed_label
 from germeval.formats.tables.headings import (
     BREACH,
     CODE_COLUMNS,
@@ -101,7 +101,7 @@ class AddedColumns:
         )
 
     def _typed(self, id: str) -> str:
-        return name_with_id(self._names[id], id)
+        return typed_label(self._names[id], id)
 
     def _main(self, prediction: Prediction, labels: _Specific) -> str:
         """Its name, unless another of the labels has that too."""
@@ -129,4 +129,4 @@ class AddedColumns:
         implied = taxonomy.ancestors(*given)
         ids = [taxonomy.labels[label] for label in given if label not in implied]
         names = [self._names[id] for id in ids]
-        return _Specific(ids, names, _join(ids), _join(names))
+        return _Specific(ids, names, _join(map(quoted, ids)), _join(map(quoted, names)))

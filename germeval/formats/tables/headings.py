@@ -65,6 +65,8 @@ NO_FIELDS = (
 )
 CLASH_PREFIX = "germeval_"
 LONG_TEXT = 100
+LABEL_HOLDER = re.compile(r"choices?|taxonomy|\w*labels|cats|categories|classes|tags|values?|results?|path")
+"""The keys under which an object holds labels."""
 _INDICATORS = dict.fromkeys(("1", "x", "true", "wahr", "yes", "ja"), True) | dict.fromkeys(
     ("0", "", "none", "false", "falsch", "no", "nein"), False
 )

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from germeval.formats.options import ReadOptions
-from germeval.formats.tables.cells import LabelReader, as_list
+from germeval.formats.tables.cells import LabelReader, parsed
 from germeval.formats.tables.headings import (
     chosen_columns,
     columns_named,
@@ -106,7 +106,11 @@ def vector_width(cells: Iterable[Any]) -> int:
     vectors = set()
     for cell in cells:
         if cell not in ("", None):
-            if not (vector := as_list(cell)) or not all(v != "" and is_indicator(v) for v in vector):
+            if (
+                not (vector := parsed(cell))
+                or isinstance(vector, dict)
+                or not all(v != "" and is_indicator(v) for v in vector)
+            ):
                 return 0
             vectors.add(tuple(map(indicator_value, vector)))
     widths = set(map(len, vectors))

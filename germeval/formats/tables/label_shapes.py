@@ -7,7 +7,7 @@ from typing import Any
 
 from germeval.corpus import NoLabels
 from germeval.errors import InputError
-from germeval.formats.tables.cells import LabelReader, as_list
+from germeval.formats.tables.cells import LabelReader, parsed
 from germeval.formats.tables.headings import (
     indicator_value,
     name_key,
@@ -82,7 +82,7 @@ class Vectors(Indicators):
     def labels(self, cells: Cells, place: str) -> Labels:
         if not cells[0]:
             return ()
-        if len(vector := as_list(cells[0]) or []) != len(self.names):
+        if len(vector := parsed(cells[0]) or []) != len(self.names):
             raise InputError(
                 f"{place}: the rows above give labels as lists of {len(self.names)} zeros and ones, and this "
                 f"one has {cells[0]!r:.60}. Correct it, or give the labels by name."
@@ -171,4 +171,4 @@ def _extended(path: LabelPath, step: LabelPath) -> LabelPath:
 
 
 def is_plain(cell: object) -> bool:
-    return type(cell) is str and as_list(cell) is None
+    return type(cell) is str and parsed(cell) is None

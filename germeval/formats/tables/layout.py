@@ -166,10 +166,7 @@ class Layout:
             )
         else:
             for i in self.own_labels:
-                cell = cells[i]
-                document.labels += (
-                    self.labels.cell(cell) if type(cell) is str else self.labels.value(cell, place)
-                )
+                document.labels += self.labels.value(cells[i], place)
         listed = document.labels
         if self.main is not None and (mains := self.labels.value(cells[self.main], place)):
             self._take_main(document, mains, cells)
