@@ -71,14 +71,20 @@ def build_corpus(
     *,
     skip_unknown: bool = False,
     one_branch: bool = False,
+    scheme: str = "",
 ) -> Corpus:
-    """Merge repeated records, match the labels, and leave out what cannot be learned from."""
+    """Merge repeated records, match the labels, and leave out what cannot be learned from.
+
+    `scheme` is for documents that do not bring their own along, as those of a table.
+    """
     merged = merge_repeats(without_unchecked(documents))
     if taxonomy is None:
         taxonomy = infer_taxonomy(merged)
     taxonomy = with_new_labels(in_language_of(merged, taxonomy), merged)
     if len(schemes := {document.scheme for document in merged if document.labels} - {""}) == 1:
-        taxonomy = replace(taxonomy, scheme=schemes.pop())
+        scheme = schemes.pop()
+    if scheme:
+        taxonomy = replace(taxonomy, scheme=scheme)
     corpus = Corpus(merged, taxonomy, match_labels(merged, taxonomy, skip_unknown=skip_unknown))
     labelled = np.diff(corpus.catalogued.indptr) > 0
     filled = np.array([not document.is_empty for document in merged], bool)

@@ -55,19 +55,27 @@ def cv(
     check_paths([*files, *labels.files, *training.files], output)
     if forward and not shuffle:
         raise InputError("--forward and --no-shuffle are two ways to cut the folds. Choose one.")
-    if forward and output and output.suffix.lower() == ".xml":
+    if forward and output and output.suffix.lower() in (".xml", ".mrc"):
         raise InputError("--forward labels only the newer documents, and a feed holds all. Write a table.")
     from germeval.corpus import build_corpus
     from germeval.evaluation.cross_validation import cross_validate, forward_folds, random_folds
     from germeval.formats import check_answer_ids, check_output, write_predictions
     from germeval.reviewing.cutoff import PRECISIONS
+    from germeval.schemes import rules_for
 
     check_output(output, files)
     recipe, runner = training.load(reading), running.runner()
-    decision = deciding.decision_for(recipe)
+    decision = deciding.decision_for(recipe, reading)
     taxonomy = labels.taxonomy(reading)
     documents = list(reading.documents(files, taxonomy))
-    corpus = build_corpus(documents, taxonomy, skip_unknown=labels.skip_unknown, one_branch=labels.one_branch)
+    corpus = build_corpus(
+        documents,
+        taxonomy,
+        skip_unknown=labels.skip_unknown,
+        one_branch=labels.one_branch,
+        scheme=decision.scheme or "",
+    )
+    rules_for(corpus.taxonomy, decision.scheme)  # It refuses other labels now, and not after training.
     if output:
         check_answer_ids(output, documents)
     seed = recipe.seed if shuffle else None

@@ -41,7 +41,7 @@ def explain(
     from germeval.explanation.explain import explain_all
     from germeval.store import load_model
 
-    decision, model = deciding.decision(), load_model(model_file)
+    decision, model = deciding.decision(reading), load_model(model_file)
     decision.check(model.tuning)
     labels = [_label_id(text, model.taxonomy) for text in label] if label else None
     documents = reading.like(model).documents([file], model.taxonomy)

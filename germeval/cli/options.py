@@ -167,20 +167,16 @@ class Labels:
 
     def corpus(self, files: Sequence[Path], reading: Reading) -> "Corpus":
         from germeval.corpus import build_corpus
+        from germeval.schemes import scheme_key
 
         taxonomy = self.taxonomy(reading)
-        corpus = build_corpus(
+        return build_corpus(
             reading.documents(files, taxonomy),
             taxonomy,
             skip_unknown=self.skip_unknown,
             one_branch=self.one_branch,
+            scheme=scheme_key(reading.scheme),
         )
-        if not reading.scheme or corpus.taxonomy.scheme:
-            return corpus
-        # A feed's documents bring their scheme along, and a table's do not.
-        from germeval.formats.feeds.onix.subjects import Scheme
-
-        return replace(corpus, taxonomy=replace(corpus.taxonomy, scheme=Scheme.parse(reading.scheme).key))
 
 
 @dataclass(frozen=True)
@@ -234,16 +230,16 @@ class Deciding:
     ] = False
     beta: Annotated[float, Option(metavar="B", help="For pt-f1: above 1, recall counts for more.")] = 1.0
 
-    def decision(self) -> "Decision":
+    def decision(self, reading: Reading) -> "Decision":
         from germeval.decision import Decision
 
-        return Decision(**asdict(self))
+        return Decision(**asdict(self), scheme=reading.scheme)
 
-    def decision_for(self, recipe: "Recipe") -> "Decision":
+    def decision_for(self, recipe: "Recipe", reading: Reading) -> "Decision":
         """Refuses before training what the recipe's model would refuse after it."""
         from germeval.decision import Tuning
 
-        decision = self.decision()
+        decision = self.decision(reading)
         decision.check(Tuning(0, 0, calibrated=recipe.is_calibrated))
         return decision
 

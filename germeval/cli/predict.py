@@ -18,7 +18,7 @@ from germeval.cli.options import (
 )
 from germeval.cli.paths import check_paths
 from germeval.cli.results import describe_model
-from germeval.cli.schemes import CrosswalkFile, decision_under_scheme, load_crosswalk, warn_of_breaches
+from germeval.cli.schemes import CrosswalkFile, load_crosswalk, warn_of_breaches
 from germeval.cli.terminal import print_notice, shown_labelling
 
 
@@ -54,7 +54,7 @@ def predict(
     from germeval.store import load_model
 
     check_output(output, files)
-    decision, runner = decision_under_scheme(deciding, reading, files), running.runner()
+    decision, runner = deciding.decision(reading), running.runner()
     check_top(top, all_scores)
     model, used = load_model(model_file), FileChecksum.of(model_file)
     reading = reading.like(model)

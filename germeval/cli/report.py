@@ -36,7 +36,7 @@ def report(
     from germeval.report.page import write_report
     from germeval.store import load_model
 
-    decision, runner, model = deciding.decision(), running.runner(), load_model(model_file)
+    decision, runner, model = deciding.decision(reading), running.runner(), load_model(model_file)
     model = replace(model, taxonomy=model.taxonomy_in(reading.language))
     documents = reading.like(model).documents([file], model.taxonomy)
     gold = gold_corpus(documents, model.taxonomy, skip_unknown=skip_unknown)

@@ -20,7 +20,7 @@ from germeval.cli.options import (
     excluding,
 )
 from germeval.cli.paths import check_paths
-from germeval.cli.schemes import CrosswalkFile, decision_under_scheme, load_crosswalk
+from germeval.cli.schemes import CrosswalkFile, load_crosswalk
 from germeval.cli.terminal import print_json, shown_labelling
 from germeval.errors import InputError
 from germeval.wording import counted
@@ -106,7 +106,7 @@ def review(
     if (editing.checked or reading.all_checked) and not worked_on:
         raise InputError("--checked and --all-checked are about an editor's work. Add --corrections.")
     decision, runner, model = (
-        decision_under_scheme(deciding, reading, files),
+        deciding.decision(reading),
         running.runner(),
         load_model(model_file),
     )

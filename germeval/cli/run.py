@@ -70,12 +70,14 @@ def run(
     from germeval.formats import check_answer_ids, write_predictions
     from germeval.provenance import FileChecksum, checksums_of
     from germeval.report.plots import plot_sweep
+    from germeval.schemes import rules_for
     from germeval.store import save_model
     from germeval.training import train
 
     recipe, runner = training.load(reading), running.runner()
-    decision = deciding.decision_for(recipe)
+    decision = deciding.decision_for(recipe, reading)
     corpus = labels.corpus(train_files, reading)
+    rules_for(corpus.taxonomy, decision.scheme)  # It refuses other labels now, and not after training.
     test = list(reading.documents([test_file], corpus.taxonomy))
     if not test:
         raise InputError(f"{test_file}: there are no documents in it. Give --test the file to label.")

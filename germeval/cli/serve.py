@@ -14,7 +14,7 @@ from typer import Argument, Option
 
 from germeval.cli.options import Cores, Deciding, ExcludeFile, Reading
 from germeval.cli.paths import check_paths
-from germeval.cli.schemes import CrosswalkFile, decision_under_scheme
+from germeval.cli.schemes import CrosswalkFile
 from germeval.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -83,7 +83,7 @@ def serve(
     from germeval.service.server import allowed_name, links_for_colleagues, listen, local_link, run
 
     names = [allowed_name(allowed) for allowed in allowed_hosts or ()]
-    decision, runner = decision_under_scheme(deciding, reading), cores.runner()
+    decision, runner = deciding.decision(reading), cores.runner()
     with listen(host, port) as listener:
         projects = load_projects(
             model_files,

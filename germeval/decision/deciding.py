@@ -12,7 +12,7 @@ from germeval.decision.rules import RULES, RULES_ALONG_PATHS, RULES_FOR_MARGINS,
 from germeval.decision.tuning import Tuning
 from germeval.errors import InputError
 from germeval.matrices import LabelSets, Scores, keep_entries
-from germeval.schemes import OWN, SCHEMES, rules_for
+from germeval.schemes import OWN, rules_for, scheme_key
 from germeval.taxonomy import Taxonomy
 
 
@@ -36,8 +36,9 @@ class Decision:
         Lets the pt rules give no label.
     beta : float, default=1.0
         Makes pt-f1 aim at F-beta.
-    scheme : {"thema", "wgs", "bisac", "bic", "own"}, optional
-        Whose rules the labels obey: by default those of the model's scheme, and with "own" none.
+    scheme : str, optional
+        Whose rules the labels obey, as `ReadOptions` names it: by default those of the model's scheme.
+        Thema, WGS, BISAC and BIC have rules. Any other scheme, such as "own" or "gnd", has none.
     exclude : sequence of str, default=()
         Labels that are never given, ranked or explained, by id, name or path. Their descendants still are.
     """
@@ -57,8 +58,7 @@ class Decision:
         object.__setattr__(self, "exclude", tuple(map(str, self.exclude)))
         if self.rule not in RULES:
             raise InputError(f"Unknown decision rule {self.rule!r}. Choose one of {', '.join(RULES)}.")
-        if self.scheme not in (None, OWN.name, *SCHEMES):
-            raise InputError(f"Unknown `scheme` {self.scheme!r}. Choose {', '.join(SCHEMES)} or own.")
+        object.__setattr__(self, "scheme", scheme_key(self.scheme) or None)
         if self.threshold is not None and self.rule != "threshold":
             raise InputError(f"The rule {self.rule} takes no threshold. Leave out one of the two.")
         if self.threshold is not None and not isfinite(self.threshold):

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from germeval.corpus import describe_mismatch
 from germeval.errors import InputError
-from germeval.formats.feeds.marc.identifiers import Identifier, identify
 from germeval.formats.io.files import input_name, open_input, refuse_foreign
 from germeval.formats.io.text import read_lines
 from germeval.formats.tables.cells import LabelReader
+from germeval.schemes.identifiers import Identifier, identify
 from germeval.taxonomy import LabelPath, Taxonomy
 from germeval.wording import counted
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from germeval.errors import InputError
+from germeval.schemes.names import scheme_key
 from germeval.taxonomy import Taxonomy
 
 
@@ -68,6 +69,7 @@ class ReadOptions:
     remembered: Remembered = field(default_factory=Remembered)
 
     def __post_init__(self) -> None:
+        scheme_key(self.scheme)  # A mistyped one is refused before anything is read.
         if isinstance(self.levels, str):
             raise InputError('Give the levels as a list of columns, as in `levels=["Genre", "Subgenre"]`.')
         try:

@@ -6,6 +6,7 @@ import numpy as np
 
 from germeval.errors import InputError
 from germeval.schemes.base import QualifiedRules, Rules, Selection
+from germeval.schemes.names import scheme_key
 from germeval.schemes.thema import Thema
 from germeval.schemes.wgs import Wgs
 from germeval.taxonomy import Taxonomy
@@ -19,6 +20,7 @@ __all__ = [
     "holds_codes",
     "remembered_scheme",
     "rules_for",
+    "scheme_key",
     "scheme_of",
 ]
 
@@ -63,7 +65,7 @@ def scheme_of(taxonomy: Taxonomy) -> str:
 
 def rules_for(taxonomy: Taxonomy, scheme: str | None = None) -> Rules:
     """The rules of the named scheme, or else of the taxonomy's."""
-    rules = SCHEMES.get(scheme or scheme_of(taxonomy), OWN)
+    rules = SCHEMES.get(scheme_key(scheme) or scheme_of(taxonomy), OWN)
     if scheme and rules is not OWN and not holds_codes(taxonomy, rules):
         stranger = next(label for label in taxonomy.labels if not rules.is_code(label))
         raise InputError(

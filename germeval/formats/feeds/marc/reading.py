@@ -17,10 +17,11 @@ from germeval.formats.feeds.marc.iso2709 import parse_binary
 from germeval.formats.feeds.marc.marcxml import parse_xml
 from germeval.formats.feeds.marc.records import Entry
 from germeval.formats.feeds.marc.subjects import LABEL_TAGS, Matcher, Subject, own_label, read_subjects
-from germeval.formats.feeds.marc.vocabularies import Vocabulary, vocabulary_to_read
+from germeval.formats.feeds.marc.vocabularies import vocabulary_to_read
 from germeval.formats.feeds.records import FeedRecord, with_scheme
 from germeval.formats.io.text import peek_text
 from germeval.formats.options import ReadOptions
+from germeval.schemes.names import Vocabulary
 from germeval.wording import counted
 
 log = logging.getLogger(__name__)
@@ -43,7 +44,9 @@ def read_marc(stream: BufferedReader, name: str, options: ReadOptions) -> Iterat
 
     def is_label(subject: Subject, chosen: Vocabulary) -> bool:
         # One authority file may stand behind several codes, as the GND does behind gnd and gnd-content.
-        return chosen.includes(subject) or bool(matcher and not options.scheme and matcher.by_id(subject))
+        return chosen.includes(subject.vocabulary) or bool(
+            matcher and not options.scheme and matcher.by_id(subject)
+        )
 
     choose = partial(vocabulary_to_read, named=options.scheme, matcher=matcher, name=name)
     for document, subjects, vocabulary in with_scheme(records, choose):

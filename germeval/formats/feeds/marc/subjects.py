@@ -10,10 +10,10 @@ from pymarc import Field
 
 from germeval.documents import clean_text
 from germeval.formats.feeds.marc.fields import Fields, plain
-from germeval.formats.feeds.marc.identifiers import Identifier, identify, is_uri
+from germeval.schemes.identifiers import Identifier, identify, is_uri
+from germeval.schemes.names import LOCAL
 from germeval.taxonomy import Taxonomy
 
-LOCAL = "local"
 CLASS_TAGS = ("082", "084")
 LABEL_TAGS = ("650", "651", "655", "689", *CLASS_TAGS)
 NAME_TAGS = ("600", "610", "611", "630", "648")
@@ -35,11 +35,6 @@ class Subject(NamedTuple):
     subdivisions: str
     ids: tuple[str, ...]
     is_machine_made: bool
-
-
-def family(vocabulary: str) -> str:
-    """A language or an edition may follow the code, as in yso/fin."""
-    return vocabulary.partition("/")[0].lower()
 
 
 def read_subjects(fields: Fields) -> list[Subject]:

@@ -1,16 +1,15 @@
 """Which vocabulary the labels belong to: the one named, the taxonomy's, or one that the records use."""
 
 import logging
-import re
 from collections import Counter
 from collections.abc import Callable
-from typing import NamedTuple, Self
 
 from germeval.errors import InputError
-from germeval.formats.feeds.marc.identifiers import identify
-from germeval.formats.feeds.marc.subjects import LABEL_TAGS, LOCAL, Matcher, Subject, family
+from germeval.formats.feeds.marc.subjects import LABEL_TAGS, Matcher, Subject
 from germeval.formats.feeds.records import Survey
 from germeval.schemes import scheme_of
+from germeval.schemes.identifiers import identify
+from germeval.schemes.names import LOCAL, Vocabulary, family, remembered_vocabulary
 from germeval.taxonomy import Taxonomy
 
 log = logging.getLogger(__name__)
@@ -18,52 +17,8 @@ log = logging.getLogger(__name__)
 LEAST_SHARE, LEAST_KNOWN = 0.8, 5
 """Of a vocabulary's subjects in a file, those that must be labels for the labels to be written under it."""
 
-_TRADE_CODES = {"thema": "thema", "bisac": "bisacsh", "bic": "bicssc", "wgs": "wgs"}
-_TRADE_SCHEMES = {code: scheme for scheme, code in _TRADE_CODES.items()}
-_TAGS = {
-    "ddc": "082",
-    **dict.fromkeys(("bkl", "bcl", "rvk", "ykl", "sdnb", "ssgn", "msc", "kssb", *_TRADE_SCHEMES), "084"),
-    **dict.fromkeys(("gnd-content", "gnd-carrier", "lcgft", "gsafd", "slm"), "655"),
-}
-_USUAL_TAG = "650"
 _LANGUAGES = {"fi": "fin", "sv": "swe", "en": "eng"}
 """Those that follow the code of a Finnish vocabulary, as in yso/fin."""
-_SCHEME = re.compile(r"(?:own:)?(?:(084|65[015]):)?([^\s:()]+)")
-
-
-class Vocabulary(NamedTuple):
-    code: str
-    """As in $2."""
-    tag: str = ""
-    """The field that takes its subjects, where that is not the usual one."""
-
-    @classmethod
-    def parse(cls, text: str) -> Self:
-        if not (parts := _SCHEME.fullmatch(text.strip())):
-            raise InputError(
-                f"{text!r} is no MARC vocabulary. Give `scheme` as its code in $2, such as gnd or bkl, "
-                "or with the field to write, as in 084:rpb."
-            )
-        return cls({**_TRADE_CODES, "own": LOCAL}.get(parts[2], parts[2]), parts[1] or "")
-
-    @property
-    def field_tag(self) -> str:
-        return self.tag or _TAGS.get(family(self.code), _USUAL_TAG)
-
-    @property
-    def key(self) -> str:
-        """What a model remembers. To the book trade, all but its own schemes are proprietary."""
-        return _TRADE_SCHEMES.get(self.code) or ":".join(filter(None, ("own", self.tag, self.code)))
-
-    def in_language(self, language: str) -> Self:
-        """A code that states the language of its headings must state the one that they are written in."""
-        name, _, stated = self.code.partition("/")
-        if language in _LANGUAGES and (stated in _LANGUAGES.values() or self.code == "yso"):
-            return self._replace(code=f"{name}/{_LANGUAGES[language]}")
-        return self
-
-    def includes(self, subject: Subject) -> bool:
-        return subject.vocabulary == self.code or family(subject.vocabulary) == family(self.code)
 
 
 def vocabulary_to_read(
@@ -98,23 +53,29 @@ def vocabulary_to_write(
         chosen, by_ids = Vocabulary.parse(named), _authority(matcher.taxonomy)
         if by_ids and not family(chosen.code).startswith((by_ids, LOCAL)):
             raise InputError(f"The labels are concepts of {by_ids}, and not {named}. Leave out `scheme`.")
-        return chosen if chosen.tag or family(chosen.code) in _TAGS else _as_in_file(chosen, surveyed())
+        return chosen if chosen.known_tag else _as_in_file(chosen, surveyed())
     if known := _of_taxonomy(matcher.taxonomy):
-        return known.in_language(matcher.taxonomy.language)
+        return _in_language(known, matcher.taxonomy.language)
     survey = surveyed()
     fits = {each: _known(each, survey, matcher) for each in _present(survey)}
     fitting = [each for each, (n, share) in fits.items() if n >= LEAST_KNOWN and share >= LEAST_SHARE]
     if not fitting:
         return Vocabulary(LOCAL)
-    return _as_in_file(max(fitting, key=fits.__getitem__), survey).in_language(matcher.taxonomy.language)
+    return _in_language(_as_in_file(max(fitting, key=fits.__getitem__), survey), matcher.taxonomy.language)
 
 
 def _of_taxonomy(taxonomy: Taxonomy) -> Vocabulary | None:
     """The one that its labels were read under, or else the one that their ids show."""
-    scheme, authority = scheme_of(taxonomy), _authority(taxonomy)
-    if scheme in _TRADE_CODES or (scheme.startswith("own:") and _SCHEME.fullmatch(scheme)):
-        return Vocabulary.parse(scheme)
-    return Vocabulary(authority) if authority else None
+    authority = _authority(taxonomy)
+    return remembered_vocabulary(scheme_of(taxonomy)) or (Vocabulary(authority) if authority else None)
+
+
+def _in_language(vocabulary: Vocabulary, language: str) -> Vocabulary:
+    """A code that states the language of its headings must state the one that they are written in."""
+    name, _, stated = vocabulary.code.partition("/")
+    if language in _LANGUAGES and (stated in _LANGUAGES.values() or vocabulary.code == "yso"):
+        return vocabulary._replace(code=f"{name}/{_LANGUAGES[language]}")
+    return vocabulary
 
 
 def _authority(taxonomy: Taxonomy) -> str:
@@ -135,14 +96,14 @@ def _present(survey: Survey[Subject]) -> list[Vocabulary]:
 
 def _known(vocabulary: Vocabulary, survey: Survey[Subject], matcher: Matcher) -> tuple[int, float]:
     """How many of its different subjects are labels, and their share."""
-    subjects = {s.name: s for subjects in survey for s in subjects if vocabulary.includes(s)}
+    subjects = {s.name: s for subjects in survey for s in subjects if vocabulary.includes(s.vocabulary)}
     n_known = sum(bool(matcher.find(subject)) for subject in subjects.values())
     return n_known, n_known / len(subjects)
 
 
 def _as_in_file(vocabulary: Vocabulary, survey: Survey[Subject]) -> Vocabulary:
     """With the field that the records keep it in, if that is no guess of ours."""
-    tags = {s.tag for subjects in survey for s in subjects if vocabulary.includes(s)}
-    if vocabulary.tag or family(vocabulary.code) in _TAGS or tags not in ({"084"}, {"655"}):
+    tags = {s.tag for subjects in survey for s in subjects if vocabulary.includes(s.vocabulary)}
+    if vocabulary.known_tag or tags not in ({"084"}, {"655"}):
         return vocabulary
     return vocabulary._replace(tag=tags.pop())

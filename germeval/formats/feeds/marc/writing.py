@@ -12,19 +12,20 @@ from pymarc import Field, Indicators, Subfield
 
 from germeval.documents import Document, Prediction
 from germeval.formats.feeds.marc import subjects
-from germeval.formats.feeds.marc.identifiers import AUTHORITIES, identify, is_uri
 from germeval.formats.feeds.marc.iso2709 import MAX_RECORD, as_binary, binary_with_fields, has_room
 from germeval.formats.feeds.marc.marcxml import COLLECTION_END, COLLECTION_START, as_xml, xml_with_fields
 from germeval.formats.feeds.marc.reading import CatalogueRecord, is_xml, parse_records, read_records
 from germeval.formats.feeds.marc.records import position_for
-from germeval.formats.feeds.marc.subjects import BY_INDICATOR, CLASS_TAGS, LOCAL, Matcher, family, heading_of
-from germeval.formats.feeds.marc.vocabularies import Vocabulary, vocabulary_to_write
+from germeval.formats.feeds.marc.subjects import BY_INDICATOR, CLASS_TAGS, Matcher, heading_of
+from germeval.formats.feeds.marc.vocabularies import vocabulary_to_write
 from germeval.formats.feeds.markup import NOT_IN_XML
 from germeval.formats.feeds.writing import Change, FeedWriter, Labelled, out_of_step
 from germeval.formats.io.files import input_name, open_input
 from germeval.formats.options import ReadOptions
 from germeval.schemes import code_of
+from germeval.schemes.identifiers import AUTHORITIES, identify, is_uri
 from germeval.schemes.labels import rank_prediction
+from germeval.schemes.names import LOCAL, Vocabulary, family
 from germeval.taxonomy import Taxonomy
 from germeval.wording import counted
 
@@ -80,7 +81,7 @@ class MarcWriter(FeedWriter[CatalogueRecord, Field]):
         log.info(
             "Added %s to %s. The labels are written as %s, in field %s.%s",
             *(counted(n_added // 2, "subject"), counted(n_records, "record")),
-            *(self.vocabulary.code, self.vocabulary.field_tag),
+            *(self.vocabulary.code, self.vocabulary.known_tag or "650"),
             " `scheme` names another vocabulary." if self.vocabulary.code == LOCAL else "",
         )
 
@@ -107,7 +108,9 @@ class MarcWriter(FeedWriter[CatalogueRecord, Field]):
         known = {
             label
             for subject in record.all_subjects
-            for label in (matcher.find(subject) if vocabulary.includes(subject) else matcher.by_id(subject))
+            for label in (
+                matcher.find(subject) if vocabulary.includes(subject.vocabulary) else matcher.by_id(subject)
+            )
         }
         covered = known | taxonomy.ancestors(*known)
         for label in rank_prediction(prediction, taxonomy, with_doubted=False)[0]:
@@ -115,24 +118,24 @@ class MarcWriter(FeedWriter[CatalogueRecord, Field]):
                 yield self._field(label), taxonomy.labels[label]
         for scheme, codes in prediction.codes.items():
             trade = Vocabulary.parse(scheme)
-            present = {subject.name for subject in record.all_subjects if trade.includes(subject)}
+            present = {subject.name for subject in record.all_subjects if trade.includes(subject.vocabulary)}
             yield from ((_subject_field(trade, code, []), "") for code in codes if code not in present)
 
     def _label_field(self, label: int) -> Field:
         vocabulary, id, name = self.vocabulary, self._taxonomy.labels[label], self._taxonomy.names[label]
-        heading = code_of(self._taxonomy, label) if vocabulary.field_tag in CLASS_TAGS else name
+        heading = code_of(self._taxonomy, label) if vocabulary.known_tag in CLASS_TAGS else name
         identifier = identify(id)
         if identifier.authority:
             ids = [id if is_uri(id) else identifier.uri]
             if identifier.authority == "gnd":  # German systems link by the control number.
                 ids.insert(0, AUTHORITIES["gnd"].organisation + identifier.number)
             if heading == id:
-                heading = identifier.number if vocabulary.field_tag in CLASS_TAGS else ""
+                heading = identifier.number if vocabulary.known_tag in CLASS_TAGS else ""
         elif is_uri(id):
             ids = [id]
         else:
             # A name need not be unique, nor outlast being read again without its punctuation.
-            is_enough = heading_of(vocabulary.field_tag, heading) == id
+            is_enough = heading_of(vocabulary.known_tag, heading) == id
             ids = [] if is_enough else [f"({vocabulary.code}){id}"]
         return _subject_field(vocabulary, heading, ids)
 
@@ -150,7 +153,7 @@ class MarcWriter(FeedWriter[CatalogueRecord, Field]):
 
 
 def _subject_field(vocabulary: Vocabulary, heading: str, ids: list[str]) -> Field:
-    tag, source = vocabulary.field_tag, vocabulary.code
+    tag, source = vocabulary.known_tag or "650", vocabulary.code
     if tag == "082":
         indicators, source = "04", ""  # The full edition, and not assigned by the Library of Congress.
     elif tag == "084":

@@ -8,12 +8,12 @@ from typing import NamedTuple, TypeAlias
 from germeval.formats.feeds.markup import NOT_IN_XML, Markup
 from germeval.formats.feeds.onix.subjects import (
     MAIN_ELEMENTS_2_1,
-    QUALIFIERS,
     SUBJECT_ELEMENTS,
     FeedProduct,
     Subject,
 )
 from germeval.formats.feeds.onix.tags import reference_name, short_tag
+from germeval.schemes.names import QUALIFIERS
 
 # The children of a 2.1 product, and of a DescriptiveDetail, from the subjects on, in the schemas' order.
 _ORDER_2_1 = """

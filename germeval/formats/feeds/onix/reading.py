@@ -10,7 +10,7 @@ from germeval.errors import InputError
 from germeval.formats.feeds.onix.fields import identity, product_form, read_fields
 from germeval.formats.feeds.onix.records import Record, parse_records
 from germeval.formats.feeds.onix.schemes import scheme_to_read, subject_labels
-from germeval.formats.feeds.onix.subjects import FeedProduct, Scheme, Subject, by_scheme, read_subjects
+from germeval.formats.feeds.onix.subjects import FeedProduct, Subject, by_scheme, read_subjects
 from germeval.formats.feeds.onix.tags import first
 from germeval.formats.feeds.records import with_scheme
 from germeval.formats.options import ReadOptions
@@ -22,8 +22,6 @@ log = logging.getLogger(__name__)
 
 def read_onix(stream: BufferedReader, name: str, options: ReadOptions) -> Iterator[Document]:
     """One document for each product that is not a deletion notice, labelled from one subject scheme."""
-    if options.scheme:
-        Scheme.parse(options.scheme)  # A mistyped one is refused even where there are no subjects.
     labels = LabelReader(options.taxonomy)
     choose = partial(scheme_to_read, named=options.scheme, taxonomy=options.taxonomy, name=name)
     for document, subjects, scheme in with_scheme(read_products(stream, name), choose):

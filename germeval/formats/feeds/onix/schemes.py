@@ -5,15 +5,16 @@ from collections import Counter
 from collections.abc import Sequence
 
 from germeval.errors import InputError
-from germeval.formats.feeds.onix.subjects import BIC, BISAC, NAMES, OWN, THEMA, Scheme, Subject
+from germeval.formats.feeds.onix.subjects import Subject
 from germeval.formats.feeds.records import Survey
 from germeval.formats.tables.cells import LabelReader
 from germeval.schemes import SCHEMES, code_of, holds_codes, remembered_scheme, rules_for, scheme_of
+from germeval.schemes.names import BIC, BISAC, NAMES, PROPRIETARY, THEMA, Scheme
 from germeval.taxonomy import LabelPath, Taxonomy
 
 log = logging.getLogger(__name__)
 
-DEFAULT_SCHEME = Scheme(OWN, "germeval")
+DEFAULT_SCHEME = Scheme(PROPRIETARY, "germeval")
 KEYWORDS = {"20", "B2"}
 MOST_COMPARED = 20
 """Schemes of one feed that are compared with the taxonomy."""
@@ -21,12 +22,14 @@ MOST_COMPARED = 20
 
 def subject_code(taxonomy: Taxonomy, label: int, scheme: Scheme) -> str:
     """An own scheme gets the id, which is unique."""
-    return taxonomy.labels[label] if scheme.identifier == OWN else code_of(taxonomy, label)
+    return taxonomy.labels[label] if scheme.identifier == PROPRIETARY else code_of(taxonomy, label)
 
 
 def subject_labels(subject: Subject, labels: LabelReader) -> tuple[LabelPath, ...]:
     """The code, unless the heading is all there is, or all that the taxonomy knows of an own subject."""
-    headings = labels.cell(subject.heading) if not subject.code or subject.scheme.identifier == OWN else ()
+    headings = (
+        labels.cell(subject.heading) if not subject.code or subject.scheme.identifier == PROPRIETARY else ()
+    )
     if not subject.code:
         return headings
     code, taxonomy = labels.label(subject.code), labels.taxonomy
@@ -43,7 +46,7 @@ def scheme_to_read(
         return None
     if named:
         scheme = Scheme.parse(named)
-        if scheme == Scheme(OWN) and (own := _own(present)):
+        if scheme == Scheme(PROPRIETARY) and (own := _own(present)):
             scheme = (_best_known(own, surveyed, taxonomy) if taxonomy else None) or own[0]
     elif taxonomy is not None and (known := _recognised(taxonomy, present, surveyed)):
         scheme = known
@@ -66,7 +69,7 @@ def scheme_to_write(surveyed: Survey[Subject], named: str | None, taxonomy: Taxo
             )
         return scheme or DEFAULT_SCHEME
     scheme = Scheme.parse(named)
-    if scheme == Scheme(OWN):
+    if scheme == Scheme(PROPRIETARY):
         return _own_scheme(taxonomy, present, surveyed)
     rules_for(taxonomy, scheme.key)  # It refuses labels that are no codes of the scheme.
     return scheme
@@ -80,11 +83,11 @@ def _present(surveyed: Survey[Subject]) -> list[Scheme]:
         (scheme for scheme in uses if scheme.identifier not in KEYWORDS),
         key=lambda s: (s.identifier not in ranks, -uses[s], ranks.get(s.identifier, 0), s),
     )
-    return [s for s in schemes if s != Scheme(OWN) or len(_own(schemes)) == 1]
+    return [s for s in schemes if s != Scheme(PROPRIETARY) or len(_own(schemes)) == 1]
 
 
 def _own(schemes: Sequence[Scheme]) -> list[Scheme]:
-    return [scheme for scheme in schemes if scheme.identifier == OWN]
+    return [scheme for scheme in schemes if scheme.identifier == PROPRIETARY]
 
 
 def _recognised(taxonomy: Taxonomy, present: Sequence[Scheme], surveyed: Survey[Subject]) -> Scheme | None:
@@ -94,7 +97,7 @@ def _recognised(taxonomy: Taxonomy, present: Sequence[Scheme], surveyed: Survey[
     tops = (code_of(taxonomy, label) for label in range(taxonomy.n_top))
     if key and (remembered_scheme(taxonomy) or all(len(code) == 1 for code in tops)):
         scheme = Scheme.parse(key)
-        return _own_scheme(taxonomy, present, surveyed) if scheme.identifier == OWN else scheme
+        return _own_scheme(taxonomy, present, surveyed) if scheme.identifier == PROPRIETARY else scheme
     schemes = [s for s in present if s.key not in SCHEMES or holds_codes(taxonomy, SCHEMES[s.key])]
     if (key or _all_fit(taxonomy, THEMA)) and _known_share(Scheme(BIC), surveyed, taxonomy) < 0.9:
         # Thema grew out of BIC, so many codes of one are codes of the other.
@@ -106,7 +109,9 @@ def _recognised(taxonomy: Taxonomy, present: Sequence[Scheme], surveyed: Survey[
 def _own_scheme(taxonomy: Taxonomy, present: Sequence[Scheme], surveyed: Survey[Subject]) -> Scheme:
     """The feed's own scheme for these labels, or else the one that they were read under."""
     name = scheme_of(taxonomy).partition(":")[2]
-    return _best_known(_own(present), surveyed, taxonomy) or (Scheme(OWN, name) if name else DEFAULT_SCHEME)
+    return _best_known(_own(present), surveyed, taxonomy) or (
+        Scheme(PROPRIETARY, name) if name else DEFAULT_SCHEME
+    )
 
 
 def _best_known(schemes: Sequence[Scheme], surveyed: Survey[Subject], taxonomy: Taxonomy) -> Scheme | None:
@@ -118,7 +123,9 @@ def _known_share(scheme: Scheme, surveyed: Survey[Subject], taxonomy: Taxonomy) 
     """The share of the records with subjects of this scheme that have one in the taxonomy."""
     labels, known = LabelReader(taxonomy), []
     for subjects in surveyed:
-        own = [s for s in subjects if scheme.includes(s.scheme) and (s.code or scheme.identifier == OWN)]
+        own = [
+            s for s in subjects if scheme.includes(s.scheme) and (s.code or scheme.identifier == PROPRIETARY)
+        ]
         if own:
             known.append(any(taxonomy.find(path) for s in own for path in subject_labels(s, labels)))
     return sum(known) / max(len(known), 1)

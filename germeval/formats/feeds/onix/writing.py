@@ -10,12 +10,13 @@ from germeval.documents import Document, Prediction
 from germeval.formats.feeds.onix.markup import with_subjects
 from germeval.formats.feeds.onix.reading import read_products
 from germeval.formats.feeds.onix.schemes import scheme_to_write, subject_code, subject_labels
-from germeval.formats.feeds.onix.subjects import OWN, WGS, FeedProduct, Scheme, Subject
+from germeval.formats.feeds.onix.subjects import FeedProduct, Subject
 from germeval.formats.feeds.writing import Change, FeedWriter
 from germeval.formats.options import ReadOptions
 from germeval.formats.tables.cells import LabelReader
 from germeval.schemes import SCHEMES, Selection, code_of
 from germeval.schemes.labels import rank_prediction, select_codes
+from germeval.schemes.names import PROPRIETARY, WGS, Scheme
 from germeval.taxonomy import Taxonomy
 from germeval.wording import counted
 
@@ -110,7 +111,7 @@ class OnixWriter(FeedWriter[FeedProduct, Subject]):
     def _label_subject(self, label: int, is_main: bool) -> Subject:
         code, name = subject_code(self._taxonomy, label, self.scheme), self._taxonomy.names[label]
         return Subject(
-            self.scheme, code, name if self.scheme.identifier == OWN or name != code else "", is_main
+            self.scheme, code, name if self.scheme.identifier == PROPRIETARY or name != code else "", is_main
         )
 
 
