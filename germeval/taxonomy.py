@@ -7,16 +7,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
 from itertools import chain, zip_longest
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
 from germeval.errors import InputError
 from germeval.matrices import LabelSets, Probabilities, keep_entries, label_sets, values_at, with_values
-
-if TYPE_CHECKING:
-    import networkx as nx
 
 MAX_LABELS = 1_000_000
 MAX_LEVELS = 64
@@ -91,26 +89,16 @@ class Taxonomy:
         notes: Mapping[str, str] | None = None,
     ) -> Self:
         """Build from (parent, child) pairs, and `labels` that may stand in no pair."""
-        import networkx as nx  # Slow to import, and a loaded model does not need it.
-
-        edges = list(edges)
-        nodes = set(labels).union(chain.from_iterable(edges))
-        check_size(len(nodes))
-        graph = nx.DiGraph()
-        graph.add_nodes_from(nodes)
-        graph.add_edges_from(edges)
-        try:
-            levels = [sorted(level) for level in nx.topological_generations(graph)]
-        except nx.NetworkXUnfeasible:
-            raise InputError(
-                f"The taxonomy has a cycle: {_cycle(graph)}. Remove one of these links."
-            ) from None
-        _check_depth(len(levels))
-        index = {label: i for i, label in enumerate(label for level in levels for label in level)}
+        parents: dict[str, list[str]] = {label: [] for label in labels}
+        for parent, child in dict.fromkeys(edges):
+            parents.setdefault(parent, [])
+            parents.setdefault(child, []).append(parent)
+        check_size(len(parents))
+        index = {label: i for i, label in enumerate(chain.from_iterable(_levels(parents)))}
         return cls(
             labels=tuple(index),
             names=tuple((names or {}).get(label, label) for label in index),
-            parents=tuple(tuple(sorted(index[p] for p in graph.predecessors(label))) for label in index),
+            parents=tuple(tuple(sorted(index[p] for p in parents[label])) for label in index),
             notations=tuple(notations.get(label, "") for label in index) if notations else (),
             aliases=tuple(sorted({(spelling, index[label]) for spelling, label in aliases})),
             synonyms=tuple(sorted({(name, index[label]) for name, label in synonyms})),
@@ -298,13 +286,19 @@ def _check_depth(n_levels: int) -> None:
         raise InputError(f"The taxonomy has {n_levels:,} levels; the limit is {MAX_LEVELS}. Merge some.")
 
 
-def _cycle(graph: "nx.DiGraph") -> str:
-    """One cycle, the same in every run. `find_cycle` alone is quadratic when it starts outside one."""
-    import networkx as nx
-
-    knots = (min(knot) for knot in nx.strongly_connected_components(graph) if len(knot) > 1)
-    start = min(chain(knots, nx.nodes_with_selfloops(graph)))
-    routes = nx.single_source_shortest_path_length(graph, start)
-    last = min((routes[parent], parent) for parent in graph.predecessors(start) if parent in routes)[1]
-    cycle = [*nx.shortest_path(graph, start, last), start]
-    return PATH_SEPARATOR.join(cycle if len(cycle) <= MAX_LEVELS else [*cycle[:8], "…", *cycle[-8:]])
+def _levels(parents: Mapping[str, list[str]]) -> list[list[str]]:
+    sorter = TopologicalSorter(parents)
+    try:
+        sorter.prepare()
+    except CycleError as error:
+        cycle = error.args[1][1:]
+        start = cycle.index(min(cycle))
+        cycle = cycle[start:] + cycle[: start + 1]
+        shown = PATH_SEPARATOR.join(cycle if len(cycle) <= MAX_LEVELS else [*cycle[:8], "…", *cycle[-8:]])
+        raise InputError(f"The taxonomy has a cycle: {shown}. Remove one of these links.") from None
+    levels = []
+    while level := sorter.get_ready():
+        levels.append(sorted(level))
+        sorter.done(*level)
+    _check_depth(len(levels))
+    return levels

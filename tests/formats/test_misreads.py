@@ -60,6 +60,8 @@ def test_a_doubtful_reading_stops_until_a_parameter_settles_it(read, content, me
         (b"\x89PNG\r\n\x1a\n", "a picture"),
         (b"\xff\xd8\xff\xe0", "a picture"),
         (b"%PDF-1.4", "a PDF"),
+        ("000000794 LDR   L 00000nam^^2200000^a^4500\n000000794 24510 L $$aHeat\n", "Aleph sequential"),
+        ('{"leader": "00000nam a2200000 a 4500", "fields": [{"001": "7"}]}', "MARC-in-JSON"),
         (b"PAR1\x15\x04 and no more", "Parquet file is damaged"),
         (gzip.compress(b"\n" * 10), "nothing but empty lines"),
         (gzip.compress(b"\n" * 10_000_000), "empty lines"),
@@ -69,7 +71,7 @@ def test_a_doubtful_reading_stops_until_a_parameter_settles_it(read, content, me
         ('{"text": "x", "labels": [1, 0, 0]}\n' * 200 + '{"text": "x", "labels": [1]}', "line 201"),
         ('id\ttitle\n1\t"A ""B"""\n' + "2\tC\n" * 1000 + '3\t"D\n4\tE"\n', "line 1003: .*swallow"),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_what_cannot_be_read_is_called_what_it_is(read, content, message):
     with pytest.raises(InputError, match=message):

@@ -26,9 +26,14 @@ MAX_RECORD_BYTES = 6 * MAX_TEXT + 100_000  # An escape such as \u00e4 takes six 
 BLOCK = 1 << 18
 
 _AS_TEXT = "Save its text in a table or as JSON Lines."
+_AS_MARC = "Save it as .mrc or MARCXML."
 _FOREIGN = {
     rb"\xd0\xcf\x11\xe0": "this workbook is an old .xls or has a password. Save it as plain .xlsx.",
-    rb"(\xef\xbb\xbf)?=LDR  ": "this is MARC as mnemonic text. Save it as .mrc or MARCXML.",
+    rb"(\xef\xbb\xbf)?=LDR  ": f"this is MARC as mnemonic text. {_AS_MARC}",
+    rb"(\xef\xbb\xbf)?\d{9} (FMT|LDR|0\d\d)   L ": f"this is Aleph sequential MARC. {_AS_MARC}",
+    rb'.{,200}"leader"\s*:\s*".{24}"\s*,\s*"fields"|[\s\[{]+"fields"\s*:\s*\[\s*\{\s*"00\d"': (
+        f"this is MARC-in-JSON. {_AS_MARC}"
+    ),
     rb"%PDF-": f"a PDF cannot be read. {_AS_TEXT}",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0\0\0\0|....ftyp(hei|avif)": (
         f"a picture cannot be read. {_AS_TEXT}"

@@ -3,8 +3,8 @@
 import codecs
 import io
 import logging
-import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import chain
 from typing import IO
@@ -16,7 +16,7 @@ from germeval.formats.tables.misreads import check_mixed_encodings
 
 log = logging.getLogger(__name__)
 
-MAX_BLANK_LINES = 50_000
+MAX_BLANK_LINES = 500_000
 
 # What spreadsheets and editors save. Rarer encodings would be mistaken for these in short files.
 # Without the two of ISO 8859, chardet takes English with a few accents for cp850.
@@ -26,17 +26,6 @@ _ENCODINGS = (
     *("cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"),
     *("cp874", "koi8-r", "cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949"),
 )
-
-
-def detect_encoding(data: bytes) -> str | None:
-    """None if the bytes are no text."""
-    import chardet  # Slow to import, and ONIX and workbooks do without it.
-
-    # It weighs only the start of what it is given, so that must not be plain ASCII.
-    telling = re.search(rb"[\x80-\xff]", data)
-    sample = data[max((telling.start() if telling else 0) - 100, 0) & ~3 :]
-    found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False, prefer_superset=True)
-    return found["encoding"]
 
 
 class Decoder:
@@ -74,12 +63,17 @@ class Decoder:
         return text
 
     def _settle(self, data: bytes) -> None:
-        self.encoding = detect_encoding(data)
-        if self.encoding is None:
+        import chardet  # Slow to import, and ONIX and workbooks do without it.
+
+        # It weighs only the start of what it is given, so that must not be plain ASCII.
+        start = len(data) - len(data.lstrip(bytes(range(128))))
+        sample = data[max(start - 100, 0) & ~3 :]
+        found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False, prefer_superset=True)
+        if (encoding := found["encoding"]) is None:
             raise self._no_text()
-        self._decoder = codecs.getincrementaldecoder(self.encoding)()
-        if not self.encoding.startswith("utf-8"):
-            log.info("%s: read as %s. If that is wrong, pass `encoding`.", self.name, self.encoding)
+        self.encoding, self._decoder = encoding, codecs.getincrementaldecoder(encoding)()
+        if not encoding.startswith("utf-8"):
+            log.info("%s: read as %s. If that is wrong, pass `encoding`.", self.name, encoding)
 
     def _no_text(self) -> InputError:
         return InputError(
@@ -99,8 +93,9 @@ class Decoder:
 def read_text(stream: IO[bytes], name: str, encoding: str | None = None) -> str:
     """A taxonomy or a like file. One flag serves these and the documents, so UTF-8 stays UTF-8 here."""
     data = stream.read()
-    if encoding and (detect_encoding(data) or "").startswith("utf-8"):
-        encoding = None
+    with suppress(UnicodeError):
+        if b"\0" not in data:
+            return data.decode("utf-8-sig")
     return Decoder(name, encoding).decode(data, is_last=True)
 
 
@@ -115,16 +110,17 @@ def read_blocks(
     stream: IO[bytes], name: str, encoding: str | None = None, ends: tuple[str, ...] = ("\n", "\r")
 ) -> Iterator[str]:
     """The text in pieces that end in one of `ends`."""
-    rest = ""
+    rest, n_blank = "", 0
     for block in Decoder(name, encoding).blocks(stream):
-        if block.isspace() and max(block.count("\n"), block.count("\r")) > MAX_BLANK_LINES:
-            raise InputError(f"{name}: it has a run of {MAX_BLANK_LINES:,} empty lines. Remove them.")
+        n_blank = n_blank + max(block.count("\n"), block.count("\r")) if block.isspace() else 0
+        if n_blank > MAX_BLANK_LINES:
+            raise InputError(f"{name}: it has over {MAX_BLANK_LINES:,} empty lines in a row. Remove them.")
         # A carriage return at the very end may be half of a CRLF.
         stop = len(block) - block.endswith("\r")
         found = ((block.rfind(end, 0, stop), len(end)) for end in ends)
         if cut := next((at + length for at, length in found if at >= 0), 0):
             yield rest + block[:cut]
-            rest = ""
+            rest, n_blank = "", 0
         if len(rest := rest + block[cut:]) > MAX_RECORD_BYTES:
             raise too_long(name)
     if rest:
