@@ -142,7 +142,7 @@ def test_two_sheets_in_which_rows_lack_an_isbn_train_together(
 def test_two_rows_with_one_isbn_share_a_verdict(page, desk, sheet, tmp_path):
     rows = ([ISBN, "Watt", CRIME, genre] for genre in ("Garten", "Kochen"))
     open_file(page, desk, sheet("list.csv", ["ISBN", "Titel", "Klappentext", "Genre"], *rows))
-    expect(page.locator("#book-notes")).to_contain_text("stands in the file 2 times")
+    expect(page.locator("#book-notes")).to_contain_text("appears in the file 2 times")
     assert chosen(page) == ["Garten", "Kochen"]
     file_under(page, "backen")
     for part, n in [("all", 2), ("checked", 1), ("file", 2)]:
@@ -164,6 +164,7 @@ def test_a_main_subject_and_a_new_label_reach_the_workbook_and_review(
     source = sheet("list.xlsx", ["ISBN", "Titel", "Klappentext", "Preis"], [ISBN, "Watt", CRIME, 12.5])
     open_file(page, desk, source)
     add_label(page, "Cosy Crime")
+    expect(page.locator("#matches .new")).to_be_visible()
     assert chosen(page) == ["Regionalkrimi"]
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")

@@ -244,6 +244,16 @@ def test_both_views_fit_a_phone_and_name_their_controls(page, open_file, new_boo
         assert controls and all(node["name"]["value"] for node in controls)
 
 
+def test_the_first_undo_takes_back_a_change_that_was_confirmed(page, open_file):
+    open_file([{"title": f"Watt {n}", "body": CRIME} for n in range(2)], precision="1")
+    title, suggested = page.inner_text("#book-title"), chosen(page)
+    add_label(page, "backen")
+    page.keyboard.press("Enter")
+    page.keyboard.press("u")
+    assert (page.inner_text("#book-title"), chosen(page)) == (title, suggested)
+    expect(page.locator("#progress-text")).to_have_text("0 of 2 checked")
+
+
 def test_the_openapi_page_lists_both_apis(page, service):
     page.goto(f"{service.url}docs")
     for path in ("/v1/projects/{project_id}/suggest", "/api/projects/{project_id}/explain"):

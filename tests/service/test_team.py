@@ -69,6 +69,9 @@ def test_two_editors_lose_no_verdict_when_the_service_is_killed(
         for editor in (page, colleague):
             expect(editor.locator("#progress-text")).to_have_text("10 of 60 checked")
             expect(editor.get_by_role("alert")).to_be_hidden()
+        expect(page.locator("#notice")).to_contain_text("The model has changed")
+        for editor in (page, colleague):
+            editor.keyboard.press("k")
             expect(editor.locator("#book-evidence")).to_contain_text("The margin")
         lines = map(json.loads, second.get(f"{API}/lists/1/file").text.splitlines())
         assert sorted(line["id"] for line in lines if line["decided_by"] == "editor") == sorted(confirmed)
@@ -114,9 +117,23 @@ def test_stored_work_needs_the_token_where_others_can_reach_it(page, serving, mo
         page.get_by_label("Token").fill("wrong")
         page.keyboard.press("Enter")
         expect(page.locator("#wrong-token")).to_be_visible()
+        page.get_by_label("Token").fill(f"http://books.example/?token={service.token}#file")
+        page.keyboard.press("Enter")
+        expect(page.locator("#shelf")).to_be_visible()
+        page.evaluate("localStorage.clear()")
         page.goto(f"{service.url}?token={service.token}#file")
         open_file(page, service, jsonl("list.jsonl", [{"body": CRIME}]))
         assert service.token not in page.url
+
+        page.goto(f"{service.url}docs")
+        page.get_by_role("button", name="Authorize", exact=True).click()
+        page.fill(".auth-container input", service.token)
+        page.click(".auth-container button.authorize")
+        page.click(".auth-container button.btn-done")
+        page.click('.opblock-get [data-path="/api/projects/{project_id}/lists"]')
+        page.get_by_text("Try it out").click()
+        page.get_by_role("button", name="Execute").click()
+        expect(page.locator(".live-responses-table")).to_contain_text("list.jsonl")
 
 
 def test_behind_a_proxy_the_token_can_be_turned_off(serving, models):

@@ -26,6 +26,7 @@ async function send(path, options = {}) {
 
 const request = async (path, options) => (await send(path, options)).json();
 const pathOf = (project, action) => `/${encodeURIComponent(project.id)}/${action}`;
+const queryOf = (values) => new URLSearchParams(Object.entries(values).filter(([, value]) => value));
 /** For what the page repeats by itself, and must not wait for without end. */
 const briefly = () => ({ signal: AbortSignal.timeout(PATIENCE_MS) });
 
@@ -37,7 +38,7 @@ function post(project, action, content, options) {
 async function postFile(project, action, file, settings) {
   const body = file.size > MAX_BODY ? await new Response(file.stream().pipeThrough(new CompressionStream("gzip"))).blob() : file;
   if (body.size > MAX_BODY) throw new Error(t("The file is too large. Split it into lists of at most 20,000 titles."));
-  const query = new URLSearchParams({ name: file.name, ...settings });
+  const query = queryOf({ name: file.name, ...settings });
   return request(`${pathOf(project, action)}?${query}`, { method: "POST", body });
 }
 
@@ -46,6 +47,7 @@ const readBy = (project, fields) => Object.fromEntries(project.fields.map((name)
 
 export const listProjects = () => request("", briefly());
 export const listLabels = (project) => request(pathOf(project, "taxonomy"));
+export const searchLabels = (project, query) => request(pathOf(project, `labels?${queryOf({ query })}`), briefly());
 
 export async function predict(project, fields) {
   return (await post(project, "predict", { documents: [readBy(project, fields)] })).predictions[0];
@@ -64,9 +66,9 @@ export async function codesOf(project, labelSets) {
 export const explain = (project, fields, label) => post(project, "explain", { document: readBy(project, fields), labels: [label] });
 
 export const listLists = (project) => request(pathOf(project, "lists"), briefly());
-export const addList = (project, file, precision, columns) => postFile(project, "lists", file, { precision, columns: JSON.stringify(columns) });
-export const listColumns = (project, file) => postFile(project, "columns", file);
-export const chooseColumns = (project, id, columns) => post(project, `lists/${id}/columns`, { columns }, { method: "PUT" });
+export const addList = (project, file, precision, { columns, sheet }) => postFile(project, "lists", file, { precision, sheet, columns: JSON.stringify(columns) });
+export const listColumns = (project, file, { sheet }) => postFile(project, "columns", file, { sheet });
+export const chooseColumns = (project, id, settings) => post(project, `lists/${id}/columns`, settings, { method: "PUT" });
 export const openList = (project, id) => request(pathOf(project, `lists/${id}`));
 export const removeList = (project, id) => send(pathOf(project, `lists/${id}`), { method: "DELETE" });
 export const fetchFile = (project, id, suffix) => send(pathOf(project, `lists/${id}/file${suffix ? `?suffix=${suffix}` : ""}`));

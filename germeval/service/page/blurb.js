@@ -60,10 +60,12 @@ export function refreshBlurbView() {
 }
 
 export function showBlurbView(shown) {
+  const hasSameFields = shown && String(shown.fields) === String(project?.fields);
   project = shown;
   evidence.clear("");
   startWaiting();
   if (!project) return;
+  if (hasSameFields) return void label(); // She may be typing.
   const before = inThisTab.get("blurb") ?? {};
   const inputs = project.fields
     .filter((name) => name !== "body")

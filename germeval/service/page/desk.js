@@ -4,17 +4,19 @@ import { showCodes } from "./codes.js";
 import { announce, byId, element, fill, report, showProblem } from "./dom.js";
 import { downloadFile, downloadRecords } from "./download.js";
 import { Evidence } from "./evidence.js";
+import { setUpKeys } from "./keys.js";
 import { moment, t } from "./language.js";
 import { markWords } from "./marks.js";
 import { forEditors } from "./messages.js";
-import { drawQueue, titleOf } from "./queue.js";
+import { askForNewLabel } from "./new_label.js";
+import { clearTitleSearch, drawQueue, titleOf } from "./queue.js";
 import { setUpSearch } from "./search.js";
 import { inThisTab } from "./storage.js";
 
-const DOUBLE_TAP_MS = 300;
-
 const evidence = new Evidence(byId("book-evidence"), { onWords: drawText, onToggle: toggle });
-let work, current, latestCodes, confirmClick;
+let work, current, latestCodes;
+/** The same list with newer suggestions. It waits until she leaves the open title. */
+let renewed;
 
 const taxonomy = () => work.project.taxonomy;
 const focusTitle = () => byId("book-title").focus({ preventScroll: true });
@@ -37,7 +39,7 @@ function notes() {
   const n = work.byKey.get(work.keys[current]).length;
   const namesakes = work.byIsbn.get(work.documents[current].fields.isbn) ?? [];
   return [
-    n > 1 && t("This title stands in the file {n} times. Your labels count for each of these rows.", { n }),
+    n > 1 && t("This title appears in the file {n} times. Your labels apply to each of these rows.", { n }),
     namesakes.length > n && t("Another title in the file has the same ISBN, and is checked separately."),
     work.isBusy(current) && t("Another editor has this title open."),
   ].filter(Boolean);
@@ -73,9 +75,9 @@ function drawLabels() {
   fill(byId("book-notes"), notes().map((note) => element("li", {}, note)));
   evidence.showChosen(labels);
   drawCodes().catch(report);
-  const left = work.queue.length - work.countChecked(work.queue);
+  const left = work.countLeft();
   const done = work.queue.length - left + work.countChecked(work.accepted);
-  drawQueue(byId("queue"), work, current, left, open);
+  drawQueue(work, current, open);
   Object.assign(byId("progress"), { max: done + left || 1, value: left ? done : done || 1 });
   byId("progress-text").textContent = t("{done} of {all} checked", { done, all: done + left });
   byId("finished").hidden = left > 0;
@@ -84,7 +86,26 @@ function drawLabels() {
   byId("uncheck").hidden = !work.isChecked(current);
 }
 
+function use(shown) {
+  work = shown;
+  work.start(drawLabels);
+  const { name, warnings, suffix } = work.list;
+  byId("file-name").textContent = name;
+  byId("download-sheet").hidden = suffix === ".xlsx";
+  byId("book-title").lang = byId("book-text").lang = work.project.language;
+  fill(byId("warnings"), warnings.map((warning) => element("li", {}, forEditors(warning))));
+}
+
+function useRenewed() {
+  if (!renewed) return;
+  renewed.continueFrom(work);
+  work.onChange = () => {};
+  use(renewed);
+  renewed = null;
+}
+
 function open(position) {
+  useRenewed();
   current = position;
   inThisTab.set("title", work.keys[position]);
   const book = work.documents[position];
@@ -125,7 +146,9 @@ function move(step) {
 function confirmTitle() {
   showProblem("");
   work.correct(current, work.labels(current));
-  open(work.nextUnchecked(current) ?? current);
+  const wasAccepted = work.isAccepted(current);
+  useRenewed();
+  open(work.nextUnchecked(current, wasAccepted ? work.accepted : work.queue) ?? current);
 }
 
 function nextMain() {
@@ -133,23 +156,12 @@ function nextMain() {
   if (labels.length > 1) correct(labels, labels[(labels.indexOf(work.main(current)) + 1) % labels.length]);
 }
 
-function askForParent(name) {
-  const { labels } = taxonomy();
-  const offered = [...labels.values()].filter((label) => !label.excluded);
-  const lineOf = ({ id }) => taxonomy().path(id).map((label) => label.name).join(" › ");
-  const options = offered.map((label) => [lineOf(label), label.id]).sort((a, b) => (a[0] < b[0] ? -1 : 1));
-  byId("new-parent").replaceChildren(new Option(t("At the top level"), ""));
-  for (const option of options) byId("new-parent").add(new Option(...option));
-  const main = work.main(current);
-  byId("new-parent").value = (main && taxonomy().parents(main)[0]) ?? "";
-  byId("new-name").value = name;
-  byId("new-label").showModal();
+/** A download has the newest suggestions, so the page must show them too. */
+function download(write, part) {
+  if (renewed) open(current);
+  return write(work, part);
 }
 
-byId("new-label").addEventListener("submit", ({ submitter }) => {
-  const [parent, name] = [byId("new-parent").value, byId("new-name").value.trim().replace(/\s+/g, " ")];
-  if (submitter.value === "add") add(taxonomy().addBelow(parent, name));
-});
 byId("new-label").addEventListener("close", focusTitle);
 byId("no-label").addEventListener("submit", ({ submitter }) => {
   byId("no-label").close();
@@ -163,63 +175,52 @@ const ACTIONS = {
   previous: () => move(-1),
   undo: () => work.canUndo && open(work.undo()),
   uncheck: () => work.isChecked(current) && correct(null),
-  "download-file": () => downloadFile(work),
-  "download-sheet": () => downloadFile(work, ".xlsx"),
-  "download-checked": () => downloadRecords(work, "checked"),
-  "download-all": () => downloadRecords(work, "all"),
+  "download-file": () => download(downloadFile),
+  "download-sheet": () => download(downloadFile, ".xlsx"),
+  "download-checked": () => download(downloadRecords, "checked"),
+  "download-all": () => download(downloadRecords, "all"),
 };
 for (const [id, action] of Object.entries(ACTIONS)) byId(id).addEventListener("click", action);
 
-// The second half of a double click would act on what the first brought up, and nobody has seen.
-// A double tap is not always counted as one, so after Confirm the time and the place tell it too.
-function dropSecondClick(event) {
-  const { detail, timeStamp, x, y, target } = event;
-  const isSoon = confirmClick && timeStamp - confirmClick.timeStamp < DOUBLE_TAP_MS && Math.hypot(x - confirmClick.x, y - confirmClick.y) < 10;
-  if (detail && (isSoon || (detail > 1 && (confirmClick || target.closest("#chosen, dialog button"))))) {
-    event.stopPropagation();
-    event.preventDefault();
-  } else confirmClick = detail && target.closest("#confirm") && event;
-}
-addEventListener("click", dropSecondClick, { capture: true });
-
-const KEYS = { enter: ACTIONS.confirm, j: ACTIONS.next, k: ACTIONS.previous, u: ACTIONS.undo, x: ACTIONS.uncheck, m: nextMain, "/": () => byId("search").focus() };
+const KEYS = {
+  enter: ACTIONS.confirm,
+  j: ACTIONS.next,
+  k: ACTIONS.previous,
+  u: ACTIONS.undo,
+  x: ACTIONS.uncheck,
+  m: nextMain,
+  f: () => byId("find").select(),
+  "/": () => byId("search").focus(),
+};
 for (let number = 1; number <= 9; number++) KEYS[number] = () => toggle(evidence.numbered[number - 1]);
-
-addEventListener("keydown", (event) => {
-  const action = KEYS[event.key?.toLowerCase()];
-  if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (!work || byId("file-view").hidden || document.querySelector("dialog[open]")) return;
-  if (event.target.matches("select, input:not([type=checkbox])")) return;
-  if (event.key === "Enter" && event.target.matches("button, a, summary")) return;
-  event.preventDefault();
-  // A key that is held down may browse, but must not confirm titles that nobody has seen.
-  if (!event.repeat || action === ACTIONS.next || action === ACTIONS.previous) action();
-});
+setUpKeys(KEYS);
 
 // After a click with the mouse, Enter confirms the title and does not press that button again.
 byId("desk").addEventListener("click", (event) => event.detail && event.target.closest("button, summary") && focusTitle());
 
-setUpSearch(byId("search"), byId("matches"), { taxonomy, onPick: add, onNew: askForParent, onLeave: focusTitle });
+setUpSearch(byId("search"), byId("matches"), {
+  project: () => work.project,
+  onPick: add,
+  onNew: (name) => askForNewLabel(taxonomy(), name, work.main(current), add),
+  onLeave: focusTitle,
+});
 
 export const syncDesk = async () => work?.sync(current);
+
+export const renewDesk = (newer) => (renewed = newer);
 
 export function closeDesk() {
   if (!work) return;
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   byId("search").blur();
+  clearTitleSearch();
   evidence.clear("");
   work.onChange = () => {};
-  work = null;
+  work = renewed = null;
 }
 
 /** Start at the title that this tab had open, or else at the first that is still to be checked. */
 export function showDesk(shown) {
-  work = shown;
-  work.onChange = drawLabels;
-  const { name, warnings, suffix } = work.list;
-  byId("file-name").textContent = name;
-  byId("download-sheet").hidden = suffix === ".xlsx";
-  byId("book-title").lang = byId("book-text").lang = work.project.language;
-  fill(byId("warnings"), warnings.map((warning) => element("li", {}, forEditors(warning))));
+  use(shown);
   open(work.byKey.get(inThisTab.get("title"))?.[0] ?? work.firstUnchecked(work.queue) ?? work.queue[0] ?? 0);
 }

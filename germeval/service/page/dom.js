@@ -40,13 +40,3 @@ export const showNotice = (message) => (byId("notice").textContent = message);
 
 /** Tell a screen reader about a change that happened away from the focus. */
 export const announce = (message) => (byId("announcement").textContent = message);
-
-export const inAddress = (name) => new URLSearchParams(location.search).get(name);
-
-/** With null, the name is taken out. */
-export function setAddress(name, value) {
-  const address = new URL(location);
-  if (value === null) address.searchParams.delete(name);
-  else address.searchParams.set(name, value);
-  history.replaceState(null, "", address);
-}

@@ -31,7 +31,7 @@ async function move(project, store, file) {
   const corrections = await settled(store("corrections").getAll(IDBKeyRange.bound([file.key, 0], [file.key, Infinity])));
   const precision = documents.some(({ status }) => status === "accepted") ? 0.9 : 1;
   const columns = { id: "id", body: "body", labels: "labels" };
-  const { id } = await addList(project, asFile(file.name, documents), precision, columns);
+  const { id } = await addList(project, asFile(file.name, documents), precision, { columns });
   const { replaced } = await adoptVerdicts(project, id, Object.fromEntries(corrections), kept.get("editor") ?? "");
   await settled(store("files", "readwrite").put({ ...file, isMoved: true }, file.key));
   return replaced;

@@ -8,7 +8,8 @@ import { buildTree } from "./tree.js";
 const LEAST_SHARE = 0.15; // Of the strongest word's weight. Weaker words are noise to a reader.
 const MOST_AGAINST = 4;
 const MOST_SIMILAR = 4;
-const SIMILAR_IN = { authors: t("same author"), isbn: t("close ISBN") };
+const RETRY_MS = 1500;
+const SIMILAR_IN = { authors: t("same author"), title: t("similar title"), isbn: t("close ISBN") };
 
 const caption = (...text) => element("h3", { className: "caption" }, ...text);
 const hint = (text) => element("p", { className: "hint" }, text);
@@ -31,12 +32,13 @@ function similarList(taxonomy, similar) {
 export class Evidence {
   #tree = element("div");
   #reasons = element("div", { className: "reasons" });
+  #similar = element("div", { className: "neighbours" });
   #latest;
 
   /** `onWords` is given the words to mark in the text. Without `onToggle`, labels cannot be ticked. */
   constructor(node, { onWords, onToggle }) {
     Object.assign(this, { node, onWords, onToggle, numbered: [] });
-    node.append(this.#tree, this.#reasons);
+    node.append(this.#tree, this.#reasons, this.#similar);
   }
 
   /** What is shown is about to be replaced. */
@@ -52,6 +54,7 @@ export class Evidence {
     this.numbered = [];
     fill(this.#tree, hint(message));
     fill(this.#reasons);
+    fill(this.#similar);
   }
 
   /** Show a document, with the reasons for its main subject or else its best label. */
@@ -60,6 +63,7 @@ export class Evidence {
     const scores = new Map(Object.entries(prediction.scores ?? prediction.margins));
     Object.assign(this, { project, fields, scores, chosen });
     const best = prediction.main ?? [...scores].sort((a, b) => b[1] - a[1])[0]?.[0];
+    this.#reasons.classList.remove("asked-for");
     if (best) this.#select(best);
     else this.clear(t("The model has no suggestion for this."));
   }
@@ -72,7 +76,11 @@ export class Evidence {
   #drawTree() {
     const { project, scores, selected, onToggle } = this;
     const chosen = project.taxonomy.close(this.chosen);
-    const { tree, numbered } = buildTree({ project, scores, chosen, selected, onToggle, onSelect: (id) => this.#select(id) });
+    const onSelect = (id) => {
+      this.#reasons.classList.add("asked-for");
+      this.#select(id);
+    };
+    const { tree, numbered } = buildTree({ project, scores, chosen, selected, onToggle, onSelect });
     this.numbered = numbered;
     fill(this.#tree, caption(project.calibrated ? t("How likely each label is") : t("The margin of each label")), tree);
   }
@@ -80,20 +88,27 @@ export class Evidence {
   async #select(id) {
     this.selected = id;
     this.#drawTree();
+    this.onWords([]);
     this.#reasons.ariaBusy = true;
+    await this.#explain(id);
+  }
+
+  async #explain(id) {
     const unlearned = this.project.taxonomy.get(id).isNew && { message: t("The model has not learned this label yet.") };
     const asked = (this.#latest = unlearned || explain(this.project, this.fields, id).catch((error) => error));
     const answer = await asked;
     if (asked !== this.#latest) return;
     this.#reasons.ariaBusy = false;
     const path = answer.reasons?.[0]?.path;
-    if (path) this.#drawReasons(path.at(-1), path.at(-2), answer.similar);
-    else fill(this.#reasons, hint(answer.message ?? ""));
+    fill(this.#similar, similarList(this.project.taxonomy, answer.similar ?? []));
+    if (path) return this.#drawReasons(path.at(-1), path.at(-2));
+    const isAway = answer.status === 0;
+    fill(this.#reasons, hint(isAway ? t("The words appear when the service answers again.") : (answer.message ?? "")));
+    if (isAway) setTimeout(() => asked === this.#latest && this.#explain(id), RETRY_MS);
   }
 
   /** The words set a label apart from its siblings. What speaks for the whole family stands at the parent. */
-  #drawReasons(step, parent, similar) {
-    const { taxonomy } = this.project;
+  #drawReasons(step, parent) {
     const all = [...step.words_for, ...step.words_against.slice(0, MOST_AGAINST)];
     // An author or an ISBN may outweigh all the words, so each field has a scale of its own.
     const strongest = (field) => Math.max(...all.filter((w) => w.field === field).map((w) => Math.abs(w.weight)));
@@ -105,7 +120,6 @@ export class Evidence {
       caption(t("Why"), " ", element("strong", {}, step.name), parent ? t(", within {name}?", parent) : "?"),
       words.length ? element("dl", {}, inFavour, against) : hint(t("No word speaks for or against it.")),
       hint(t("Select another label to see its words.")),
-      similarList(taxonomy, similar),
     );
     this.onWords(words);
   }

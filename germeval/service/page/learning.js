@@ -13,7 +13,7 @@ function judgement({ verdict, documents: n, f1, other_f1 }) {
   if (verdict === "unknown") return t("The earlier model does not record its titles, so the two cannot be compared.");
   const words = { better: t("The new model is better."), worse: t("The new model is worse."), unclear: t("The new model is about as good as the earlier one.") };
   const scores = { n, now: percent(f1), before: percent(other_f1) };
-  return `${words[verdict]} ${t("On {n|title|titles} that it was tested on unseen, its labels match yours to {now}, and the earlier model's to {before} (F1).", scores)}`;
+  return `${words[verdict]} ${t("It was tested on {n|title|titles} that it had not learned from. Its labels agree with the checked ones to {now}, and those of the earlier model to {before} (F1).", scores)}`;
 }
 
 async function show(asking) {

@@ -1,12 +1,13 @@
 // Starts the page, keeps it in step with the service, and switches between models and between the two views.
 
+import { goTo, inAddress, putShelfBehindList, setAddress } from "./address.js";
 import { listLabels, listProjects } from "./api.js";
 import { refreshBlurbView, showBlurbView } from "./blurb.js";
-import { byId, element, fill, inAddress, report, setAddress, showNotice, showProblem } from "./dom.js";
+import { byId, element, fill, report, showNotice, showProblem } from "./dom.js";
+import { setUpLogin } from "./editor.js";
 import { t, translatePage } from "./language.js";
 import { sendTo } from "./outbox.js";
-import { acceptDrops, refreshFileView, showFileView } from "./shelf.js";
-import { kept } from "./storage.js";
+import { acceptDrops, followAddress, refreshFileView, showFileView } from "./shelf.js";
 import { Taxonomy } from "./taxonomy.js";
 
 const PAUSE_MS = 1500;
@@ -16,8 +17,8 @@ let shown;
 let latestRound = 0;
 let timer;
 
-function showView(name = location.hash === "#file" ? "file" : "blurb") {
-  history.replaceState(null, "", `#${name}`);
+function showView(name = location.hash === "#file" || (!location.hash && inAddress("list")) ? "file" : "blurb") {
+  history.replaceState(history.state, "", `#${name}`);
   for (const tab of tabs) {
     const isShown = tab.hash === `#${name}`;
     tab.ariaCurrent = isShown ? "page" : null;
@@ -45,9 +46,9 @@ async function catchUp(isCurrent) {
   if (!isCurrent()) return;
   if (isSame) Object.assign(shown, wanted);
   else {
-    if (wanted.id === shown?.id) showNotice(t("The model has changed, and the suggestions are now its own."));
+    if (wanted.id === shown?.id) showNotice(t("The model has changed. In an open list, its suggestions appear from the next title on."));
     byId("project").value = wanted.id;
-    setAddress("model", wanted.id);
+    setAddress({ model: wanted.id });
     showProject(wanted);
   }
   refreshBlurbView();
@@ -77,7 +78,11 @@ addEventListener("unhandledrejection", (event) => {
   if (event.reason.status !== undefined) event.preventDefault();
   report(event.reason);
 });
-addEventListener("hashchange", () => openView());
+addEventListener("popstate", () => {
+  if (inAddress("model") !== shown?.id) showProject(null);
+  else followAddress();
+  openView();
+});
 for (const tab of tabs) {
   tab.addEventListener("click", (event) => {
     event.preventDefault();
@@ -86,19 +91,12 @@ for (const tab of tabs) {
   });
 }
 byId("project").addEventListener("change", ({ target }) => {
-  setAddress("model", target.value);
-  setAddress("list", null);
+  goTo({ model: target.value, list: null });
   showProject(null);
   openView();
 });
-byId("login").addEventListener("submit", async (event) => {
-  event.preventDefault();
-  kept.set("token", byId("token").value.replace(/[^!-~]/g, ""));
-  await refresh();
-  byId("wrong-token").hidden = byId("login").hidden;
-});
 
-if (inAddress("token")) kept.set("token", inAddress("token"));
-setAddress("token", null);
+setUpLogin(refresh);
+putShelfBehindList();
 showView();
 refresh();

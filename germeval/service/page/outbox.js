@@ -3,7 +3,7 @@
 import { recordVerdict } from "./api.js";
 import { byId, element, fill, showProblem } from "./dom.js";
 import { t } from "./language.js";
-import { kept, session } from "./storage.js";
+import { kept, randomId } from "./storage.js";
 
 /** In order. One that met another editor's verdict has that as `standing`, and waits for a decision. */
 let changes = kept.all("change ");
@@ -26,7 +26,7 @@ function forget(change) {
 }
 
 export function submit(change) {
-  const key = `change ${Date.now()} ${String(serial++).padStart(9, "0")} ${session}`;
+  const key = `change ${Date.now()} ${String(serial++).padStart(9, "0")} ${randomId()}`;
   changes.push({ ...change, key, editor: kept.get("editor") ?? "" });
   kept.set(key, changes.at(-1));
   flush();

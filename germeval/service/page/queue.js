@@ -1,53 +1,93 @@
 // The list of titles beside the open one. It shows one page, since a file may hold thousands.
 
-import { element, fill } from "./dom.js";
+import { announce, byId, element, fill } from "./dom.js";
+import { findTitles } from "./finder.js";
 import { count, t } from "./language.js";
 
 const PAGE = 50;
 
+const box = byId("find");
+/** `found` holds the titles that match the search, and is null while there is no search. */
+let shown, found;
+
 export const titleOf = ({ id, fields }) => fields.title ?? (fields.body ? `${fields.body.slice(0, 60)}…` : id);
 
-/** `left` is the number of titles that are still to be checked. */
-export function drawQueue(node, work, current, left, onOpen) {
-  const list = work.listOf(current);
-  const start = Math.floor(list.indexOf(current) / PAGE) * PAGE;
+function opener(key, position, properties, ...content) {
+  const onclick = () => shown.onOpen(position);
+  return element("button", { onclick, disabled: position === undefined, "data-key": key, ...properties }, ...content);
+}
 
-  function opener(key, position, properties, ...content) {
-    const onclick = () => onOpen(position);
-    return element("button", { onclick, disabled: position === undefined, "data-key": key, ...properties }, ...content);
-  }
+function item(position) {
+  const { work, current } = shown;
+  const names = work.labels(position).map((id) => work.project.taxonomy.get(id).name);
+  const isChecked = work.isChecked(position);
+  const button = opener(
+    `title ${position}`,
+    position,
+    { "aria-current": position === current, className: isChecked ? "checked" : "", tabIndex: found || position === current ? 0 : -1 },
+    element("span", {}, titleOf(work.documents[position])),
+    found && element("small", {}, work.documents[position].fields.authors),
+    element("small", {}, names.join(", ") || t("No label")),
+    isChecked && element("span", { className: "visually-hidden" }, t("Checked")),
+  );
+  return element("li", {}, button);
+}
 
+function tabs() {
+  const { work, current } = shown;
   function tab(name, positions, n) {
     const first = work.firstUnchecked(positions) ?? positions[0];
-    return opener(name, first, { "aria-pressed": positions === list }, name, " ", element("b", {}, count(n)));
+    return opener(name, first, { "aria-pressed": positions === work.listOf(current) }, name, " ", element("b", {}, count(n)));
   }
+  return element("div", { className: "tabs" }, tab(t("To check"), work.queue, work.countLeft()), tab(t("Accepted"), work.accepted, work.accepted.length));
+}
 
-  function item(position) {
-    const names = work.labels(position).map((id) => work.project.taxonomy.get(id).name);
-    const isChecked = work.isChecked(position);
-    const button = opener(
-      `title ${position}`,
-      position,
-      { "aria-current": position === current, className: isChecked ? "checked" : "", tabIndex: position === current ? 0 : -1 },
-      element("span", {}, titleOf(work.documents[position])),
-      element("small", {}, names.join(", ") || t("No label")),
-      isChecked && element("span", { className: "visually-hidden" }, t("Checked")),
-    );
-    return element("li", {}, button);
-  }
-
-  const scrolled = node.querySelector("ol")?.scrollTop ?? 0;
-  const items = element("ol", { start: start + 1 }, list.slice(start, start + PAGE).map(item));
-  const pages = element(
+function pages(list, start) {
+  return element(
     "div",
     { className: "pages", hidden: list.length <= PAGE },
     opener("earlier", list[start - PAGE], { "aria-label": t("Previous page") }, "‹"),
     t("{first}–{last} of {all}", { first: start + 1, last: Math.min(start + PAGE, list.length), all: list.length }),
     opener("later", list[start + PAGE], { "aria-label": t("Next page") }, "›"),
   );
-  fill(node, element("div", { className: "tabs" }, tab(t("To check"), work.queue, left), tab(t("Accepted"), work.accepted, work.accepted.length)), items, pages);
+}
+
+function describeMatches() {
+  const n = found.length;
+  return n > PAGE ? t("{n} titles match. These are the first {first}.", { n, first: PAGE }) : t("{n|title matches|titles match}.", { n });
+}
+
+function draw() {
+  const list = found ?? shown.work.listOf(shown.current);
+  const start = found ? 0 : Math.floor(list.indexOf(shown.current) / PAGE) * PAGE;
+  const scrolled = byId("titles").querySelector("ol")?.scrollTop ?? 0;
+  const items = element("ol", { start: start + 1 }, list.slice(start, start + PAGE).map(item));
+  fill(byId("titles"), found ? [element("p", { className: "hint" }, describeMatches()), items] : [tabs(), items, pages(list, start)]);
 
   // scrollIntoView would move the whole page too.
-  const { offsetTop, offsetHeight } = items.querySelector('[aria-current="true"]').parentElement;
+  const { offsetTop = 0, offsetHeight = 0 } = items.querySelector('[aria-current="true"]')?.parentElement ?? {};
   items.scrollTop = Math.min(Math.max(scrolled, offsetTop + 2 * offsetHeight - items.clientHeight), offsetTop);
 }
+
+export function drawQueue(work, current, onOpen) {
+  shown = { work, current, onOpen };
+  draw();
+}
+
+export function clearTitleSearch() {
+  [box.value, found] = ["", null];
+}
+
+box.addEventListener("input", () => {
+  found = box.value.trim() ? findTitles(shown.work.documents, box.value) : null;
+  draw();
+  if (found) announce(describeMatches());
+});
+box.addEventListener("keydown", (event) => {
+  if (event.isComposing) return;
+  if (event.key === "Enter" && found?.length) shown.onOpen(found[0]);
+  else if (event.key === "Escape") {
+    clearTitleSearch();
+    shown.onOpen(shown.current);
+  }
+});

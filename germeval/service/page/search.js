@@ -1,15 +1,20 @@
 // The search box for the taxonomy: a combobox with a list of matches.
+// The browser completes what is being typed, and the service adds the labels that its name matcher finds.
 
+import { searchLabels } from "./api.js";
 import { announce, element, fill } from "./dom.js";
 import { t } from "./language.js";
 
 const MOST_MATCHES = 30;
 const NEW = Symbol("a label that the taxonomy lacks");
 
-/** `taxonomy()` gives the current one. `onPick` gets an id, `onNew` a name, and `onLeave` takes the focus back. */
-export function setUpSearch(input, list, { taxonomy, onPick, onNew, onLeave }) {
+/** `project()` gives the current one. `onPick` gets an id, `onNew` a name, and `onLeave` takes the focus back. */
+export function setUpSearch(input, list, { project, onPick, onNew, onLeave }) {
+  const taxonomy = () => project().taxonomy;
   let matches = [];
   let active = 0;
+  /** The request for the present query, until it is answered. */
+  let asking;
 
   function option(id, place) {
     const properties = { id: `match-${place}`, role: "option", "aria-selected": place === active, onclick: () => pick(id) };
@@ -20,8 +25,9 @@ export function setUpSearch(input, list, { taxonomy, onPick, onNew, onLeave }) {
 
   function draw() {
     list.hidden = !input.value.trim();
+    list.ariaBusy = Boolean(asking);
     input.ariaExpanded = !list.hidden;
-    const nothing = element("li", { role: "option", "aria-disabled": true, className: "hint" }, t("No label matches."));
+    const nothing = element("li", { role: "option", "aria-disabled": true, className: "hint" }, asking ? t("Searching…") : t("No label matches."));
     fill(list, matches.every((id) => id === NEW) && nothing, matches.map(option));
     input.setAttribute("aria-activedescendant", matches[active] ? `match-${active}` : "");
     list.querySelector('[aria-selected="true"]')?.scrollIntoView({ block: "nearest" });
@@ -29,17 +35,34 @@ export function setUpSearch(input, list, { taxonomy, onPick, onNew, onLeave }) {
 
   function search() {
     const query = input.value.trim();
-    const found = query ? taxonomy().search(query, MOST_MATCHES) : [];
-    matches = query && !taxonomy().named(query) ? [...found, NEW] : found;
-    active = found.length ? 0 : -1; // Enter after a slip of the hand adds nothing.
+    matches = query ? taxonomy().search(query, MOST_MATCHES) : [];
+    active = matches.length ? 0 : -1; // Enter after a typing error adds nothing.
+    asking = query && addNamed(query);
     draw();
-    if (!list.hidden && !found.length) announce(t("No label matches."));
+  }
+
+  /** Further matches come last, so that none moves under her hand. Only then is a new label offered. */
+  async function addNamed(query) {
+    const named = await searchLabels(project(), query).catch(() => []);
+    if (query !== input.value.trim() || !asking) return;
+    matches = [...new Set([...matches, ...named.filter((id) => taxonomy().labels.has(id))])];
+    if (matches.length) active = Math.max(active, 0);
+    else announce(t("No label matches."));
+    if (!taxonomy().named(query)) matches.push(NEW);
+    asking = null;
+    draw();
   }
 
   function pick(id) {
     if (id === NEW) return onNew(input.value.trim());
     onPick(id);
     onLeave();
+  }
+
+  async function pickActive() {
+    const query = input.value;
+    if (!matches.length) await asking;
+    if (query === input.value && matches[active]) pick(matches[active]);
   }
 
   input.addEventListener("input", search);
@@ -54,9 +77,9 @@ export function setUpSearch(input, list, { taxonomy, onPick, onNew, onLeave }) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (event.isComposing) return;
     if (event.key === "Escape") onLeave();
-    else if (event.key === "Enter" && matches[active]) {
+    else if (event.key === "Enter") {
       event.preventDefault();
-      pick(matches[active]);
+      pickActive();
     } else if (step && matches.length) {
       event.preventDefault();
       active = (active + step + matches.length) % matches.length;

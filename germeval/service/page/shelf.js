@@ -1,72 +1,94 @@
 // The lists in the workspace: taking in a file, and opening one. The address names the open list.
 
+import { goTo, inAddress, setAddress } from "./address.js";
 import { addList, chooseColumns, listColumns, listLists, openList, removeList } from "./api.js";
-import { describeReading, drawColumns } from "./columns.js";
-import { closeDesk, showDesk, syncDesk } from "./desk.js";
-import { byId, element, fill, inAddress, report, setAddress, showNotice, showProblem } from "./dom.js";
+import { describeReading, drawColumns, lacksBlurbs } from "./columns.js";
+import { closeDesk, renewDesk, showDesk, syncDesk } from "./desk.js";
+import { byId, element, fill, report, showNotice, showProblem } from "./dom.js";
 import { moveEarlierWork } from "./earlier_work.js";
+import { showName } from "./editor.js";
 import { moment, t } from "./language.js";
 import { refreshLearning } from "./learning.js";
-import { kept } from "./storage.js";
 import { Work } from "./work.js";
 
 let project, drawn, hasArrived;
+/** The list that is open or being opened, and whether its suggestions are those of an earlier model. */
+let openId, isStale;
 /** Counts the editor's moves, so that a slow answer takes her nowhere once she has moved on. */
 let moves = 0;
 
-function showPart(part) {
+function showPart(part, id = null) {
+  [openId, isStale] = [id, false];
+  showName(part);
   closeDesk();
-  for (const id of ["shelf", "opening", "desk"]) byId(id).hidden = id !== part;
+  for (const each of ["shelf", "opening", "desk"]) byId(each).hidden = each !== part;
   byId("upload-columns").hidden = true;
   return ++moves;
 }
 
+function showReading(list) {
+  const lacksSheet = !list.settings.sheet && list.warnings.some((warning) => warning.includes("`sheet`"));
+  byId("no-blurbs").hidden = !lacksBlurbs(list);
+  byId("reading").open = lacksBlurbs(list) || lacksSheet;
+  byId("reading-summary").textContent = describeReading(list.reading, list.settings);
+  drawColumns(byId("list-columns"), project, list.reading, list.settings, (settings) => reread(list.id, settings));
+}
+
 async function open(id) {
-  const [move, opening] = [showPart("opening"), project];
-  setAddress("list", id);
+  const [move, opening] = [showPart("opening", id), project];
+  goTo({ list: id });
   try {
     const list = await openList(opening, id);
     if (move !== moves) return;
     const work = new Work(opening, list);
     await work.sync().catch(report);
     if (move !== moves) return;
-    showPart("desk");
-    byId("reading").open = false;
-    byId("reading-summary").textContent = describeReading(list.reading);
-    drawColumns(byId("list-columns"), opening, list.reading, list.settings.columns, (columns) => reread(id, columns));
+    showPart("desk", id);
+    isStale = opening !== project;
+    showReading(list);
     showDesk(work);
   } catch (error) {
     if (move !== moves) return;
-    if (!error.message) return void (hasArrived = false); // The service is away, so this is tried again.
+    if (!error.message) return void ([hasArrived, openId] = [false, null]); // The service is away, so this is tried again.
+    setAddress({ list: null });
     await showShelf();
     report(error);
   }
 }
 
-async function reread(id, columns) {
+/** Fetch the open list again, without touching what is on screen. */
+async function renew() {
+  const [move, renewing] = [moves, project];
+  const list = await openList(renewing, openId);
+  if (move !== moves) return;
+  isStale = renewing !== project;
+  renewDesk(new Work(renewing, list));
+}
+
+async function reread(id, settings) {
   const move = moves;
   showProblem("");
-  await chooseColumns(project, id, columns);
+  await chooseColumns(project, id, settings);
   if (move === moves) await open(id);
 }
 
-async function upload(file, columns = {}) {
+async function upload(file, settings = { columns: {} }) {
   const [move, taking] = [++moves, project];
   const status = element("span", { className: "waiting" }, t("Labelling {name}…", file));
   showProblem("");
   showNotice("");
   byId("upload-status").append(status);
   try {
-    const { id, replaced: n } = await addList(taking, file, byId("precision").value, columns);
+    const { id, replaced: n } = await addList(taking, file, byId("precision").value, settings);
     const notices = [move !== moves && t("{name} is ready, under “Other files”.", file), n && t("Its labels replaced others for {n|title|titles}.", { n })];
     showNotice(notices.filter(Boolean).join(" "));
     if (move === moves) await open(id);
   } catch (error) {
-    const found = error.status === 400 ? await listColumns(taking, file).catch(() => []) : [];
+    const found = error.status === 400 ? await listColumns(taking, file, settings).catch(() => []) : [];
     const offers = found.length > 0 && move === moves;
     const reason = error.message || t("The file was not stored. Choose it again.");
     showProblem(`${reason.startsWith(file.name) ? "" : `${file.name}: `}${reason} ${offers ? t("You can choose the columns below.") : ""}`);
-    if (move === moves) drawColumns(byId("upload-columns"), taking, { columns: found }, columns, (chosen) => upload(file, chosen));
+    if (move === moves) drawColumns(byId("upload-columns"), taking, { columns: found }, settings, (chosen) => upload(file, chosen));
   } finally {
     status.remove();
   }
@@ -104,12 +126,16 @@ async function drawLists() {
 
 async function showShelf() {
   showPart("shelf");
-  setAddress("list", null);
+  goTo({ list: null });
   await drawLists().catch(report);
 }
 
-byId("editor").value = kept.get("editor") ?? "";
-byId("editor").addEventListener("input", ({ target }) => kept.set("editor", target.value.trim()));
+/** Show the list that the address names, or else the shelf. */
+export function followAddress() {
+  const id = Number(inAddress("list")) || null;
+  if (id !== openId || !id) return id ? open(id) : showShelf();
+}
+
 byId("close-file").addEventListener("click", () => {
   showProblem("");
   showNotice("");
@@ -145,10 +171,13 @@ export function acceptDrops(showView) {
 
 /** Without a project, nothing is shown. */
 export function showFileView(shown) {
-  [project, drawn, hasArrived] = [shown, null, false];
+  const isSameProject = shown && shown.id === project?.id;
+  project = shown;
+  if (project) byId("precision").parentElement.hidden = !project.calibrated;
+  if (isSameProject) return void (isStale = true);
+  [drawn, hasArrived] = [null, false];
   byId("saved").hidden = true;
   showPart(null);
-  if (project) byId("precision").parentElement.hidden = !project.calibrated;
 }
 
 /** Called every few moments, until it succeeds and ever after, so that each editor sees the others' work. */
@@ -159,8 +188,8 @@ export async function refreshFileView() {
     await moveEarlierWork(refreshing);
     if (refreshing !== project) return;
     hasArrived = true;
-    const id = Number(inAddress("list"));
-    if (byId("shelf").hidden && byId("desk").hidden) await (id ? open(id) : showShelf());
+    if (byId("shelf").hidden && byId("desk").hidden) await followAddress();
   }
+  if (isStale && !byId("desk").hidden) await renew();
   if (refreshing === project) await Promise.all([syncDesk(), refreshLearning(project)]);
 }

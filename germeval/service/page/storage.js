@@ -31,5 +31,8 @@ function store(name) {
 export const kept = store("localStorage");
 export const inThisTab = store("sessionStorage");
 
-/** Tells this page from every other that is open. */
-export const session = crypto.getRandomValues(new Uint32Array(2)).join("-");
+export const randomId = () => crypto.getRandomValues(new Uint32Array(2)).join("-");
+
+/** Tells this browser from all others. A reload and a second tab are not another editor. */
+export const session = kept.get("browser") ?? randomId();
+kept.set("browser", session);

@@ -1,10 +1,6 @@
 // A model's labels: their hierarchy, and the search through them.
 
-/** One spelling for "Küche", "kueche" and "KUCHE". */
-function fold(text) {
-  const plain = text.toLowerCase().normalize("NFD").replace(/\p{M}/gu, "");
-  return plain.replaceAll("ß", "ss").replace(/([aou])e/g, "$1");
-}
+import { fold } from "./spelling.js";
 
 export class Taxonomy {
   #entries;
@@ -37,8 +33,9 @@ export class Taxonomy {
 
   /** The id of a label with this name or code, if there is one. */
   named(name) {
-    const wanted = name.toLowerCase();
-    return [...this.labels.values()].find((label) => [label.name, label.id].some((own) => own.toLowerCase() === wanted))?.id;
+    const plain = (text) => text.toLowerCase().replace(/[\s-]+/g, " ");
+    const wanted = plain(name);
+    return [...this.labels.values()].find((label) => [label.name, label.id].some((own) => plain(own) === wanted))?.id;
   }
 
   /** With each new label replaced by the nearest one above it that the model has. */
@@ -96,7 +93,7 @@ export class Taxonomy {
       return { id, own, other, all: [...own, ...other, fold(this.trail(id))].join("\n") };
     });
     const phrase = fold(query).trim();
-    const words = phrase.split(/[\s>›]+/);
+    const words = phrase.split(/[\s>›-]+/);
     const tests = [
       (text) => text === phrase,
       (text) => text.startsWith(phrase),

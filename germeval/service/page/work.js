@@ -34,6 +34,11 @@ export class Work {
     this.accepted = positions.filter((position) => this.isAccepted(position));
     this.queue = positions.filter((position) => !this.isAccepted(position)).sort((a, b) => priority(b) - priority(a));
     this.#take(list.verdicts);
+  }
+
+  /** From now on, the outbox reports to this one. */
+  start(onChange) {
+    this.onChange = onChange;
     for (const title of this.byKey.keys()) this.#recount(title);
     listener.onChange = (title, recorded) => {
       if (recorded) this.#remember(recorded);
@@ -100,6 +105,10 @@ export class Work {
     return this.#busy.has(this.keys[position]);
   }
 
+  countLeft() {
+    return this.queue.length - this.countChecked(this.queue);
+  }
+
   countChecked(positions) {
     return positions.filter((position) => this.isChecked(position)).length;
   }
@@ -136,9 +145,8 @@ export class Work {
     return positions.find(isFree) ?? positions.find((position) => !this.isChecked(position));
   }
 
-  /** In the same list, starting again from the top at its end. */
-  nextUnchecked(position) {
-    const list = this.listOf(position);
+  /** The search starts again from the top at the end of the list. */
+  nextUnchecked(position, list) {
     const place = list.indexOf(position);
     return this.firstUnchecked([...list.slice(place + 1), ...list.slice(0, place)]);
   }
@@ -146,8 +154,15 @@ export class Work {
   /** With null for `labels`, the title is no longer checked. */
   correct(position, labels, main = labels && this.main(position, labels)) {
     const after = { labels, main };
+    // Confirming what she has just changed is no further step to undo.
+    if (JSON.stringify(after) === JSON.stringify(this.#content(position))) return;
     this.#history.push({ position, before: this.#content(position), after });
     this.#save(position, after);
+  }
+
+  /** For the same list under another model or level: what she can undo stays the same. */
+  continueFrom(earlier) {
+    this.#history = earlier.#history;
   }
 
   /** A change that another editor has since replaced is not this one's to take back. */
