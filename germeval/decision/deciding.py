@@ -123,7 +123,9 @@ def decide(
     if rules is not OWN:
         if rules.is_mandatory and decision.threshold is None and not decision.allow_empty:
             labels = publisher.at_least_one(labels, allowed)
-        labels, top = publisher.within_rules(rules, labels, allowed, taxonomy, decision.max_labels)
+        labels, top = publisher.within_rules(
+            rules, labels, allowed, taxonomy, decision.max_labels, calibrated=tuning.calibrated
+        )
     else:
         # A document that belongs below an excluded top label must not get the second best one instead.
         top_scores = exclusion.drop_dead_ends(top_scores)

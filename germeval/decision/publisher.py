@@ -47,10 +47,16 @@ def with_ancestors(labels: LabelSets, taxonomy: Taxonomy) -> LabelSets:
 
 
 def within_rules(
-    rules: Rules, labels: LabelSets, scores: Scores, taxonomy: Taxonomy, limit: int | None
+    rules: Rules,
+    labels: LabelSets,
+    scores: Scores,
+    taxonomy: Taxonomy,
+    limit: int | None,
+    *,
+    calibrated: bool,
 ) -> tuple[LabelSets, LabelSets]:
     """The labels that a scheme's rules allow, with their ancestors, and the top level of just those."""
-    allowed = taxonomy.close(obey(rules, labels, scores, taxonomy, limit))
+    allowed = taxonomy.close(obey(rules, labels, scores, taxonomy, limit, calibrated=calibrated))
     return allowed, keep_entries(allowed, allowed.indices < taxonomy.n_top)
 
 

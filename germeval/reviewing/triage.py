@@ -102,8 +102,7 @@ class Triage:
             verdict = self._cutoff.judge(suggested, document)
             if corrected := self._corrections.apply(document, verdict):
                 verdict = checked(self._rules, corrected, self._taxonomy)
-                is_barred = self._planner and self._planner.keeps_own_main(document, verdict)
-                if corrected.main != suggested.main and (is_barred or verdict.main != corrected.main):
+                if corrected.main != suggested.main and verdict.main != corrected.main:
                     overruled.append(document.place)
             if self._crosswalk:
                 verdict = self._crosswalk.coded(document, verdict)
@@ -117,8 +116,8 @@ class Triage:
             log.warning("%s queued with sure or checked labels, as %s.", titles, obstacle)
         if overruled:
             log.warning(
-                "%s another main subject than the editor's, which the scheme's rules or the record's own "
-                "main subject rule out. The first is at %s.",
+                "%s another main subject than the editor's, which the scheme's rules do not allow. "
+                "The first is at %s.",
                 *(counted(len(overruled), "title has", "titles have"), overruled[0]),
             )
 

@@ -1,7 +1,7 @@
 """What all subject schemes share: choosing a valid set of codes from the codes that a title was given."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from germeval.documents import Subjects
@@ -74,6 +74,18 @@ class Rules:
     def main_candidates(self, given: Sequence[str], usable: Sequence[str]) -> Sequence[str]:
         """Which of the `usable` codes to try as the main subject, for a title that was `given` these."""
         return usable
+
+    def doubtful(self, scores: Mapping[str, float]) -> list[str]:
+        """The codes that would make it another kind of book, and are not probable enough for that."""
+        return []
+
+    def is_in_doubt(self, main: str, scores: Mapping[str, float]) -> bool:
+        """Whether it may well be another kind of book than this main subject says."""
+        return False
+
+    def subject_of(self, code: str) -> str:
+        """Equal for codes that differ only in the product's form."""
+        return code
 
     def select(
         self,

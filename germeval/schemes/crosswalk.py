@@ -1,12 +1,17 @@
 """A publisher's own genres, turned into the codes of the trade's schemes."""
 
+import logging
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from germeval.documents import Document, Prediction
-from germeval.schemes import SCHEMES, Selection
-from germeval.schemes.labels import rank_prediction, select_for
+from germeval.schemes import SCHEMES, Rules, Selection
+from germeval.schemes.labels import rank_prediction, removing, select_for
 from germeval.taxonomy import Taxonomy
+from germeval.wording import counted
+
+log = logging.getLogger(__name__)
 
 
 class Crosswalk:
@@ -22,33 +27,73 @@ class Crosswalk:
     """
 
     def __init__(self, taxonomy: Taxonomy, codes: Mapping[str, Mapping[str, Sequence[str]]]) -> None:
-        self.taxonomy = taxonomy
+        self.taxonomy, self._rows = taxonomy, codes
         self._codes = {scheme: _inherited(taxonomy, of_label) for scheme, of_label in codes.items()}
 
     def apply(self, labelled: Iterable[tuple[Document, Prediction]]) -> Iterator[tuple[Document, Prediction]]:
         """Fill `codes` in the predictions that `Model.label` or `review` gives."""
-        return ((document, self.coded(document, prediction)) for document, prediction in labelled)
+        return self.listing_heirs((document, self.coded(document, each)) for document, each in labelled)
+
+    def listing_heirs(
+        self, labelled: Iterable[tuple[Document, Prediction]]
+    ) -> Iterator[tuple[Document, Prediction]]:
+        """Passes the titles on, and then lists their genres that have only inherited codes."""
+        n_titles: Counter[int] = Counter()
+        for document, prediction in labelled:
+            n_titles.update(rank_prediction(prediction, self.taxonomy, with_doubted=False)[0])
+            yield document, prediction
+        for scheme, rows in self._rows.items():
+            heirs = [
+                f"{self.taxonomy.names[label]} ({counted(n, 'title')})"
+                for label, n in n_titles.most_common()
+                if self._codes[scheme][label] and not rows.get(self.taxonomy.labels[label])
+            ]
+            if heirs:
+                title = SCHEMES[scheme].title
+                log.warning(
+                    "These genres have no %s codes of their own, and inherit them: %s.",
+                    title,
+                    ", ".join(heirs),
+                )
 
     def coded(self, document: Document, prediction: Prediction) -> Prediction:
-        """A scheme whose rules cannot be met gets no codes, and `breach` says why."""
+        """A scheme whose rules cannot be met gets no codes, and `breach` says why. Typed codes stay."""
         given, doubted = rank_prediction(prediction, self.taxonomy)
-        codes, breach = {}, ""
-        for scheme in self._codes:
-            selection = self._select(scheme, document, given, doubted) if given else Selection([])
-            codes[scheme] = [] if selection.breach else selection.codes
+        removed = [self.taxonomy.index[id] for id in prediction.removed if id in self.taxonomy.index]
+        typed = {scheme: prediction.codes[scheme] for scheme in prediction.typed_codes}
+        codes, breach = dict(typed), ""
+        for scheme, rows in self._codes.items():
+            rules = SCHEMES[scheme]
+            if scheme in typed:
+                selection = select_for(rules, document.product, prediction, typed[scheme], [])
+            else:
+                if removed:
+                    prediction = removing(
+                        rules, (code for label in removed for code in rows[label]), prediction
+                    )
+                selection = (
+                    self._select(rules, document, prediction, given, doubted) if given else Selection([])
+                )
+            codes[scheme] = typed.get(scheme, []) if selection.breach else selection.codes
             breach = breach or selection.breach
         return replace(prediction, codes=codes, breach=breach or prediction.breach or "")
 
-    def _select(self, scheme: str, document: Document, given: list[int], doubted: list[int]) -> Selection:
-        taxonomy, rules, codes = self.taxonomy, SCHEMES[scheme], self._codes[scheme]
+    def _select(
+        self, rules: Rules, document: Document, prediction: Prediction, given: list[int], doubted: list[int]
+    ) -> Selection:
+        taxonomy, codes = self.taxonomy, self._codes[rules.name]
         own = [code for label in given for code in codes[label]]
         if not own:
             # A genre that the table lacks must not get the codes of whichever other one has a score.
             doubted = [label for label in doubted if not taxonomy.ancestors(label).isdisjoint(given)]
+        if len(given) > 1 and prediction.calibrated:
+            scores = sorted((prediction.scores.get(id, 1.0), taxonomy.index[id]) for id in prediction.labels)
+            if rules.doubtful({code: score for score, label in scores for code in codes[label]}):
+                return Selection([], "the model doubts whether the book is fiction")
         # What a row lacks, such as a child's age, may stand in that of a broader genre.
         broader = [above for label in given for above in sorted(taxonomy.ancestors(label), reverse=True)]
         spare = [code for label in (*broader, *doubted) for code in codes[label]]
-        selection = select_for(rules, document.product, own, list(dict.fromkeys(spare)))
+        selection = select_for(rules, document.product, prediction, own, list(dict.fromkeys(spare)))
         if selection.breach and not (own or spare or selection.codes):
             return Selection([], f"the crosswalk has no {rules.title} code for {taxonomy.names[given[0]]!r}")
         return selection

@@ -1,13 +1,13 @@
 """A scheme's rules, applied to a model whose labels are its codes."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
 
-from germeval.documents import Prediction, Product
+from germeval.documents import Prediction, Product, Subjects
 from germeval.matrices import LabelSets, Scores, label_sets, values_at
 from germeval.schemes import OWN, Rules, Selection, code_of
 from germeval.schemes.base import NO_SUBJECTS
@@ -17,7 +17,15 @@ LEAST_DOUBTED = 0.05
 """Every prediction holds the scores that reach this, so what is made of it never depends on an option."""
 
 
-def obey(rules: Rules, labels: LabelSets, scores: Scores, taxonomy: Taxonomy, limit: int | None) -> LabelSets:
+def obey(
+    rules: Rules,
+    labels: LabelSets,
+    scores: Scores,
+    taxonomy: Taxonomy,
+    limit: int | None,
+    *,
+    calibrated: bool,
+) -> LabelSets:
     """Each document's labels as the rules allow them, at most `limit`, without their ancestors."""
     specific = taxonomy.most_specific(labels)
     columns, values = specific.indices.tolist(), values_at(scores, specific).tolist()
@@ -30,7 +38,11 @@ def obey(rules: Rules, labels: LabelSets, scores: Scores, taxonomy: Taxonomy, li
             span = slice(*scores.indptr[row : row + 2])
             scored = dict(zip(scores.indices[span].tolist(), scores.data[span].tolist(), strict=True))
             given, doubted = _as_codes(rules, taxonomy, *rank(taxonomy, columns[start:end], scored))
-            codes, labels_of = rules.select(list(given), list(doubted), limit=limit).codes, doubted | given
+            dropped = (
+                rules.doubtful({code_of(taxonomy, at): p for at, p in scored.items()}) if calibrated else []
+            )
+            sure = [code for code in given if code not in dropped] or list(given)
+            codes, labels_of = rules.select(sure, list(doubted), limit=limit).codes, doubted | given
         chosen.append([labels_of[code] for code in codes])
     return label_sets(chosen, len(taxonomy))
 
@@ -40,6 +52,8 @@ def _without_doubted(rules: Rules, given: tuple[str, ...], limit: int | None) ->
     """The selection, if no doubted code could change it. Most titles need none, and share their codes."""
     subjects = [code for code in given if not rules.is_qualifier(code)]
     if rules.leaves_only or _check(rules, given).breach or not rules.may_be_main(subjects[0]):
+        return None
+    if any(rules.is_in_doubt(code, dict.fromkeys(given, 1.0)) for code in subjects):
         return None
     return rules.select(given, limit=limit).codes
 
@@ -74,20 +88,54 @@ def checked(rules: Rules, prediction: Prediction, taxonomy: Taxonomy) -> Predict
         return replace(prediction, breach="")
     ids = {code_of(taxonomy, label): taxonomy.labels[label] for label in given}
     codes, breach = _check(rules, tuple(ids))
+    if prediction.is_acceptable and prediction.calibrated:
+        scores = {
+            code_of(taxonomy, taxonomy.index[id]): p
+            for id, p in (prediction.scores | prediction.beyond_top).items()
+            if p >= LEAST_DOUBTED
+        }
+        if rules.is_in_doubt(codes[0], scores):
+            prediction = replace(prediction, is_acceptable=False)
     return replace(prediction, main=ids[codes[0]] if rules.may_be_main(codes[0]) else None, breach=breach)
 
 
 def select_codes(rules: Rules, product: Product, prediction: Prediction, taxonomy: Taxonomy) -> Selection:
-    """The prediction's labels as codes, together with those that the document's record has."""
+    """The prediction's labels as codes, together with those that the record has."""
     given, doubted = _as_codes(rules, taxonomy, *rank_prediction(prediction, taxonomy))
-    return select_for(rules, product, list(given), list(doubted))
+    return select_for(rules, product, prediction, list(given), list(doubted))
 
 
-def select_for(rules: Rules, product: Product | None, given: list[str], doubted: list[str]) -> Selection:
-    if product is None:
-        return rules.select(given, doubted)
-    present = product.subjects.get(rules.name, NO_SUBJECTS)
-    return rules.select(given, doubted, present=present, form=product.form)
+def select_for(
+    rules: Rules, product: Product | None, prediction: Prediction, given: list[str], doubted: list[str]
+) -> Selection:
+    """The record's own subjects count, as far as an editor has left them."""
+    codes, main = product.subjects.get(rules.name, NO_SUBJECTS) if product else NO_SUBJECTS
+    kept = tuple(code for code in codes if not is_removed(rules, code, prediction))
+    if rules.name in prediction.typed_codes:
+        return rules.check([*dict.fromkeys([*given, *filter(rules.is_assignable, kept)])])
+    rules_hers_out = (
+        prediction.suggested
+        and main
+        and any(rules.conflict([main, code]) for code in given if rules.may_be_main(code))
+    )
+    if main not in kept or prediction.is_main_chosen or rules_hers_out:
+        main = ""
+    return rules.select(given, doubted, present=Subjects(kept, main), form=product.form if product else "")
+
+
+def is_removed(rules: Rules, code: str, prediction: Prediction) -> bool:
+    """Whether an editor took the code out. Where a title has only one, hers takes its place."""
+    if rules.leaves_only and rules.name in prediction.typed_codes:
+        return True
+    removed = (each.partition(":") for each in prediction.removed)
+    return any(
+        key == rules.name and rules.subject_of(own) == rules.subject_of(code) for key, _, own in removed
+    )
+
+
+def removing(rules: Rules, codes: Iterable[str], prediction: Prediction) -> Prediction:
+    """The prediction with these codes among what the editor removed."""
+    return replace(prediction, removed=[*prediction.removed, *(f"{rules.name}:{code}" for code in codes)])
 
 
 def rank_prediction(

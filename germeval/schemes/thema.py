@@ -1,7 +1,7 @@
 """The rules of Thema, as the notes of its code list (version 1.6) give them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from germeval.schemes.base import QualifiedRules
 
@@ -14,13 +14,38 @@ _NEEDS = {
     "YP": (re.compile("4"), "Thema needs an educational purpose (4*) beside a YP* code"),
     "Y": (CHILD_AGE, "Thema needs an age (5A*) beside a Y* code"),
     "LN": (re.compile("1"), "Thema needs a place (1*) beside an LN* code"),
+    "GBC": (re.compile("(?!GBC)[A-Y]"), "Thema needs the code of a topic beside GBC"),
     "WTK": (re.compile("2"), "Thema needs a language (2*) beside WTK"),
 }
 # A code of the first kind is the main subject in place of one of the second.
 _PRECEDENCE = [
     (re.compile(first), re.compile(second))
-    for first, second in [("JNU", "YP"), ("YP", "(?!YP|JNU|DSYC)"), ("Y", "X"), ("DSYC", "Y"), ("V", "[JLM]")]
+    for first, second in [
+        ("JNU", "YP"),
+        ("JNUM", "(?!JNUM)"),
+        ("YP", "(?!YP|JNU|DSYC)"),
+        ("[WY]Z", "(?![WY]Z)"),
+        ("YBCS", "Y[FNX]"),
+        ("Y", "X"),
+        ("DSYC", "Y"),
+        ("V", "[JLM]"),
+        ("WH", "(?!W[HZ])[A-EG-W]"),
+        ("WF|WJ[FK]", "A"),
+        ("D[CD]|N|QD", "DB"),
+    ]
 ]
+# The main subjects that a code of fiction allows. Comics, schoolbooks and stationery keep their own.
+_FICTION_MAINS = [
+    (re.compile(codes), re.compile(mains), f"Thema needs {kind} code as the main subject of fiction")
+    for codes, mains, kind in [
+        ("YF", "Y[FPZ]|YBCS|X|JNU|DSYC", "a YF*"),
+        ("F[XY]", "[FXY]|WZ|JNU|D[BCD]|DSYC", "an F*"),
+        ("F(?![XYZ])", "[FXY]|WZ|JNU|DSYC", "an F*"),
+    ]
+]
+_FICTION, _NON_FICTION = re.compile("Y?F(?!Z$)"), re.compile("(?!D[BCD]|WZ)[A-EG-W]|Y[NRX]")
+_LIKELY, _POSSIBLE = 0.5, 0.25
+"""Probabilities of fiction: from the first a book counts as such, and from the second it is queued."""
 _SECOND_LEVEL = {
     first + second
     for first, seconds in (
@@ -65,6 +90,9 @@ class Thema(QualifiedRules):
         # A light novel's note lets a publisher make it the main subject.
         if main != "FYS" and (breach := super().conflict(codes)):
             return breach
+        for fiction, mains, rule in _FICTION_MAINS:
+            if not mains.match(main) and any(map(fiction.match, codes)):
+                return rule
         ages = [code for code in codes if _AGE.match(code)] if "5" in sections else []
         if len(ages) > 1:
             return "Thema allows only one age (5A*)"
@@ -90,7 +118,22 @@ class Thema(QualifiedRules):
         if not sections:
             return usable
         near = (code for code in usable if code[0] in sections)
-        return sorted(near, key=lambda code: code[0] != sections[0])
+        # A topic may have the best score, but it never leads a code of fiction.
+        fiction = "YF" if sections[0] == "Y" else "F"
+        best = next((code for code in given if code[0] == sections[0]), "")
+        is_overruled = any(self.conflict([best, code]) for code in given if code.startswith(fiction))
+        lead = fiction if is_overruled else sections[0]
+        return sorted(near, key=lambda code: (not code.startswith(lead), code[0] != sections[0]))
+
+    def doubtful(self, scores: Mapping[str, float]) -> list[str]:
+        fiction = [code for code in scores if _FICTION.match(code)]
+        if not fiction or max(map(scores.__getitem__, fiction)) >= _LIKELY:
+            return []
+        return fiction if any(_NON_FICTION.match(c) for c, p in scores.items() if p >= _LIKELY) else []
+
+    def is_in_doubt(self, main: str, scores: Mapping[str, float]) -> bool:
+        possible = (code for code, probability in scores.items() if probability >= _POSSIBLE)
+        return bool(_NON_FICTION.match(main)) and any(map(_FICTION.match, possible))
 
 
 def _allows_children(main: str, code: str) -> bool:

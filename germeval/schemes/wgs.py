@@ -18,6 +18,9 @@ class Wgs(Rules):
     def conflict(self, codes: Sequence[str]) -> str:
         return "WGS allows only one code" if len(codes) > 1 else ""
 
+    def subject_of(self, code: str) -> str:
+        return code[1:]
+
     def select(
         self,
         given: Sequence[str],

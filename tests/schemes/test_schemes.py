@@ -13,7 +13,8 @@ from tests.schemes.trade import THEMA_FILE, ThemaChecker
 
 THEMA = SCHEMES["thema"]
 TRICKY = (
-    "F FF FFP FB FXD FYT WB VFD MJ LNM XQG JNU DSYC Y YFB YFC YFZT YPCA 1Q 1DFG 4CD 5A 5AJ 5AL 5AR 5AV 6B"
+    "NHD DCF DBS WH WZG WFB AFW GBC YXF YBCS FV F FF FFP FB FXD FYT WB VFD MJ LNM XQG "
+    "JNU DSYC Y YFB YFC YFZT YPCA 1Q 1DFG 4CD 5A 5AJ 5AL 5AR 5AV 6B"
 )
 codes = st.lists(st.sampled_from(TRICKY.split()), unique=True, max_size=6)
 
@@ -86,6 +87,21 @@ def test_a_selection_is_valid_or_says_that_it_is_not(checker, chosen, doubted, p
         ({"FFP": 0.6, "YFB": 0.9, "5AJ": 0.1}, None, "YFB 5AJ FFP"),
         ({"MJ": 0.9, "VFD": 0.6}, None, "VFD MJ"),
         ({"YFB": 0.9, "YFC": 0.6}, None, "YFB YFC"),
+        ({"NHD": 0.9, "FV": 0.6}, None, "FV NHD"),
+        ({"NHD": 0.9, "FV": 0.6}, 1, "FV"),
+        ({"NHD": 0.9, "FV": 0.3}, None, "NHD"),
+        ({"NHD": 0.9, "FXD": 0.8, "FV": 0.3}, None, "FV NHD FXD"),
+        ({"DCF": 0.9, "FXD": 0.8, "FB": 0.3}, None, "DCF FXD"),
+        ({"YXF": 0.9, "YFB": 0.6, "5AJ": 0.9}, None, "YFB YXF 5AJ"),
+        ({"YXF": 0.9, "YFB": 0.6, "5AJ": 0.9}, 1, "YFB 5AJ"),
+        ({"YBCS": 0.6, "YFB": 0.9, "5AJ": 0.9}, None, "YBCS YFB 5AJ"),
+        ({"XQG": 0.9, "FV": 0.6}, None, "XQG FV"),
+        ({"WB": 0.9, "WH": 0.6}, None, "WH WB"),
+        ({"WH": 0.9, "FB": 0.6}, None, "FB WH"),
+        ({"WB": 0.9, "WZG": 0.6}, None, "WZG WB"),
+        ({"AFW": 0.9, "WFB": 0.6}, None, "WFB AFW"),
+        ({"DBS": 0.9, "DCF": 0.6}, None, "DCF DBS"),
+        ({"GBC": 0.9, "WB": 0.2}, None, "GBC WB"),
     ],
 )
 def test_thema_in_a_decision(build, scores, limit, expected):

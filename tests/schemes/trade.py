@@ -31,6 +31,7 @@ class ThemaChecker:
         """The names of the rules that a title's codes break."""
         if not codes:
             return []
+        main = main or "0"
         ages = [code for code in codes if code in self.ages]
         young = [code for code in codes if code.startswith("Y")]
         school = [code for code in young if code.startswith("YP")]
@@ -43,9 +44,14 @@ class ThemaChecker:
             "two ages": len(ages) > 1,
             "no age": len(young) > len(school) and not ages,
             "no purpose": bool(school) and "4" not in starts,
-            "adult main": bool(young) and not str(main).startswith(("Y", "JNU", "DSYC")),
+            "adult main": bool(young) and not main.startswith(("Y", "JNU", "DSYC")),
             "adult age": bool(young) and "5AV" in codes,
             "age of nothing": bool(set(ages) - {"5AV"}) and not starts & {"X", "Y"},
+            "topic leads fiction": any(re.match("F[^XYZ]", code) for code in codes)
+            and main[0] not in "FXY"
+            and not main.startswith(("JNU", "DSYC", "WZ")),
+            "topic leads a story": any(code.startswith("YF") for code in codes)
+            and main.startswith(("YN", "YX")),
             "law of nowhere": any(code.startswith("LN") for code in codes) and "1" not in starts,
         }
         return [rule for rule, is_broken in broken.items() if is_broken]

@@ -3,13 +3,13 @@
 import logging
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from io import BufferedReader
 from itertools import islice
 from pathlib import Path
 from shutil import copyfileobj
-from typing import IO, Generic, TypeAlias, TypeVar
+from typing import IO, Any, Generic, TypeAlias, TypeVar
 from zlib import crc32
 
 from germeval.documents import Document, Prediction
@@ -29,12 +29,16 @@ Labelled: TypeAlias = Iterable[tuple[Document, Prediction]]
 class Change(Generic[NewT]):
     """It is true if it changes the record."""
 
-    added: Sequence[NewT] = ()
+    added: list[NewT] = field(default_factory=list)
+    removed: list[Any] = field(default_factory=list)
+    """Some of the record's `all_subjects`."""
+    demoted: list[Any] = field(default_factory=list)
+    """Those that are no longer the main subject."""
     obstacle: str = ""
     """Why the record does not get all that it should."""
 
     def __bool__(self) -> bool:
-        return bool(self.added)
+        return bool(self.added or self.removed or self.demoted)
 
 
 class FeedWriter(ABC, Generic[RecordT, NewT]):
@@ -78,8 +82,10 @@ class FeedWriter(ABC, Generic[RecordT, NewT]):
         n_added = n_records = 0
         for document, prediction in labelled:
             record = self._record(document)
-            change = Change[NewT]() if prediction.status == "review" else self._plan(record, prediction)
+            change = Change() if prediction.status == "review" else self._plan(record, prediction)
             n_added, n_records = n_added + len(change.added), n_records + bool(change.added)
+            for subject in change.removed:
+                log.info("%s: removed the subject %s from %s.", document.place, subject, document.id)
             if change.obstacle:
                 obstacles[change.obstacle] += 1
                 first_places.setdefault(change.obstacle, document.place)

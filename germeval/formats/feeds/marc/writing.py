@@ -10,7 +10,7 @@ from typing import IO
 
 from pymarc import Field, Indicators, Subfield
 
-from germeval.documents import Document, Prediction
+from germeval.documents import Prediction
 from germeval.formats.feeds.marc import subjects
 from germeval.formats.feeds.marc.iso2709 import MAX_RECORD, as_binary, binary_with_fields, has_room
 from germeval.formats.feeds.marc.marcxml import COLLECTION_END, COLLECTION_START, as_xml, xml_with_fields
@@ -84,10 +84,6 @@ class MarcWriter(FeedWriter[CatalogueRecord, Field]):
             *(self.vocabulary.code, self.vocabulary.known_tag or "650"),
             " `scheme` names another vocabulary." if self.vocabulary.code == LOCAL else "",
         )
-
-    def keeps_own_main(self, document: Document, prediction: Prediction) -> bool:
-        """MARC marks no main subject, so none can stand in the way of an editor's."""
-        return False
 
     def _plan(self, record: CatalogueRecord, prediction: Prediction) -> Change[Field]:
         new = sorted(self._new_subjects(record, prediction), key=lambda pair: pair[0].tag)

@@ -1,6 +1,5 @@
 """Subjects as markup, in a record's own version, tag style and indentation."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 from html import escape
 from typing import NamedTuple, TypeAlias
@@ -13,6 +12,7 @@ from germeval.formats.feeds.onix.subjects import (
     Subject,
 )
 from germeval.formats.feeds.onix.tags import reference_name, short_tag
+from germeval.formats.feeds.writing import Change
 from germeval.schemes.names import QUALIFIERS
 
 # The children of a 2.1 product, and of a DescriptiveDetail, from the subjects on, in the schemas' order.
@@ -46,8 +46,8 @@ class _Style(NamedTuple):
     indent: str
 
 
-def with_subjects(data: bytes, product: FeedProduct, subjects: Sequence[Subject]) -> bytes:
-    """Of a main subject that the record has as a plain one, ONIX 3 gains only the mark."""
+def edited(data: bytes, product: FeedProduct, change: Change[Subject]) -> bytes:
+    """In ONIX 3 the main subject is a mark, which moves. In ONIX 2.1 it is an element of its own."""
     markup, order = Markup(data, product.span.encoding), _ORDER_3 if product.is_3 else _ORDER_2_1
     *_, block = markup.elements("[Pp]roduct")
     if product.is_3:
@@ -58,14 +58,21 @@ def with_subjects(data: bytes, product: FeedProduct, subjects: Sequence[Subject]
         product.is_3, block.name.islower(), block.prefix, inner, inner.removeprefix(outer) if outer else ""
     )
     elements = [child for kind in SUBJECT_ELEMENTS for name, child in children if name == kind.lower()]
-    element_of = {own[:3]: element for own, element in zip(product.all_subjects, elements, strict=True)}
-    new = []
-    for subject in subjects:
-        if product.is_3 and subject.is_main and (element := element_of.get(subject[:3])):
+    added = list(change.added)
+    for own, element in zip(product.all_subjects, elements, strict=True):
+        if own in change.removed or (own in change.demoted and not product.is_3):
+            markup.delete(element)
+            # The version of BISAC or BIC must not stand without its main subject.
+            version = reference_name(element.name).replace("mainsubject", "version")
+            for child in (child for name, child in children if name == version != "subject"):
+                markup.delete(child)
+        elif own in change.demoted:
+            markup.delete(next(markup.elements("(?i:MainSubject|x425)", element)))
+        elif product.is_3 and not own.is_main and (main := own._replace(is_main=True)) in added:
+            added.remove(main)
             first = next(markup.elements(parent=element)).start
             markup.insert(first, markup.line_start(first) + _markup("MainSubject", "", style))
-        else:
-            new.append(_subject_markup(subject, style))
+    new = [_subject_markup(subject, style) for subject in added]
     for rank, text in sorted(new, key=lambda pair: pair[0]):
         later = set(order[rank + 1 :])
         markup.insert(next((child.start for name, child in children if name in later), block.end_tag), text)

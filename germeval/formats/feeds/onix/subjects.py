@@ -24,6 +24,9 @@ class Subject(NamedTuple):
     def is_qualifier(self) -> bool:
         return self.code[:1] in QUALIFIERS.get(self.scheme.identifier, ())
 
+    def __str__(self) -> str:
+        return f"{self.code or self.heading!r} of scheme {self.scheme}"
+
 
 @dataclass(slots=True)
 class FeedProduct(FeedRecord[Subject]):
@@ -54,5 +57,7 @@ def by_scheme(subjects: Iterable[Subject]) -> dict[str, Subjects]:
     for scheme, code, _, is_main in subjects:
         if code and scheme.identifier != PROPRIETARY:
             codes, main = found.get(scheme.key, Subjects())
-            found[scheme.key] = Subjects(tuple(dict.fromkeys([*codes, code])), main or code * is_main)
+            found[scheme.key] = Subjects(
+                tuple(dict.fromkeys([*codes, code])), main or (code if is_main else "")
+            )
     return found

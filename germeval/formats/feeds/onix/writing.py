@@ -2,20 +2,19 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
-from germeval.documents import Document, Prediction
-from germeval.formats.feeds.onix.markup import with_subjects
+from germeval.documents import Prediction
+from germeval.formats.feeds.onix.markup import edited
 from germeval.formats.feeds.onix.reading import read_products
 from germeval.formats.feeds.onix.schemes import scheme_to_write, subject_code, subject_labels
 from germeval.formats.feeds.onix.subjects import FeedProduct, Subject
 from germeval.formats.feeds.writing import Change, FeedWriter
 from germeval.formats.options import ReadOptions
 from germeval.formats.tables.cells import LabelReader
-from germeval.schemes import SCHEMES, Selection, code_of
-from germeval.schemes.labels import rank_prediction, select_codes
+from germeval.schemes import SCHEMES, code_of
+from germeval.schemes.labels import is_removed, rank_prediction, removing, select_codes
 from germeval.schemes.names import PROPRIETARY, WGS, Scheme
 from germeval.taxonomy import Taxonomy
 from germeval.wording import counted
@@ -45,7 +44,7 @@ class OnixWriter(FeedWriter[FeedProduct, Subject]):
 
     def _edit(self, data: bytes, record: FeedProduct, change: Change[Subject]) -> bytes:
         self._added.update(subject.scheme for subject in change.added)
-        return with_subjects(data, record, change.added)
+        return edited(data, record, change)
 
     def _report(self, n_added: int, n_records: int) -> None:
         totals = ", ".join(f"{counted(n, 'subject')} of scheme {scheme}" for scheme, n in self._added.items())
@@ -56,64 +55,105 @@ class OnixWriter(FeedWriter[FeedProduct, Subject]):
             return Change()
         if not product.has_block:
             return Change(obstacle=NO_BLOCK)
-        subjects: list[Subject] = []
-        obstacle = "" if all(prediction.codes.values()) else prediction.breach or ""
+        change = Change[Subject](obstacle="" if all(prediction.codes.values()) else prediction.breach or "")
+        if prediction.typed_codes:
+            change.obstacle = prediction.breach or ""
         if self._rules is None:
-            subjects += self._plain_subjects(product, prediction)
+            self._plan_labels(change, product, prediction)
         elif self.scheme.key not in prediction.codes:
-            selection = select_codes(self._rules, product, prediction, self._taxonomy)
-            subjects += self._coded_subjects(product, self.scheme, selection)
-            obstacle = selection.breach or obstacle
+            if removed := self._removed_labels(prediction):
+                prediction = removing(
+                    self._rules, (code_of(self._taxonomy, at) for at in removed), prediction
+                )
+            codes, breach = select_codes(self._rules, product, prediction, self._taxonomy)
+            self._plan_codes(change, product, prediction, self.scheme, [] if breach else codes)
+            change.obstacle = breach or change.obstacle
         for key, codes in prediction.codes.items():
-            subjects += self._coded_subjects(product, Scheme.parse(key), Selection(codes))
-        return Change(subjects, obstacle)
+            self._plan_codes(change, product, prediction, Scheme.parse(key), codes)
+        if not product.is_3:  # Its main subject is another element, so a former one is written anew.
+            for own in change.demoted:
+                scheme = self.scheme if self.scheme.includes(own.scheme) else own.scheme
+                if not any(
+                    s.code == own.code and s.scheme == scheme and not s.is_main for s in product.all_subjects
+                ):
+                    change.added.append(Subject(scheme, own.code, own.heading))
+        return change
 
-    def keeps_own_main(self, document: Document, prediction: Prediction) -> bool:
-        """Whether the record marks another main subject already. Nothing is taken out of a record."""
-        subjects = self._record(document).all_subjects
-        marked = {own.code for own in subjects if own.is_main and self.scheme.includes(own.scheme)}
-        main = self._taxonomy.index.get(prediction.main or "")
-        return bool(marked) and main is not None and self._subject(main, True).code not in marked
-
-    def _coded_subjects(self, product: FeedProduct, scheme: Scheme, chosen: Selection) -> Iterable[Subject]:
-        present = {subject.code: subject for subject in product.all_subjects if subject.scheme == scheme}
-        if chosen.breach or (present and scheme.identifier == WGS):
+    def _plan_codes(
+        self,
+        change: Change[Subject],
+        product: FeedProduct,
+        prediction: Prediction,
+        scheme: Scheme,
+        codes: list[str],
+    ) -> None:
+        """`codes` starts with the main subject."""
+        if not codes:
             return
-        needs_main = not _has_main(product, scheme)
-        headings = self._headings if scheme == self.scheme else {}
-        for code in chosen.codes:
-            if code not in present:
-                yield Subject(scheme, code, headings.get(code, ""), needs_main)
-            elif needs_main:
-                yield present[code]._replace(is_main=True)
-            needs_main = False
-
-    def _plain_subjects(self, product: FeedProduct, prediction: Prediction) -> list[Subject]:
-        """For a scheme without rules: the most specific labels that the record neither has nor implies."""
-        taxonomy, scheme = self._taxonomy, self.scheme
-        labels, _ = rank_prediction(prediction, taxonomy, with_doubted=False)
-        has_main = prediction.main is None or _has_main(product, scheme)
-        subjects = {label: self._subject(label, label == labels[0] and not has_main) for label in labels}
-        if not (own := [subject for subject in product.all_subjects if scheme.includes(subject.scheme)]):
-            return list(subjects.values())
-        known = {
-            label for s in own for path in subject_labels(s, self._labels) for label in taxonomy.find(path)
-        }
-        covered, spelled = known | taxonomy.ancestors(*known), {subject.code for subject in own}
-        unmarked = [] if has_main or not prediction.suggested or not product.is_3 else own
-        mains = [s for s in unmarked if s.code == subjects[labels[0]].code]
-        return [subject._replace(is_main=True) for subject in mains[:1]] + [
-            subject
-            for label, subject in subjects.items()
-            if label not in covered and " ".join(subject.code.split()) not in spelled
+        own = [subject for subject in product.all_subjects if subject.scheme == scheme]
+        removed = [
+            s for s in own if s.code not in codes and is_removed(SCHEMES[scheme.key], s.code, prediction)
         ]
+        kept = [subject for subject in own if subject not in removed]
+        change.removed += removed
+        if kept and scheme.identifier == WGS:
+            return
+        headings, present = self._headings if scheme == self.scheme else {}, {s.code for s in kept}
+        main, *others = (Subject(scheme, code, headings.get(code, "")) for code in codes)
+        is_editors = bool(prediction.suggested or prediction.is_main_chosen or prediction.typed_codes)
+        if is_editors or not any(subject.is_main for subject in kept):
+            _make_main(change, main, kept)
+        else:
+            others.insert(0, main)
+        change.added += [subject for subject in others if subject.code not in present]
 
-    def _label_subject(self, label: int, is_main: bool) -> Subject:
+    def _plan_labels(self, change: Change[Subject], product: FeedProduct, prediction: Prediction) -> None:
+        """For a scheme without rules: the most specific labels that the record neither has nor implies."""
+        taxonomy, scheme, removed = self._taxonomy, self.scheme, self._removed_labels(prediction)
+        labels, _ = rank_prediction(prediction, taxonomy, with_doubted=False)
+        kept: dict[Subject, set[int | None]] = {}
+        for subject in (subject for subject in product.all_subjects if scheme.includes(subject.scheme)):
+            meant = set(map(taxonomy.find_one, subject_labels(subject, self._labels)))
+            # A heading may name several labels. Those that she kept are then written anew.
+            if meant & removed and meant <= removed.union(labels):
+                change.removed.append(subject)
+            else:
+                kept[subject] = meant
+        known = {label for meant in kept.values() for label in meant if label is not None}
+        covered, spelled = known | taxonomy.ancestors(*known), {subject.code for subject in kept}
+        new = [
+            at
+            for at in labels
+            if at not in covered and " ".join(self._subject(at).code.split()) not in spelled
+        ]
+        has_main = any(
+            s.is_main
+            for s in product.all_subjects
+            if s.scheme.identifier == scheme.identifier and s not in change.removed
+        )
+        if prediction.main is not None and (prediction.is_main_chosen or not has_main):
+            present = next((subject for subject, meant in kept.items() if meant == {labels[0]}), None)
+            if (
+                labels[0] in new
+                or prediction.is_main_chosen
+                or (present and prediction.suggested and product.is_3)
+            ):
+                _make_main(change, present or self._subject(labels[0]), list(kept))
+                new = [label for label in new if label != labels[0]]
+        change.added += map(self._subject, new)
+
+    def _removed_labels(self, prediction: Prediction) -> set[int]:
+        return {self._taxonomy.index[id] for id in prediction.removed if id in self._taxonomy.index}
+
+    def _label_subject(self, label: int) -> Subject:
         code, name = subject_code(self._taxonomy, label, self.scheme), self._taxonomy.names[label]
         return Subject(
-            self.scheme, code, name if self.scheme.identifier == PROPRIETARY or name != code else "", is_main
+            self.scheme, code, name if self.scheme.identifier == PROPRIETARY or name != code else ""
         )
 
 
-def _has_main(product: FeedProduct, scheme: Scheme) -> bool:
-    return any(own.is_main and own.scheme.identifier == scheme.identifier for own in product.all_subjects)
+def _make_main(change: Change[Subject], main: Subject, kept: list[Subject]) -> None:
+    same = [own for own in kept if own.code == main.code and (main.code or own.heading == main.heading)]
+    if not any(own.is_main for own in same):
+        change.added.append(next(iter(same), main)._replace(is_main=True))
+        change.demoted += [own for own in kept if own.is_main and not own.is_qualifier]
