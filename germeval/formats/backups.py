@@ -56,7 +56,7 @@ def _holds_review(stream: BufferedReader, path: Path) -> bool:
 
             return any(is_from_review(record) for *_, record in islice(parquet_records(stream, str(path)), 1))
         case "xlsx":
-            from germeval.formats.excel.reading import Workbook
+            from germeval.formats.excel.workbook import Workbook
 
             return Workbook(stream, str(path)).has_column(REVIEWED_LABELS)
     return False

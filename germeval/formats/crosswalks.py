@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 from germeval.corpus import describe_mismatch
 from germeval.documents import Document, clean_text
@@ -14,6 +14,7 @@ from germeval.formats import ReadOptions, read_documents
 from germeval.formats.io.files import atomic_write
 from germeval.formats.tables.cells import LABEL_SEPARATOR, LabelReader
 from germeval.formats.tables.headings import name_key
+from germeval.formats.tables.looks import Look
 from germeval.formats.tables.reading import needs_guard
 from germeval.formats.tables.writing import cell_text
 from germeval.schemes import SCHEMES, Rules
@@ -108,27 +109,14 @@ def write_crosswalk(path: Path, taxonomy: Taxonomy, drafts: Sequence[Draft]) -> 
     check_new_crosswalk(path)
     with atomic_write(path) as output:
         if path.suffix.lower() == ".xlsx":
-            _write_workbook(output, rows)
+            from germeval.formats.excel.writing import write_new
+
+            looks = [
+                Look(min(max(map(len, cells)) + 2, 70), is_typed=True) for cells in zip(*rows, strict=True)
+            ]
+            write_new(output, "Crosswalk", rows[0], looks, rows[1:], len(order))
         else:
             text = io.StringIO()
             writer = csv.writer(text, delimiter="\t" if path.suffix.lower() == ".tsv" else ";")
             writer.writerows([f"'{cell}" if needs_guard(cell) else cell for cell in row] for row in rows)
             output.write(text.getvalue().encode("utf-8-sig"))
-
-
-def _write_workbook(output: BinaryIO, rows: list[list[str]]) -> None:
-    from openpyxl import Workbook
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-    from openpyxl.styles import Font
-
-    workbook = Workbook()
-    page = workbook.active
-    page.title, page.freeze_panes = "Crosswalk", "B2"
-    for row in rows:
-        page.append([ILLEGAL_CHARACTERS_RE.sub(" ", text) for text in row])
-    for cells in page.columns:
-        for cell in cells:
-            cell.data_type, cell.number_format = "s", "@"  # No formula, and no date made of 01.10.
-        cells[0].font = Font(bold=True)
-        page.column_dimensions[cells[0].column_letter].width = min(max(len(c.value) for c in cells) + 2, 70)
-    workbook.save(output)

@@ -49,7 +49,7 @@ def sheets_of(path: Path) -> list[str]:
     """The names of a workbook's visible sheets. Any other file has none."""
     with suppress(InputError), open_input(path) as stream:
         if format_of(path) == "xlsx":
-            from germeval.formats.excel.reading import Workbook
+            from germeval.formats.excel.workbook import Workbook
 
             return [sheet.title for sheet in Workbook(stream, str(path)).sheets]
     return []

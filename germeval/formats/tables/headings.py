@@ -65,6 +65,8 @@ NO_FIELDS = (
 )
 CLASH_PREFIX = "germeval_"
 LONG_TEXT = 100
+COVERED: str = type("Covered", (str,), {})()
+"""The empty text of a cell that a merged cell covers from the left. Test for it with `is`."""
 LABEL_HOLDER = re.compile(r"choices?|taxonomy|\w*labels|cats|categories|classes|tags|values?|results?|path")
 """The keys under which an object holds labels."""
 _INDICATORS = dict.fromkeys(("1", "x", "true", "wahr", "yes", "ja"), True) | dict.fromkeys(

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
@@ -52,9 +52,17 @@ def _named(options: ReadOptions) -> Mapping[str, Any]:
 
 
 def read_table(
-    rows: Iterator[Row], name: str, options: ReadOptions, *, delimited: bool = False
+    rows: Iterator[Row],
+    name: str,
+    options: ReadOptions,
+    *,
+    delimited: bool = False,
+    on_columns: Callable[[set[int]], None] | None = None,
 ) -> Iterator[Document]:
-    """In a `delimited` file a stray delimiter shifts the cells, and an apostrophe guards a formula."""
+    """In a `delimited` file a stray delimiter shifts the cells, and an apostrophe guards a formula.
+
+    `on_columns` is told which columns are read.
+    """
     rows = _without_totals(rows)
     head = take_sample(rows, lambda row: sum(map(len, row[1])))
     if not head:
@@ -76,7 +84,10 @@ def read_table(
     del sample[:n_legends]
     cells = [texts for _, texts in fitted[n_legends:] if texts != names and not texts[0].startswith("```")]
     layout = Layout(header, options, labels, cells)
+    if on_columns:
+        on_columns({i for columns in layout.used.values() for i in columns})
     layout.report(name, cells)
+    doubtful = _doubtful_numbers(labels, (row[i] for row in cells for i in layout.label_columns if delimited))
     guarded = delimited and bool(layout.written)
     first_short, n_short = "", 0
     for place, texts, values in chain(sample, rows):
@@ -93,6 +104,12 @@ def read_table(
             texts, values = _fit(texts, width), _fit(values, width)
         if guarded:
             texts = values = [cell[1:] if cell[:1] == "'" and needs_guard(cell) else cell for cell in texts]
+        for i in layout.label_columns if doubtful or not delimited else ():
+            if delimited or type(values[i]) in (int, float):
+                values[i] = texts[i]  # A number in a label column is a code.
+                if codes := doubtful.pop(texts[i], None):
+                    meant = " or ".join(codes)
+                    log.warning("%s: the number %s may be %s. Store codes as text.", place, texts[i], meant)
         yield layout.document(texts, place, dict(zip(header, values, strict=True)))
     layout.shape.finish(name)
     if n_short:
@@ -102,6 +119,16 @@ def read_table(
             first_short,
             counted(n_short, "row has", "rows have"),
         )
+
+
+def _doubtful_numbers(labels: LabelReader, texts: Iterable[str]) -> dict[str, list[str]]:
+    """Those that fit several codes, unless `texts` have a zero that a spreadsheet would have dropped."""
+    padded = {code for codes in labels.numbers.values() for code in codes} - labels.numbers.keys()
+    return (
+        {n: codes for n, codes in labels.numbers.items() if len(codes) > 1}
+        if padded.isdisjoint(texts)
+        else {}
+    )
 
 
 def _without_totals(rows: Iterator[Row]) -> Iterator[Row]:

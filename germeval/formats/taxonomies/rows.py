@@ -76,17 +76,16 @@ def filled_rows(rows: Iterable[tuple[int, Iterable[str]]]) -> Iterator[Row]:
 
 def _workbook_rows(stream: BinaryIO, name: str, wanted: str | None) -> list[Row]:
     """The rows of the wanted sheet if there is one, or else of the first visible sheet that has any."""
-    from germeval.formats.excel.reading import MAX_COLUMNS, Workbook
+    from germeval.formats.excel.sheet_xml import MAX_COLUMNS
+    from germeval.formats.excel.workbook import Workbook
 
     workbook = Workbook(stream, name, wanted)
     for position, sheet in enumerate(sheets := workbook.sheets):
-        cells = (
-            (n, map(clean_text, texts)) for n, texts, _ in workbook.rows(sheet, name, range(MAX_COLUMNS))
-        )
+        cells = ((n, map(clean_text, texts)) for n, texts, _ in sheet.rows(range(MAX_COLUMNS)))
         if rows := list(filled_rows(cells)):
             may_be_notes = all(len(row.cells) == 1 and not is_path(row.cells[0]) for row in rows)
             later = sheets[position + 1 :] if may_be_notes else []
-            if others := [other.title for other in later if len(workbook.head(other)) > len(rows)]:
+            if others := [other.title for other in later if len(other.head) > len(rows)]:
                 raise InputError(
                     f"{name}: the sheet {sheet.title!r} may hold notes or a flat list of labels. Give "
                     f"`sheet` the one with the taxonomy: {', '.join(map(repr, [sheet.title, *others]))}."

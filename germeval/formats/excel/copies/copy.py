@@ -4,24 +4,24 @@ import logging
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import BinaryIO, TypeAlias
 
 from germeval.documents import Document, Prediction, SheetRow
 from germeval.errors import InputError
-from germeval.formats.excel.copies.choices import choices_for, store_choices
-from germeval.formats.excel.copies.package import MAIN, ROOT, Package
+from germeval.formats.excel.choices import looks_and_choices, store_choices
 from germeval.formats.excel.copies.placement import ID
-from germeval.formats.excel.copies.styles import Styles
 from germeval.formats.excel.copies.worksheet import Worksheet
+from germeval.formats.excel.package import ROOT, Package
+from germeval.formats.excel.styles import Styles
 from germeval.formats.io.files import open_input, open_zip
 from germeval.formats.io.spool import Spool
 from germeval.formats.tables.added_columns import AddedColumns
+from germeval.formats.tables.looks import Look
 
 log = logging.getLogger(__name__)
 
-_Record: TypeAlias = tuple[int, str | None, tuple[object, ...]]
-"""A row's number, its id if that is only a position, and our cells."""
+_Record: TypeAlias = tuple[int, tuple[object, ...]]
+"""A row's number and our cells. The first of them is its id, if that is only a position."""
 
 
 def open_original(place: SheetRow, sources: Sequence[Path]) -> Package | None:
@@ -31,6 +31,8 @@ def open_original(place: SheetRow, sources: Sequence[Path]) -> Package | None:
         obstacle = "there are several inputs"
     elif not path.is_file():
         obstacle = "the input is a pipe"
+    elif not place.checksum:
+        obstacle = f"{path} is not saved as a usual .xlsx"
     elif not place.header:
         obstacle = f"the sheet {place.sheet!r} has no header"
     else:
@@ -58,26 +60,14 @@ def write_copy(
                 sheets[place.sheet] = place, stack.enter_context(closing(Spool[_Record]("The workbook")))
             needs_ids |= document.is_numbered
             id = document.id if document.is_numbered else None
-            sheets[place.sheet][1].add((place.row, id, added.cells(document, prediction)), place.row)
-        styles, choices, names = Styles(package, added.is_review), choices_for(added), [ID, *added.names]
+            sheets[place.sheet][1].add((place.row, (id, *added.cells(document, prediction))), place.row)
+        looks, choices = looks_and_choices(added)
+        styles = Styles(package)
         for first, spool in sheets.values():
-            sheet = Worksheet(package, first, added.names, needs_ids)
-            records = ((row, dict(zip(names, (id, *cells), strict=True))) for row, id, cells in spool)
-            sheet.write(stack.enter_context(TemporaryFile()), records, styles, bool(choices))
-            _renew_calculation(package, sheet)
-        if choices:
-            store_choices(package, choices)
+            Worksheet(package, first, {ID: Look(), **looks}, needs_ids, styles).write(spool)
+        store_choices(package, choices)
         _make_plain(package)
         package.save(output)
-
-
-def _renew_calculation(package: Package, sheet: Worksheet) -> None:
-    if sheet.lost_formulas:  # Excel rebuilds this list of formulas, but takes a wrong one for damage.
-        package.remove(package.book, "calcChain")
-    if sheet.placement.earlier:
-        # Formulas may refer to the replaced cells. Excel computes a file from an older version anew.
-        for settings in package.edit(package.book).iterfind(f"{MAIN}calcPr"):
-            settings.set("calcId", "0")
 
 
 def _make_plain(package: Package) -> None:

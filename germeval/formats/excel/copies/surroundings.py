@@ -1,48 +1,18 @@
-"""What must grow or make way where a sheet gains columns: widths, tables, filters and drawings."""
-
-from copy import deepcopy
+"""What must grow or make way where a sheet gains columns: tables, filters and drawings."""
 
 from lxml import etree
-from openpyxl.utils import get_column_letter, range_boundaries
 
-from germeval.formats.excel.copies.package import MAIN, Element, Package, child
 from germeval.formats.excel.copies.placement import Placement
-from germeval.formats.excel.copies.styles import column_width
+from germeval.formats.excel.package import FILTER_NAME, MAIN, Element, Package
+from germeval.formats.excel.sheet_xml import bounds, letters
 
 _FILTER = f"{MAIN}autoFilter"
-_BEFORE_COLUMNS = ("sheetPr", "dimension", "sheetViews", "sheetFormatPr")
 
 
-def bounds(reference: str) -> tuple[int, int, int, int]:
-    """The first column and row of a range, and its last. Whole columns or rows give 0 for the other."""
-    left, top, right, bottom = (side or 0 for side in range_boundaries(reference))
-    return left, top, right, bottom
-
-
-def _reaching(reference: str, right: int, form: str = "{}{}") -> str:
-    left, top, _, bottom = bounds(reference)
-    corners = ((left or 1, top or 1), (right, bottom or top or 1))
-    return ":".join(form.format(get_column_letter(column), row) for column, row in corners)
-
-
-def set_widths(frame: Element, placement: Placement) -> None:
-    """A new column is cut out of the range that it lay in, which may be hidden."""
-    for name, at in placement.columns.items():
-        if at in placement.kept:
-            continue
-        columns = child(frame, "cols", _BEFORE_COLUMNS)
-        for span in list(columns):
-            if (first := int(span.get("min"))) <= at <= (last := int(span.get("max"))):
-                columns.remove(span)
-                for side, edge in [("max", at - 1)] * (first < at) + [("min", at + 1)] * (at < last):
-                    columns.append(deepcopy(span))
-                    columns[-1].set(side, str(edge))
-        width = str(column_width(name))
-        etree.SubElement(columns, f"{MAIN}col", min=str(at), max=str(at), width=width, customWidth="1")
-        columns[:] = sorted(columns, key=lambda span: int(span.get("min")))
-    if (dimension := frame.find(f"{MAIN}dimension")) is not None:
-        right = max(bounds(dimension.get("ref"))[2], *placement.headings)
-        dimension.set("ref", _reaching(dimension.get("ref"), right))
+def extend(element: Element, right: int) -> None:
+    """Makes its range reach this column."""
+    left, top, before, bottom = bounds(element.get("ref"))
+    element.set("ref", f"{letters(left or 1)}{top or 1}:{letters(max(before, right))}{bottom or top or 1}")
 
 
 def move_drawings(package: Package, part: str, appended: range) -> None:
@@ -84,19 +54,12 @@ class SortRange:
         while right + 1 in placement.columns.values() and self._range.get("tableType") != "queryTable":
             right += 1
         for each in (self._range, *self._range.iterfind(_FILTER)):
-            each.set("ref", _reaching(each.get("ref"), right))
+            extend(each, right)
         if self._columns is None:
-            self._rename_filter(sheet, right)
+            self._package.define(FILTER_NAME, sheet, self._range.get("ref"), is_local=True)
         else:
             self._name_columns(self._columns, placement, range(left, right + 1))
         return all(left <= at <= right for at in placement.columns.values())
-
-    def _rename_filter(self, sheet: str, right: int) -> None:
-        book = self._package.edit(self._package.book)
-        position = [each.get("name") for each in book.find(f"{MAIN}sheets")].index(sheet)
-        for name in book.iterfind(f".//*[@name='_xlnm._FilterDatabase'][@localSheetId='{position}']"):
-            quoted = sheet.replace("'", "''")
-            name.text = f"'{quoted}'!{_reaching(self._range.get('ref'), right, '${}${}')}"
 
     @staticmethod
     def _name_columns(columns: Element, placement: Placement, covered: range) -> None:
