@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Literal, TypeAlias
 
 from germeval.documents import Document, Prediction
 from germeval.formats.corpora import answers
-from germeval.formats.io.files import format_suffix, input_name, is_zip, open_input, refuse_foreign
+from germeval.formats.io.files import format_suffix, input_name, is_workbook, open_input, refuse_foreign
 from germeval.formats.io.text import peek_text
 from germeval.formats.options import ReadOptions
 from germeval.taxonomy import Taxonomy
@@ -50,7 +50,7 @@ def recognise(stream: io.BufferedReader, path: Path | str) -> Format:
         return "parquet"
     if answers.holds_answers(stream, name):
         return "answers"
-    if is_zip(stream):
+    if is_workbook(stream):
         return "xlsx"
     start = peek_text(stream)
     if _BINARY_MARC.match(stream.peek()) or (suffix == BINARY_MARC_SUFFIX and start[:1].isdigit()):

@@ -107,7 +107,7 @@ def test_a_named_label_column_may_be_absent_from_a_file_to_be_labelled(read, cap
         ("id,title\n1,A\n2,Ja, nein\n", {}, "line 3: the row has 3 cells"),
         ('id,title\n1,"A\n2,B\n', {}, "line 2: a quotation mark is not closed"),
         ("isbn;title\n9,78E+12;A\n", {}, "line 2: a spreadsheet has shortened"),
-        (b"\xd0\xcf\x11\xe0", {}, "old .xls"),
+        (b"\xd0\xcf\x11\xe0", {}, "not a readable workbook"),
         ("title\nA\n".encode("utf-16-le"), {}, "NUL bytes"),
         (gzip.compress(CLEAN.encode())[:-9], {}, "damaged"),
         (b"PK\x03\x04[Content_Types].xml", {}, "damaged"),

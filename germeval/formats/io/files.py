@@ -28,7 +28,6 @@ BLOCK = 1 << 18
 _AS_TEXT = "Save its text in a table or as JSON Lines."
 _AS_MARC = "Save it as .mrc or MARCXML."
 _FOREIGN = {
-    rb"\xd0\xcf\x11\xe0": "this workbook is an old .xls or has a password. Save it as plain .xlsx.",
     rb"(\xef\xbb\xbf)?=LDR  ": f"this is MARC as mnemonic text. {_AS_MARC}",
     rb"(\xef\xbb\xbf)?\d{9} (FMT|LDR|0\d\d)   L ": f"this is Aleph sequential MARC. {_AS_MARC}",
     rb'.{,200}"leader"\s*:\s*".{24}"\s*,\s*"fields"|[\s\[{]+"fields"\s*:\s*\[\s*\{\s*"00\d"': (
@@ -39,7 +38,7 @@ _FOREIGN = {
         f"a picture cannot be read. {_AS_TEXT}"
     ),
     rb"PK\x03\x04.{26}model\.json": "this is a model, and holds no documents or labels. Check the arguments.",
-    rb"PK\x03\x04.{,96}opendocument": "an OpenDocument file cannot be read. Save it as .xlsx or .csv.",
+    rb"PK\x03\x04.{,96}opendocument\.(?!spreadsheet)": f"an OpenDocument text cannot be read. {_AS_TEXT}",
     rb"PK\x03\x04.{,96}epub\+zip": f"an e-book cannot be read. {_AS_TEXT}",
     rb"PK\x03\x04.*word/(_rels/)?document\.xml|\{\\rtf": f"a Word file cannot be read. {_AS_TEXT}",
     rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "this is an archive. Unpack it, or use gzip.",
@@ -124,6 +123,11 @@ def open_input(path: Path | str) -> Iterator[io.BufferedReader]:
 
 def is_zip(stream: io.BufferedReader) -> bool:
     return stream.peek().startswith(b"PK\x03\x04")
+
+
+def is_workbook(stream: io.BufferedReader) -> bool:
+    """A zip, or the compound file of an .xls."""
+    return is_zip(stream) or stream.peek().startswith(b"\xd0\xcf\x11\xe0")
 
 
 def open_zip(stream: BinaryIO, name: str) -> zipfile.ZipFile:

@@ -10,7 +10,7 @@ from typing import BinaryIO, Literal, NamedTuple
 
 from germeval.documents import clean_text, normal_spelling
 from germeval.errors import InputError
-from germeval.formats.io.files import input_name, is_zip, open_input, refuse_foreign
+from germeval.formats.io.files import input_name, is_workbook, open_input, refuse_foreign
 from germeval.formats.io.text import peek_text, read_text
 from germeval.formats.tables.cells import is_path
 
@@ -51,7 +51,7 @@ def read_contents(
     name = input_name(path)
     with open_input(path) as stream:
         refuse_foreign(stream, name)
-        if is_zip(stream):
+        if is_workbook(stream):
             return _workbook_rows(stream, name, sheet)
         if XML.match(peek_text(stream)):
             from germeval.formats.taxonomies.skos import plain_xml
