@@ -12,6 +12,7 @@ import numpy as np
 
 from germeval.documents import Document
 from germeval.errors import InputError
+from germeval.headings import names_of, with_headings
 from germeval.hierarchy_checks import check_hierarchy
 from germeval.matrices import LabelSets, label_sets
 from germeval.new_labels import warn_of_strangers, with_new_labels
@@ -80,7 +81,7 @@ def build_corpus(
     merged = merge_repeats(without_unchecked(documents))
     if taxonomy is None:
         taxonomy = infer_taxonomy(merged)
-    taxonomy = with_new_labels(in_language_of(merged, taxonomy), merged)
+    taxonomy = with_headings(with_new_labels(in_language_of(merged, taxonomy), merged), merged)
     if len(schemes := {document.scheme for document in merged if document.labels} - {""}) == 1:
         scheme = schemes.pop()
     if scheme:
@@ -141,6 +142,8 @@ def infer_taxonomy(documents: Sequence[Document]) -> Taxonomy:
     paths = {path for labels in by_file.values() if any(len(path) > 1 for path in labels) for path in labels}
     placed = {step for path in paths for step in path}
     paths |= {path for labels in by_file.values() for path in labels if path[0] not in placed}
+    named = names_of(documents)
+    paths -= {(name,) for name, n in Counter(named.values()).items() if n == 1}  # It lacks only its id.
     taxonomy = check_hierarchy(
         Taxonomy.from_paths(paths), "Start each path at the top, or pass `levels` in that order."
     )
@@ -155,7 +158,6 @@ def infer_taxonomy(documents: Sequence[Document]) -> Taxonomy:
             )
             break
     warn_of_strangers(documents)
-    named = dict(pair for document in documents for pair in document.label_names)
     names = tuple(named.get(id, name) for id, name in zip(taxonomy.labels, taxonomy.names, strict=True))
     return replace(taxonomy, names=names, is_inferred=True)
 

@@ -41,6 +41,15 @@ class Product:
     """bound, pocket, printed (which may be either), audio or digital. Empty for any other, or if unknown."""
 
 
+class Heading(NamedTuple):
+    """How a catalogue's record states one of its labels."""
+
+    label: str
+    name: str
+    field: str
+    """In the form of `Taxonomy.headings`."""
+
+
 class MatrixRow(str):
     """A row of a user's matrix as the value of a field. It spares spelling the numbers out as text."""
 
@@ -105,8 +114,8 @@ class Document:
         Those of `labels` that an editor has declared to be new to the taxonomy.
     sheet_row : SheetRow, optional
         Its place in a workbook.
-    label_names : tuple of (str, str), default=()
-        The ids among `labels` with their names, where its file gives both.
+    headings : tuple of Heading, default=()
+        For a MARC record, the name and the field of each of `labels`.
     weight : float, default=1.0
         How much it counts in training. It is above 0.
     """
@@ -124,7 +133,7 @@ class Document:
     is_suggestion: bool = False
     new_labels: tuple[LabelPath, ...] = ()
     sheet_row: SheetRow | None = field(default=None, repr=False, compare=False)
-    label_names: tuple[tuple[str, str], ...] = field(default=(), repr=False, compare=False)
+    headings: tuple[Heading, ...] = field(default=(), repr=False, compare=False)
     weight: float = field(default=1.0, repr=False)
 
     def copy(self) -> "Document":

@@ -98,6 +98,7 @@ def widen(taxonomy: Taxonomy, paths: Iterable[LabelPath]) -> Taxonomy:
         language=taxonomy.language,
         translations=tuple((code, tuple(own[id] for id in wider.labels)) for code, own in by_id),
         scheme=taxonomy.scheme,
+        headings=taxonomy.headings,
         is_inferred=taxonomy.is_inferred,
         is_language_open=taxonomy.is_language_open,
         excluded=frozenset(wider.index[ids[label]] for label in taxonomy.excluded),

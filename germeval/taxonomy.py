@@ -55,6 +55,9 @@ class Taxonomy:
     notes : tuple of str, default=()
         Each label's scope note, definition or description, or "". Empty if no label has one.
         A model file does not hold them.
+    headings : tuple of (str, str), default=()
+        Ids with the MARC field that each was catalogued in: its tag and indicators, and then each subfield
+        after the character 0x1F. A tag alone gives only the label's kind.
     is_inferred : bool, default=False
         Whether it was gathered from the labels of documents, so that other documents may have further ones.
     is_language_open : bool, default=False
@@ -73,6 +76,7 @@ class Taxonomy:
     scheme: str = ""
     synonyms: tuple[tuple[str, int], ...] = ()
     notes: tuple[str, ...] = field(default=(), compare=False)
+    headings: tuple[tuple[str, str], ...] = ()
     is_inferred: bool = field(default=False, compare=False)
     is_language_open: bool = field(default=False, compare=False)
     excluded: frozenset[int] = field(default=frozenset(), compare=False)
@@ -256,6 +260,7 @@ class Taxonomy:
             translations=tuple((code, tuple(names)) for code, names in stored.get("translations", ())),
             scheme=stored.get("scheme", ""),
             synonyms=tuple((name, label) for name, label in stored.get("synonyms", ())),
+            headings=tuple((id, heading) for id, heading in stored.get("headings", ())),
             is_inferred=stored.get("is_inferred", False),
             is_language_open=stored.get("is_language_open", False),
         )

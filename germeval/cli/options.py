@@ -82,6 +82,9 @@ class Reading:
     all_checked: Annotated[
         bool, Option("--all-checked", help="Untouched rows of a review sheet were checked, and are right.")
     ] = False
+    skip_damaged: Annotated[
+        bool, Option("--skip-damaged", help="Pass over the MARC records that cannot be read, and count them.")
+    ] = False
 
     def options(self, taxonomy: "Taxonomy | None" = None) -> "ReadOptions":
         return replace(self._options, taxonomy=taxonomy)
@@ -102,7 +105,7 @@ class Reading:
         levels = [level.strip() for level in (self.levels or "").split(",") if level.strip()]
         options = ReadOptions(columns, self.scheme, levels=levels, sheet=self.sheet, encoding=self.encoding)
         relabel = self.relabel and RelabelTable(self.relabel, self.encoding)
-        return replace(options, relabel=relabel, all_checked=self.all_checked)
+        return replace(options, relabel=relabel, all_checked=self.all_checked, skip_damaged=self.skip_damaged)
 
     def documents(self, files: Sequence[Path], taxonomy: "Taxonomy | None" = None) -> "Iterator[Document]":
         from germeval.formats import read_documents

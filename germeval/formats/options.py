@@ -50,6 +50,8 @@ class ReadOptions:
         as they are read, and an empty ``new`` drops one.
     all_checked : bool, default=False
         The untouched rows of a review sheet count as checked, and as right.
+    skip_damaged : bool, default=False
+        Pass over the MARC records that cannot be read, and count them.
     remembered : Remembered, optional
         That of a model, as in `Model.read_options`. Its columns, levels and sheet count where a file has
         them, and the parameters above leave them open.
@@ -67,6 +69,7 @@ class ReadOptions:
     relabel: Path | str | Mapping[str, str] | None = None
     all_checked: bool = False
     remembered: Remembered = field(default_factory=Remembered)
+    skip_damaged: bool = False
 
     def __post_init__(self) -> None:
         scheme_key(self.scheme)  # A mistyped one is refused before anything is read.

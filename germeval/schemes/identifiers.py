@@ -24,6 +24,14 @@ AUTHORITIES = {
 }
 """By the code that $2 has."""
 
+_KINDS = {
+    "651": "Geographic|Territor|Country|MemberState|^AdministrativeUnit|Building|WayBorder|FictivePlace",
+    "600": "Person|Family|Pseudonym|Royal|Gods|Spirits|LegendaryCharacter",
+    "610": "Corporate|Company|ProjectOrProgram|ReligiousAdministrativeUnit",
+    "611": "Conference",
+    "630": "Work$|Manuscript|^Title$",
+    "655": "GenreForm",
+}
 _WRAPPING = re.compile(r"^(?:\(uri\)\s*|<)?(?:https?://)?|[/>]+$", re.IGNORECASE)
 _PREFIXES = {
     prefix.lower(): code
@@ -57,3 +65,11 @@ def identify(text: str) -> Identifier:
 
 def is_uri(text: str) -> bool:
     return text.startswith(("http://", "https://", "urn:"))
+
+
+def tag_of_class(uri: str) -> str:
+    """The MARC field for the members of a class of the GND's ontology or of MADS, or "" for topics."""
+    namespace, _, name = uri.rpartition("#")
+    if not namespace.endswith(("d-nb.info/standards/elementset/gnd", "loc.gov/mads/rdf/v1")):
+        return ""
+    return next((tag for tag, kinds in _KINDS.items() if re.search(kinds, name)), "")

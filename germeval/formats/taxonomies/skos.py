@@ -3,12 +3,14 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 
 from pyoxigraph import Literal, Quad, RdfFormat, parse
 
 from germeval.documents import clean_text
 from germeval.errors import InputError
 from germeval.formats.taxonomies.concepts import Concept, from_concepts
+from germeval.schemes.identifiers import tag_of_class
 from germeval.taxonomy import MAX_LEVELS, Taxonomy, check_size
 from germeval.wording import counted
 
@@ -161,7 +163,15 @@ class _Vocabulary:
         if self.deprecated:
             log.info("Left out %s.", counted(len(self.deprecated), "deprecated concept"))
         edges = [(parent, uri) for uri in live for parent in parents.get(uri, ())]
-        return from_concepts(concepts, edges, language, self.n_texts)
+        tags = {
+            uri: tag
+            for kind, uris in self.members.items()
+            if (tag := tag_of_class(kind))
+            for uri in uris & live
+        }
+        return replace(
+            from_concepts(concepts, edges, language, self.n_texts), headings=tuple(sorted(tags.items()))
+        )
 
     def _typed_concepts(self) -> set[str]:
         classes = fresh = {CONCEPT}

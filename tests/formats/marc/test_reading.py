@@ -105,7 +105,7 @@ def test_machine_made_subjects_are_no_labels(tmp_path):
     subjects = [
         f"650 _7 $8{link}$a{name}$2gnd" for name, link in enumerate(["1\\p", "2.1\\p", "3\\p", "11\\p"])
     ]
-    provenance = ["883 0_ $81\\p$aaepgnd", "883 1_ $82\\p", "883 2_ $83\\p"]
+    provenance = ["883 0_ $81\\p$aaepgnd", "883 1_ $82\\p", "883 2_ $83\\p", "883 1_ $811\\p$avlb"]
     assert labels(save(tmp_path, book(*subjects, *provenance))) == ["2", "3"]
 
 
@@ -154,8 +154,8 @@ WHOLE = book().as_marc()
 TWO = xml(book(), book("500 __ $aNote"))
 DAMAGED = {
     "record 2: .*cut short": WHOLE + WHOLE[:-9],
-    "record 2: .*length": WHOLE + WHOLE.replace(b"Titel", b"Tit") + WHOLE,
-    "record 2: .*directory": WHOLE + WHOLE.replace(b"2450014", b"2450012"),
+    "record 2: .*directory": WHOLE + WHOLE[:-1] + WHOLE,
+    "record 2: .*faulty leader": WHOLE + b"12345\x1d",
     "record 1: .*not in UTF-8.*encoding": raw(b"Gr\xfc\xdfe", b"a"),
     "record 1: .*not in MARC-8.*encoding": raw(b"Gr\xfc\xdfe"),
     "record 1: .*UNIMARC": record("001 1", "200 1_ $aTitre").as_marc(),

@@ -1,29 +1,39 @@
 """The subjects and class numbers of a record, and the labels that they mean."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from sys import intern
 from typing import NamedTuple
 
-from pymarc import Field
+from pymarc import Field, Subfield
 
 from germeval.documents import clean_text
 from germeval.formats.feeds.marc.fields import Fields, plain
+from germeval.formats.feeds.markup import NOT_IN_XML
 from germeval.schemes.identifiers import Identifier, identify, is_uri
-from germeval.schemes.names import LOCAL
+from germeval.schemes.names import LOCAL, family
 from germeval.taxonomy import Taxonomy
 
-CLASS_TAGS = ("082", "084")
-LABEL_TAGS = ("650", "651", "655", "689", *CLASS_TAGS)
-NAME_TAGS = ("600", "610", "611", "630", "648")
-"""Their subjects are no labels, but are not added a second time."""
+CLASS_TAGS = ("082", "083", "084")
+NAME_TAGS = ("600", "610", "611", "630")
+SUBJECT_TAGS = ("650", "651", "655", "689", *NAME_TAGS, "647", "648", *CLASS_TAGS)
 BY_INDICATOR = {"0": "lcsh", "1": "cyac", "2": "mesh", "3": "nal", "5": "cash", "6": "rvm"}
+
+SUBDIVISIONS = re.compile(r"\s*--\s*")
 
 PROCESS, CHECKED_PROCESS = "germeval", "germeval, checked"
 FULLY_MACHINE_MADE, PARTLY_MACHINE_MADE, NOT_MACHINE_MADE = "012"
 
 _PROVENANCE_LINK = re.compile(r"\s*0*(\d+)(?:\.\d+)?(?:\\+p)?\s*")
+_BY_PEOPLE = (CHECKED_PROCESS, "vlb")
+"""The German National Library marks the classes that publishers gave to the VLB as partly machine-made."""
+_NAME_PARTS = {"c": ", ", "d": ", ", "q": " ", **dict.fromkeys("bfklmnoprst", ". ")}
+"""The subfields that follow $a in a name or a title, and what precedes each in a display."""
+_OF_ONE_RECORD = "345678e"
+"""Subfields that say nothing about the heading: links, roles, and who assigned it."""
+_DATES = re.compile(r", [^,.]*\d[^,.]*$")
+_DEWEY = re.compile(r"\[?[A-Za-z]?(\d{1,3}(?:\.\d+)?)")
 
 
 class Subject(NamedTuple):
@@ -32,63 +42,109 @@ class Subject(NamedTuple):
     """As $2 spells it."""
     name: str
     """Or the class number."""
-    subdivisions: str
+    whole: str
+    """The name with its subdivisions."""
     ids: tuple[str, ...]
-    is_machine_made: bool
+    heading: str
+    """The field as another record may take it over, in the form of `Taxonomy.headings`."""
+    is_machine_made: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.whole or self.ids[0]!r} in field {self.tag}"
 
 
 def read_subjects(fields: Fields) -> list[Subject]:
-    by_machine = {
-        link
-        for field in fields["883"]
-        if field.indicator1 != NOT_MACHINE_MADE and field.get("a") != CHECKED_PROCESS
-        for link in _links(field)
-    }
+    made = (f for f in fields["883"] if f.indicator1 != NOT_MACHINE_MADE)
+    by_machine = {link for field in made if field.get("a") not in _BY_PEOPLE for link in links_of(field)}
     return [
-        subject
-        for tag in (*LABEL_TAGS, *NAME_TAGS)
-        for field in fields[tag]
-        for subject in _subjects(field, bool(by_machine) and not by_machine.isdisjoint(_links(field)))
+        subject._replace(is_machine_made=True) if by_machine and by_machine & links_of(field) else subject
+        for tag in SUBJECT_TAGS
+        for field in fields.get(tag, ())
+        for subject in subjects_of(field)
     ]
 
 
-def _links(field: Field) -> list[str]:
-    return [found[1] for link in field.get_subfields("8") if (found := _PROVENANCE_LINK.fullmatch(link))]
+def links_of(field: Field) -> set[str]:
+    return {found[1] for link in field.get_subfields("8") if (found := _PROVENANCE_LINK.fullmatch(link))}
 
 
-def _subjects(field: Field, is_machine_made: bool) -> Iterator[Subject]:
-    tag, ids = field.tag, tuple(intern(id) for id in map(str.strip, field.get_subfields("0")) if id)
-    vocabulary = intern(_vocabulary(field, ids))
+def subjects_of(field: Field) -> tuple[Subject, ...]:
+    """A field of class numbers may have several."""
+    return _subjects(field.tag, field.indicator1 + field.indicator2, tuple(field.subfields))
+
+
+@lru_cache(1 << 14)
+def _subjects(tag: str, indicators: str, subfields: tuple[Subfield, ...]) -> tuple[Subject, ...]:
+    values: defaultdict[str, list[str]] = defaultdict(list)
+    for code, value in subfields:
+        values[code].append(value)
+    ids = tuple(filter(None, map(str.strip, values["0"])))
+    vocabulary = _vocabulary(tag, indicators, "".join(values["2"][:1]).strip(" ."), ids)
     if tag in CLASS_TAGS:
-        numbers = field.get_subfields("a")
-        for number in numbers:
-            if number := heading_of(tag, number):
-                yield Subject(tag, vocabulary, number, "", ids if len(numbers) == 1 else (), is_machine_made)
-        return
-    name = heading_of(tag, field.get("a") or "")
-    if qualifiers := field.get_subfields("g"):
-        name += f" ({clean_text(', '.join(qualifiers))})"
-    subdivisions = "".join(f"--{heading_of(tag, part)}" for part in field.get_subfields(*"vxyz"))
+        return _classes(tag, indicators, vocabulary, values, ids if len(values["a"]) == 1 else ())
+    # After a genre of the GND, subdivisions give the place and date of this one exhibition or conference.
+    left_out = _OF_ONE_RECORD + ("xyz" if tag == "655" and vocabulary.startswith("gnd") else "")
+    left_out = left_out.replace("e", "j") if tag == "611" else left_out  # There $e is part of the name.
+    kept = [(code, value) for code, value in subfields if code not in left_out]
+    name, subdivisions = heading_of(tag, "".join(values["a"][:1])), ""
+    for code, value in kept:
+        if code in "vxyz":
+            subdivisions += f"--{heading_of(tag, value)}"
+        elif code in _NAME_PARTS and not tag.startswith("65"):
+            name += (_NAME_PARTS[code] if name else "") + heading_of(tag, value)
+    if values["g"]:
+        name += f" ({clean_text(', '.join(values['g']))})"
     # In a chain, $A marks a period or a form that is free text.
-    if ids or (name and "A" not in field):
-        yield Subject(tag, vocabulary, intern(name), subdivisions, ids, is_machine_made)
+    if not ids and (not name or values["A"]):
+        return ()
+    # Some indicators hold only for this record: the importance of a topic, and the place in a chain.
+    heading = _joined(tag + {"650": " " + indicators[1:], "689": "00"}.get(tag, indicators), kept)
+    return (Subject(tag, vocabulary, name, name + subdivisions, ids, heading),)
+
+
+def _classes(
+    tag: str, indicators: str, vocabulary: str, values: Mapping[str, list[str]], ids: tuple[str, ...]
+) -> tuple[Subject, ...]:
+    if tag == "083" and vocabulary == "ddc":  # It has parts of numbers, and numbers for side aspects.
+        return ()
+    start = tag + (
+        indicators[:1] + "4" if tag == "082" else indicators
+    )  # The Library of Congress's would be 0.
+    rest = [*(("0", id) for id in ids), *(("2", source) for source in values["2"])]
+    found = []
+    for text in values["a"]:
+        if number := dewey_number(text) if vocabulary == "ddc" else clean_text(text):
+            is_clean = text.replace("/", "").replace("'", "") == number
+            heading = _joined(start, [("a", text if is_clean else number), *rest])
+            found.append(Subject(tag, vocabulary, number, number, ids, heading))
+    return tuple(found)
+
+
+def _joined(start: str, subfields: Iterable[tuple[str, str]]) -> str:
+    if len(start) != len("650 0"):  # Faulty indicators.
+        return ""
+    return "\x1f".join(
+        [start, *(NOT_IN_XML.sub(" ", code + value) for code, value in subfields if len(code) == 1)]
+    )
+
+
+def dewey_number(text: str) -> str:
+    """Without the marks that show where it may be shortened, and what follows it. [B] and [Fic] are none."""
+    found = _DEWEY.match(text.strip().replace("/", "").replace("'", ""))
+    return found[1] if found else ""
 
 
 def heading_of(tag: str, text: str) -> str:
-    if tag == "082":  # Slashes and primes show where a Dewey number may be shortened.
-        text = text.replace("/", "").replace("'", "")
     return clean_text(text if tag in CLASS_TAGS else plain(text))
 
 
-def _vocabulary(field: Field, ids: tuple[str, ...]) -> str:
-    if field.tag == "082":  # Its $2 is the edition.
+def _vocabulary(tag: str, indicators: str, source: str, ids: tuple[str, ...]) -> str:
+    if tag in ("082", "083") and family(source) != "sdnb":  # Any other $2 is an edition of Dewey.
         return "ddc"
-    if named := (field.get("2") or "").strip(" ."):
-        return named
-    if field.tag == "689":
-        return "gnd"
+    if source or tag == "689":
+        return source or "gnd"
     by_id = (identify(id).authority for id in ids)
-    return BY_INDICATOR.get(field.indicator2) or next(filter(None, by_id), LOCAL)
+    return BY_INDICATOR.get(indicators[1:]) or next(filter(None, by_id), LOCAL)
 
 
 def own_label(subject: Subject) -> str:
@@ -96,7 +152,7 @@ def own_label(subject: Subject) -> str:
     if subject.tag in CLASS_TAGS:
         return subject.name
     known = (id.uri for id in map(identify, subject.ids) if id.authority)
-    return next(known, "") or next(filter(is_uri, subject.ids), "") or subject.name or subject.ids[0]
+    return next(known, "") or next(filter(is_uri, subject.ids), "") or subject.whole or subject.ids[0]
 
 
 class Matcher:
@@ -126,6 +182,9 @@ class Matcher:
             return found
         if any(identify(id).authority in self._authorities for id in subject.ids):
             return []  # It is another concept, even if a label has its name.
-        name, whole = subject.name, subject.name + subject.subdivisions
-        spellings = (whole, whole.replace("--", " -- "), name, f"{name}.")
+        name, whole = subject.name, subject.whole
+        spellings = [whole, whole.replace("--", " -- "), name, f"{name}.", _DATES.sub("", name)]
+        if subject.vocabulary == "ddc" and not self.taxonomy.is_inferred:
+            # A summary table has 598 for 598.97, or only 590.
+            spellings += [name[:end].ljust(3, "0") for end in range(len(name) - 1, 0, -1)]
         return next(filter(None, (self.taxonomy.find((each,)) for each in spellings if name)), [])

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from germeval.errors import InputError
-from germeval.formats.feeds.marc.subjects import LABEL_TAGS, Matcher, Subject
+from germeval.formats.feeds.marc.subjects import NAME_TAGS, Matcher, Subject
 from germeval.formats.feeds.records import Survey
 from germeval.schemes import scheme_of
 from germeval.schemes.identifiers import identify
@@ -86,19 +86,20 @@ def _authority(taxonomy: Taxonomy) -> str:
 
 def _present(survey: Survey[Subject]) -> list[Vocabulary]:
     """Those on the most records first. Of equals, subject headings come before class numbers."""
-    uses = Counter(
-        code
-        for subjects in survey
-        for code in dict.fromkeys(s.vocabulary for s in subjects if s.tag in LABEL_TAGS)
-    )
+    uses = Counter(code for subjects in survey for code in dict.fromkeys(s.vocabulary for s in subjects))
     return [Vocabulary(code) for code, _ in uses.most_common(50)]
 
 
 def _known(vocabulary: Vocabulary, survey: Survey[Subject], matcher: Matcher) -> tuple[int, float]:
     """How many of its different subjects are labels, and their share."""
-    subjects = {s.name: s for subjects in survey for s in subjects if vocabulary.includes(s.vocabulary)}
+    subjects = {
+        s.name: s
+        for subjects in survey
+        for s in subjects
+        if vocabulary.includes(s.vocabulary) and (s.tag not in NAME_TAGS or matcher.find(s))
+    }
     n_known = sum(bool(matcher.find(subject)) for subject in subjects.values())
-    return n_known, n_known / len(subjects)
+    return n_known, n_known / max(len(subjects), 1)
 
 
 def _as_in_file(vocabulary: Vocabulary, survey: Survey[Subject]) -> Vocabulary:

@@ -1,30 +1,51 @@
 """A file of records written back, with the subjects that each gains, and their provenance."""
 
 import logging
-import re
 from collections.abc import Iterator
 from datetime import date
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
+from itertools import count
 from pathlib import Path
 from typing import IO
 
 from pymarc import Field, Indicators, Subfield
 
-from germeval.documents import Prediction
+from germeval.documents import Prediction, clean_text
 from germeval.formats.feeds.marc import subjects
-from germeval.formats.feeds.marc.iso2709 import MAX_RECORD, as_binary, binary_with_fields, has_room
-from germeval.formats.feeds.marc.marcxml import COLLECTION_END, COLLECTION_START, as_xml, xml_with_fields
+from germeval.formats.feeds.marc.headings import CHAIN, code_field, label_field
+from germeval.formats.feeds.marc.iso2709 import (
+    ASCII,
+    MAX_RECORD,
+    as_binary,
+    edited_binary,
+    has_room,
+    parse_one,
+    usual_coding,
+)
+from germeval.formats.feeds.marc.marcxml import (
+    COLLECTION_END,
+    COLLECTION_START,
+    as_xml,
+    edited_xml,
+    parse_one_xml,
+)
 from germeval.formats.feeds.marc.reading import CatalogueRecord, is_xml, parse_records, read_records
-from germeval.formats.feeds.marc.records import position_for
-from germeval.formats.feeds.marc.subjects import BY_INDICATOR, CLASS_TAGS, Matcher, heading_of
+from germeval.formats.feeds.marc.records import Entry, FieldEdit
+from germeval.formats.feeds.marc.subjects import (
+    SUBJECT_TAGS,
+    Matcher,
+    Subject,
+    dewey_number,
+    links_of,
+    subjects_of,
+)
 from germeval.formats.feeds.marc.vocabularies import vocabulary_to_write
-from germeval.formats.feeds.markup import NOT_IN_XML
 from germeval.formats.feeds.writing import Change, FeedWriter, Labelled, out_of_step
 from germeval.formats.io.files import input_name, open_input
 from germeval.formats.options import ReadOptions
-from germeval.schemes import code_of
-from germeval.schemes.identifiers import AUTHORITIES, identify, is_uri
-from germeval.schemes.labels import rank_prediction
+from germeval.schemes import SCHEMES
+from germeval.schemes.identifiers import AUTHORITIES
+from germeval.schemes.labels import is_removed, rank_prediction
 from germeval.schemes.names import LOCAL, Vocabulary, family
 from germeval.taxonomy import Taxonomy
 from germeval.wording import counted
@@ -32,9 +53,6 @@ from germeval.wording import counted
 log = logging.getLogger(__name__)
 
 NO_ROOM = f"the record would be past the {MAX_RECORD:,} bytes of ISO 2709, which .xml does not mind"
-
-_INDICATOR_OF = {code: indicator for indicator, code in BY_INDICATOR.items()}
-_QUALIFIED = re.compile(r"([^()]+) \(([^()]+)\)")
 
 
 class MarcWriter(FeedWriter[CatalogueRecord, Field]):
@@ -48,9 +66,17 @@ class MarcWriter(FeedWriter[CatalogueRecord, Field]):
         self._is_binary, self._today = is_binary, Subfield("d", f"{date.today():%Y%m%d}")
         with open_input(source) as stream:
             self._from_binary = not is_xml(stream)
-        survey = partial(self._survey, partial(read_records, encoding=options.encoding))
-        self.vocabulary = vocabulary_to_write(survey, options.scheme, self._matcher)
-        self._field = lru_cache(1 << 14)(self._label_field)
+        survey = partial(self._survey, partial(read_records, options=options, is_quiet=True))
+        self.vocabulary = vocabulary = vocabulary_to_write(survey, options.scheme, self._matcher)
+        headings, named = (
+            dict(taxonomy.headings),
+            Vocabulary.parse(options.scheme) if options.scheme else None,
+        )
+        self._field = lru_cache(1 << 14)(
+            lambda label: label_field(
+                taxonomy, label, headings.get(taxonomy.labels[label], ""), vocabulary, named
+            )
+        )
 
     def write(self, output: IO[bytes], labelled: Labelled) -> None:
         if self._is_binary == self._from_binary:
@@ -60,14 +86,10 @@ class MarcWriter(FeedWriter[CatalogueRecord, Field]):
         output.write(b"" if self._is_binary else COLLECTION_START)
         waiting = next(changes, None)
         with open_input(self._source) as stream:
-            for record, span, place in parse_records(
-                stream, input_name(self._source), self._options.encoding
-            ):
+            entries = parse_records(stream, input_name(self._source), self._options.encoding)
+            for record, span, place in (entry for entry in entries if isinstance(entry, Entry)):
                 if waiting and waiting[0].span == span:
-                    for field in waiting[1].added:
-                        record.fields.insert(
-                            position_for(field.tag, [own.tag for own in record.fields]), field
-                        )
+                    record.fields = _field_edit(record.fields, waiting[1]).applied_to(record.fields)
                     waiting = next(changes, None)
                 output.write(convert(record, place))
         if waiting:
@@ -75,65 +97,78 @@ class MarcWriter(FeedWriter[CatalogueRecord, Field]):
         output.write(b"" if self._is_binary else COLLECTION_END)
 
     def _edit(self, data: bytes, record: CatalogueRecord, change: Change[Field]) -> bytes:
-        return (binary_with_fields if self._is_binary else xml_with_fields)(data, record.span, change.added)
+        parse, encoding = parse_one if self._is_binary else parse_one_xml, record.span.encoding
+        edit = _field_edit(parse(data, encoding).fields if change.removed else [], change)
+        if not self._is_binary:
+            return edited_xml(data, encoding, edit)
+        if encoding != ASCII:
+            return edited_binary(data, encoding, edit)
+        edited = edited_binary(data, self._usual_coding[0], edit)
+        return edited if edited.isascii() else edited[:9] + self._usual_coding[1] + edited[10:]
+
+    @cached_property
+    def _usual_coding(self) -> tuple[str, bytes]:
+        with open_input(self._source) as stream:
+            return usual_coding(stream, input_name(self._source))
 
     def _report(self, n_added: int, n_records: int) -> None:
+        code = self.vocabulary.code
         log.info(
-            "Added %s to %s. The labels are written as %s, in field %s.%s",
-            *(counted(n_added // 2, "subject"), counted(n_records, "record")),
-            *(self.vocabulary.code, self.vocabulary.known_tag or "650"),
-            " `scheme` names another vocabulary." if self.vocabulary.code == LOCAL else "",
+            "Added %s to %s. The labels are written as %s.%s",
+            *(counted(n_added // 2, "subject"), counted(n_records, "record"), code),
+            " `scheme` names another vocabulary." if code == LOCAL else "",
         )
+        is_from_library = family(code) in AUTHORITIES or self._taxonomy.scheme.startswith("own:")
+        if n_added and is_from_library and self.vocabulary.known_tag != "084" and not self._taxonomy.headings:
+            log.warning(
+                "The model does not know how its labels were catalogued, so a heading may be in the wrong "
+                "field, or lack its subdivisions. Train it again on the MARC records."
+            )
 
     def _plan(self, record: CatalogueRecord, prediction: Prediction) -> Change[Field]:
-        new = sorted(self._new_subjects(record, prediction), key=lambda pair: pair[0].tag)
-        fields, provenance = [], []
+        removed = [s for s in record.all_subjects if self._is_removed(s, prediction)]
+        kept = [subject for subject in record.all_subjects if subject not in removed]
+        new = sorted(self._new_subjects(kept, prediction), key=lambda pair: pair[0].tag)
+        fields, provenance, chained = [], [], count()
         for number, (field, id) in enumerate(new, record.last_link + 1):
-            link = Subfield("8", f"{number}\\p")
-            fields.append(Field(field.tag, field.indicators, [link, *field.subfields]))
+            link, indicators = Subfield("8", f"{number}\\p"), field.indicators
+            if field.tag == CHAIN:  # Its indicators number the chains, and the places in each.
+                chain, place = divmod(next(chained), 10)
+                indicators = Indicators(str(min(record.last_chain + 1 + chain, 9)), str(place))
+            fields.append(Field(field.tag, indicators, [link, *field.subfields]))
             provenance.append(self._provenance(link, id, prediction))
         fields += provenance
         # MARCXML that becomes binary is measured when it is converted.
-        if fields and self._is_binary and self._from_binary and not has_room(record.span, fields):
-            return Change(obstacle=NO_ROOM)
-        return Change(fields, prediction.breach or "")
+        if fields and self._is_binary and self._from_binary:
+            encoding = self._usual_coding[0] if record.span.encoding == ASCII else record.span.encoding
+            if not has_room(record.span.size, fields, encoding):
+                return Change(obstacle=NO_ROOM)
+        return Change(fields, removed, obstacle=prediction.breach or "")
 
-    def _new_subjects(self, record: CatalogueRecord, prediction: Prediction) -> Iterator[tuple[Field, str]]:
+    def _labels_of(self, subject: Subject) -> list[int]:
+        is_own = self.vocabulary.includes(subject.vocabulary)
+        return self._matcher.find(subject) if is_own else self._matcher.by_id(subject)
+
+    def _is_removed(self, subject: Subject, prediction: Prediction) -> bool:
+        if not prediction.removed and not prediction.typed_codes:
+            return False
+        for scheme, codes in prediction.codes.items():
+            if codes and Vocabulary.parse(scheme).includes(subject.vocabulary):
+                return subject.name not in codes and is_removed(SCHEMES[scheme], subject.name, prediction)
+        labels = self._labels_of(subject)
+        return len(labels) == 1 and self._taxonomy.labels[labels[0]] in prediction.removed
+
+    def _new_subjects(self, kept: list[Subject], prediction: Prediction) -> Iterator[tuple[Field, str]]:
         """The most specific labels that the record neither has nor implies, and a crosswalk's codes."""
-        taxonomy, matcher, vocabulary = self._taxonomy, self._matcher, self.vocabulary
-        known = {
-            label
-            for subject in record.all_subjects
-            for label in (
-                matcher.find(subject) if vocabulary.includes(subject.vocabulary) else matcher.by_id(subject)
-            )
-        }
+        taxonomy, known = self._taxonomy, {label for subject in kept for label in self._labels_of(subject)}
         covered = known | taxonomy.ancestors(*known)
         for label in rank_prediction(prediction, taxonomy, with_doubted=False)[0]:
-            if label not in covered and vocabulary.key not in prediction.codes:
+            if label not in covered and self.vocabulary.key not in prediction.codes:
                 yield self._field(label), taxonomy.labels[label]
         for scheme, codes in prediction.codes.items():
             trade = Vocabulary.parse(scheme)
-            present = {subject.name for subject in record.all_subjects if trade.includes(subject.vocabulary)}
-            yield from ((_subject_field(trade, code, []), "") for code in codes if code not in present)
-
-    def _label_field(self, label: int) -> Field:
-        vocabulary, id, name = self.vocabulary, self._taxonomy.labels[label], self._taxonomy.names[label]
-        heading = code_of(self._taxonomy, label) if vocabulary.known_tag in CLASS_TAGS else name
-        identifier = identify(id)
-        if identifier.authority:
-            ids = [id if is_uri(id) else identifier.uri]
-            if identifier.authority == "gnd":  # German systems link by the control number.
-                ids.insert(0, AUTHORITIES["gnd"].organisation + identifier.number)
-            if heading == id:
-                heading = identifier.number if vocabulary.known_tag in CLASS_TAGS else ""
-        elif is_uri(id):
-            ids = [id]
-        else:
-            # A name need not be unique, nor outlast being read again without its punctuation.
-            is_enough = heading_of(vocabulary.known_tag, heading) == id
-            ids = [] if is_enough else [f"({vocabulary.code}){id}"]
-        return _subject_field(vocabulary, heading, ids)
+            present = {subject.name for subject in kept if trade.includes(subject.vocabulary)}
+            yield from ((code_field(trade, code), "") for code in codes if code not in present)
 
     def _provenance(self, link: Subfield, id: str, prediction: Prediction) -> Field:
         """`id` is empty for a crosswalk's code, which has no probability of its own."""
@@ -148,23 +183,20 @@ class MarcWriter(FeedWriter[CatalogueRecord, Field]):
         return Field("883", Indicators(kind, " "), [link, *subfields, self._today])
 
 
-def _subject_field(vocabulary: Vocabulary, heading: str, ids: list[str]) -> Field:
-    tag, source = vocabulary.known_tag or "650", vocabulary.code
-    if tag == "082":
-        indicators, source = "04", ""  # The full edition, and not assigned by the Library of Congress.
-    elif tag == "084":
-        indicators = "  "
-    elif source in _INDICATOR_OF:
-        indicators, source = f" {_INDICATOR_OF[source]}", ""
-    else:
-        indicators = " 7"
-    name, qualifier = _qualified(heading) if (tag, family(source)) == ("650", "gnd") else (heading, "")
-    values = [("a", name), ("g", qualifier), *(("0", id) for id in ids), ("2", source)]
-    subfields = [Subfield(code, NOT_IN_XML.sub(" ", value)) for code, value in values if value]
-    return Field(tag, Indicators(*indicators), subfields)
-
-
-def _qualified(heading: str) -> tuple[str, str]:
-    """The GND has in $g what tells homonyms apart: "Bank (Möbel)". $a would lose a full stop at its end."""
-    parts = _QUALIFIED.fullmatch(heading)
-    return (parts[1], parts[2]) if parts and heading_of("650", parts[1]) == parts[1] else (heading, "")
+def _field_edit(fields: list[Field], change: Change[Field]) -> FieldEdit:
+    """A field of several class numbers keeps the others. An 883 goes with the last field that it is about."""
+    removed = {subject._replace(is_machine_made=False) for subject in change.removed}
+    deleted, shortened = [], []
+    for at, field in enumerate(fields):
+        own = subjects_of(field) if field.tag in SUBJECT_TAGS else ()
+        if not removed.isdisjoint(own):
+            deleted.append(at)
+            if not removed.issuperset(own):
+                names = {subject.name for subject in removed.intersection(own)}
+                number = dewey_number if own[0].vocabulary == "ddc" else clean_text
+                rest = [s for s in field.subfields if s.code != "a" or number(s.value) not in names]
+                shortened.append(Field(field.tag, field.indicators, rest))
+    staying = [*shortened, *(f for at, f in enumerate(fields) if at not in deleted and f.tag != "883")]
+    orphaned = set().union(*(links_of(fields[at]) for at in deleted)).difference(*map(links_of, staying))
+    deleted += [at for at, f in enumerate(fields) if f.tag == "883" and set() < links_of(f) <= orphaned]
+    return FieldEdit(deleted, [*shortened, *change.added])
