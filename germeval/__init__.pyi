@@ -10,6 +10,7 @@ from .formats import ReadOptions, read_documents, write_predictions
 from .formats.crosswalks import read_crosswalk
 from .formats.taxonomies import read_taxonomy
 from .model import Model
+from .report.page import write_report
 from .report.plots import plot_sweep
 from .reviewing.cutoff import review
 from .schemes.crosswalk import Crosswalk
@@ -38,4 +39,5 @@ __all__ = [
     "read_taxonomy",
     "review",
     "write_predictions",
+    "write_report",
 ]

@@ -25,14 +25,17 @@ def evaluate(
     all_labels: AllLabels = False,
     as_json: AsJson = False,
 ) -> None:
-    """Score predictions against gold labels."""
+    """Score predictions against gold labels.
+
+    --hierarchy may name the model that made the predictions, to use its taxonomy.
+    """
     check_paths([gold, predictions, against, *labels.files])
-    from germeval.evaluation.comparison import evaluate
+    from germeval.evaluation.comparison import as_model, evaluate
 
     result = evaluate(
         gold,
         predictions,
-        hierarchy=labels.taxonomy(reading),
+        hierarchy=as_model(labels.hierarchy) or labels.taxonomy(reading),
         against=against,
         skip_unknown=labels.skip_unknown,
         options=reading.options(),

@@ -3,13 +3,22 @@
 import logging
 import os
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+from zipfile import is_zipfile
 
 import numpy as np
 
 from germeval.compute.tasks import Runner
 from germeval.errors import InputError
-from germeval.evaluation.matching import NO_DOCUMENTS, NO_LABELS, Matcher, own_taxonomy
+from germeval.evaluation.matching import (
+    NO_DOCUMENTS,
+    NO_LABELS,
+    Matcher,
+    as_path,
+    own_taxonomy,
+    with_gold_paths,
+)
 from germeval.evaluation.records import SCORE, LabelFile
 from germeval.formats import ReadOptions
 from germeval.formats.records.label_arrays import GivenLabels
@@ -18,8 +27,12 @@ from germeval.metrics import Evaluation, Labelling, PairedBootstrap, PairedMacro
 from germeval.taxonomy import Taxonomy
 from germeval.wording import counted
 
+if TYPE_CHECKING:
+    from germeval.model import Model
+
 log = logging.getLogger(__name__)
 
+_REMEDY = "Pass `hierarchy`, with the taxonomy or the model."
 MOST_MENTIONS = 200_000
 """Of labels, in a batch of documents from all files."""
 
@@ -41,8 +54,10 @@ def evaluate(
     gold, predictions : str, Path or array-like
         Files in any formats that hold labels, with their ids in any order. Or the labels of each document,
         in the same order and in any shape that `TaxonomyClassifier.fit` takes as `y`.
-    hierarchy : str, Path, Taxonomy, DiGraph or dict, optional
-        The taxonomy. Without it, the label paths spell it out.
+    hierarchy : str, Path, Taxonomy, DiGraph, dict or Model, optional
+        The taxonomy, or a model or its file. The files are then read as the model's training files were,
+        and a gold path that the model lacks counts as missed, as in the report.
+        Without it, the label paths spell it out.
     against : str, Path or array-like, optional
         Other predictions, for a paired bootstrap test of the differences in micro-F1 and macro-F1.
     skip_unknown : bool, default=False
@@ -57,6 +72,8 @@ def evaluate(
     dict
         What `germeval evaluate --json` prints.
     """
+    if model := as_model(hierarchy):
+        hierarchy, options = model.taxonomy, replace(options, remembered=model.remembered)
     taxonomy = None if hierarchy is None else as_taxonomy(hierarchy)
     options = replace(options, taxonomy=taxonomy)
     sides = _sides({"gold": gold, "predictions": predictions, "against": against}, options)
@@ -73,8 +90,19 @@ def evaluate(
     if taxonomy is None:
         taxonomy, unplaced = own_taxonomy(truth, systems)
         _say_what_is_unknown(taxonomy, unplaced)
+    elif model:
+        taxonomy = with_gold_paths(taxonomy, map(as_path, truth.places))
     matchers = [Matcher(file, taxonomy, unplaced, skip_unknown=skip_unknown) for file in (truth, *systems)]
     return _compare(matchers, unplaced, runner)
+
+
+def as_model(hierarchy: object) -> "Model | None":
+    """The model, if `hierarchy` is one or names its file. The engine is slow to import, so that waits."""
+    if isinstance(hierarchy, str | Path) and Path(hierarchy).is_file() and is_zipfile(hierarchy):
+        from germeval.store import is_model_file, load_model
+
+        return load_model(hierarchy) if is_model_file(Path(hierarchy)) else None
+    return cast("Model", hierarchy) if hasattr(hierarchy, "base_models") else None
 
 
 def _sides(given: dict[str, Any], options: ReadOptions) -> dict[str, str | GivenLabels]:
@@ -165,9 +193,9 @@ def _say_what_is_missing(gold: LabelFile, system: LabelFile) -> None:
 
 def _say_what_is_unknown(taxonomy: Taxonomy, unplaced: list[int]) -> None:
     if taxonomy.is_flat:
-        log.warning("There is no `hierarchy` and no label is a path, so the labels are flat.")
+        log.warning("There is no `hierarchy` and no label is a path, so the labels are flat. %s", _REMEDY)
     elif unplaced:
         log.warning(
-            "No path gives the ancestors of %s, such as %r. Pass `hierarchy`.",
-            *(counted(len(unplaced), "label"), taxonomy.labels[unplaced[0]]),
+            "No path gives the ancestors of %s, such as %r. %s",
+            *(counted(len(unplaced), "label"), taxonomy.labels[unplaced[0]], _REMEDY),
         )

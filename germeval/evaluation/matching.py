@@ -44,8 +44,12 @@ def gold_corpus(
     if not paths:
         raise InputError(f"{merged[0].place}: {NO_LABELS}" if merged else NO_DOCUMENTS)
     if widens or taxonomy.is_inferred:
-        taxonomy = widen(taxonomy, (path for path in paths if len(path) > 1 or taxonomy.is_inferred))
+        taxonomy = with_gold_paths(taxonomy, paths)
     return Corpus(merged, taxonomy, match_labels(merged, taxonomy, skip_unknown=skip_unknown))
+
+
+def with_gold_paths(taxonomy: Taxonomy, paths: Iterable[LabelPath]) -> Taxonomy:
+    return widen(taxonomy, (path for path in paths if len(path) > 1 or taxonomy.is_inferred))
 
 
 def own_taxonomy(gold: LabelFile, others: Sequence[LabelFile]) -> tuple[Taxonomy, list[int]]:

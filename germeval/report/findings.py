@@ -9,17 +9,19 @@ import numpy as np
 from germeval.compute.tasks import Runner
 from germeval.corpus import Corpus, NoLabels
 from germeval.decision import Decision
-from germeval.diagnostics.mistakes import Confusion, confusions, doubtful_documents
+from germeval.diagnostics.mistakes import Confusion, confusions
 from germeval.documents import Document
 from germeval.evaluation.curve import Curve, gold_curve
 from germeval.evaluation.retraining import may_know
 from germeval.evaluation.scoring import add_scores, decide_documents, in_columns_of
+from germeval.evaluation.suspects import label_doubts
 from germeval.matrices import LabelSets, Probabilities
-from germeval.metrics import Evaluation, Reliability
+from germeval.metrics import Evaluation, Overlap, Reliability
+from germeval.metrics.intervals import Share
 from germeval.model import Model
-from germeval.report.weak_labels import WeakLabel, weak_labels
-from germeval.reviewing.cutoff import Acceptance, review_cutoff
-from germeval.reviewing.delivery import Delivery
+from germeval.report.weak_labels import LabelCounts, WeakLabel, weak_labels
+from germeval.reviewing.cutoff import Acceptance, count_written, review_cutoff
+from germeval.reviewing.delivery import accepted_rows
 from germeval.taxonomy import Taxonomy
 from germeval.wording import counted
 
@@ -28,6 +30,35 @@ log = logging.getLogger(__name__)
 PRECISIONS = (0.95, 0.9, 0.8)
 N_CONFUSIONS = 15
 N_DOUBTED = 30
+LEAST_DOUBT = 0.9
+
+
+@dataclass(frozen=True)
+class Shares:
+    """The scores of some of the labels, or of all."""
+
+    precision: Share
+    recall: Share
+    f1: Share
+    wholly_right: Share
+
+    @classmethod
+    def of(cls, truth: LabelSets, given: LabelSets) -> Self:
+        right, n_given, n_true = Overlap.by_document(truth, given)
+        return cls(
+            Share.of_documents(right, n_given),
+            Share.of_documents(right, n_true),
+            Share.of_documents(2 * right, n_given + n_true),
+            Share.of(int((2 * right == n_given + n_true).sum()), len(right)),
+        )
+
+
+@dataclass(frozen=True)
+class Delivered:
+    """What `review` does with the documents at one precision."""
+
+    accepted: Share
+    precision: Share
 
 
 @dataclass(frozen=True)
@@ -45,7 +76,7 @@ class Trust:
 
     reliability: Reliability
     acceptance: Acceptance
-    deliveries: dict[float, Delivery]
+    deliveries: dict[float, Delivered]
     """By the precision asked."""
     doubted: list[Doubted]
     n_doubted: int
@@ -56,7 +87,7 @@ class Node:
     """A label in the tree. In a DAG it stands under its first parent only."""
 
     label: int
-    scores: dict[str, Any]
+    counts: LabelCounts
     children: list["Node"] = field(default_factory=list)
 
 
@@ -65,6 +96,9 @@ class Findings:
     taxonomy: Taxonomy
     scores: dict[str, Any]
     """As `evaluate --json` prints them."""
+    all_levels: Shares
+    top_level: Shares
+    by_level: dict[int, Shares]
     curve: Curve
     tree: list[Node]
     confusions: list[Confusion]
@@ -95,28 +129,42 @@ class Findings:
         scores, trust, given = evaluation.result(), None, in_columns_of(taxonomy, model, decided)
         if model.tuning.calibrated:
             predictions, probabilities = model.predictions(gold.documents, decided), given.shown_scores()
-            doubted = doubtful_documents(gold.truth, probabilities, taxonomy)
+            doubts = label_doubts(gold.truth, given.scores, taxonomy)
+            doubted = np.argsort(-doubts, kind="stable")[: np.count_nonzero(doubts >= LEAST_DOUBT)]
+            accepted = {
+                asked: accepted_rows(review_cutoff(model, asked, decision), gold, predictions)
+                for asked in PRECISIONS
+            }
             trust = Trust(
                 evaluation.reliability,
                 Acceptance.of(given, gold.truth, taxonomy),
-                {
-                    asked: Delivery.of(review_cutoff(model, asked, decision), gold, predictions, given.labels)
-                    for asked in PRECISIONS
-                },
+                {asked: _delivered(gold, given.labels, rows) for asked, rows in accepted.items()},
                 [_doubted(gold, row, given.labels, probabilities) for row in doubted[:N_DOUBTED]],
                 len(doubted),
             )
+        levels = {
+            row["level"]: np.flatnonzero(taxonomy.depths == row["level"] - 1) for row in scores["by_level"]
+        }
+        top = slice(taxonomy.n_top)
         return cls(
             taxonomy,
             scores,
+            Shares.of(gold.truth, given.labels),
+            Shares.of(gold.truth[:, top], given.top_labels[:, top]),
+            {level: Shares.of(gold.truth[:, of], given.labels[:, of]) for level, of in levels.items()},
             gold_curve(model, gold, decided.scores, decision.threshold),
-            _tree(scores["by_label"], taxonomy),
+            _tree(gold, given.labels),
             confusions(gold.truth, given.labels, taxonomy, N_CONFUSIONS),
             trust,
             weak_labels(model, gold, given.labels),
             n_trained_on,
             n_unlabelled,
         )
+
+
+def _delivered(gold: Corpus, given: LabelSets, accepted: np.ndarray) -> Delivered:
+    written, right = count_written(given[accepted], gold.truth[accepted], gold.taxonomy)
+    return Delivered(Share.of(len(accepted), len(gold)), Share.of_documents(right, written))
 
 
 def _doubted(gold: Corpus, row: int, given: LabelSets, probabilities: Probabilities) -> Doubted:
@@ -127,11 +175,14 @@ def _doubted(gold: Corpus, row: int, given: LabelSets, probabilities: Probabilit
     return Doubted(gold.documents[row], specific(gold.truth), specific(given))
 
 
-def _tree(by_label: list[dict[str, Any]], taxonomy: Taxonomy) -> list[Node]:
+def _tree(gold: Corpus, given: LabelSets) -> list[Node]:
     """The labels that occur, the most frequent first. Both sides hold ancestors, so every parent is there."""
-    nodes = {taxonomy.index[row["label"]]: Node(taxonomy.index[row["label"]], row) for row in by_label}
+    overlap = Overlap.by_label(gold.truth, given)
+    used = np.flatnonzero(overlap.true + overlap.given)
+    ordered = used[np.argsort(-overlap.true[used], kind="stable")].tolist()
+    nodes = {label: Node(label, LabelCounts.of(overlap, label)) for label in ordered}
     top: list[Node] = []
     for label, node in nodes.items():
-        parents = taxonomy.parents[label]
+        parents = gold.taxonomy.parents[label]
         (nodes[parents[0]].children if parents else top).append(node)
     return top

@@ -8,24 +8,23 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from germeval.metrics import Reliability
+from germeval.metrics.intervals import Share
+from germeval.report.findings import Delivered
 from germeval.report.plots import BLACK, BLUE, NARROW, ORANGE
 from germeval.reviewing.cutoff import Acceptance
-from germeval.reviewing.delivery import Delivery
 
 MOST_POINTS = 500
 
 
 def reliability_figure(reliability: Reliability) -> Figure:
-    """The share of right labels against their probability, with 95% Wilson intervals."""
+    """The share of right labels against their probability, with 95% intervals."""
     figure, axes = _figure("Probability that the model gave", "Labels that were right")
     filled = reliability.counts > 0
     counts = reliability.counts[filled]
     stated, right = reliability.expected[filled] / counts, reliability.right[filled] / counts
-    pull = 1.96**2 / counts
-    middle = (right + pull / 2) / (1 + pull)
-    half = np.sqrt(pull * right * (1 - right) + pull**2 / 4) / (1 + pull)
+    intervals = [Share.of(*of_bin).interval for of_bin in zip(reliability.right[filled], counts, strict=True)]
     axes.plot([0, 1], [0, 1], color=BLACK, linestyle=":", linewidth=1, label="Perfect")
-    axes.vlines(stated, middle - half, middle + half, BLUE, alpha=0.4, linewidth=3)
+    axes.vlines(stated, *np.reshape(intervals, (-1, 2)).T, BLUE, alpha=0.4, linewidth=3)
     axes.plot(stated, right, "o-", color=BLUE, markersize=4, label="Measured, with 95% intervals")
     axes.set(ylim=(0, 1.01))
     axes.legend(loc="upper left", frameon=False)
@@ -33,7 +32,7 @@ def reliability_figure(reliability: Reliability) -> Figure:
 
 
 def acceptance_figure(
-    acceptance: Acceptance, n_documents: int, deliveries: Mapping[float, Delivery]
+    acceptance: Acceptance, n_documents: int, deliveries: Mapping[float, Delivered]
 ) -> Figure:
     """Precision against the share accepted, surest documents first, and where `review` ends up."""
     figure, axes = _figure("Documents accepted", "Precision of their most specific labels")
@@ -42,8 +41,11 @@ def acceptance_figure(
     shown = np.unique(np.linspace(len(precision) // 50, len(precision) - 1, MOST_POINTS).astype(int))
     if len(precision):
         axes.plot((shown + 1) / n_documents, precision[shown], color=BLUE, label="Surest documents first")
-    reached = {asked: each for asked, each in deliveries.items() if each.precision is not None}
-    points = [each.share for each in reached.values()], [each.precision or 0 for each in reached.values()]
+    reached = {asked: each for asked, each in deliveries.items() if each.precision.whole}
+    points = (
+        [each.accepted.value or 0 for each in reached.values()],
+        [each.precision.value or 0 for each in reached.values()],
+    )
     axes.plot(*points, "o", color=ORANGE, clip_on=False, label="Review, by precision asked")
     # Where several precisions end at one point, it is named by the highest.
     for (x, y), asked in {

@@ -1,21 +1,66 @@
 """The labels on which the model loses most, with what they were confused with, and examples."""
 
+from collections import Counter
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
 from germeval.corpus import Corpus
 from germeval.documents import Document
 from germeval.matrices import LabelSets
+from germeval.metrics.intervals import Share
 from germeval.metrics.overlap import Overlap
 from germeval.model import Model
 
 MOST_LABELS = 300
 N_SHOWN = 3
 FEW_EXAMPLES = 20
-RIVALS_SHARE = 1 / 3
-"""Of a label's mistakes, from which on one other label is their main cause."""
+MAIN_CAUSE_SHARE = 1 / 3
+"""An answer that stands in this share of a label's mistakes is their main cause."""
+LEAST_MAIN_CAUSE = 3
+LOPSIDED = 1.5
+"""One kind of mistake prevails if it is this many times as common as the other."""
+
+
+class LabelCounts(NamedTuple):
+    """Documents at or below a label. Every part of the report counts a label's mistakes from these."""
+
+    right: int
+    given: int
+    true: int
+
+    @classmethod
+    def of(cls, by_label: Overlap, label: int) -> Self:
+        return cls(*(int(counts[label]) for counts in by_label))
+
+    @property
+    def precision(self) -> Share:
+        return Share.of(self.right, self.given)
+
+    @property
+    def recall(self) -> Share:
+        return Share.of(self.right, self.true)
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.right / (self.given + self.true)
+
+    @property
+    def f1_interval(self) -> tuple[float, float]:
+        """F1 is 2j / (1 + j), where j is the share of agreement where either side has the label."""
+        low, high = Share.of(self.right, self.given + self.true - self.right).interval
+        return 2 * low / (1 + low), 2 * high / (1 + high)
+
+
+class Answer(NamedTuple):
+    """What the other side said in place of a label."""
+
+    label: int | None
+    """None where it gave no label at all."""
+    times: int
+    is_ancestor: bool
+    """Whether it stopped on the way to the label."""
 
 
 @dataclass(frozen=True)
@@ -23,8 +68,8 @@ class Mistakes:
     """The documents in which a label was missed, or those in which it was given wrongly."""
 
     count: int
-    others: list[tuple[int, int]]
-    """The labels that stood in its place, each with how often."""
+    answers: list[Answer]
+    """The commonest first."""
     examples: list[tuple[Document, list[int]]]
     """Each with the most specific labels of the other side."""
 
@@ -32,54 +77,64 @@ class Mistakes:
 @dataclass(frozen=True)
 class WeakLabel:
     label: int
-    f1: float
+    counts: LabelCounts
     n_trained_on: int | None
     missed: Mistakes
     wrong: Mistakes
 
     @property
-    def rival(self) -> int | None:
-        label, times = max([*self.missed.others, *self.wrong.others], key=lambda at: at[1], default=(None, 0))
-        return label if times >= max(3, RIVALS_SHARE * (self.missed.count + self.wrong.count)) else None
+    def main_answer(self) -> Answer | None:
+        """The label that explains many of its mistakes, if one does."""
+        answers = [each for each in (*self.missed.answers, *self.wrong.answers) if each.label is not None]
+        least = max(LEAST_MAIN_CAUSE, MAIN_CAUSE_SHARE * (self.missed.count + self.wrong.count))
+        return max((each for each in answers if each.times >= least), key=lambda of: of.times, default=None)
 
     @property
-    def cause(self) -> Literal["few", "rival", "missed", "wrong"]:
+    def cause(self) -> Literal["few", "stops", "goes_on", "rival", "missed", "wrong", "both"]:
         if self.n_trained_on is not None and self.n_trained_on < FEW_EXAMPLES:
             return "few"
-        if self.rival is not None:
+        if (answer := self.main_answer) is None:
+            if self.missed.count >= LOPSIDED * self.wrong.count:
+                return "missed"
+            return "wrong" if self.wrong.count >= LOPSIDED * self.missed.count else "both"
+        if not answer.is_ancestor:
             return "rival"
-        return "missed" if self.missed.count >= self.wrong.count else "wrong"
+        return "stops" if answer in self.missed.answers else "goes_on"
 
 
 def weak_labels(model: Model, gold: Corpus, given: LabelSets) -> list[WeakLabel]:
-    """By their mistakes times 1 − F1, so that neither a rare label nor a large and good one leads.
-
-    Only most specific labels count, as a mistake would else stand again at each ancestor.
-    """
-    taxonomy, counts = gold.taxonomy, model.provenance.label_counts
+    """By their mistakes times 1 − F1, so that neither a rare label nor a large and good one leads."""
+    taxonomy, trained_on = gold.taxonomy, model.provenance.label_counts
     catalogued, suggested = taxonomy.most_specific(gold.truth), taxonomy.most_specific(given)
-    missed, wrong = catalogued > given, suggested > gold.truth
-    missed_in, wrong_in = missed.T.tocsr(), wrong.T.tocsr()
-    f1 = Overlap(*Overlap.by_label(gold.truth, given)).f1
-    loss = (np.diff(missed_in.indptr) + np.diff(wrong_in.indptr)) * (1 - f1)
+    missed_in, wrong_in = (gold.truth > given).T.tocsr(), (given > gold.truth).T.tocsr()
+    only_catalogued, only_suggested = catalogued > given, suggested > gold.truth
+    overlap = Overlap.by_label(gold.truth, given)
+    loss = (overlap.true + overlap.given - 2 * overlap.right) * (1 - overlap.f1)
 
-    def mistakes(rows: np.ndarray, in_its_place: LabelSets, other_side: LabelSets) -> Mistakes:
-        others, times = np.unique(in_its_place[rows].indices, return_counts=True)
-        commonest = [(int(others[at]), int(times[at])) for at in np.argsort(-times, kind="stable")[:N_SHOWN]]
+    def mistakes(label: int, rows: np.ndarray, other_side: LabelSets, only_there: LabelSets) -> Mistakes:
+        said, ancestors = other_side[rows], taxonomy.ancestors(label)
+        times: Counter[int | None] = Counter(
+            at for at in only_there[rows].indices.tolist() if at not in ancestors
+        )
+        times.update(at for at in said.indices.tolist() if at in ancestors)
+        times[None] = int((np.diff(said.indptr) == 0).sum())
+        answers = [Answer(at, n, at in ancestors) for at, n in times.most_common(N_SHOWN) if n]
         examples = [(gold.documents[row], other_side[[row]].indices.tolist()) for row in rows[:N_SHOWN]]
-        return Mistakes(len(rows), commonest, examples)
+        return Mistakes(len(rows), answers, examples)
 
     def n_trained_on(label: int) -> int | None:
         own = model.taxonomy.index.get(taxonomy.labels[label])
-        return 0 if own is None else None if counts is None else int(counts[own])
+        if own is None:
+            return 0
+        return None if trained_on is None else int(trained_on[own])
 
     return [
         WeakLabel(
             label,
-            float(f1[label]),
+            LabelCounts.of(overlap, label),
             n_trained_on(label),
-            missed=mistakes(missed_in[[label]].indices, wrong, suggested),
-            wrong=mistakes(wrong_in[[label]].indices, missed, catalogued),
+            missed=mistakes(label, missed_in[[label]].indices, suggested, only_suggested),
+            wrong=mistakes(label, wrong_in[[label]].indices, catalogued, only_catalogued),
         )
         for label in np.argsort(-loss, kind="stable")[: min(MOST_LABELS, np.count_nonzero(loss))].tolist()
     ]

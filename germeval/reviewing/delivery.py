@@ -12,6 +12,11 @@ from germeval.matrices import LabelSets
 from germeval.reviewing.cutoff import Cutoff, count_written
 
 
+def accepted_rows(cutoff: Cutoff | None, gold: Corpus, predictions: Sequence[Prediction]) -> np.ndarray:
+    pairs = zip(predictions, gold.documents, strict=True)
+    return np.flatnonzero([cutoff is None or cutoff.accepts(*pair) for pair in pairs])
+
+
 @dataclass(frozen=True)
 class Delivery:
     """Counts, which add up over folds. All but the first are about the accepted documents."""
@@ -28,8 +33,7 @@ class Delivery:
         cls, cutoff: Cutoff | None, gold: Corpus, predictions: Sequence[Prediction], labels: LabelSets
     ) -> Self:
         """`labels` holds the predicted ones, in the gold's columns. Without a cut-off all are accepted."""
-        pairs = zip(predictions, gold.documents, strict=True)
-        rows = np.flatnonzero([cutoff is None or cutoff.accepts(*pair) for pair in pairs])
+        rows = accepted_rows(cutoff, gold, predictions)
         labels, truth = labels[rows], gold.truth[rows]
         written, right = count_written(labels, truth, gold.taxonomy)
         expected = (written * np.array([predictions[row].confidence for row in rows.tolist()])).sum()

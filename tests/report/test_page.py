@@ -1,8 +1,13 @@
 import json
 import re
 from base64 import b64decode
+from hashlib import sha256
+from math import ceil, floor
 
 import pytest
+from scipy.stats import binomtest
+
+from germeval import evaluate, load_model, read_documents, write_report
 
 HOSTILE = '<script>document.title = "owned"</script><img src=x onerror="document.title = 1">'
 
@@ -32,9 +37,11 @@ def test_the_report_agrees_with_evaluate_and_review(report, page, cli, example, 
     summary = cli("review", example_model, example.test, "--precision", 0.8, "-o", labelled, "--json").json
     scores = cli("evaluate", example.test, labelled, "--hierarchy", example.hierarchy, "--json").json
     assert page.locator(".tiles b").first.inner_text() == f"{scores['subtask_b']['f1']:.3f}"
-    assert (
-        page.locator("#deliveries tr:last-child td").nth(1).inner_text() == f"{summary['share_accepted']:.0%}"
-    )
+    accepted = page.locator("#deliveries tr:last-child td").nth(1).inner_text()
+    low, high = binomtest(summary["accepted"], 60).proportion_ci()
+    shown = f"{summary['accepted']} of 60 ({floor(100 * low)}–{ceil(100 * high)}%)"
+    assert accepted == f"{summary['share_accepted']:.0%}\n{shown}"
+    assert sha256(example_model.read_bytes()).hexdigest()[:12] in page.inner_text("header")
     assert page.locator(".tree .node").count() == len(scores["by_label"])
     assert page.evaluate("[...document.images].map((image) => image.naturalWidth > 0)") == [True] * 3
     assert page.get_by_role("alert").count() == 0
@@ -128,10 +135,48 @@ def test_all_can_be_read_on_a_phone_in_the_dark_and_on_paper(report, page, examp
         assert 10 * image.bounding_box()["width"] / points >= 11  # The text has 10 points.
     paper = "getComputedStyle(document.body).backgroundColor"
     assert page.evaluate(paper) == "rgb(22, 25, 29)"
-    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    page.evaluate("document.querySelectorAll('details').forEach((part) => (part.open = true))")
     assert page.evaluate(hidden) == 0
     for part in ("html", ".scroll", ".tree"):
         assert page.locator(part).evaluate("(node) => node.scrollWidth <= node.clientWidth")
     page.emulate_media(media="print")
     assert page.evaluate(paper) == "rgb(255, 255, 255)"
-    assert page.locator(".tree").evaluate("(node) => node.scrollHeight <= node.clientHeight")
+    assert page.locator("h2:visible").all_inner_texts() == [
+        "How much can be accepted unseen?",
+        "The weakest labels that matter",
+        "Scores",
+    ]
+    assert page.locator(".weak:visible").count() == min(page.locator(".weak").count(), 10)
+    assert len(re.findall(rb"/Type /Page\b", page.pdf())) <= 4
+
+
+def test_a_label_has_the_same_mistakes_everywhere(report, page, example, example_model, jsonl):
+    books = records(example.train)
+    cooking = [book for book in books if "Backen" in str(book["labels"])]
+    stopped = [b | {"labels": ["Essen & Trinken"]} if b in cooking else b for b in books]
+    scores = report(example_model, jsonl("a.jsonl", stopped), "--threshold", 0.9)
+    page.evaluate("document.querySelectorAll('details').forEach((part) => (part.open = true))")
+    by_name = {row["name"]: row for row in scores["by_label"]}
+    for weak in page.locator(".weak").all():
+        row = by_name[weak.locator(".name").inner_text().splitlines()[0].strip()]
+        right = round(row["recall"] * row["gold"])
+        missed, wrong = row["gold"] - right, row["predicted"] - right
+        assert f"{right} right, {missed} missed, {wrong} wrong" in weak.inner_text()
+        in_tree = page.locator(".row", has=page.locator(f"a[href='#{weak.get_attribute('id')}']"))
+        assert in_tree.locator("> span").all_inner_texts()[1:3] == [str(missed), str(wrong)]
+    baking = page.locator(".weak", has=page.locator("summary .name", has_text="Backen"))
+    expected = [str(by_name["Backen"]["predicted"]), "stopped", "at", "Essen", "&", "Trinken"]
+    assert baking.locator("li").first.inner_text().split() == expected
+
+
+def test_evaluate_with_the_model_gives_the_scores_of_the_report(cli, example, example_model, jsonl, tmp_path):
+    stranger = {"id": "x", "title": "Gedichte", "body": "Verse", "labels": [["Ratgeber", "Lyrik"]]}
+    gold, labelled = jsonl("gold.jsonl", [*records(example.test), stranger]), tmp_path / "out.csv"
+    model = load_model(example_model)
+    expected = write_report(model, read_documents(gold), tmp_path / "r.html")["subtask_b"]
+    assert cli("predict", example_model, gold, "-o", labelled).status == 0
+    assert (
+        cli("evaluate", gold, labelled, "--hierarchy", example_model, "--json").json["subtask_b"] == expected
+    )
+    assert evaluate(gold, labelled, hierarchy=model)["subtask_b"] == expected
+    assert "or the model" in cli("evaluate", example.test, example.test).err

@@ -24,7 +24,7 @@ document.querySelector(".tree").addEventListener("click", ({ target }) => {
 // Paper cannot be clicked.
 let closed = [];
 addEventListener("beforeprint", () => {
-  closed = [...document.querySelectorAll("details:not([open])")];
+  closed = [...document.querySelectorAll("#weak > .weak:not([open])")];
   for (const part of closed) part.open = true;
 });
 addEventListener("afterprint", () => closed.forEach((part) => (part.open = false)));
