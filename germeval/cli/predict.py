@@ -18,7 +18,13 @@ from germeval.cli.options import (
 )
 from germeval.cli.paths import check_paths
 from germeval.cli.results import describe_model
-from germeval.cli.schemes import CrosswalkFile, load_crosswalk, warn_of_breaches
+from germeval.cli.schemes import (
+    CodeLists,
+    CrosswalkFile,
+    load_crosswalk,
+    warn_of_breaches,
+    warn_of_other_genres,
+)
 from germeval.cli.terminal import print_notice, shown_labelling
 
 
@@ -37,6 +43,7 @@ def predict(
         ),
     ] = None,
     crosswalk_file: CrosswalkFile = None,
+    code_lists: CodeLists = None,
     exclude_file: ExcludeFile = None,
     all_scores: AllScores = False,
     top: Top = None,
@@ -46,7 +53,7 @@ def predict(
 ) -> None:
     """Label documents with a trained model."""
     output = None if str(output) == "-" else output
-    check_paths([model_file, *files, crosswalk_file, exclude_file], output)
+    check_paths([model_file, *files, crosswalk_file, *(code_lists or ()), exclude_file], output)
     from germeval.decision.predictions import check_top
     from germeval.formats import check_output, write_predictions
     from germeval.formats.registry import is_feed
@@ -59,11 +66,11 @@ def predict(
     model, used = load_model(model_file), FileChecksum.of(model_file)
     reading = reading.like(model)
     decision, named = excluding(decision, exclude_file, model, reading), model.taxonomy_in(reading.language)
-    crosswalk = load_crosswalk(crosswalk_file, model.taxonomy)
+    crosswalk = load_crosswalk(crosswalk_file, model.taxonomy, code_lists)
     documents = reading.documents(files, model.taxonomy)
     labelled = model.label(documents, decision, runner, all_scores=all_scores, top=top)
     if crosswalk:
-        labelled = crosswalk.apply(labelled)
+        labelled = warn_of_other_genres(crosswalk.apply(labelled), model.taxonomy)
     if not is_feed(output):  # A feed's writer judges each record as a whole.
         labelled = warn_of_breaches(labelled)
     shown = shown_labelling(labelled, runner.progress, output)

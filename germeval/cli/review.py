@@ -20,7 +20,7 @@ from germeval.cli.options import (
     excluding,
 )
 from germeval.cli.paths import check_paths
-from germeval.cli.schemes import CrosswalkFile, load_crosswalk
+from germeval.cli.schemes import CodeLists, CrosswalkFile, load_crosswalk
 from germeval.cli.terminal import print_json, shown_labelling
 from germeval.errors import InputError
 from germeval.wording import counted
@@ -80,6 +80,7 @@ def review(
     ] = None,
     editing: Editing,
     crosswalk_file: CrosswalkFile = None,
+    code_lists: CodeLists = None,
     exclude_file: ExcludeFile = None,
     all_scores: AllScores = False,
     deciding: Deciding,
@@ -89,7 +90,7 @@ def review(
 ) -> None:
     """Accept the documents that are sure enough, and queue the rest."""
     output = None if str(output) == "-" else output
-    editing.check([model_file, *files, crosswalk_file, exclude_file], output)
+    editing.check([model_file, *files, crosswalk_file, *(code_lists or ()), exclude_file], output)
     if as_json and not output:
         raise InputError("--json prints a summary where the documents would go. Add -o.")
     from germeval.formats import check_output, read_documents
@@ -128,7 +129,7 @@ def review(
         files,
         options,
         rules=rules,
-        crosswalk=load_crosswalk(crosswalk_file, corrections.taxonomy),
+        crosswalk=load_crosswalk(crosswalk_file, corrections.taxonomy, code_lists),
     )
     labelled = model.label(read_documents(files, options), decision, runner, all_scores=all_scores)
     triage.write(shown_labelling(labelled, runner.progress, output))

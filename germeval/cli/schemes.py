@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from germeval.errors import InputError
 from germeval.wording import counted
 
 if TYPE_CHECKING:
@@ -26,13 +27,40 @@ CrosswalkFile = Annotated[
     ),
 ]
 
+CodeLists = Annotated[
+    list[Path] | None,
+    Option(
+        "--code-list", metavar="FILE", help="A scheme's list, to check the crosswalk's codes. May repeat."
+    ),
+]
 
-def load_crosswalk(path: Path | None, taxonomy: "Taxonomy") -> "Crosswalk | None":
+
+def load_crosswalk(
+    path: Path | None, taxonomy: "Taxonomy", code_lists: list[Path] | None
+) -> "Crosswalk | None":
     if path is None:
+        if code_lists:
+            raise InputError("--code-list checks the codes of a crosswalk. Add --crosswalk.")
         return None
     from germeval.formats.crosswalks import read_crosswalk
 
-    return read_crosswalk(path, taxonomy)
+    return read_crosswalk(path, taxonomy, code_lists or ())
+
+
+def warn_of_other_genres(
+    labelled: "Iterable[tuple[Document, Prediction]]", taxonomy: "Taxonomy"
+) -> "Iterator[tuple[Document, Prediction]]":
+    n_titles = 0
+    for document, prediction in labelled:
+        own = {taxonomy.labels[label] for path in document.labels for label in taxonomy.find(path)}
+        n_titles += not own.issubset(prediction.labels)
+        yield document, prediction
+    if n_titles:
+        log.warning(
+            "%s genres in the file that the model did not give, and the codes are those of the model's. "
+            "To code the file's own genres, add --refine.",
+            counted(n_titles, "title has", "titles have"),
+        )
 
 
 def warn_of_breaches(

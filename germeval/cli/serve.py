@@ -14,7 +14,7 @@ from typer import Argument, Option
 
 from germeval.cli.options import Cores, Deciding, ExcludeFile, Reading
 from germeval.cli.paths import check_paths
-from germeval.cli.schemes import CrosswalkFile
+from germeval.cli.schemes import CodeLists, CrosswalkFile
 from germeval.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -62,6 +62,7 @@ def serve(
         ),
     ] = None,
     crosswalk_file: CrosswalkFile = None,
+    code_lists: CodeLists = None,
     exclude_file: ExcludeFile = None,
     deciding: Deciding,
     reading: Reading,
@@ -72,7 +73,7 @@ def serve(
     Stored work needs a token if other machines can reach the service, or if the environment variable
     GERMEVAL_TOKEN is set. The printed links contain the token.
     """
-    check_paths([*model_files, crosswalk_file, exclude_file, *(catalogue or ())])
+    check_paths([*model_files, crosswalk_file, *(code_lists or ()), exclude_file, *(catalogue or ())])
     if workspace and workspace.exists() and not workspace.is_dir():
         raise InputError(f"{workspace}: this is a file. Give --workspace a folder.")
     if not all(map(find_spec, EXTRA_MODULES)):
@@ -91,6 +92,7 @@ def serve(
             reading.options(),
             runner,
             crosswalk=crosswalk_file,
+            code_lists=code_lists or (),
             exclude=exclude_file,
             catalogue=catalogue or (),
             language=reading.language,

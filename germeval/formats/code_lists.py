@@ -1,13 +1,10 @@
 """The code list of a trade scheme: its codes, their names, and the notes on what each one covers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import orjson
-
-from germeval.documents import clean_text
 from germeval.errors import InputError
-from germeval.formats.io.files import open_input
 from germeval.formats.taxonomies import read_taxonomy
 from germeval.schemes import SCHEMES, Rules, holds_codes, scheme_of
 from germeval.taxonomy import Taxonomy
@@ -17,11 +14,13 @@ from germeval.taxonomy import Taxonomy
 class CodeList:
     rules: Rules
     taxonomy: Taxonomy
-    notes: list[str]
-    """One for each label of the taxonomy, which may be empty."""
+
+    @property
+    def notes(self) -> Sequence[str]:
+        return self.taxonomy.notes or [""] * len(self.taxonomy)
 
 
-def read_code_list(path: Path | str) -> CodeList:
+def read_code_list(path: Path | str, *, needs_names: bool = True) -> CodeList:
     """Any file that `read_taxonomy` reads. The shape of its codes tells the scheme."""
     taxonomy = read_taxonomy(path)
     # A list in Thema's shape whose codes are not Thema's is BIC's.
@@ -31,17 +30,6 @@ def read_code_list(path: Path | str) -> CodeList:
             f"{path}: its labels, such as {taxonomy.labels[-1]!r}, are no codes of Thema, WGS, BISAC or BIC. "
             "Give Thema's JSON file, or a table with the columns code and name."
         )
-    if taxonomy.names == taxonomy.labels:
+    if needs_names and taxonomy.names == taxonomy.labels:
         raise InputError(f"{path}: its codes have no names to go by. Give the columns code and name.")
-    notes = _thema_notes(path) if scheme == "thema" else {}
-    return CodeList(SCHEMES[scheme], taxonomy, [notes.get(code, "") for code in taxonomy.labels])
-
-
-def _thema_notes(path: Path | str) -> dict[str, str]:
-    with open_input(path) as stream:
-        data = stream.read()
-    try:
-        codes = orjson.loads(data.decode("utf-8-sig"))["CodeList"]["ThemaCodes"]["Code"]
-    except (ValueError, KeyError):  # Thema as a table has only its names.
-        return {}
-    return {str(code["CodeValue"]): clean_text(str(code.get("CodeNotes") or "")) for code in codes}
+    return CodeList(SCHEMES[scheme], taxonomy)

@@ -11,14 +11,15 @@ from germeval.corpus import describe_mismatch
 from germeval.documents import Document, clean_text
 from germeval.errors import InputError
 from germeval.formats import ReadOptions, read_documents
+from germeval.formats.code_lists import read_code_list
 from germeval.formats.io.files import atomic_write
 from germeval.formats.tables.cells import LABEL_SEPARATOR, LabelReader
 from germeval.formats.tables.headings import name_key
 from germeval.formats.tables.looks import Look
 from germeval.formats.tables.reading import needs_guard
 from germeval.formats.tables.writing import cell_text
-from germeval.schemes import SCHEMES, Rules
-from germeval.schemes.crosswalk import Crosswalk
+from germeval.schemes import SCHEMES, Rules, code_of
+from germeval.schemes.crosswalk import Crosswalk, unlisted
 from germeval.taxonomy import PATH_SEPARATOR, Taxonomy
 
 SUFFIXES = (".xlsx", ".csv", ".tsv")
@@ -42,21 +43,33 @@ class Draft(NamedTuple):
     """One for each label."""
 
 
-def read_crosswalk(path: Path | str, taxonomy: Taxonomy) -> Crosswalk:
+def read_crosswalk(path: Path | str, taxonomy: Taxonomy, code_lists: Sequence[Path | str] = ()) -> Crosswalk:
     """Read a table with the column `label`, and one for each scheme: `thema`, `wgs`, `bisac` or `bic`.
 
     Parameters
     ----------
     path : path
-        A workbook, or a CSV or TSV file. Codes in a cell are parted by `;`, the main subject first.
+        A workbook, or a CSV or TSV file. Codes in a cell are separated by `;`, the main subject first.
     taxonomy : Taxonomy
         That of the model, which must have every label of the table.
+    code_lists : sequence of paths, default=()
+        The schemes' own lists, such as Thema's JSON file. A code that its list lacks is refused.
     """
+    lists = (read_code_list(each, needs_names=False) for each in code_lists)
+    known = {
+        each.rules.name: {
+            each.rules.subject_of(code_of(each.taxonomy, at)) for at in range(len(each.taxonomy))
+        }
+        for each in lists
+    }
     labels = LabelReader(taxonomy, in_table=True)
     codes: dict[str, dict[str, list[str]]] = {name: {} for name in SCHEMES}
     for row in read_documents(path, ReadOptions(taxonomy=taxonomy, labels_only=True)):
         label_cell, coded = _cells(row)
         found = [(rules, rules.parse(cell, row.place)) for rules, cell in coded if cell]
+        for rules, listed in found:
+            if problem := unlisted(rules, listed, known):
+                raise InputError(f"{row.place}: {problem}. Correct it, or give the current list.")
         if found and not label_cell:
             raise InputError(f"{row.place}: the row has codes and no label. Name its label, or delete it.")
         for id in _ids(label_cell, labels, taxonomy, row.place) if found else ():
@@ -64,7 +77,7 @@ def read_crosswalk(path: Path | str, taxonomy: Taxonomy) -> Crosswalk:
                 codes[rules.name].setdefault(id, []).extend(listed)
     if not any(codes.values()):
         raise InputError(f"{path}: it gives no label a code. {_HEADER}")
-    return Crosswalk(taxonomy, {scheme: of_label for scheme, of_label in codes.items() if of_label})
+    return Crosswalk(taxonomy, {scheme: of_label for scheme, of_label in codes.items() if of_label}, known)
 
 
 def _cells(row: Document) -> tuple[str, list[tuple[Rules, str]]]:

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from germeval.documents import Document, Prediction
@@ -24,10 +24,17 @@ class Crosswalk:
     codes : mapping
         For each scheme (thema, wgs, bisac or bic), the codes of each label id, the main subject first.
         A label with no codes of a scheme takes those of its parents.
+    known : mapping, optional
+        For some schemes, all the codes that exist. Those that an editor types must be among them.
     """
 
-    def __init__(self, taxonomy: Taxonomy, codes: Mapping[str, Mapping[str, Sequence[str]]]) -> None:
-        self.taxonomy, self._rows = taxonomy, codes
+    def __init__(
+        self,
+        taxonomy: Taxonomy,
+        codes: Mapping[str, Mapping[str, Sequence[str]]],
+        known: Mapping[str, Container[str]] | None = None,
+    ) -> None:
+        self.taxonomy, self._rows, self._known = taxonomy, codes, known or {}
         self._codes = {scheme: _inherited(taxonomy, of_label) for scheme, of_label in codes.items()}
 
     def apply(self, labelled: Iterable[tuple[Document, Prediction]]) -> Iterator[tuple[Document, Prediction]]:
@@ -66,6 +73,7 @@ class Crosswalk:
             rules = SCHEMES[scheme]
             if scheme in typed:
                 selection = select_for(rules, document.product, prediction, typed[scheme], [])
+                breach = breach or unlisted(rules, typed[scheme], self._known)
             else:
                 if removed:
                     prediction = removing(
@@ -97,6 +105,12 @@ class Crosswalk:
         if selection.breach and not (own or spare or selection.codes):
             return Selection([], f"the crosswalk has no {rules.title} code for {taxonomy.names[given[0]]!r}")
         return selection
+
+
+def unlisted(rules: Rules, codes: Sequence[str], known: Mapping[str, Container[str]]) -> str:
+    """Names the first code that the scheme's list lacks, if there is a list."""
+    strays = (c for c in codes if rules.name in known and rules.subject_of(c) not in known[rules.name])
+    return next((f"the code list of {rules.title} has no {code}" for code in strays), "")
 
 
 def _inherited(taxonomy: Taxonomy, codes: Mapping[str, Sequence[str]]) -> list[Sequence[str]]:

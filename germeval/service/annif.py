@@ -1,5 +1,6 @@
 """The part of Annif's REST API that suggests subjects and learns, after `openapi/annif.yaml` in Annif 1.5."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from typing import Annotated, Any
@@ -16,12 +17,13 @@ from germeval.documents import Document
 from germeval.errors import InputError
 from germeval.matrices import Scores, keep_entries, values_at, with_values
 from germeval.metrics import keep_best, suggestions
-from germeval.reviewing.corrections import label_of
 from germeval.reviewing.verdict import Verdict
 from germeval.service.access import PRIVATE
 from germeval.service.learning import require_catalogue
 from germeval.service.problems import REFUSALS, StrictJsonRoute
 from germeval.service.projects import MAX_FIELDS, AllProjects, NamedProject, Project, ProjectWorkspace
+
+log = logging.getLogger(__name__)
 
 FORM = "application/x-www-form-urlencoded"
 METADATA = "metadata_"
@@ -58,7 +60,7 @@ class Subject(BaseModel):
 
 
 class IndexedDocument(BatchDocument):
-    subjects: list[Subject] = Field(min_length=1)
+    subjects: list[Subject] = []
 
 
 class Suggestion(BaseModel):
@@ -149,15 +151,21 @@ def suggest_batch(
 
 @router.post("/projects/{project_id}/learn", status_code=204, dependencies=PRIVATE)
 def learn(project: NamedProject, workspace: ProjectWorkspace, indexed: list[IndexedDocument]) -> None:
-    """Store the documents as checked titles. The model changes when it next learns from those."""
+    """Store the documents as checked titles. The model changes when it next learns from those.
+
+    As in Annif, an unknown URI is logged, and a document with no known subject is skipped.
+    """
     require_catalogue(project)
     taxonomy, documents, verdicts = project.model.taxonomy, [], []
     for position, given in enumerate(indexed, 1):
-        place = f"Document {position}"
+        place, uris = f"Document {position}", [subject.uri for subject in given.subjects]
+        if unknown := [uri for uri in uris if taxonomy.find_one((uri,)) is None]:
+            log.warning("%s of a request to learn has unknown subjects: %.500r.", place, unknown)
+        if not (labels := [at for uri in uris if (at := taxonomy.find_one((uri,))) is not None]):
+            continue
         document = _document(project, given.text, {**given.metadata, "id": given.document_id or ""}, position)
         if document.is_empty:
             raise InputError(f"{place}: it has no text to learn from.")
-        labels = [label_of((subject.uri,), taxonomy, place) for subject in given.subjects]
         verdicts.append(Verdict.of_ids([taxonomy.labels[label] for label in labels], None, taxonomy))
         # A stored verdict that `review` refuses would stop every download of a list with this title.
         project.corrections([verdicts[-1].as_row(document, taxonomy)])

@@ -55,6 +55,7 @@ class Project:
     runner: Runner
     crosswalk: Crosswalk | None = None
     crosswalk_file: Path | None = None
+    code_lists: Sequence[Path] = ()
     catalogue: Sequence[Path] = ()
     """The files that the model was trained on. Without them it cannot learn."""
     language: str | None = None
@@ -75,7 +76,7 @@ class Project:
         """For a taxonomy that may have labels which the model lacks."""
         if self.crosswalk_file is None or taxonomy.labels == self.model.taxonomy.labels:
             return self.crosswalk
-        return read_crosswalk(self.crosswalk_file, taxonomy)
+        return read_crosswalk(self.crosswalk_file, taxonomy, self.code_lists)
 
     def warm_up(self) -> None:
         """Compile or load the kernels, and fill the model's caches, so that no request waits for that."""
@@ -163,6 +164,7 @@ def load_projects(
     runner: Runner = Runner(),
     *,
     crosswalk: Path | None = None,
+    code_lists: Sequence[Path] = (),
     exclude: Path | None = None,
     catalogue: Sequence[Path] = (),
     language: str | None = None,
@@ -182,9 +184,10 @@ def load_projects(
         for id in projects.keys() - fitting:
             projects[id] = replace(projects[id], decision=replace(decision, scheme=None))
     if crosswalk:
-        read = _where_possible(projects, lambda project: read_crosswalk(crosswalk, project.model.taxonomy))
+        read = _where_possible(projects, lambda p: read_crosswalk(crosswalk, p.model.taxonomy, code_lists))
         projects |= {
-            id: replace(projects[id], crosswalk=table, crosswalk_file=crosswalk) for id, table in read.items()
+            id: replace(projects[id], crosswalk=table, crosswalk_file=crosswalk, code_lists=code_lists)
+            for id, table in read.items()
         }
     if exclude:
         lists = _where_possible(

@@ -47,6 +47,13 @@ def test_annif_s_learn_refuses_an_excluded_label_and_stores_nothing(served):
     assert served.get(f"{API}/learning").json()["checked"] == 0
 
 
+def test_annif_s_learn_skips_what_annif_skips(served):
+    subjects = [[], [{"uri": "urn:nowhere"}], [{"uri": "urn:nowhere"}, {"uri": "Garten"}]]
+    documents = [{"text": f"Ein Buch: {n}", "subjects": each} for n, each in enumerate(subjects)]
+    assert served.post("/v1/projects/thesaurus/learn", json=[*documents, {"text": "Ohne"}]).status_code == 204
+    assert served.get(f"{API}/learning").json()["checked"] == 1
+
+
 def test_our_api_gives_names_in_the_language_asked(served):
     assert served.get("/api/projects").json()[0]["languages"] == ["de", "en"]
     assert served.get(f"{API}/taxonomy?language=en").json()[0]["name"] == "Belletristik (en)"
