@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 from scipy.sparse import csr_array
 
+from germeval.base_models.ensemble import BaseModels, BasePredictions
 from germeval.base_models.lcn.branching import Branching
 from germeval.base_models.lcn.node_views import NodeViewClassifiers
 from germeval.compute.tasks import Runner, batches
@@ -26,7 +27,6 @@ from germeval.matrices import Scores, choose_entries, keep_entries, with_values
 from germeval.provenance import FileChecksum, Provenance, Titles, fingerprints_of
 from germeval.recipe import Recipe
 from germeval.schemes import rules_for
-from germeval.stacking.base_models import BaseModels, BasePredictions
 from germeval.stacking.platt import sigmoid
 from germeval.stacking.stacker import Stacker
 from germeval.taxonomy import Taxonomy, base_language
@@ -222,18 +222,16 @@ class Model:
             len(self.taxonomy),
         )
         if self.stacker:
-            scores, supported = (
-                self.stacker.predict_proba(predictions),
-                self.stacker.text_support.of(predictions),
-            )
+            scores, text_support = self.stacker.predict(predictions)
         else:
-            scores, supported = candidates.matrix(candidates.margins[0], n_labels), candidates.margins[0] > 0
+            scores = candidates.matrix(candidates.margins[0], n_labels)
+            text_support = choose_entries(scores, scores.data > 0)
         top_scores = None
         if isinstance(classifiers, NodeViewClassifiers):
             top_scores = classifiers.top_margins(predictions.batch.documents, n_labels)
         if top_scores is None:
             top_scores = self.top_level(scores)
-        return Scored(scores, top_scores, choose_entries(scores, supported))
+        return Scored(scores, top_scores, text_support)
 
     def top_level(self, scores: Scores) -> Scores:
         return keep_entries(scores, scores.indices < self.taxonomy.n_top)

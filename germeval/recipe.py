@@ -24,6 +24,9 @@ TEXT_CHANNEL = "text"
 AUTOMATIC = "auto"
 """In place of an encoder's name: the one that suits the language."""
 
+MOVED = {"floor": ("learner", "floor"), "names": ("names", "votes"), "matches": ("names", "matches")}
+"""Older recipes and model files have these settings under [calibration]. Each with its table and key."""
+
 Pooling = Literal["mean", "cls"]
 
 
@@ -105,6 +108,15 @@ class LearnerSettings(Settings):
     """A feature is dropped at a parent if none of its weights there reaches this size."""
     wide_prune: float = Field(default=0.0, ge=0)
     """The same at the hidden nodes of a learned tree, if it is higher."""
+    floor: float = Field(default=0.005, ge=0, lt=1)
+    """The walk leaves a path when a rough estimate of its probability falls below this."""
+
+
+class NameSettings(Settings):
+    votes: int = Field(default=10, ge=0, le=200)
+    """How many of the labels whose names are most like the text count as evidence."""
+    matches: bool = True
+    """Whether the labels' names and synonyms are searched for in the text."""
 
 
 class CalibrationSettings(Settings):
@@ -117,16 +129,10 @@ class CalibrationSettings(Settings):
     """The share of the newest documents that are also scored by base models of earlier ones only."""
     periods: int = Field(default=1, ge=1, le=20)
     """Into how many periods they are cut. Each takes a further fit."""
-    floor: float = Field(default=0.005, ge=0, lt=1)
-    """The walk leaves a path when a rough estimate of its probability falls below this."""
     min_documents: int = Field(default=60, ge=0)
     """A smaller corpus gets the Platt sigmoid in place of the stacking network."""
     label_offsets: bool = True
     """Whether each label may shift the shared Platt sigmoid."""
-    names: int = Field(default=10, ge=0, le=200)
-    """How many of the labels whose names are most like the text count as evidence."""
-    matches: bool = True
-    """Whether the labels' names and synonyms are searched for in the text."""
     unseen: float = Field(default=0.0, ge=0, le=1)
     """The share of labels whose examples are hidden in one more pass, to learn what a name alone is worth."""
     branches: int = Field(default=10, ge=0, le=200)
@@ -145,6 +151,7 @@ class Recipe(Settings):
     top_views: dict[str, ViewSettings] = {}
     """Views for a flat model of its own on the top level."""
     learner: LearnerSettings = LearnerSettings()
+    names: NameSettings = NameSettings()
     calibration: CalibrationSettings = CalibrationSettings()
     threshold: float | None = None
     """A fixed threshold in place of the tuned ones."""
@@ -154,6 +161,11 @@ class Recipe(Settings):
     @property
     def is_calibrated(self) -> bool:
         return self.calibration.kind != "none"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _move_settings(cls, settings: Any) -> Any:
+        return _with_settings_moved(settings)
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
@@ -175,7 +187,7 @@ def load_recipe(source: str | Path = "default", overrides: Mapping[str, object] 
         change = _as_toml(value)
         for part in reversed(key.split(".")):
             change = {part: change}
-        settings = _merged(settings, change)
+        settings = _merged(settings, _with_settings_moved(change))
     try:
         return Recipe.model_validate(settings)
     except ValidationError as error:
@@ -200,7 +212,18 @@ def _read(source: str | Path) -> dict[str, Any]:
     base = settings.pop("extends", "" if is_shipped else "default")
     if base and base not in shipped_recipes():
         raise InputError(f'{source}: extends takes one of {", ".join(shipped_recipes())}, or "" for none.')
+    settings = _with_settings_moved(settings)
     return _merged(_read(base), settings) if base else settings
+
+
+def _with_settings_moved(settings: Any) -> Any:
+    if not (isinstance(settings, dict) and isinstance(calibration := settings.get("calibration"), dict)):
+        return settings
+    settings = settings | {"calibration": {key: calibration[key] for key in calibration.keys() - MOVED}}
+    for old_key in calibration.keys() & MOVED:
+        table, key = MOVED[old_key]
+        settings = _merged(settings, {table: {key: calibration[old_key]}})
+    return settings
 
 
 def _as_toml(value: object) -> Any:

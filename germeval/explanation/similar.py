@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from germeval.base_models.neighbours.votes import SPECIFIC
+from germeval.base_models.ensemble import BasePredictions
+from germeval.base_models.neighbours.votes import SPECIFIC, Votes
 from germeval.decision.exclusion import Exclusion
 from germeval.decision.predictions import ids_by_row
 from germeval.matrices import keep_entries
 from germeval.model import Model
-from germeval.stacking.base_models import BasePredictions
 
 _TELLING_FIELDS = {"authors", "body"}
 """A title or an ISBN that looks alike says little about a book, so views without these come last."""
@@ -48,14 +48,15 @@ def similar_documents(
     found: dict[int, list[_Found]] = defaultdict(list)
     titles, views = model.titles, model.recipe.views
     listed: list[dict[int, Similar]] = [{} for _ in predictions.batch.documents]
-    if titles is None:
+    votes = predictions.find(Votes)
+    if titles is None or votes is None:
         return [[] for _ in listed]
-    for voter, nearest in predictions.neighbours:
+    for voter, nearest in votes.neighbours:
         if voter.view is None:
             continue
         is_superficial = _TELLING_FIELDS.isdisjoint(views[voter.view].fields)
         # All books of an author are equally near by name, so the other views choose among them.
-        order = np.lexsort((-_total_similarity(predictions, nearest.items), -nearest.similarities))
+        order = np.lexsort((-_total_similarity(votes, nearest.items), -nearest.similarities))
         items, similarities = (
             np.take_along_axis(of_all, order[:, :n_similar], 1)
             for of_all in (nearest.items, nearest.similarities)
@@ -76,10 +77,10 @@ def similar_documents(
     return [list(of_document.values()) for of_document in listed]
 
 
-def _total_similarity(predictions: BasePredictions, items: np.ndarray) -> np.ndarray:
+def _total_similarity(votes: Votes, items: np.ndarray) -> np.ndarray:
     """Of these training documents (documents × k), summed over the views in which they are neighbours."""
     total = np.zeros(items.shape, np.float32)
-    for voter, nearest in predictions.neighbours:
+    for voter, nearest in votes.neighbours:
         if voter.view is not None:
             is_same = items[:, :, None] == nearest.items[:, None, :]
             total += (is_same * nearest.similarities[:, None, :]).sum(axis=2)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -19,6 +19,8 @@ TEXTS_PER_TASK = 32
 
 @dataclass(frozen=True)
 class EncoderView:
+    kind: ClassVar[str] = "encoder"
+
     settings: ViewSettings
     revision: str
     """The encoder's commit or content hash. The weights mean nothing under another, so it is refused."""

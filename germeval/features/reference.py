@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
@@ -50,6 +50,8 @@ class Vocabulary:
 
 @dataclass(frozen=True)
 class ReferenceView:
+    kind: ClassVar[str] = "sklearn"
+
     settings: ViewSettings
     vocabularies: list[Vocabulary]
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -24,6 +24,8 @@ _SLOT_SHIFT = np.uint64(36)
 @dataclass(frozen=True)
 class TermView:
     """Columns are in falling order of document frequency, so that the busy ones share cache lines."""
+
+    kind: ClassVar[str] = "terms"
 
     settings: ViewSettings
     language: str

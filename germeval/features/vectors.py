@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -23,6 +23,8 @@ _SEPARATORS = str.maketrans("[](),;", "      ")
 @dataclass(frozen=True)
 class VectorView:
     """Brings the vectors to a usual length of 1. Dense ones are also centred and partly whitened."""
+
+    kind: ClassVar[str] = "vectors"
 
     settings: ViewSettings
     n_features: int

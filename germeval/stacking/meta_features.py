@@ -1,7 +1,6 @@
 """The named inputs of the stacking network: a row for each candidate label of each document.
 
-To add a kind of evidence, give its columns names in `names` and fill them in `transform`. A stored model
-that lacks a name gives that column no weight.
+A stored model that lacks a name gives that column no weight.
 """
 
 from dataclasses import dataclass, replace
@@ -10,19 +9,15 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from germeval.base_models.lexical.matcher import PARTS, MatchInput
-from germeval.base_models.neighbours.votes import VoteInput
+from germeval.base_models.ensemble import BaseModels, BasePredictions
+from germeval.base_models.protocol import Inputs
 from germeval.matrices import LabelSets
 from germeval.recipe import CalibrationSettings
-from germeval.stacking.base_models import BaseModels, BasePredictions
 from germeval.stacking.channel_inputs import ChannelInput, write_channel_inputs
-from germeval.stacking.embedding_inputs import EmbeddingInput, write_embedding_inputs
 from germeval.stacking.examples import Examples
 from germeval.stacking.horizon import newness
 from germeval.stacking.network import Network
 from germeval.taxonomy import Taxonomy
-
-TRUST_AS_EVIDENCE = {"matches.title.trust": 1 / 3, "matches.body.trust": 1 / 6}
 
 
 @dataclass(frozen=True)
@@ -35,9 +30,8 @@ class MetaFeatures:
     branches: np.ndarray
     """The broad labels that the network knows apart, and whose probabilities every candidate sees."""
     channel_names: list[str]
-    voter_names: list[str]
-    has_matches: bool
-    has_embedding: bool
+    evidence_names: list[str]
+    """The inputs of the other base models."""
 
     @classmethod
     def fit(cls, base_models: BaseModels, taxonomy: Taxonomy, truth: LabelSets, n_branches: int) -> Self:
@@ -59,17 +53,8 @@ class MetaFeatures:
         branches: np.ndarray,
     ) -> Self:
         channels = [channel.name for channel in base_models.classifiers.channels]
-        voters, has_matches = [voter.name for voter in base_models.voters], base_models.matcher is not None
-        return cls(
-            taxonomy,
-            label_counts,
-            n_documents,
-            branches,
-            channels,
-            voters,
-            has_matches,
-            base_models.embedding is not None,
-        )
+        evidence = [name for model in base_models.others for name in model.input_names]
+        return cls(taxonomy, label_counts, n_documents, branches, channels, evidence)
 
     def with_counts(self, label_counts: np.ndarray, n_documents: int) -> Self:
         """The same columns, for base models that saw other documents."""
@@ -81,9 +66,7 @@ class MetaFeatures:
             *self._label_columns,
             *(f"document.branch.{branch}" for branch in range(len(self.branches))),
             *(f"channel.{name}.{of.name.lower()}" for name in self.channel_names for of in ChannelInput),
-            *(f"votes.{name}.{of.name.lower()}" for name in self.voter_names for of in VoteInput),
-            *(f"matches.{part}.{of.name.lower()}" for part in PARTS if self.has_matches for of in MatchInput),
-            *(f"embedding.{of.name.lower()}" for of in EmbeddingInput if self.has_embedding),
+            *self.evidence_names,
             "horizon.newness",
             "horizon.log_years",
         ]
@@ -105,18 +88,8 @@ class MetaFeatures:
                 first=column[f"channel.{name}.path_probability"],
                 first_branch=column.get("document.branch.0", -1) if channel == 0 else -1,
             )
-        for voter, neighbours in predictions.neighbours:
-            voter.write_inputs(neighbours, candidates, inputs, column[f"votes.{voter.name}.share"])
-        if predictions.matches:
-            predictions.matches.write_inputs(candidates, inputs, column["matches.title.quality"])
-        if predictions.embedded and self.has_embedding:
-            rough = {f"channel.{predictions.channel_names[0]}.path_probability": 1 / 2, **TRUST_AS_EVIDENCE}
-            evidence = sum(
-                inputs[:, column[name]] * np.float32(share) for name, share in rough.items() if name in column
-            )
-            write_embedding_inputs(
-                *predictions.embedded, candidates, np.asarray(evidence), inputs, column["embedding.cosine"]
-            )
+        for evidence in predictions.evidence:
+            evidence.write_inputs(candidates, Inputs(inputs, column))
         inputs[:, column["horizon.newness"]] = newness(horizons)[candidates.rows]
         inputs[:, column["horizon.log_years"]] = np.log1p(horizons)[candidates.rows]
         return inputs

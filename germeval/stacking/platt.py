@@ -10,8 +10,8 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from germeval.base_models.ensemble import BaseModels, BasePredictions
 from germeval.recipe import CalibrationSettings
-from germeval.stacking.base_models import BaseModels, BasePredictions
 from germeval.stacking.examples import Examples
 from germeval.taxonomy import Taxonomy
 

@@ -1,21 +1,53 @@
 """The stacker: from the base models' predictions to marginal probabilities that respect the taxonomy."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
+from germeval.base_models.ensemble import BasePredictions
 from germeval.base_models.lcn.candidates import Candidates
 from germeval.compute.kernels import kernel
-from germeval.matrices import Probabilities
-from germeval.stacking.base_models import BasePredictions
+from germeval.matrices import LabelSets, Probabilities, choose_entries
 from germeval.stacking.horizon import Horizon
 from germeval.stacking.meta_features import MetaFeatures
 from germeval.stacking.network import Network
 from germeval.stacking.platt import PlattFeatures, Sigmoid, sigmoid
-from germeval.stacking.text_support import TextSupport
+from germeval.stacking.text_support import TextSupport, is_likely_by_text
 
 LEAST_IF_NAMED = -5.5
 """The lowest logit (0.4%) of a label that a short text names exactly, so that it can still be ranked."""
+CASCADE_BELOW = -3.0
+"""To save time, only the first member scores a candidate to which it gives a lower logit (4.7%)."""
+PARENT_LIFT = 0.5
+"""A parent is raised halfway to a more probable child, which comes down the rest of the way."""
+
+
+@dataclass
+class StackerInputs:
+    """All that the stacker needs of a batch, whether its documents are new or held out."""
+
+    candidates: Candidates
+    values: np.ndarray
+    """(candidates, inputs)"""
+    is_named: np.ndarray
+    is_likely_by_text: np.ndarray
+    """Both for each candidate."""
+    horizons: np.ndarray
+    n_known: np.ndarray
+    coverage: np.ndarray
+    """All three for each document; the last two are of its text."""
+
+    @classmethod
+    def of(
+        cls, predictions: BasePredictions, meta_features: MetaFeatures | PlattFeatures, horizons: np.ndarray
+    ) -> Self:
+        candidates, batch = predictions.candidates, predictions.batch
+        is_named = np.zeros(len(candidates.labels), bool)
+        for evidence in predictions.evidence:
+            is_named |= evidence.plainly_named(candidates)
+        values, by_text = meta_features.transform(predictions, horizons), is_likely_by_text(predictions)
+        return cls(candidates, values, is_named, by_text, horizons, batch.n_known_terms, batch.coverage)
 
 
 @dataclass(frozen=True)
@@ -26,21 +58,27 @@ class Stacker:
     horizon: Horizon | None = None
     """None if too few training documents had a date."""
     text_support: TextSupport = TextSupport()  # noqa: RUF009 (it is frozen)
-    lift: float = 0.0
-    """How far a parent is raised to a more probable child. The child comes down the rest of the way."""
-    hopeless: float | None = None
-    """Where the first member's logit is below this, as most are, the others are not asked."""
+    lift: float = PARENT_LIFT
+    cascade_below: float | None = CASCADE_BELOW
+    """Older model files have other values for these two."""
 
-    def predict_proba(self, predictions: BasePredictions) -> Probabilities:
-        documents, candidates = predictions.batch.documents, predictions.candidates
+    def predict(self, predictions: BasePredictions) -> tuple[Probabilities, LabelSets]:
+        documents = predictions.batch.documents
         horizons = self.horizon.of(documents) if self.horizon else np.zeros(len(documents))
-        inputs = self.meta_features.transform(predictions, horizons)
-        logits = mean_logits(self.members, inputs, candidates.labels, self.hopeless)
-        if predictions.matches:
-            np.maximum(
-                logits, LEAST_IF_NAMED, out=logits, where=predictions.matches.plainly_named(candidates)
-            )
-        return self.probabilities(logits, candidates, horizons)
+        inputs = StackerInputs.of(predictions, self.meta_features, horizons)
+        return self.finish(self.logits(inputs), inputs)
+
+    def logits(self, inputs: StackerInputs, chosen: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Of the `chosen` candidates."""
+        values, labels = inputs.values[chosen], inputs.candidates.labels[chosen]
+        logits = mean_logits(self.members, values, labels, self.cascade_below)
+        return np.maximum(logits, LEAST_IF_NAMED, out=logits, where=inputs.is_named[chosen])
+
+    def finish(self, logits: np.ndarray, inputs: StackerInputs) -> tuple[Probabilities, LabelSets]:
+        """The probabilities, and the labels that the text alone speaks for."""
+        probabilities = self.probabilities(logits, inputs.candidates, inputs.horizons)
+        has_text = self.text_support.suffices(inputs.n_known, inputs.coverage)[inputs.candidates.rows]
+        return probabilities, choose_entries(probabilities, inputs.is_likely_by_text & has_text)
 
     def probabilities(
         self, logits: np.ndarray, candidates: Candidates, horizons: np.ndarray
@@ -65,10 +103,13 @@ class Stacker:
 
 
 def mean_logits(
-    members: list[Network | Sigmoid], inputs: np.ndarray, labels: np.ndarray, hopeless: float | None = None
+    members: list[Network | Sigmoid],
+    inputs: np.ndarray,
+    labels: np.ndarray,
+    cascade_below: float | None = None,
 ) -> np.ndarray:
     logits = members[0].logits(inputs, labels)
-    doubtful = np.flatnonzero(logits >= (-np.inf if hopeless is None else hopeless))
+    doubtful = np.flatnonzero(logits >= (-np.inf if cascade_below is None else cascade_below))
     inputs, labels = inputs.take(doubtful, axis=0), labels[doubtful]
     others = [member.logits(inputs, labels) for member in members[1:]]
     logits[doubtful] = np.mean([logits[doubtful], *others], axis=0)

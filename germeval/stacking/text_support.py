@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
+from germeval.base_models.ensemble import BasePredictions
 from germeval.base_models.lcn.candidates import path_costs
 from germeval.compute.kernels import kernel
-from germeval.stacking.base_models import BasePredictions
 
 LEAST_LIFT = 2.0
 """The text must make a label so many times as likely as no text would, by the margins along its path."""
@@ -32,12 +32,6 @@ class TextSupport:
 
     def suffices(self, n_known: np.ndarray, coverage: np.ndarray) -> np.ndarray:
         return (n_known >= self.least_known) & (coverage >= self.least_coverage)
-
-    def of(self, predictions: BasePredictions) -> np.ndarray:
-        """For each candidate."""
-        batch = predictions.batch
-        has_text = self.suffices(batch.n_known_terms, batch.coverage)
-        return is_likely_by_text(predictions) & has_text[predictions.candidates.rows]
 
 
 def is_likely_by_text(predictions: BasePredictions) -> np.ndarray:

@@ -1,19 +1,12 @@
 """From the schema of a model file to the model."""
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from germeval.base_models.embedding.joint import JointEmbedding
-from germeval.base_models.embedding.label_index import LabelIndex
+from germeval.base_models.ensemble import KINDS, BaseModels
 from germeval.base_models.lcn.branching import Branching
 from germeval.base_models.lcn.node_views import Node, NodeViewClassifiers
 from germeval.base_models.lcn.shared_views import SharedViewClassifiers
 from germeval.base_models.lcn.weights import NodeWeights
-from germeval.base_models.lexical.matcher import NameMatcher
-from germeval.base_models.lexical.names import NameIndex
-from germeval.base_models.lexical.stems import StemTable
-from germeval.base_models.neighbours.indexes import DenseIndex, Index, InvertedIndex, NumberIndex
-from germeval.base_models.neighbours.votes import Voter
 from germeval.decision import HeldOut, Tuning
 from germeval.features.channels import Channel, View
 from germeval.features.dense import EncoderView
@@ -23,7 +16,6 @@ from germeval.features.vectors import VectorView
 from germeval.formats.options import Remembered
 from germeval.model import Model
 from germeval.provenance import Provenance, Titles
-from germeval.stacking.base_models import BaseModels
 from germeval.stacking.horizon import Horizon
 from germeval.stacking.meta_features import MetaFeatures
 from germeval.stacking.network import Network
@@ -42,17 +34,9 @@ class NewerRelease(Exception):
 def from_manifest(stored: schema.Manifest, titles: Titles | None) -> Model:
     taxonomy = Taxonomy.from_json(stored.taxonomy)
     classifiers = _classifiers(stored.classifiers, taxonomy, stored.recipe.learner.policy)
-    channel_names = [channel.name for channel in classifiers.channels]
-    voters = [
-        Voter(
-            of.view, channel_names.index(of.channel), of.k, _index(of.index), _sparse(of.labels), of.channel
-        )
-        for of in stored.voters
-    ]
-    matcher = _matcher(stored.matcher, taxonomy) if stored.matcher else None
-    base_models = BaseModels(
-        classifiers, voters, matcher, _embedding(stored.embedding) if stored.embedding else None
-    )
+    states = [(kind, getattr(stored, kind.key)) for kind in KINDS]
+    others = [kind.restore(state, taxonomy, classifiers.channels) for kind, state in states if state]
+    base_models = BaseModels(classifiers, others)
     stacker = _stacker(stored.stacker, taxonomy, base_models) if stored.stacker else None
     tuning = Tuning(
         stored.threshold,
@@ -77,32 +61,24 @@ def from_manifest(stored: schema.Manifest, titles: Titles | None) -> Model:
     )
 
 
-def _sparse(stored: schema.Sparse) -> csr_array:
-    return csr_array((stored.data, stored.indices, stored.indptr), shape=stored.shape)
-
-
 def _classifiers(
     stored: schema.SharedViews | schema.NodeViews, taxonomy: Taxonomy, policy: str
 ) -> SharedViewClassifiers | NodeViewClassifiers:
     if isinstance(stored, schema.NodeViews):
         nodes = list(map(_node, stored.nodes))
         return NodeViewClassifiers(Branching.of(taxonomy, policy), nodes, _node(stored.top))
-    tree, weights = stored.learned_tree, [_weights(channel.weights) for channel in stored.channels]
+    tree, weights = stored.learned_tree, [NodeWeights(**dict(channel.weights)) for channel in stored.channels]
     branching = Branching.of(taxonomy, policy) if tree is None else Branching.from_edges(tree, len(taxonomy))
     channels = list(map(_channel, stored.channels))
     return SharedViewClassifiers(branching, channels, weights, stored.floor, stored.beam)
 
 
 def _node(stored: schema.Channel | None) -> Node | None:
-    return Node(_channel(stored), _weights(stored.weights)) if stored else None
+    return Node(_channel(stored), NodeWeights(**dict(stored.weights))) if stored else None
 
 
 def _channel(stored: schema.Channel) -> Channel:
     return Channel(stored.name, {name: _view(view) for name, view in stored.views.items()})
-
-
-def _weights(of: schema.Weights) -> NodeWeights:
-    return NodeWeights(of.first_block, of.blocks, of.present, of.weights, of.scales, of.biases, of.norms)
 
 
 def _view(of: schema.View) -> View:
@@ -122,27 +98,6 @@ def _view(of: schema.View) -> View:
     return EncoderView(of.settings, of.revision, of.centre, of.whitening)
 
 
-def _index(stored: schema.InvertedIndex | schema.DenseIndex | schema.NumberIndex) -> Index:
-    if isinstance(stored, schema.InvertedIndex):
-        postings = stored.postings.model_copy(update={"data": stored.postings.data.astype(np.float32)})
-        return InvertedIndex(stored.first_column, _sparse(postings))
-    if isinstance(stored, schema.DenseIndex):
-        return DenseIndex(stored.first_column, stored.vectors)
-    return NumberIndex(stored.settings, stored.numbers, stored.items)
-
-
-def _matcher(of: schema.NameMatcher, taxonomy: Taxonomy) -> NameMatcher:
-    index = NameIndex(
-        StemTable(of.slots, of.n_stems), of.labels, of.first_word, of.stems, of.hashes, of.lengths
-    )
-    return NameMatcher(index, taxonomy.lineage, of.label_counts, of.n_matches, of.n_right)
-
-
-def _embedding(of: schema.JointEmbedding) -> JointEmbedding:
-    index = LabelIndex(of.label_vectors, of.index.centres, of.index.cells) if of.index else None
-    return JointEmbedding(of.term_vectors, of.label_vectors, _sparse(of.name_terms), index)
-
-
 def _stacker(stored: schema.Stacker, taxonomy: Taxonomy, base_models: BaseModels) -> Stacker:
     of, known = stored.members, stored.horizon
     features: MetaFeatures | PlattFeatures
@@ -159,7 +114,7 @@ def _stacker(stored: schema.Stacker, taxonomy: Taxonomy, base_models: BaseModels
             Sigmoid(_by_name(coefficients, stored.inputs, features.names), offsets)
             for coefficients, offsets in zip(of.coefficients, of.offsets, strict=True)
         ]
-    horizon = Horizon(known.end, known.usual, known.longest, known.slope, known.intercept) if known else None
+    horizon = Horizon(**dict(known)) if known else None
     text_support = TextSupport(stored.least_known, stored.least_coverage)
     return Stacker(features, members, horizon, text_support, stored.lift, stored.hopeless)
 
@@ -177,4 +132,4 @@ def _by_name(weights: np.ndarray, stored_names: list[str], names: list[str]) -> 
 def _held_out(stored: schema.HeldOut | None) -> HeldOut | None:
     if stored is None:
         return None
-    return HeldOut(_sparse(stored.probabilities), _sparse(stored.text_support), _sparse(stored.truth))
+    return HeldOut(stored.probabilities.matrix, stored.text_support.matrix, stored.truth.matrix)

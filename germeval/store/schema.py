@@ -7,7 +7,15 @@ default. Any other change needs a new version and a migration.
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+)
+from scipy.sparse import csr_array
 
 from germeval.provenance import FileChecksum
 from germeval.recipe import Block, Recipe, ViewSettings
@@ -24,7 +32,7 @@ Array = Annotated[
 
 
 class Part(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
+    model_config = ConfigDict(frozen=True, defer_build=True, from_attributes=True)
 
 
 class Header(Part):
@@ -42,6 +50,18 @@ class Sparse(Part):
     indptr: Array
     shape: tuple[int, int]
 
+    @property
+    def matrix(self) -> csr_array:
+        data = self.data.astype(np.float32) if self.data.dtype == np.float16 else self.data
+        return csr_array((data, self.indices, self.indptr), shape=self.shape)
+
+
+def _halved(sparse: Sparse) -> Sparse:
+    """In half precision, if that loses nothing."""
+    halved = sparse.data.astype(np.float16, copy=False)
+    is_exact = halved is sparse.data or np.array_equal(halved, sparse.data)
+    return sparse.model_copy(update={"data": halved}) if is_exact else sparse
+
 
 class TermView(Part):
     kind: Literal["terms"] = "terms"
@@ -51,7 +71,7 @@ class TermView(Part):
     idf: Array
     unknown_idf: float
     splits_scripts: bool
-    stop_words: list[str] = []
+    stop_words: Annotated[list[str], AfterValidator(sorted)] = []
 
 
 class Vocabulary(Part):
@@ -121,7 +141,7 @@ class NodeViews(Part):
 class InvertedIndex(Part):
     kind: Literal["inverted"] = "inverted"
     first_column: int
-    postings: Sparse
+    postings: Annotated[Sparse, AfterValidator(_halved)]
 
 
 class DenseIndex(Part):
@@ -242,7 +262,7 @@ class Manifest(Header):
     taxonomy: dict[str, Any]
     recipe: Recipe
     classifiers: Annotated[SharedViews | NodeViews, Field(discriminator="kind")]
-    voters: list[Voter]
+    voters: list[Voter] = []
     matcher: NameMatcher | None = None
     embedding: JointEmbedding | None = None
     stacker: Stacker | None

@@ -12,13 +12,13 @@ from germeval.base_models.lcn.branching import ROOT
 from germeval.compute.tasks import Runner
 from germeval.corpus import Corpus
 from germeval.decision import HeldOut
-from germeval.matrices import choose_entries, values_at
+from germeval.matrices import values_at
 from germeval.recipe import Recipe
 from germeval.stacking.examples import Examples
 from germeval.stacking.horizon import LEAST_CORRECTED, Horizon
 from germeval.stacking.network import Network
 from germeval.stacking.platt import Sigmoid, fit_logit_line
-from germeval.stacking.stacker import Stacker, mean_logits
+from germeval.stacking.stacker import Stacker
 from germeval.stacking.text_support import TextSupport
 from germeval.training.folds import assign_folds
 from germeval.training.held_out import HeldOutBatches
@@ -26,10 +26,6 @@ from germeval.training.out_of_fold import OutOfFoldBatch
 
 BatchLogits = tuple[OutOfFoldBatch, np.ndarray]
 """A batch, and the logits of a member that has not seen it."""
-
-
-LIFT, HOPELESS = 0.5, -3.0
-"""Those of a new `Stacker`."""
 
 
 def fit_stacker(
@@ -51,20 +47,22 @@ def fit_stacker(
     members = list(runner.map(_fit_member, job, list(enumerate(seen)), "Calibrating"))
 
     plain = [batch for batch in at_random if not batch.is_altered]
-    random_logits = list(runner.map(_logits, (members[: settings.members], parts), plain))
-    later = members[settings.members :]
+    text_support = TextSupport.fit(
+        np.concatenate([batch.inputs.n_known for batch in plain]),
+        np.concatenate([batch.inputs.coverage for batch in plain]),
+    )
+    stacker, later = (
+        Stacker(meta_features, members[: settings.members], None, text_support),
+        members[settings.members :],
+    )
+    random_logits = list(runner.map(_logits, (stacker, parts), plain))
     forward = [
-        (batch, mean_logits(later[: number * n_each], batch.inputs, batch.candidates.labels))
+        (batch, replace(stacker, members=later[: number * n_each]).logits(batch.inputs))
         for number, (_, batches) in enumerate(measured, 1)
         for batch in batches
         if not batch.is_altered
     ]
-    text_support = TextSupport.fit(
-        np.concatenate([batch.n_known for batch in plain]),
-        np.concatenate([batch.coverage for batch in plain]),
-    )
-    horizon = horizon and _with_correction(horizon, forward, corpus)
-    stacker = Stacker(meta_features, members[: settings.members], horizon, text_support, LIFT, HOPELESS)
+    stacker = replace(stacker, horizon=horizon and _with_correction(horizon, forward, corpus))
     held_out = _held_out(stacker, list(zip(plain, random_logits, strict=True)), corpus)
     return stacker, held_out, _held_out(stacker, forward, corpus) if forward else None
 
@@ -79,13 +77,14 @@ def _with_correction(horizon: Horizon, forward: Sequence[BatchLogits], corpus: C
 
 def _examples(batches: Sequence[OutOfFoldBatch], corpus: Corpus) -> tuple[Examples, np.ndarray]:
     """The examples, and the document of each: -1 for one that is not to be learned from."""
-    inputs = np.empty((sum(len(batch.inputs) for batch in batches), batches[0].inputs.shape[1]), np.float32)
+    n_candidates = sum(len(batch.train_mask) for batch in batches)
+    inputs = np.empty((n_candidates, batches[0].inputs.values.shape[1]), np.float32)
     columns, start = [], 0
     for batch in batches:
         # The batch keeps only a view of its inputs, or they would be in memory twice.
-        own = inputs[start : (start := start + len(batch.inputs))]
-        own[:], batch.inputs = batch.inputs, own
-        candidates, targets = batch.candidates, _targets(batch, corpus)
+        own = inputs[start : (start := start + len(batch.train_mask))]
+        own[:], batch.inputs.values = batch.inputs.values, own
+        candidates, targets = batch.inputs.candidates, _targets(batch, corpus)
         parent_targets = targets[candidates.above] | (candidates.above == ROOT)
         owners = np.where(batch.train_mask, batch.rows[candidates.rows], -1)
         columns.append((targets, parent_targets, candidates.labels, candidates.reach, owners))
@@ -94,7 +93,8 @@ def _examples(batches: Sequence[OutOfFoldBatch], corpus: Corpus) -> tuple[Exampl
 
 
 def _targets(batch: OutOfFoldBatch, corpus: Corpus) -> np.ndarray:
-    pattern = batch.candidates.matrix(batch.candidates.reach, len(corpus.taxonomy))
+    candidates = batch.inputs.candidates
+    pattern = candidates.matrix(candidates.reach, len(corpus.taxonomy))
     return values_at(corpus.truth[batch.rows], pattern)
 
 
@@ -111,24 +111,19 @@ def _fit_member(job: tuple[Any, ...], task: tuple[int, np.ndarray]) -> Network |
     return meta_features.fit_member(examples, rows, recipe.calibration, recipe.seed * 100 + number)
 
 
-def _logits(shared: tuple[list[Network | Sigmoid], np.ndarray], batch: OutOfFoldBatch) -> np.ndarray:
+def _logits(shared: tuple[Stacker, np.ndarray], batch: OutOfFoldBatch) -> np.ndarray:
     """From the member that left each document's part out."""
-    (members, parts), candidates = shared, batch.candidates
-    logits, part_of = np.empty(len(batch.inputs), np.float32), parts[batch.rows][candidates.rows]
-    for part, member in enumerate(members):
+    (stacker, parts), inputs = shared, batch.inputs
+    logits, part_of = np.empty(len(inputs.values), np.float32), parts[batch.rows][inputs.candidates.rows]
+    for part, member in enumerate(stacker.members):
         own = np.flatnonzero(part_of == part)
-        logits[own] = member.logits(batch.inputs[own], candidates.labels[own])
+        logits[own] = replace(stacker, members=[member]).logits(inputs, own)
     return logits
 
 
 def _held_out(stacker: Stacker, scored: Sequence[BatchLogits], corpus: Corpus) -> HeldOut:
-    batches = [batch for batch, _ in scored]
-    parts = [stacker.probabilities(logits, batch.candidates, batch.horizons) for batch, logits in scored]
-    probabilities = vstack(parts, format="csr")
-    supported = [
-        batch.likely_by_text
-        & stacker.text_support.suffices(batch.n_known, batch.coverage)[batch.candidates.rows]
-        for batch in batches
-    ]
-    truth = corpus.truth[np.concatenate([batch.rows for batch in batches])]
-    return HeldOut(probabilities, choose_entries(probabilities, np.concatenate(supported)), truth)
+    finished = zip(*(stacker.finish(logits, batch.inputs) for batch, logits in scored), strict=True)
+    probabilities, text_support = (vstack(parts, format="csr") for parts in finished)
+    return HeldOut(
+        probabilities, text_support, corpus.truth[np.concatenate([batch.rows for batch, _ in scored])]
+    )

@@ -80,6 +80,10 @@ class Folds:
         return cls(groups, days, train_mask, held_out, _periods(days, groups, is_first, settings))
 
     @property
+    def n_works(self) -> int:
+        return int(self.groups.max(initial=-1)) + 1
+
+    @property
     def random_models(self) -> dict[int, Split]:
         """What each model that leaves a fold out learns from and scores, by its number."""
         pairs = enumerate(self.held_out, 1)

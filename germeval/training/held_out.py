@@ -5,18 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from germeval.compute.tasks import Runner
-from germeval.corpus import Corpus
+from germeval.base_models.ensemble import BaseModels
+from germeval.base_models.protocol import Fold, TrainingData
 from germeval.errors import InputError
-from germeval.features.channels import Batch
-from germeval.recipe import Recipe
-from germeval.stacking.base_models import BaseModels
 from germeval.stacking.horizon import Horizon, end_of_training, years_after
 from germeval.stacking.meta_features import MetaFeatures
 from germeval.stacking.platt import PlattFeatures
-from germeval.training.base_models import TreePlan, fit_base_models
 from germeval.training.folds import Folds, Split
-from germeval.training.out_of_fold import OutOfFoldBatch, OutOfFoldScorer
+from germeval.training.out_of_fold import OutOfFoldBatch, OutOfFoldScorer, SharedFeatures
 
 
 class HeldOutBatches(NamedTuple):
@@ -28,63 +24,53 @@ class HeldOutBatches(NamedTuple):
     horizon: Horizon | None
 
 
-def score_held_out(
-    corpus: Corpus,
-    recipe: Recipe,
-    fitted: tuple[BaseModels, Batch],
-    folds: Folds,
-    plan: TreePlan,
-    runner: Runner,
-) -> HeldOutBatches:
-    settings, (base_models, features), days = recipe.calibration, fitted, folds.days
-    matcher = base_models.matcher
+def score_held_out(data: TrainingData, base_models: BaseModels, folds: Folds) -> HeldOutBatches:
+    corpus, settings, days = data.corpus, data.recipe.calibration, folds.days
     meta_features: MetaFeatures | PlattFeatures = PlattFeatures.fit(base_models, corpus.taxonomy)
-    if settings.kind == "context" and folds.groups.max() + 1 >= settings.min_documents:
+    if settings.kind == "context" and folds.n_works >= settings.min_documents:
         meta_features = MetaFeatures.fit(base_models, corpus.taxonomy, corpus.truth, settings.branches)
 
-    def refitted(model: int, split: Split, horizons: np.ndarray) -> list[OutOfFoldBatch]:
-        """By base models whose vocabulary, IDF and label counts know the training part alone."""
-        known, own = corpus.subset(split.train), meta_features
-        if not (of_part := fit_base_models(known, recipe, runner, plan, matcher and matcher.only(model))):
+    def scored(number: int, split: Split, horizons: np.ndarray) -> list[OutOfFoldBatch]:
+        fold, features = Fold(data, number), meta_features
+        if not (of_fold := base_models.for_fold(fold)):
             return []
-        if isinstance(own, MetaFeatures):
-            own = own.with_counts(known.label_counts, len(known))
-        return OutOfFoldScorer(corpus, of_part[0], own, horizons).score([(0, split.test)], runner)
+        if not fold.shares_features and isinstance(features, MetaFeatures):
+            features = features.with_counts(fold.data.corpus.label_counts, len(split.train))
+        shared = SharedFeatures.of(fold) if fold.shares_features else None
+        scorer = OutOfFoldScorer(corpus.documents, shared, of_fold, features, horizons, _labels_to_hide(fold))
+        return scorer.score(split.test, data.runner)
 
     periods = [
         (split, batches)
-        for model, split in folds.forward_models.items()
-        if (batches := refitted(model, split, years_after(end_of_training(days[split.train]), days)))
+        for number, split in folds.forward_models.items()
+        if (batches := scored(number, split, years_after(end_of_training(days[split.train]), days)))
     ]
     horizon = _horizon(days, [batch for _, batches in periods for batch in batches])
     horizons = years_after(horizon.end, days).clip(max=horizon.longest) if horizon else days * 0.0
-    if plan.wide_parents:
-        # No labels are hidden here: the tree and the embedding would still know their examples.
-        at_random = [batch for pair in folds.random_models.items() for batch in refitted(*pair, horizons)]
-        if not at_random:
-            raise InputError(
-                "The documents have too few different texts to learn so many labels from. "
-                "Name the column that holds the text, or give more documents."
-            )
-    else:
-        hidden = _labels_to_hide(corpus, recipe)
-        scorer = OutOfFoldScorer(
-            corpus, base_models, meta_features, horizons, features, folds.train_mask, hidden
+    at_random = [batch for pair in folds.random_models.items() for batch in scored(*pair, horizons)]
+    if not at_random:
+        raise InputError(
+            "The documents have too few different texts to learn so many labels from. "
+            "Name the column that holds the text, or give more documents."
         )
-        at_random = scorer.score([(model, of.test) for model, of in folds.random_models.items()], runner)
     return HeldOutBatches(meta_features, at_random, periods, horizon)
 
 
 def _horizon(days: np.ndarray, batches: Sequence[OutOfFoldBatch]) -> Horizon | None:
     if not batches:
         return None
-    usual, longest = np.quantile(np.concatenate([batch.horizons for batch in batches]), [0.5, 0.95]).tolist()
+    horizons = np.concatenate([batch.inputs.horizons for batch in batches])
+    usual, longest = np.quantile(horizons, [0.5, 0.95]).tolist()
     return Horizon(end_of_training(days), usual, longest)
 
 
-def _labels_to_hide(corpus: Corpus, recipe: Recipe) -> np.ndarray:
+def _labels_to_hide(fold: Fold) -> np.ndarray:
     """Labels that pass for unseen in one more pass: some that have examples, and no child with any."""
+    corpus, recipe = fold.whole.corpus, fold.whole.recipe
     is_used = corpus.label_counts > 0
+    # A learned tree and the embedding would still know the hidden labels' examples.
+    if not fold.shares_features:
+        return np.zeros_like(is_used)
     lowest = np.setdiff1d(np.flatnonzero(is_used), corpus.taxonomy.parent_matrix[is_used].indices)
     n_hidden = round(recipe.calibration.unseen * len(lowest))
     return np.isin(np.arange(len(is_used)), np.random.default_rng(recipe.seed).permutation(lowest)[:n_hidden])

@@ -9,9 +9,9 @@ import numpy as np
 
 from germeval.base_models.lcn.branching import ROOT, Branching
 from germeval.base_models.lcn.fitting import BLOCK
+from germeval.base_models.lcn.learned_tree import TreePlan
 from germeval.corpus import Corpus
 from germeval.recipe import Recipe, ViewSettings
-from germeval.training.base_models import TreePlan
 
 log = logging.getLogger(__name__)
 

@@ -3,75 +3,88 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from germeval.base_models.lcn.candidates import Candidates
-from germeval.base_models.lcn.shared_views import SharedViewClassifiers
+from germeval.base_models.ensemble import BaseModels
+from germeval.base_models.protocol import Fold
 from germeval.compute.tasks import Runner
-from germeval.corpus import Corpus
 from germeval.documents import TEXT_FIELDS, Document
 from germeval.features.channels import Batch, Channel
 from germeval.matrices import keep_entries
-from germeval.stacking.base_models import BaseModels
 from germeval.stacking.meta_features import MetaFeatures
 from germeval.stacking.platt import PlattFeatures
-from germeval.stacking.text_support import is_likely_by_text
+from germeval.stacking.stacker import StackerInputs
 
 LEAST_TASKS = 2
 """For each fold: enough to keep a few cores busy on a small corpus."""
+# Every so many held-out documents are scored again without some fields.
+WITHOUT_METADATA, WITHOUT_ONE_FIELD, WITHOUT_BODY, TITLE_ALONE, METADATA_ALONE = 5, 20, 15, 25, 30
 
 
 class Task(NamedTuple):
     rows: np.ndarray
-    model: int = 0
     dropped_fields: frozenset[str] = frozenset()
     """The documents are scored without these."""
     hides_labels: bool = False
     """Whether some labels pass for having no examples."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class OutOfFoldBatch:
     rows: np.ndarray
-    horizons: np.ndarray
-    n_known: np.ndarray
-    coverage: np.ndarray
-    """All four for each document; the last two are of its text."""
+    """Of the corpus."""
     is_altered: bool
     """Whether it lacks fields or examples on purpose. Then it serves for learning, not for measuring."""
-    candidates: Candidates
-    inputs: np.ndarray
-    likely_by_text: np.ndarray
+    inputs: StackerInputs
     train_mask: np.ndarray
-    """Both for each candidate. The stacker learns from those in the mask."""
+    """For each candidate, whether the stacker learns from it."""
+
+
+@dataclass(frozen=True)
+class SharedFeatures:
+    """The features of the whole corpus, for a fold that did not fit the views anew."""
+
+    matrices: list[csr_array]
+    are_known: list[np.ndarray]
+    """For each channel and feature. An author or a word that only the held-out documents have is unknown, as
+    it would be in a new document."""
+
+    @classmethod
+    def of(cls, fold: Fold) -> Self:
+        matrices = fold.whole.batch.matrices
+        are_known = [
+            counts > np.bincount(matrix[~fold.seen].indices, minlength=len(counts))
+            for matrix, counts in zip(matrices, fold.whole.feature_counts, strict=True)
+        ]
+        return cls(matrices, are_known)
 
 
 @dataclass(frozen=True)
 class OutOfFoldScorer:
-    corpus: Corpus
+    documents: Sequence[Document]
+    features: SharedFeatures | None
     base_models: BaseModels
+    """Those of the fold."""
     meta_features: MetaFeatures | PlattFeatures
     horizons: np.ndarray
     """For each document of the corpus."""
-    features: Batch | None = None
-    """Those of the corpus, if the base models were fitted on all of it with `train_mask`."""
-    train_mask: np.ndarray | None = None
-    hidden_labels: np.ndarray | None = None
+    hidden_labels: np.ndarray
 
-    def score(self, tests: Sequence[tuple[int, np.ndarray]], runner: Runner) -> list[OutOfFoldBatch]:
-        """`tests` pairs each model with the rows that it has not seen."""
-        tasks = []
-        for model, rows in tests:
-            size = min(self.base_models.classifiers.branching.batch_size, 1 + len(rows) // LEAST_TASKS)
-            for task in self._tasks(model, rows):
-                starts = range(0, len(task.rows), size)
-                tasks += [task._replace(rows=task.rows[start : start + size]) for start in starts]
+    def score(self, rows: np.ndarray, runner: Runner) -> list[OutOfFoldBatch]:
+        """The fold has seen none of the `rows`."""
+        size = min(self.base_models.classifiers.branching.batch_size, 1 + len(rows) // LEAST_TASKS)
+        tasks = [
+            task._replace(rows=task.rows[start : start + size])
+            for task in self._tasks(rows)
+            for start in range(0, len(task.rows), size)
+        ]
         return list(runner.map(OutOfFoldScorer._run, self, tasks, "Scoring held-out documents"))
 
-    def _tasks(self, model: int, rows: np.ndarray) -> Iterator[Task]:
-        yield Task(rows, model)
+    def _tasks(self, rows: np.ndarray) -> Iterator[Task]:
+        yield Task(rows)
         # The sigmoid has one slope for all documents, so it could not tell a bare title from the others.
         has_context = isinstance(self.meta_features, MetaFeatures)
         ablations = _ablations(self.base_models.classifiers.channels, with_text=has_context)
@@ -79,43 +92,34 @@ class OutOfFoldScorer:
             chosen = [
                 row
                 for row in rows[turn % every :: every].tolist()
-                if 0 < len(dropped & (fields := self.corpus.documents[row].fields.keys())) < len(fields)
+                if 0 < len(dropped & (fields := self.documents[row].fields.keys())) < len(fields)
             ]
-            yield Task(np.array(chosen, np.int64), model, dropped)
-        if has_context and self.hidden_labels is not None and self.hidden_labels.any():
-            yield Task(rows, model, hides_labels=True)
+            yield Task(np.array(chosen, np.int64), dropped)
+        if has_context and self.hidden_labels.any():
+            yield Task(rows, hides_labels=True)
 
     def _run(self, task: Task) -> OutOfFoldBatch:
-        base_models = self._without_hidden if task.hides_labels else self.base_models
-        meta_features = self.meta_features
+        base_models, meta_features = self.base_models, self.meta_features
         if task.hides_labels:
-            assert isinstance(meta_features, MetaFeatures) and self.hidden_labels is not None
-            counts = meta_features.label_counts * ~self.hidden_labels
+            assert isinstance(meta_features, MetaFeatures)
+            base_models, counts = self._without_hidden, meta_features.label_counts * ~self.hidden_labels
             meta_features = meta_features.with_counts(counts, meta_features.n_documents)
-        batch, horizons = self._batch(task), self.horizons[task.rows]
-        seen = None if self.train_mask is None else self.train_mask[:, task.model].copy()
-        predictions = base_models.predict(batch, task.model, seen)
+        predictions = base_models.predict(self._batch(task))
         labels = predictions.candidates.labels
-        hidden = self.hidden_labels if task.hides_labels else None
         return OutOfFoldBatch(
             rows=task.rows,
-            horizons=horizons,
-            n_known=batch.n_known_terms,
-            coverage=batch.coverage,
             is_altered=task.hides_labels or bool(task.dropped_fields),
-            candidates=predictions.candidates,
-            inputs=meta_features.transform(predictions, horizons),
-            likely_by_text=is_likely_by_text(predictions),
-            train_mask=np.ones(len(labels), bool) if hidden is None else hidden[labels],
+            inputs=StackerInputs.of(predictions, meta_features, self.horizons[task.rows]),
+            train_mask=self.hidden_labels[labels] if task.hides_labels else np.ones(len(labels), bool),
         )
 
     def _batch(self, task: Task) -> Batch:
-        documents = [_without(task.dropped_fields, self.corpus.documents[row]) for row in task.rows]
+        documents = [_without(task.dropped_fields, self.documents[row]) for row in task.rows]
         if self.features is None:
             return self.base_models.transform(documents)
         channels, matrices = self.base_models.classifiers.channels, []
         for channel, whole, is_known in zip(
-            channels, self.features.matrices, self._known[task.model], strict=True
+            channels, self.features.matrices, self.features.are_known, strict=True
         ):
             is_intact = task.dropped_fields.isdisjoint(channel.fields)
             matrix = whole[task.rows] if is_intact else channel.transform(documents)
@@ -123,35 +127,8 @@ class OutOfFoldScorer:
         return Batch.of(documents, channels, matrices)
 
     @cached_property
-    def _known(self) -> list[list[np.ndarray]]:
-        """For each model and channel, the features of the documents that it saw.
-
-        An author or a word that only the fold itself has is unknown, as it would be in a new document.
-        """
-        assert self.features is not None and self.train_mask is not None
-        matrices = self.features.matrices
-        totals = [np.bincount(matrix.indices, minlength=matrix.shape[1]) for matrix in matrices]
-        return [
-            [
-                total > np.bincount(matrix[~seen].indices, minlength=len(total))
-                for matrix, total in zip(matrices, totals, strict=True)
-            ]
-            for seen in self.train_mask.T
-        ]
-
-    @cached_property
     def _without_hidden(self) -> BaseModels:
-        hidden, (classifiers, matcher) = (
-            self.hidden_labels,
-            (self.base_models.classifiers, self.base_models.matcher),
-        )
-        assert hidden is not None and isinstance(classifiers, SharedViewClassifiers)
-        return replace(
-            self.base_models,
-            classifiers=classifiers.without_examples_of(hidden),
-            voters=[voter.without_examples_of(hidden) for voter in self.base_models.voters],
-            matcher=matcher and matcher.without_examples_of(hidden),
-        )
+        return self.base_models.without_examples_of(self.hidden_labels)
 
 
 def _ablations(channels: Sequence[Channel], *, with_text: bool) -> list[tuple[frozenset[str], int]]:
@@ -163,9 +140,13 @@ def _ablations(channels: Sequence[Channel], *, with_text: bool) -> list[tuple[fr
     if len(optional) == len(channels):
         return []
     metadata, body = frozenset().union(*optional), frozenset({"body"})
-    ablations = [(metadata, 5), *((fields, 20) for fields in optional if len(optional) > 1)]
+    ablations = [(metadata, WITHOUT_METADATA)]
+    if len(optional) > 1:
+        ablations += [(fields, WITHOUT_ONE_FIELD) for fields in optional]
     if with_text:
-        ablations += [(body, 15), (body | metadata, 25), *[(frozenset(TEXT_FIELDS), 30)] * bool(optional)]
+        ablations += [(body, WITHOUT_BODY), (body | metadata, TITLE_ALONE)]
+    if with_text and optional:
+        ablations.append((frozenset(TEXT_FIELDS), METADATA_ALONE))
     return ablations
 
 

@@ -5,6 +5,10 @@ from dataclasses import replace
 from datetime import date
 from importlib.metadata import version
 
+from germeval.base_models.ensemble import BaseModels
+from germeval.base_models.lcn.learned_tree import TreePlan
+from germeval.base_models.neighbours.votes import Voters
+from germeval.base_models.protocol import TrainingData
 from germeval.compute.tasks import Runner
 from germeval.corpus import Corpus
 from germeval.decision import HeldOut, Tuning
@@ -17,7 +21,6 @@ from germeval.provenance import Provenance, Titles, fingerprints_of
 from germeval.recipe import Recipe
 from germeval.stacking.horizon import publication_days
 from germeval.text_profile import TextProfile
-from germeval.training.base_models import TreePlan, fit_base_models, fit_matcher
 from germeval.training.calibration import fit_stacker
 from germeval.training.folds import Folds
 from germeval.training.held_out import score_held_out
@@ -45,28 +48,26 @@ def fit_model(corpus: Corpus, recipe: Recipe, runner: Runner) -> Model:
     warn_if_too_large(corpus, recipe)
     recipe = with_language(recipe, corpus.documents, corpus.taxonomy.language)
     folds = Folds.of(corpus.documents, recipe.calibration, recipe.seed) if recipe.is_calibrated else None
-    plan = TreePlan.of(corpus, recipe)
-    # A learned tree has seen its documents' labels, so under one each fold needs base models of its own.
-    train_mask = folds.train_mask if folds and not plan.wide_parents else None
-    matcher = fit_matcher(corpus, recipe, folds, runner) if folds else None
-    fitted = fit_base_models(corpus, recipe, runner, plan, matcher, train_mask)
-    if fitted is None:
+    data = TrainingData.of(corpus, recipe, runner, TreePlan.of(corpus, recipe))
+    if folds:
+        n_sharing = 1 if data.plan.wide_parents else folds.train_mask.shape[1]
+        data = replace(data, train_masks=folds.all_train_masks, n_sharing=n_sharing)
+    if (base_models := BaseModels.fit(data)) is None:
         raise _nothing_to_read(corpus, recipe)
     stacker, tuning = None, Tuning(0.0, 0.0, calibrated=False)
     if folds:
-        scored = score_held_out(corpus, recipe, fitted, folds, plan, runner)
+        scored = score_held_out(data, base_models, folds)
         stacker, held_out, forward = fit_stacker(corpus, recipe, scored, folds.groups, runner)
         tuning = replace(_tune(held_out, forward, corpus.taxonomy.n_top), path_ends=corpus.path_ends())
     if recipe.threshold is not None:
         tuning = replace(tuning, threshold=recipe.threshold, top_threshold=recipe.threshold, path_ends=None)
-    base_models = fitted[0].final()
     titles = None
-    if recipe.keep_titles and base_models.voters:
+    if recipe.keep_titles and base_models.find(Voters) is not None:
         titles = Titles([d.id for d in corpus.documents], [d.caption for d in corpus.documents])
     return Model(
         taxonomy=corpus.taxonomy,
         recipe=recipe,
-        base_models=base_models,
+        base_models=base_models.final(),
         stacker=stacker,
         tuning=tuning,
         fingerprints=fingerprints_of(corpus.documents),

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from germeval import read_documents, read_taxonomy
-from germeval.base_models.lexical.matcher import PARTS
-from germeval.base_models.neighbours.votes import SPECIFIC
+from germeval.base_models.lexical.matcher import PARTS, NameMatcher, NameMatches
+from germeval.base_models.neighbours.votes import SPECIFIC, Votes
 from germeval.corpus import build_corpus
 from germeval.recipe import load_recipe
 from germeval.stacking.stacker import mean_logits
@@ -68,8 +68,8 @@ def test_the_inputs_of_each_channel(scored):
 def test_the_inputs_of_each_voter(scored):
     _, predictions, inputs = scored
     found = predictions.candidates
-    assert len(predictions.neighbours) == 4
-    for voter, neighbours in predictions.neighbours:
+    assert len(predictions.find(Votes).neighbours) == 4
+    for voter, neighbours in predictions.find(Votes).neighbours:
         similarities = neighbours.similarities[found.rows].astype(float)
         marks = voter.neighbour_labels.toarray()[neighbours.items[found.rows], found.labels[:, None]]
         weights = (similarities / similarities[:, :1].clip(1e-12)) ** 2
@@ -93,10 +93,10 @@ def test_the_inputs_of_the_name_matcher(scored):
     model, predictions, inputs = scored
     found, matcher, lineage = (
         predictions.candidates,
-        model.base_models.matcher,
+        model.base_models.find(NameMatcher),
         model.taxonomy.lineage.toarray(),
     )
-    for part, (name, matches) in enumerate(zip(PARTS, predictions.matches.parts, strict=True)):
+    for part, (name, matches) in enumerate(zip(PARTS, predictions.find(NameMatches).parts, strict=True)):
         trust = matcher.trust[0, part, matches.names, matches.qualities - 1]
         same_row = found.rows[:, None] == matches.rows
         is_own = same_row & (found.labels[:, None] == matcher.index.labels[matches.names])
@@ -123,7 +123,7 @@ def test_only_hopeless_candidates_are_left_to_the_first_member(scored):
     model, _, inputs = scored
     members, hopeless, matrix = (
         model.stacker.members,
-        model.stacker.hopeless,
+        model.stacker.cascade_below,
         np.stack([*inputs.values()], axis=1),
     )
     each = [np.maximum(matrix @ of.weights[:-1], 0) @ of.weights[-1] for of in members]

@@ -6,13 +6,16 @@ similar names share their examples, and a name comes to lie near its translation
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, hstack
 
+from germeval.base_models.embedding.inputs import SHARPNESS, EmbeddingInput, write_embedding_inputs
 from germeval.base_models.embedding.label_index import DIMENSIONS, UNIT, LabelIndex
-from germeval.base_models.lcn.walk import NO_SUGGESTIONS, Suggestions
+from germeval.base_models.lcn.candidates import Candidates
+from germeval.base_models.lcn.walk import Suggestions
+from germeval.base_models.protocol import BaseModel, Evidence, Inputs, TrainingData
 from germeval.compute.kernels import kernel, kernel_arrays
 from germeval.compute.simd import prefetch
 from germeval.compute.tasks import SERIAL
@@ -21,15 +24,19 @@ from germeval.features.channels import Batch, Channel
 from germeval.features.tfidf import TermView
 from germeval.matrices import LabelSets, entry_rows
 from germeval.recipe import ViewSettings
+from germeval.taxonomy import Taxonomy
 
-SHARPNESS = 10.0
-"""Turns a cosine into a logit."""
+NEAREST_PER_BEAM = 6
+"""Labels that the embedding suggests."""
 EPOCHS, RATE = 3, 0.015
 LARGEST_BATCH, LEAST_BATCHES = 1024, 48
 
 
 @dataclass(frozen=True)
-class JointEmbedding:
+class JointEmbedding(BaseModel):
+    key = "embedding"
+
+    channels: Sequence[Channel]
     term_vectors: np.ndarray
     """(features of the embedded views, dimensions), in int8."""
     label_vectors: np.ndarray
@@ -39,7 +46,15 @@ class JointEmbedding:
     index: LabelIndex | None = None
 
     @classmethod
-    def fit(cls, corpus: Corpus, channels: Sequence[Channel], batch: Batch, seed: int) -> Self | None:
+    def fit(cls, data: TrainingData) -> Self | None:
+        return (
+            cls.learn(data.corpus, data.channels, data.batch, data.recipe.seed)
+            if data.plan.is_embedded
+            else None
+        )
+
+    @classmethod
+    def learn(cls, corpus: Corpus, channels: Sequence[Channel], batch: Batch, seed: int) -> Self | None:
         """None if no view is embedded."""
         from threadpoolctl import threadpool_limits
 
@@ -56,17 +71,47 @@ class JointEmbedding:
         terms *= 127 / (5 * terms[:: 1 + len(terms) // 10_000].std())
         rounded = np.rint(terms.clip(-127, 127, out=terms), out=terms).astype(np.int8)
         label_vectors = np.rint(UNIT * _embed(labels, name_parts)[0]).astype(np.int8)
-        return cls(rounded, label_vectors, name_terms, LabelIndex.build(label_vectors, random))
+        return cls(channels, rounded, label_vectors, name_terms, LabelIndex.build(label_vectors, random))
 
-    def embed(self, channels: Sequence[Channel], batch: Batch) -> np.ndarray:
-        """(documents, dimensions), each of length 1 or 0."""
-        features = embedded_features(channels, batch)
+    @property
+    def input_names(self) -> list[str]:
+        return [f"embedding.{part.name.lower()}" for part in EmbeddingInput]
+
+    def predict(self, batch: Batch) -> "Embedded":
+        features = embedded_features(self.channels, batch)
         assert features is not None
-        return _embed(features, self.term_vectors)[0]
+        return Embedded(self, _embed(features, self.term_vectors)[0], batch.is_known)
 
-    def suggest(self, vectors: np.ndarray, k: int) -> Suggestions:
-        """The `k` labels that lie nearest to each document, without their ancestors."""
-        return self.index.nearest(vectors, k) if self.index else NO_SUGGESTIONS
+    @classmethod
+    def restore(cls, stored: Any, taxonomy: Taxonomy, channels: Sequence[Channel]) -> Self:
+        index = stored.index and LabelIndex(stored.label_vectors, stored.index.centres, stored.index.cells)
+        return cls(channels, stored.term_vectors, stored.label_vectors, stored.name_terms.matrix, index)
+
+
+@dataclass(frozen=True)
+class Embedded(Evidence):
+    embedding: JointEmbedding
+    vectors: np.ndarray
+    """(documents, dimensions), each of length 1 or 0."""
+    is_known: np.ndarray
+
+    def suggest(self, beam: int) -> list[Suggestions]:
+        """The labels that lie nearest to each document."""
+        index = self.embedding.index
+        return (
+            [index.nearest(self.vectors * self.is_known[:, None], beam * NEAREST_PER_BEAM)] if index else []
+        )
+
+    def write_inputs(self, candidates: Candidates, inputs: Inputs) -> None:
+        embedding = self.embedding
+        write_embedding_inputs(
+            self.vectors,
+            embedding.label_vectors,
+            embedding.name_terms,
+            embedding.channels[0].name,
+            candidates,
+            inputs,
+        )
 
 
 def embedded_features(channels: Sequence[Channel], batch: Batch) -> csr_array | None:

@@ -6,6 +6,7 @@ Children with similar vectors are grouped under hidden nodes, by balanced 2-mean
 
 from collections.abc import Callable, Sequence
 from math import ceil, log
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -13,7 +14,9 @@ from scipy.sparse import csr_array
 from germeval.base_models.lcn.branching import Branching
 from germeval.base_models.lcn.fitting import BLOCK
 from germeval.compute.kernels import kernel, kernel_arrays
+from germeval.corpus import Corpus
 from germeval.matrices import LabelSets, keep_entries
+from germeval.recipe import Recipe
 
 MOST_CHILDREN = 128
 """A parent is wide if it has more."""
@@ -24,6 +27,29 @@ FAN_OUT = 48
 LEAST_WEIGHT = 0.04
 """A label's centroid has length 1, and keeps the features that reach this."""
 ROUNDS = 5
+WIDEST_BEAM, NARROWEST_BEAM = 10, 4
+NARROWS_FROM = 15_000
+"""Documents. From then on the embedding finds more and more of the labels that a narrower beam loses."""
+
+
+class TreePlan(NamedTuple):
+    """A fold has that of its whole corpus, since the stacker learns from the folds how to weigh the whole."""
+
+    wide_parents: list[int]
+    """Those that get a learned tree."""
+    beam: int
+    is_embedded: bool
+    """Whether a joint embedding of documents and labels is learned."""
+
+    @classmethod
+    def of(cls, corpus: Corpus, recipe: Recipe) -> Self:
+        # The other policies, and TwistBytes' scheme, are references that keep the taxonomy as it is.
+        is_allowed = recipe.is_calibrated and recipe.learner.policy == "siblings"
+        wide = wide_parents(Branching.of(corpus.taxonomy), corpus.label_counts).tolist() if is_allowed else []
+        has_views = any(view.embedded and view.weight for view in recipe.views.values())
+        is_embedded = bool(wide) and has_views and recipe.calibration.kind == "context"
+        share = (NARROWS_FROM / max(len(corpus), NARROWS_FROM)) ** 0.5 if is_embedded else 1
+        return cls(wide, max(round(WIDEST_BEAM * share), NARROWEST_BEAM), is_embedded)
 
 
 def wide_parents(branching: Branching, label_counts: np.ndarray) -> np.ndarray:

@@ -72,7 +72,7 @@ class NodeViewClassifiers:
         top = Node.fit((problem, documents, recipe.top_views, recipe.language), 0)
         return cls(problem.branching, nodes, top) if nodes[0] else None
 
-    def candidates(self, batch: Batch, model: int, suggestions: Sequence[Suggestions]) -> Candidates:
+    def candidates(self, batch: Batch, suggestions: Sequence[Suggestions]) -> Candidates:
         """Descend where the margin is above 0, and keep every margin seen."""
         branching = self.branching
 

@@ -28,24 +28,29 @@ class SharedViewClassifiers:
     """The walk leaves a path when the product of its gates falls below this."""
     beam: int
     """How many hidden nodes of a level it keeps."""
+    fold: int = 0
+    """Which of the classifiers that were fitted together are used. Those of fold 0 saw all documents."""
 
-    def candidates(self, batch: Batch, model: int, suggestions: Sequence[Suggestions]) -> Candidates:
-        """Walk with the final classifiers, which are model 0, or with one that left a fold out."""
-        branching = self.branching
+    def candidates(self, batch: Batch, suggestions: Sequence[Suggestions]) -> Candidates:
+        branching, fold = self.branching, self.fold
         rows, labels = map(np.concatenate, zip(NO_SUGGESTIONS, *suggestions, strict=True))
         suggested = row_entries(branching.paths, rows, labels)
 
         def margins_at(rows: np.ndarray, parents: np.ndarray) -> np.ndarray:
             pairs = zip(self.weights, batch.matrices, strict=True)
-            return np.stack([weights.margins(matrix, rows, parents, model) for weights, matrix in pairs])
+            return np.stack([weights.margins(matrix, rows, parents, fold) for weights, matrix in pairs])
 
         started, gate = batch.is_known, partial(_gate, batch.present)
         started[rows] = True
         found = walk(branching, started, margins_at, gate, self.floor, suggested=suggested, beam=self.beam)
-        biases = np.stack([weights.biases[model].take(found.edges) for weights in self.weights])
-        norms = np.stack([weights.norms[model].take(found.edges) for weights in self.weights])
+        biases = np.stack([weights.biases[fold].take(found.edges) for weights in self.weights])
+        norms = np.stack([weights.norms[fold].take(found.edges) for weights in self.weights])
         found = replace(found, cosines=(found.margins - biases) / (norms + np.float32(0.1)), biases=biases)
         return found.without_hidden(branching.n_labels) if branching.has_hidden else found
+
+    def of_fold(self, fold: int) -> Self | None:
+        """None if this fold's classifiers were not fitted together with the final ones."""
+        return replace(self, fold=fold) if fold < len(self.weights[0].biases) else None
 
     def final(self) -> Self:
         """Without the models that left a fold out."""

@@ -4,20 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from germeval.base_models.lcn.candidates import Candidates
 from germeval.base_models.lcn.walk import Suggestions
 from germeval.base_models.lexical.names import Matches, NameIndex
-from germeval.base_models.lexical.stems import EXACT
+from germeval.base_models.lexical.stems import EXACT, StemTable
+from germeval.base_models.protocol import BaseModel, Evidence, Fold, Inputs, TrainingData
 from germeval.compute.kernels import best_in_rows, kernel
 from germeval.compute.tasks import Runner, batches
 from germeval.corpus import Corpus
 from germeval.documents import Document
-from germeval.features.channels import Batch, field_texts
+from germeval.features.channels import Batch, Channel, field_texts
 from germeval.matrices import LabelSets, row_entries
+from germeval.taxonomy import Taxonomy
 
 PARTS = {"title": ("title", "subtitle"), "body": ("body",)}
 """The parts of a document that are searched separately, each with its fields."""
@@ -53,19 +55,25 @@ class MatchInput(IntEnum):
 
 
 @dataclass(frozen=True)
-class NameMatcher:
+class NameMatcher(BaseModel):
+    key = "matcher"
+
     index: NameIndex
     lineage: LabelSets
     label_counts: np.ndarray
-    """(models, labels)"""
+    """(folds, labels). Fold 0 is the one that predicts."""
     n_matches: np.ndarray
-    """(models, parts, names, qualities): the training documents that hold the name."""
+    """(folds, parts, names, qualities): the training documents that hold the name."""
     n_right: np.ndarray
     """Those of them that have its label."""
 
     @classmethod
-    def fit(cls, corpus: Corpus, train_mask: np.ndarray, runner: Runner) -> Self | None:
-        """`train_mask` is documents × models. None if the labels have no names."""
+    def fit(cls, data: TrainingData) -> Self | None:
+        return cls.count(data.corpus, data.train_masks, data.runner) if data.recipe.names.matches else None
+
+    @classmethod
+    def count(cls, corpus: Corpus, train_mask: np.ndarray, runner: Runner) -> Self | None:
+        """One search serves every fold of `train_mask`. None if the labels have no names."""
         if (index := NameIndex.of(corpus.taxonomy)) is None:
             return None
         shape = train_mask.shape[1], len(PARTS), len(index.labels), EXACT
@@ -74,33 +82,53 @@ class NameMatcher:
             for part, matches in enumerate(found):
                 rows = first + matches.rows
                 is_right = corpus.truth[rows, index.labels[matches.names]] if len(rows) else np.zeros(0, bool)
-                for model, seen in enumerate(train_mask[rows].T):
+                for fold, seen in enumerate(train_mask[rows].T):
                     for counts, own in ((n_matches, seen), (n_right, seen & is_right)):
                         np.add.at(
-                            counts[model, part], (matches.names[own], matches.qualities[own] - 1), np.int32(1)
+                            counts[fold, part], (matches.names[own], matches.qualities[own] - 1), np.int32(1)
                         )
             first += len(found[0].starts) - 1
         label_counts = np.stack([corpus.truth[seen].sum(axis=0) for seen in train_mask.T])
         return cls(index, corpus.taxonomy.lineage, label_counts, n_matches, n_right)
 
-    def only(self, model: int) -> Self:
-        """With this one as model 0, and no other."""
-        counts = {name: getattr(self, name)[[model]] for name in ("label_counts", "n_matches", "n_right")}
+    @property
+    def input_names(self) -> list[str]:
+        return [f"matches.{part}.{of.name.lower()}" for part in PARTS for of in MatchInput]
+
+    def for_fold(self, fold: Fold) -> Self:
+        return self.only(fold.number)
+
+    def final(self) -> Self:
+        return self.only(0)
+
+    def only(self, fold: int) -> Self:
+        """With this one as fold 0, and no other."""
+        counts = {name: getattr(self, name)[[fold]] for name in ("label_counts", "n_matches", "n_right")}
         return replace(self, **counts)
 
-    def without_examples_of(self, is_left_out: np.ndarray) -> Self:
-        """As if no training document had these labels."""
-        is_kept = ~is_left_out[self.index.labels, None]
+    def without_examples_of(self, is_hidden: np.ndarray) -> Self:
+        is_kept = ~is_hidden[self.index.labels, None]
         n_matches = self.n_matches - self.n_right * ~is_kept
         return replace(
             self,
-            label_counts=self.label_counts * ~is_left_out,
+            label_counts=self.label_counts * ~is_hidden,
             n_matches=n_matches,
             n_right=self.n_right * is_kept,
         )
 
-    def match(self, batch: Batch, model: int) -> "NameMatches":
-        return NameMatches(self, model, _find(self.index, batch.documents))
+    def predict(self, batch: Batch) -> "NameMatches":
+        return NameMatches(self, batch.is_known, _find(self.index, batch.documents))
+
+    def state(self) -> dict[str, Any]:
+        return vars(self.index.table) | vars(self.index) | vars(self)
+
+    @classmethod
+    def restore(cls, stored: Any, taxonomy: Taxonomy, channels: Sequence[Channel]) -> Self:
+        table = StemTable(stored.slots, stored.n_stems)
+        index = NameIndex(
+            table, stored.labels, stored.first_word, stored.stems, stored.hashes, stored.lengths
+        )
+        return cls(index, taxonomy.lineage, stored.label_counts, stored.n_matches, stored.n_right)
 
     @cached_property
     def trust(self) -> np.ndarray:
@@ -113,7 +141,7 @@ class NameMatcher:
 
     @cached_property
     def usually_named(self) -> np.ndarray:
-        """(models, parts, labels)"""
+        """(folds, parts, labels)"""
         named = np.zeros((self.label_counts.shape[1], *self.n_right.shape[:2]), np.float32)
         np.maximum.at(named, self.index.labels, self.n_right.sum(axis=3, dtype=np.float32).transpose(2, 0, 1))
         return ((named.transpose(1, 2, 0) + 0.3) / (self.label_counts[:, None] + 1)).astype(
@@ -127,11 +155,12 @@ class NameMatcher:
 
 
 @dataclass(frozen=True)
-class NameMatches:
+class NameMatches(Evidence):
     """The names that were found in a batch, for each of `PARTS`."""
 
     matcher: NameMatcher
-    model: int
+    is_known: np.ndarray
+    """(documents): whether the model knows anything else of it."""
     parts: list[Matches]
 
     @cached_property
@@ -142,39 +171,37 @@ class NameMatches:
     def _trust(self) -> list[np.ndarray]:
         return [
             trust.take(matches.names * EXACT + matches.qualities - 1)
-            for trust, matches in zip(self.matcher.trust[self.model], self.parts, strict=True)
+            for trust, matches in zip(self.matcher.trust[0], self.parts, strict=True)
         ]
 
     def plainly_named(self, candidates: Candidates) -> np.ndarray:
-        """Whether a short text holds a name of each candidate, word for word."""
         is_named = np.zeros(len(candidates.labels) + 1, bool)
         for matches, labels in zip(self.parts, self._labels, strict=True):
             plain = np.flatnonzero(_are_plain(matches))
             is_named[candidates.find(matches.rows[plain], labels[plain])] = True
         return is_named[:-1]
 
-    def suggest(self, is_known: np.ndarray) -> Suggestions:
-        """In a document of which nothing else `is_known`, only a name that stands word for word counts."""
+    def suggest(self, beam: int) -> list[Suggestions]:
+        """In a document of which nothing else is known, only a name that stands word for word counts."""
         found = []
         for matches, labels, trust in zip(self.parts, self._labels, self._trust, strict=True):
-            is_trusted = _are_plain(matches) | ((trust >= LEAST_TRUST) & is_known[matches.rows])
+            is_trusted = _are_plain(matches) | ((trust >= LEAST_TRUST) & self.is_known[matches.rows])
             best = np.flatnonzero(best_in_rows(matches.rows, trust * is_trusted, MOST_SUGGESTED))
             found.append((matches.rows[best], labels[best]))
-        rows, labels = map(np.concatenate, zip(*found, strict=True))
-        return rows, labels
+        return found
 
-    def write_inputs(self, candidates: Candidates, inputs: np.ndarray, first: int) -> None:
-        """Fill a column of `inputs` for each part and `MatchInput`, from `first` on."""
+    def write_inputs(self, candidates: Candidates, inputs: Inputs) -> None:
         matcher, index = self.matcher, self.matcher.index
+        values, first = inputs.values, inputs.column["matches.title.quality"]
         for part, (matches, trust) in enumerate(zip(self.parts, self._trust, strict=True)):
-            own, found = inputs[:, first + part * len(MatchInput) :], matches.occurrences
-            best, below = np.full(len(inputs), -1), np.zeros(len(inputs) + 1, np.float32)
+            own, found = values[:, first + part * len(MatchInput) :], matches.occurrences
+            best, below = np.full(len(values), -1), np.zeros(len(values) + 1, np.float32)
             _most_trusted(candidates.find(matches.rows, self._labels[part]), trust, best)
             entries = np.flatnonzero(best >= 0)
             at, rows = best[entries], candidates.rows[entries]
             names, qualities = matches.names[at], matches.qualities[at]
             n_words = index.first_word[names + 1] - index.first_word[names]
-            n_matches = matcher.n_matches[self.model, part, names, qualities - 1]
+            n_matches = matcher.n_matches[0, part, names, qualities - 1]
             columns = {
                 MatchInput.QUALITY: qualities / 2,
                 MatchInput.TRUST: 3 * trust[at],
@@ -193,9 +220,9 @@ class NameMatches:
                 found=(found.starts, found.stems),
                 candidates=(candidates.indptr, candidates.labels),
                 names=(matcher.first_name, index.first_word, index.stems, index.lengths),
-                evidence=(matcher.usually_named[self.model, part], np.log1p(totals), 2 * np.sqrt(below)),
+                evidence=(matcher.usually_named[0, part], np.log1p(totals), 2 * np.sqrt(below)),
                 found_in=np.full(index.table.n_stems, -1, np.int32),
-                inputs=inputs,
+                inputs=values,
                 first=first + part * len(MatchInput),
             )
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol, Self
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -44,6 +44,8 @@ class Index(Protocol):
 class InvertedIndex:
     """Cosine similarity over the rarer features of some columns."""
 
+    kind: ClassVar[str] = "inverted"
+
     first_column: int
     postings: csr_array
     """features × items"""
@@ -79,6 +81,8 @@ class InvertedIndex:
 class DenseIndex:
     """Cosine similarity of dense vectors. They are rounded to small integers, whose products are exact
     in float32, so that the neighbours do not depend on how BLAS splits a batch."""
+
+    kind: ClassVar[str] = "dense"
 
     first_column: int
     vectors: np.ndarray
@@ -120,6 +124,8 @@ def _rounded(matrix: csr_array) -> np.ndarray:
 class NumberIndex:
     """Nearness by number. A publisher gives the books of a series, or of a season, neighbouring ISBNs."""
 
+    kind: ClassVar[str] = "numbers"
+
     settings: ViewSettings
     numbers: np.ndarray
     items: np.ndarray
@@ -140,6 +146,15 @@ class NumberIndex:
         return Neighbours.best_of(
             self.items[inside], similarities * ((inside == around) & (numbers >= 0)), k, train_mask
         )
+
+
+def restore_index(stored: Any) -> Index:
+    """From its part of the model file's schema."""
+    if stored.kind == InvertedIndex.kind:
+        return InvertedIndex(stored.first_column, stored.postings.matrix)
+    if stored.kind == DenseIndex.kind:
+        return DenseIndex(stored.first_column, stored.vectors)
+    return NumberIndex(stored.settings, stored.numbers, stored.items)
 
 
 def _numbers(batch: Batch, settings: ViewSettings) -> np.ndarray:

@@ -4,14 +4,22 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from germeval.base_models.lcn.candidates import Candidates
 from germeval.base_models.lcn.walk import Suggestions
-from germeval.base_models.neighbours.indexes import DenseIndex, Index, InvertedIndex, Neighbours, NumberIndex
+from germeval.base_models.neighbours.indexes import (
+    DenseIndex,
+    Index,
+    InvertedIndex,
+    Neighbours,
+    NumberIndex,
+    restore_index,
+)
+from germeval.base_models.protocol import BaseModel, Evidence, Fold, Inputs, TrainingData
 from germeval.compute.kernels import kernel
 from germeval.compute.simd import prefetch
 from germeval.documents import Document, normal_spelling
@@ -50,19 +58,19 @@ class Voter:
     neighbour_labels: csr_array
     """items × labels"""
     channel_name: str
+    visible: np.ndarray | None = None
+    """Which training documents may be found, if not all."""
 
     @property
     def name(self) -> str:
         return f"view.{self.view}" if self.view else f"names.{self.channel_name}"
 
     @cached_property
-    def _everything(self) -> np.ndarray:
-        return np.ones(self.neighbour_labels.shape[0], bool)
+    def _searched(self) -> np.ndarray:
+        return np.ones(self.neighbour_labels.shape[0], bool) if self.visible is None else self.visible
 
-    def search(self, batch: Batch, train_mask: np.ndarray | None = None) -> Neighbours:
-        """`train_mask` says which training documents may be found."""
-        visible = self._everything if train_mask is None or self.view is None else train_mask
-        found = self.index.search(batch, self.channel, self.k, visible)
+    def search(self, batch: Batch) -> Neighbours:
+        found = self.index.search(batch, self.channel, self.k, self._searched)
         return Neighbours(found.items, found.similarities * batch.present[:, self.channel, None])
 
     def without_examples_of(self, is_hidden: np.ndarray) -> Self:
@@ -70,9 +78,9 @@ class Voter:
         kept = keep_entries(self.neighbour_labels, ~is_hidden[self.neighbour_labels.indices])
         return replace(self, neighbour_labels=kept) if self.view else self
 
-    def suggest(self, neighbours: Neighbours, n_nearest: int = 0) -> Suggestions:
-        """The labels of each document's nearest neighbours: by default of one document, or a few names."""
-        n_nearest = n_nearest or (1 if self.view else SUGGESTED_NAMES)
+    def suggest(self, neighbours: Neighbours, beam: int) -> Suggestions:
+        """The labels of each document's nearest neighbours: one document, a few names, or half a beam."""
+        n_nearest = beam // 2 or (1 if self.view else SUGGESTED_NAMES)
         rows, ranks = np.nonzero(neighbours.similarities[:, :n_nearest] > 0)
         return row_entries(self.neighbour_labels, rows, neighbours.items[rows, ranks])
 
@@ -95,30 +103,73 @@ class Voter:
         )
 
 
-def fit_voters(
-    channels: Sequence[Channel],
-    batch: Batch,
-    truth: LabelSets,
-    taxonomy: Taxonomy,
-    n_names: int,
-    *,
-    is_embedded: bool = False,
-) -> list[Voter]:
-    def share(*views: View) -> float:
-        """An embedding knows its views' commoner terms better, and leaves the voters only the rare ones."""
-        return 0.0 if is_embedded and all(view.settings.embedded for view in views) else RARE_SHARE
+@dataclass(frozen=True)
+class Voters(BaseModel):
+    key = "voters"
 
-    of_documents, voters = _neighbour_labels(truth, taxonomy), []
-    for number, channel in enumerate(channels):
-        for name, view in channel.views.items():
-            if view.settings.votes:
-                index = _document_index(batch, number, channel.columns(name), view, share(view))
-                voters.append(Voter(name, number, view.settings.votes, index, of_documents, channel.name))
-        if n_names and channel.reads_only_text:
-            index = _name_index(channel, taxonomy, share(*channel.views.values()))
-            of_names = _neighbour_labels(taxonomy.lineage, taxonomy)
-            voters.append(Voter(None, number, n_names, index, of_names, channel.name))
-    return voters
+    voters: list[Voter]
+
+    @classmethod
+    def fit(cls, data: TrainingData) -> Self | None:
+        def share(*views: View) -> float:
+            """An embedding knows its views' commoner terms better, and leaves only the rare ones."""
+            is_embedded = data.plan.is_embedded and all(view.settings.embedded for view in views)
+            return 0.0 if is_embedded else RARE_SHARE
+
+        taxonomy, n_names, voters = data.corpus.taxonomy, data.recipe.names.votes, []
+        of_documents = _neighbour_labels(data.corpus.truth, taxonomy)
+        for number, channel in enumerate(data.channels):
+            for name, view in channel.views.items():
+                if view.settings.votes:
+                    index = _document_index(data.batch, number, channel.columns(name), view, share(view))
+                    voters.append(Voter(name, number, view.settings.votes, index, of_documents, channel.name))
+            if n_names and channel.reads_only_text:
+                index = _name_index(channel, taxonomy, share(*channel.views.values()))
+                of_names = _neighbour_labels(taxonomy.lineage, taxonomy)
+                voters.append(Voter(None, number, n_names, index, of_names, channel.name))
+        return cls(voters) if voters else None
+
+    @property
+    def input_names(self) -> list[str]:
+        return [f"votes.{voter.name}.{part.name.lower()}" for voter in self.voters for part in VoteInput]
+
+    def predict(self, batch: Batch) -> "Votes":
+        return Votes([(voter, voter.search(batch)) for voter in self.voters])
+
+    def for_fold(self, fold: Fold) -> Self | None:
+        if not fold.shares_features:
+            return super().for_fold(fold)
+        return type(self)([replace(of, visible=fold.seen) if of.view else of for of in self.voters])
+
+    def without_examples_of(self, is_hidden: np.ndarray) -> Self:
+        return type(self)([voter.without_examples_of(is_hidden) for voter in self.voters])
+
+    def state(self) -> list[dict[str, Any]]:
+        return [vars(of) | {"channel": of.channel_name, "labels": of.neighbour_labels} for of in self.voters]
+
+    @classmethod
+    def restore(cls, stored: Any, taxonomy: Taxonomy, channels: Sequence[Channel]) -> Self:
+        number = {channel.name: at for at, channel in enumerate(channels)}
+        return cls(
+            [
+                Voter(
+                    of.view, number[of.channel], of.k, restore_index(of.index), of.labels.matrix, of.channel
+                )
+                for of in stored
+            ]
+        )
+
+
+@dataclass(frozen=True)
+class Votes(Evidence):
+    neighbours: list[tuple[Voter, Neighbours]]
+
+    def suggest(self, beam: int) -> list[Suggestions]:
+        return [voter.suggest(found, beam) for voter, found in self.neighbours]
+
+    def write_inputs(self, candidates: Candidates, inputs: Inputs) -> None:
+        for voter, found in self.neighbours:
+            voter.write_inputs(found, candidates, inputs.values, inputs.column[f"votes.{voter.name}.share"])
 
 
 def _document_index(batch: Batch, channel: int, columns: slice, view: View, share: float) -> Index:

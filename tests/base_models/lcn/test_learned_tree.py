@@ -5,6 +5,8 @@ import pytest
 from scipy.sparse import csr_array
 
 from germeval import Runner, explain, load_model
+from germeval.base_models.embedding.joint import JointEmbedding
+from germeval.base_models.ensemble import BaseModels
 from germeval.base_models.lcn.branching import ROOT, Branching
 from germeval.base_models.lcn.candidates import Candidates
 from germeval.base_models.lcn.learned_tree import FAN_OUT, MOST_CHILDREN, centroids, learn_tree
@@ -16,7 +18,7 @@ from germeval.metrics import expected_calibration_error, micro_scores
 from germeval.recipe import load_recipe
 from germeval.store import save_model
 from germeval.taxonomy import Taxonomy
-from germeval.training import estimate_memory, held_out, train
+from germeval.training import estimate_memory, train
 
 N_TOPICS, PER_TOPIC = 8, 32
 CODES = [f"{number:03}" for number in range(N_TOPICS * PER_TOPIC)]
@@ -82,10 +84,13 @@ def test_it_is_as_accurate_as_one_classifier_for_each_label_and_calibrated(train
 def test_the_folds_of_a_barely_wide_corpus_have_a_tree_and_an_embedding_too(monkeypatch):
     one_each = list({document.labels: document for document in documents(1000, 0)}.values())
     corpus = build_corpus(one_each[: MOST_CHILDREN + 1], TAXONOMIES["flat"])
-    folds, fit = [], held_out.fit_base_models
-    monkeypatch.setattr(held_out, "fit_base_models", lambda *a, **k: folds.append(fit(*a, **k)) or folds[-1])
+    folds, fit = [], BaseModels.for_fold
+    monkeypatch.setattr(BaseModels, "for_fold", lambda *a, **k: folds.append(fit(*a, **k)) or folds[-1])
     assert train(corpus, load_recipe(overrides={"calibration.folds": 2}), Runner(1)).branching.has_hidden
-    assert [bool(of.embedding and of.classifiers.branching.has_hidden) for of, _ in folds] == [True, True]
+    assert [bool(of.find(JointEmbedding) and of.classifiers.branching.has_hidden) for of in folds] == [
+        True,
+        True,
+    ]
 
 
 def test_one_text_under_many_labels_is_refused():

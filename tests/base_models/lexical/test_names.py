@@ -131,7 +131,7 @@ def test_each_model_trusts_a_name_by_the_documents_that_it_saw():
         make_document(str(i), {"title": title}, [(label,)]) for i, (title, label) in enumerate(titles)
     ]
     train_mask = np.array([[True, row >= 2] for row in range(len(titles))])
-    matcher = NameMatcher.fit(build_corpus(documents, flat("Bank", "Geld")), train_mask, Runner(1))
+    matcher = NameMatcher.count(build_corpus(documents, flat("Bank", "Geld")), train_mask, Runner(1))
     assert matcher.n_matches[:, 0, :, EXACT - 1].tolist() == [[8, 4], [6, 4]]
     assert matcher.n_right[:, 0, :, EXACT - 1].tolist() == [[3, 4], [1, 4]]
     assert (matcher.trust[:, 0, 0, EXACT - 1] < matcher.trust[:, 0, 1, EXACT - 1]).all()

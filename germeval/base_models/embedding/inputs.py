@@ -3,11 +3,16 @@
 from enum import IntEnum
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from germeval.base_models.embedding.joint import SHARPNESS, JointEmbedding
 from germeval.base_models.embedding.label_index import UNIT
 from germeval.base_models.lcn.candidates import Candidates
+from germeval.base_models.protocol import Inputs
 from germeval.compute.kernels import kernel, kernel_arrays
+
+SHARPNESS = 10.0
+"""Turns a cosine into a logit."""
+TRUST_AS_EVIDENCE = {"matches.title.trust": 1 / 3, "matches.body.trust": 1 / 6}
 
 
 class EmbeddingInput(IntEnum):
@@ -27,25 +32,30 @@ class EmbeddingInput(IntEnum):
 
 
 def write_embedding_inputs(
-    embedding: JointEmbedding,
     vectors: np.ndarray,
+    label_vectors: np.ndarray,
+    name_terms: csr_array,
+    first_channel: str,
     candidates: Candidates,
-    other_evidence: np.ndarray,
-    inputs: np.ndarray,
-    first: int,
+    inputs: Inputs,
 ) -> None:
-    """Fill a column of `inputs` for each `EmbeddingInput`, from `first` on. `vectors` are the documents'."""
+    """`vectors` are the documents'. The first channel and the name matcher have written their inputs."""
+    values, column = inputs
+    shares = {f"channel.{first_channel}.path_probability": 1 / 2, **TRUST_AS_EVIDENCE}
+    evidence = sum(
+        values[:, column[name]] * np.float32(share) for name, share in shares.items() if name in column
+    )
     _relate(
         vectors=vectors,
-        label_vectors=embedding.label_vectors,
-        name_terms=kernel_arrays(embedding.name_terms),
+        label_vectors=label_vectors,
+        name_terms=kernel_arrays(name_terms),
         indptr=candidates.indptr,
         labels=candidates.labels,
-        other_evidence=other_evidence,
+        other_evidence=evidence,
         mean_vector=np.empty(vectors.shape[1], np.float32),
-        mean_name=np.zeros(embedding.name_terms.shape[1], np.float32),
-        inputs=inputs,
-        first=first,
+        mean_name=np.zeros(name_terms.shape[1], np.float32),
+        inputs=values,
+        first=column["embedding.cosine"],
     )
 
 

@@ -1,0 +1,148 @@
+"""What every base model does, and what it learns from.
+
+To add one, subclass `BaseModel`, list it in `ensemble.KINDS`, and give its key a class in `store/schema.py`.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from germeval.base_models.lcn.candidates import Candidates
+from germeval.base_models.lcn.learned_tree import TreePlan
+from germeval.base_models.lcn.walk import Suggestions
+from germeval.compute.tasks import Runner
+from germeval.corpus import Corpus
+from germeval.features.channels import Batch, Channel, fit_channels
+from germeval.recipe import Recipe
+from germeval.taxonomy import Taxonomy
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """A corpus with its features."""
+
+    corpus: Corpus
+    recipe: Recipe
+    runner: Runner
+    plan: TreePlan
+    channels: list[Channel]
+    batch: Batch
+    train_masks: np.ndarray
+    """(documents, folds): what each fold learns from. Fold 0 is the final model, which sees all."""
+    n_sharing: int = 1
+    """The first so many folds keep these features. The others fit the views anew."""
+
+    @classmethod
+    def of(cls, corpus: Corpus, recipe: Recipe, runner: Runner, plan: TreePlan) -> Self:
+        """Fit the views. There is no channel if they find nothing."""
+        views = recipe.views if recipe.is_calibrated else {}  # TwistBytes fits them at each parent.
+        channels, matrices = fit_channels(corpus.documents, views, recipe.language, runner)
+        batch = Batch.of(corpus.documents, channels, matrices)
+        return cls(corpus, recipe, runner, plan, channels, batch, np.ones((len(corpus), 1), bool))
+
+    @cached_property
+    def feature_counts(self) -> list[np.ndarray]:
+        """For each channel, how many documents have each feature."""
+        return [np.bincount(matrix.indices, minlength=matrix.shape[1]) for matrix in self.batch.matrices]
+
+
+@dataclass(frozen=True)
+class Fold:
+    """The documents that the base models may learn from when they score the others."""
+
+    whole: TrainingData
+    number: int
+
+    @cached_property
+    def seen(self) -> np.ndarray:
+        return self.whole.train_masks[:, self.number].copy()
+
+    @property
+    def shares_features(self) -> bool:
+        return self.number < self.whole.n_sharing
+
+    @cached_property
+    def data(self) -> TrainingData:
+        """The seen documents alone."""
+        whole, rows = self.whole, np.flatnonzero(self.seen)
+        corpus = whole.corpus.subset(rows)
+        if not self.shares_features:
+            return TrainingData.of(corpus, whole.recipe, whole.runner, whole.plan)
+        batch = Batch.of(corpus.documents, whole.channels, [matrix[rows] for matrix in whole.batch.matrices])
+        return replace(
+            whole, corpus=corpus, batch=batch, train_masks=whole.train_masks[rows, :1], n_sharing=1
+        )
+
+
+class Inputs(NamedTuple):
+    """The inputs of the stacker, while they are written."""
+
+    values: np.ndarray
+    """(candidates, inputs)"""
+    column: Mapping[str, int]
+    """By name."""
+
+
+class Evidence(ABC):
+    """What a base model says about a batch of documents."""
+
+    @abstractmethod
+    def suggest(self, beam: int) -> list[Suggestions]:
+        """Labels that become candidates. Under a learned tree `beam` is the walk's, and otherwise 0."""
+
+    @abstractmethod
+    def write_inputs(self, candidates: Candidates, inputs: Inputs) -> None:
+        """Fill the columns of the base model's `input_names`."""
+
+    def plainly_named(self, candidates: Candidates) -> np.ndarray:
+        """Whether a short text names each candidate word for word. Such a label can always be ranked."""
+        return np.zeros(len(candidates.labels), bool)
+
+
+class BaseModel(ABC):
+    """A source of evidence beside the node classifiers."""
+
+    key: ClassVar[str]
+    """Of its state in the model file."""
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, data: TrainingData) -> Self | None:
+        """None if the recipe or the data gives it nothing to do."""
+
+    @property
+    @abstractmethod
+    def input_names(self) -> list[str]:
+        """Its inputs of the stacker. A stored model knows them by name, so none may change its meaning."""
+
+    @abstractmethod
+    def predict(self, batch: Batch) -> Evidence:
+        """A document's evidence must not depend on the other documents of its batch."""
+
+    def for_fold(self, fold: Fold) -> Self | None:
+        """The model that has seen only this fold's documents.
+
+        Fitting anew cannot leak. Override this where masking the other documents is exact and quicker.
+        """
+        return self.fit(fold.data)
+
+    def without_examples_of(self, is_hidden: np.ndarray) -> Self | None:
+        """As if no training document had these labels. A model that cannot forget them drops out."""
+        return None
+
+    def final(self) -> Self:
+        """Without what only the folds needed."""
+        return self
+
+    def state(self) -> Any:
+        """An object whose attributes the model file's schema takes."""
+        return self
+
+    @classmethod
+    @abstractmethod
+    def restore(cls, stored: Any, taxonomy: Taxonomy, channels: Sequence[Channel]) -> Self:
+        """From its part of the model file's schema."""
