@@ -13,6 +13,7 @@ from .model import Model
 from .report.page import write_report
 from .report.plots import plot_sweep
 from .reviewing.cutoff import review
+from .reviewing.drift import check_drift
 from .schemes.crosswalk import Crosswalk
 from .store import load_model
 from .taxonomy import Taxonomy
@@ -29,6 +30,7 @@ __all__ = [
     "Taxonomy",
     "TaxonomyClassifier",
     "ThresholdedClassifier",
+    "check_drift",
     "evaluate",
     "explain",
     "explain_all",

@@ -9,6 +9,7 @@ import numpy as np
 
 from germeval.documents import Document
 from germeval.features.terms import TAG_MASK, WORDS, hash_terms
+from germeval.metrics.overlap import ratio
 
 MOST_TEXTS = 4000
 OPENING = 1000
@@ -70,7 +71,8 @@ class TextProfile:
             common_words,
             least_length=int(np.quantile(lengths, LOW_QUANTILE) / 2) + 1 if has_bodies else 0,
             least_function_share=float(np.median(function_shares)) / 2,
-            least_common_share=float(np.quantile(common_shares, LOW_QUANTILE)),
+            # Among short texts the quantile may be 0, and no share could fall below that.
+            least_common_share=max(float(np.quantile(common_shares, LOW_QUANTILE)), 1 / OPENING),
             n_texts=len(tested),
         )
         n_short, n_foreign, n_unfamiliar = (int(odd.sum()) for odd in profile.oddities(tested))
@@ -97,7 +99,7 @@ def _commonest_words(excerpts: Sequence[Excerpt]) -> np.ndarray:
 
 
 def _shares(excerpts: Sequence[Excerpt], common_words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The share of each text's words that are function words, and that are any of the common words."""
+    """The share of each text's words that are function words, and of its other words that are common."""
     hashes, rows = _words(excerpts)
     order = np.argsort(common_words)
     # The last place stands for a hash above all the common ones.
@@ -105,6 +107,6 @@ def _shares(excerpts: Sequence[Excerpt], common_words: np.ndarray) -> tuple[np.n
     places = ordered.searchsorted(hashes)
     is_common = ordered[places] == hashes
     is_function = is_common & (ranks[places] < N_FUNCTION_WORDS)
-    n_words = np.maximum(np.bincount(rows, minlength=len(excerpts)), 1)
+    n_words = np.bincount(rows, minlength=len(excerpts))
     n_function, n_common = (np.bincount(rows, found, len(excerpts)) for found in (is_function, is_common))
-    return n_function / n_words, n_common / n_words
+    return ratio(n_function, n_words), 1 - ratio(n_words - n_common, n_words - n_function)

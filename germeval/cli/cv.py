@@ -80,7 +80,7 @@ def cv(
         check_answer_ids(output, documents)
     seed = recipe.seed if shuffle else None
     cut = forward_folds(corpus, folds) if forward else random_folds(documents, corpus, folds, seed)
-    result, predictions = cross_validate(
+    result, predictions, _ = cross_validate(
         corpus,
         cut,
         recipe,

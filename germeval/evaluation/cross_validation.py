@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import vstack
 
 from germeval.compute.tasks import SERIAL, Runner
 from germeval.corpus import Corpus
@@ -13,6 +14,7 @@ from germeval.decision.predictions import check_top
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.evaluation.scoring import add_scores, decide_documents
+from germeval.matrices import Scores
 from germeval.metrics import Evaluation
 from germeval.metrics.intervals import fold_interval
 from germeval.recipe import Recipe
@@ -85,6 +87,15 @@ def forward_folds(corpus: Corpus, n_folds: int) -> list[Fold]:
     return [Fold(s, period=(day_text(days[s.test].min()), day_text(days[s.test].max()))) for s in splits]
 
 
+class CrossValidation(NamedTuple):
+    result: dict[str, Any]
+    """What `germeval cv --json` prints."""
+    predictions: dict[str, Prediction]
+    """By id."""
+    scores: Scores | None
+    """If they were to be kept: all scores of the tested documents, in the order of the corpus."""
+
+
 def cross_validate(
     corpus: Corpus,
     folds: Sequence[Fold],
@@ -95,13 +106,14 @@ def cross_validate(
     precisions: Sequence[float] = PRECISIONS,
     all_scores: bool = False,
     top: int | None = None,
-) -> tuple[dict[str, Any], dict[str, Prediction]]:
-    """What `germeval cv --json` prints, and the predictions by id. All is fitted anew for each fold."""
+    keeps_scores: bool = False,
+) -> CrossValidation:
+    """Everything is fitted anew for each fold."""
     check_top(top, all_scores)
     for precision in precisions:
         check_precision(precision)
     report_gaps(corpus, recipe)
-    evaluation, by_fold = Evaluation(corpus.taxonomy), []
+    evaluation, by_fold, kept = Evaluation(corpus.taxonomy), [], []
     predictions: dict[str, Prediction] = {}
     totals = dict.fromkeys([None, *precisions] if recipe.is_calibrated else [], Delivery())
     turns: Iterable[Fold] = runner.progress(folds, "Folds", len(folds)) if runner.progress else folds
@@ -112,6 +124,7 @@ def cross_validate(
             corpus.subset(fold.split.test),
         )
         decided = decide_documents(model, gold.documents, decision, runner)
+        kept += [decided.scores] if keeps_scores else []
         found = model.predictions(gold.documents, decided, all_scores=all_scores, top=top)
         others = [p for _, p in model.label(fold.others, decision, runner, all_scores=all_scores, top=top)]
         predictions |= {prediction.id: prediction for prediction in found + others}
@@ -128,7 +141,10 @@ def cross_validate(
         totals = {asked: totals[asked] + deliveries[asked] for asked in totals}
         by_fold.append(_summary(fold, own) | _review(deliveries))
     result = {"folds": len(folds), **evaluation.result(), **_review(totals), "by_fold": by_fold}
-    return result | ({"intervals": _intervals(by_fold)} if len(by_fold) > 1 else {}), predictions
+    if len(by_fold) > 1:
+        result["intervals"] = _intervals(by_fold)
+    order = np.argsort(np.concatenate([fold.split.test for fold in folds]))
+    return CrossValidation(result, predictions, vstack(kept, format="csr")[order] if kept else None)
 
 
 def _summary(fold: Fold, evaluation: Evaluation) -> dict[str, Any]:

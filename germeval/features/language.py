@@ -25,6 +25,12 @@ def detect_language(texts: Sequence[str]) -> str | None:
     )
 
 
+def language_name(code: str) -> str:
+    from stop_words import LANGUAGE_MAPPING
+
+    return LANGUAGE_MAPPING[code].title() if code in LANGUAGE_MAPPING else code
+
+
 def with_language(recipe: Recipe, documents: Sequence[Document], of_names: str) -> Recipe:
     """The recipe with its language settled, and with the encoders that suit it."""
     language = _language(recipe, documents, of_names)

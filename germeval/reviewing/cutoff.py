@@ -49,6 +49,8 @@ class Cutoff:
     new_since: int | None
     """As YYYYMMDD. None if too few training documents had dates."""
     optional: Sequence[Channel] = ()
+    held_out_accepted: tuple[int, int] = (0, 0)
+    """How many held-out documents reach the cut-off `new`, and of how many. For the drift alarm."""
 
     @property
     def new_since_text(self) -> str | None:
@@ -153,15 +155,17 @@ def review_cutoff(model: Model, precision: float, decision: Decision = Decision(
             "margins. Train with the default recipe."
         )
 
-    def lowest_cut(held_out: HeldOut) -> float | None:
-        decided = model.decide_held_out(held_out, decision)
-        return Acceptance.of(decided, held_out.truth, model.taxonomy).lowest_cut(precision)
+    def lowest_cut(held_out: HeldOut) -> tuple[float | None, tuple[int, int]]:
+        acceptance = Acceptance.of(model.decide_held_out(held_out, decision), held_out.truth, model.taxonomy)
+        cut = acceptance.lowest_cut(precision)
+        return cut, (0 if cut is None else int((acceptance.confidence >= cut).sum()), held_out.truth.shape[0])
 
-    at_random, horizon = lowest_cut(tuning.held_out), model.stacker.horizon
+    (at_random, accepted), horizon = lowest_cut(tuning.held_out), model.stacker.horizon
     optional = [channel for channel in model.base_models.classifiers.channels if channel.is_optional]
     if horizon is None or tuning.forward is None:
-        return Cutoff(precision, new=at_random, backlist=None, new_since=None, optional=optional)
-    return Cutoff(precision, lowest_cut(tuning.forward), at_random, horizon.end, optional)
+        return Cutoff(precision, at_random, None, None, optional, accepted)
+    new, accepted = lowest_cut(tuning.forward)
+    return Cutoff(precision, new, at_random, horizon.end, optional, accepted)
 
 
 def review(
