@@ -38,16 +38,15 @@ class Markup:
     def elements(self, names: str = _NAME, parent: Node | None = None) -> Iterator[Node]:
         """The outermost elements whose names match a regular expression."""
         at, end = (parent.content, parent.end_tag) if parent else (0, len(self._masked))
-        pattern = _tags(names)
-        while opening := pattern.search(self._masked, at, end):
-            depth = 0
-            for tag in _tags(re.escape(opening[3])).finditer(self._masked, opening.start()):
-                if not tag[0].endswith("/>"):
-                    depth += -1 if tag[1] else 1
-                if not depth:
-                    break
-            at = tag.end()
-            yield Node(opening[2] or "", opening[3], *opening.span(), tag.start(), at)
+        search = _start_tags(names).search
+        while opening := search(self._masked, at, end):
+            (start, content), (prefix, name) = opening.span(), opening.groups("")
+            end_tag = at = content
+            depth = 0 if opening[0].endswith("/>") else 1
+            while depth and (tag := _tags(prefix + name).search(self._masked, at)):
+                depth += -1 if tag[1] else 0 if tag[0].endswith("/>") else 1
+                end_tag, at = tag.span()
+            yield Node(prefix, name, start, content, end_tag, at)
 
     def line_start(self, position: int) -> str:
         """The line break and indentation before a tag, or nothing if it does not start a line."""
@@ -75,6 +74,10 @@ class Markup:
 
 
 @lru_cache(1 << 10)
-def _tags(names: str) -> re.Pattern[str]:
-    """Its groups are the slash of an end tag, the prefix and the name."""
-    return re.compile(rf"<(/)?({_NAME}:)?({names}){_REST_OF_TAG}")
+def _start_tags(names: str) -> re.Pattern[str]:
+    return re.compile(rf"<({_NAME}:)?({names}){_REST_OF_TAG}")
+
+
+@lru_cache(1 << 10)
+def _tags(name: str) -> re.Pattern[str]:
+    return re.compile(rf"<(/?){re.escape(name)}{_REST_OF_TAG}")
