@@ -17,6 +17,7 @@ from germeval.hierarchy_checks import check_hierarchy
 from germeval.matrices import LabelSets, label_sets
 from germeval.new_labels import warn_of_strangers, with_new_labels
 from germeval.places import file_of
+from germeval.repeats import merge_repeats
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
 from germeval.wording import counted
 
@@ -78,7 +79,7 @@ def build_corpus(
 
     `scheme` is for documents that do not bring their own along, as those of a table.
     """
-    merged = merge_repeats(without_unchecked(documents))
+    merged = merge_repeats(without_unchecked(documents), taxonomy)
     if taxonomy is None:
         taxonomy = infer_taxonomy(merged)
     taxonomy = with_headings(with_new_labels(in_language_of(merged, taxonomy), merged), merged)
@@ -179,52 +180,6 @@ def in_language_of(documents: Sequence[Document], taxonomy: Taxonomy) -> Taxonom
 
 def _words(text: str) -> list[str]:
     return re.findall(r"[^\W\d]{2,}", text.casefold())
-
-
-def clash(first: Document, second: Document) -> bool:
-    """Whether two records with one id are different titles. A blurb may change after it was checked."""
-    if first.text == second.text:
-        return False
-    is_verdict = (first.is_checked or second.is_checked) and file_of(first.place) != file_of(second.place)
-    return not is_verdict or first.marks().isdisjoint(second.marks())
-
-
-def merge_repeats(documents: Iterable[Document]) -> list[Document]:
-    """Unite the labels of records with the same id and text, as in a sheet with one row per code.
-
-    Labels that an editor has checked replace those of another file, as they may have been corrected.
-    """
-    by_id: dict[str, Document] = {}
-    n_replaced = 0
-    for document in documents:
-        first = by_id.setdefault(document.id, document)
-        if first is document:
-            continue
-        if clash(first, document):
-            raise InputError(
-                f"{document.place}: the id {document.id} also stands at {first.place}, with another text. "
-                'Give each document its own id, or pass `columns={"id": ""}` to number them anew.'
-            )
-        checked = [record for record in (first, document) if record.is_checked and record.labels]
-        if checked and file_of(first.place) != file_of(document.place):
-            by_id[document.id] = min(reversed(checked), key=lambda record: record.is_suggestion)
-            n_replaced += 1
-        else:
-            labels = first.labels + document.labels or first.labels
-            by_id[document.id] = replace(first, labels=labels, main=first.main or document.main)
-    checked_ids = {id for id, document in by_id.items() if document.is_checked and document.labels}
-    kept = [
-        document
-        for document in by_id.values()
-        if not checked_ids or document.is_checked or document.lasting_id not in checked_ids
-    ]
-    n_replaced += len(by_id) - len(kept)
-    if n_replaced:
-        log.info(
-            "For %s, the labels that an editor checked replace those of another file.",
-            counted(n_replaced, "record"),
-        )
-    return kept
 
 
 def match_labels(

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
 from germeval.errors import InputError
 from germeval.taxonomy import LabelPath
+from germeval.verdicts.verdict import Verdict
 
 if TYPE_CHECKING:
     import numpy as np
@@ -20,7 +21,6 @@ USUAL_FIELDS = (*TEXT_FIELDS, "authors", "isbn", "published", "copyright")
 NAME_SEPARATOR = "; "
 _BETWEEN_NAMES = re.compile(r"[,;|\n]")
 _DATE = re.compile(r"([12]\d{3})(?:-?(\d\d)(?:-?(\d\d))?)?")
-_OPENING = 60
 _NO_TEXT = frozenset({"isbn", "published"})
 
 
@@ -99,8 +99,9 @@ class Document:
         The user's own columns, which a written table keeps.
     is_numbered : bool, default=False
         Whether the id is only its position, as the file gives none.
-    is_checked : bool, default=False
-        Whether an editor has checked the labels in a review.
+    verdict : Verdict, optional
+        That of an editor who has checked the labels in a review. `is_checked` says whether there is one,
+        and `new_labels` gives the labels that she declared to be new to the taxonomy.
     scheme : str, default=""
         The subject scheme that the labels were read under, such as "thema" or "own:Genres".
     product : Product, optional
@@ -109,9 +110,7 @@ class Document:
         The main subject that its file gives it. It is also one of `labels`.
     is_suggestion : bool, default=False
         Whether the labels are a model's, in a row of a review that no editor has changed or approved.
-        Training and scoring leave it out, unless it was read with `all_checked`, which sets `is_checked`.
-    new_labels : tuple of tuples of str, default=()
-        Those of `labels` that an editor has declared to be new to the taxonomy.
+        Training and scoring leave it out, unless it was read with `all_checked`, which gives it a verdict.
     sheet_row : SheetRow, optional
         Its place in a workbook.
     headings : tuple of Heading, default=()
@@ -126,12 +125,11 @@ class Document:
     place: str = ""
     row: Mapping[str, object] | None = None
     is_numbered: bool = False
-    is_checked: bool = False
+    verdict: Verdict | None = None
     scheme: str = ""
     product: Product | None = field(default=None, repr=False, compare=False)
     main: LabelPath | None = None
     is_suggestion: bool = False
-    new_labels: tuple[LabelPath, ...] = ()
     sheet_row: SheetRow | None = field(default=None, repr=False, compare=False)
     headings: tuple[Heading, ...] = field(default=(), repr=False, compare=False)
     weight: float = field(default=1.0, repr=False)
@@ -152,12 +150,20 @@ class Document:
     @property
     def lasting_id(self) -> str:
         """A position means another document in each file, so a numbered one goes by its text instead."""
-        return f"text-{sha256(self.text.encode()).hexdigest()[:12]}" if self.is_numbered else self.id
+        return self.text_id if self.is_numbered else self.id
 
-    def marks(self) -> set[str]:
-        """The openings of its texts, and its ISBN. Records that share an id and a mark are one title."""
-        texts = (self.fields.get(name, "") for name in ("title", "body", "isbn"))
-        return {"".join(filter(str.isalnum, text[: 4 * _OPENING]))[:_OPENING] for text in texts} - {""}
+    @property
+    def text_id(self) -> str:
+        text = self.text or "\n".join(self.fields.values()) or self.id
+        return f"text-{sha256(text.encode(errors='replace')).hexdigest()[:12]}"
+
+    @property
+    def is_checked(self) -> bool:
+        return self.verdict is not None
+
+    @property
+    def new_labels(self) -> tuple[LabelPath, ...]:
+        return self.verdict.new_labels if self.verdict else ()
 
     def size(self) -> int:
         """The number of characters in all fields."""
@@ -221,6 +227,12 @@ class Prediction:
         Whether an editor chose the main subject, which then replaces that of a feed's record.
     typed_codes : tuple of str, default=()
         The schemes whose `codes` an editor typed. A crosswalk leaves them as they are.
+    verdict : Verdict, optional
+        The editor's, from which the labels and the three attributes above follow.
+    earlier : Verdict, optional
+        One that does not stand: it was withdrawn, or may be another book's. A new verdict replaces it.
+    notes : dict of str to str, default={}
+        Further columns of a review sheet. They come back as the `notes` of a verdict.
     """
 
     id: str
@@ -241,6 +253,17 @@ class Prediction:
     removed: list[str] = field(default_factory=list)
     is_main_chosen: bool = False
     typed_codes: tuple[str, ...] = ()
+    verdict: Verdict | None = None
+    earlier: Verdict | None = None
+    notes: dict[str, str] = field(default_factory=dict)
+
+
+def is_isbn13(text: str) -> bool:
+    digits = text.encode()
+    if len(digits) != 13 or digits[:3] not in (b"978", b"979") or not digits.isdigit():
+        return False
+    # The offsets of the ASCII digits add up to a multiple of ten.
+    return (sum(digits) + 2 * sum(digits[1::2])) % 10 == 0
 
 
 def clean_text(text: str) -> str:

@@ -16,7 +16,7 @@ from fastapi.testclient import TestClient
 from lxml import etree
 
 from germeval import load_model, read_documents
-from germeval.formats.tables.values import is_isbn13
+from germeval.documents import is_isbn13
 from tests.formats.answer_files import read_answers
 from tests.formats.books import save_onix, save_workbook, some_blurbs
 from tests.reviewing.editing import edit

@@ -123,6 +123,11 @@ def describe_training(model: "Model", corpus: "Corpus", saved: "FileChecksum") -
 def describe_comparison(result: Mapping[str, Any]) -> str:
     """Two sentences on what `compare_with_old` found."""
     documents = counted(result["documents"], "document")
+    if result["verdict"] == "undecided":
+        return (
+            f"Of the {documents} that the old model lacks, editors confirmed {result['confirmed']:,} as it "
+            "had suggested them.\nThose favour the old model, so the two cannot be compared fairly."
+        )
     if result["verdict"] == "too_few":
         from germeval.evaluation.retraining import LEAST_WORKS
 

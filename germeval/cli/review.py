@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -54,11 +55,10 @@ class Editing:
         check_paths([*inputs, *(self.corrections or ())], *outputs)
         if len({path.resolve() for path in outputs}) < len(outputs):
             raise InputError("-o, --queue and --checked name the same file. Give each its own.")
-        from germeval.formats.registry import REVIEW_SUFFIXES, shows_status
+        from germeval.reviewing.sheet import check_review_sheet
 
-        for path in filter(None, (self.queue, self.checked)):
-            if not shows_status(path):
-                raise InputError(f"{path}: name a file that ends in one of {', '.join(REVIEW_SUFFIXES)}.")
+        check_review_sheet(self.queue)
+        check_review_sheet(self.checked)
 
 
 def review(
@@ -95,6 +95,7 @@ def review(
         raise InputError("--json prints a summary where the documents would go. Add -o.")
     from germeval.formats import check_output, read_documents
     from germeval.formats.backups import holds_review
+    from germeval.reviewing.checked import CheckedFile
     from germeval.reviewing.corrections import Corrections
     from germeval.reviewing.cutoff import review_cutoff
     from germeval.reviewing.triage import Destinations, Triage
@@ -119,20 +120,14 @@ def review(
     cutoff.report_limits()
     reading = reading.like(model)
     rules = rules_for(taxonomy, decision.scheme)
-    corrections = Corrections(reading.documents(worked_on, taxonomy), taxonomy, rules)
     options = replace(reading.options(taxonomy), all_checked=False)
-    destinations = Destinations(output, editing.queue, editing.checked)
-    triage = Triage(
-        cutoff,
-        corrections,
-        destinations,
-        files,
-        options,
-        rules=rules,
-        crosswalk=load_crosswalk(crosswalk_file, corrections.taxonomy, code_lists),
-    )
-    labelled = model.label(read_documents(files, options), decision, runner, all_scores=all_scores)
-    triage.write(shown_labelling(labelled, runner.progress, output))
+    with closing(CheckedFile(editing.checked, options)) if editing.checked else nullcontext() as checked:
+        corrections = Corrections(reading.documents(worked_on, taxonomy), taxonomy, rules, checked)
+        crosswalk = load_crosswalk(crosswalk_file, corrections.labels.taxonomy, code_lists)
+        destinations = Destinations(output, editing.queue, checked)
+        triage = Triage(cutoff, corrections.labels, destinations, files, options, crosswalk)
+        labelled = model.label(read_documents(files, options), decision, runner, all_scores=all_scores)
+        triage.write(corrections.attach(shown_labelling(labelled, runner.progress, output)))
     _print_summary(triage.counts, cutoff, list(map(str, triage.files)), as_json, bool(output))
 
 
@@ -149,7 +144,7 @@ def _print_summary(
     lines = [
         f"Accepted {counts['accepted']:,} of {counted(counts.total(), 'document')} ({share:.1%}) at "
         f"precision {cutoff.precision:g}. "
-        + f"An editor checked {counts['checked']:,}. " * bool(counts["checked"])
+        + (f"An editor checked {counts['checked']:,}. " if counts["checked"] else "")
         + f"Left to review: {counts['review']:,}.",
         *(f"Wrote {file}" for file in files),
     ]

@@ -9,7 +9,6 @@ import numpy as np
 from germeval.corpus import (
     Corpus,
     NoLabels,
-    clash,
     describe_loss,
     describe_mismatch,
     infer_taxonomy,
@@ -20,6 +19,7 @@ from germeval.corpus import (
 from germeval.documents import Document
 from germeval.new_labels import with_new_labels
 from germeval.recipe import Recipe
+from germeval.repeats import with_verdicts
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
 from germeval.training import edition_groups, estimate_memory
 
@@ -131,8 +131,9 @@ def check_corpus(
     records = without_unchecked(given)
     taxonomy = with_new_labels(infer_taxonomy(records) if taxonomy is None else taxonomy, records)
     unknown = _unknown_labels(records, taxonomy)
+    n_unchecked, records = len(given) - len(records), with_verdicts(records, taxonomy)
     same_id = _groups(records, lambda record: record.id)
-    clashing = [group for group in same_id if any(clash(group[0], record) for record in group)]
+    clashing = [group for group in same_id if len({record.text for record in group}) > 1]
     ids = {group[0].id for group in clashing}
     titles = _groups(records, lambda record: (record.id, record.id in ids and record.text), 1)
     merged = [_merge(group, unknown) for group in titles]
@@ -155,7 +156,7 @@ def check_corpus(
         blockers["skipping unknown labels leaves out most documents (`one_branch=True` allows that)"] = True
     return Findings(
         records=len(given),
-        unchecked=len(given) - len(records),
+        unchecked=n_unchecked,
         usable=len(usable),
         fields=dict(Counter(field for record in records for field in record.fields)),
         examples=[_example(records[i]) for i in sorted({0, len(records) // 2, len(records) - 1}) if records],

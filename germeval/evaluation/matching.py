@@ -6,13 +6,14 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
-from germeval.corpus import Corpus, match_labels, merge_repeats, was_split, without_unchecked
+from germeval.corpus import Corpus, match_labels, was_split, without_unchecked
 from germeval.documents import Document
 from germeval.errors import InputError
 from germeval.evaluation.records import KINDS, LABEL, MAIN, LabelFile
 from germeval.matrices import entry_rows, keep_entries, with_values
 from germeval.metrics import Labelling
 from germeval.new_labels import widen
+from germeval.repeats import merge_repeats
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
 from germeval.wording import counted
 
@@ -39,7 +40,7 @@ def gold_corpus(
     A taxonomy that was inferred from training documents lacks labels that test documents have, and those
     count as missed. In any other only a whole path does, if it `widens`. The rest are unknown labels.
     """
-    merged = merge_repeats(without_unchecked(documents))
+    merged = merge_repeats(without_unchecked(documents), taxonomy)
     paths = {path for document in merged for path in document.labels}
     if not paths:
         raise InputError(f"{merged[0].place}: {NO_LABELS}" if merged else NO_DOCUMENTS)

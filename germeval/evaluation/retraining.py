@@ -45,6 +45,10 @@ def compare_with_old(
         return {"verdict": "too_few", "documents": len(new_rows)}
     old_labels = _old_labels(old, corpus, new_rows, options, runner)
     folds, test = assign_folds(work_of_row, FOLDS, recipe.seed), PairedBootstrap()
+    # An editor who confirms a suggestion makes the old model right, whatever she would have chosen.
+    is_checked = np.array([corpus.documents[row].is_checked for row in new_rows.tolist()])
+    is_confirmed = is_checked & (np.diff((corpus.truth[new_rows] != old_labels).indptr) == 0)
+    without_confirmed = PairedBootstrap()
     turns: Iterable[int] = (
         runner.progress(range(FOLDS), "Comparing", FOLDS) if runner.progress else range(FOLDS)
     )
@@ -52,12 +56,17 @@ def compare_with_old(
         own = np.flatnonzero(folds == fold)
         model = fit_model(corpus.subset(np.delete(np.arange(len(corpus)), new_rows[own])), recipe, runner)
         gold = corpus.subset(new_rows[own])
-        test.add(
-            gold.truth, decide_documents(model, gold.documents, Decision(), runner).labels, old_labels[own]
-        )
-    result = test.result()
+        labels = decide_documents(model, gold.documents, Decision(), runner).labels
+        test.add(gold.truth, labels, old_labels[own])
+        if len(rest := np.flatnonzero(~is_confirmed[own])):
+            without_confirmed.add(gold.truth[rest], labels[rest], old_labels[own[rest]])
+    result, n_confirmed = test.result(), int(is_confirmed.sum())
     verdict = "better" if result["low"] > 0 else "worse" if result["high"] < 0 else "unclear"
-    return {"verdict": verdict, "documents": len(new_rows), **result}
+    if n_confirmed and (verdict == "worse" or (verdict == "unclear" and is_confirmed.mean() > 0.5)):
+        # Those titles favour the old model, and the others the new. Only a loss on both is beyond doubt.
+        is_worse = len(new_rows) - n_confirmed >= LEAST_WORKS and without_confirmed.result()["high"] < 0
+        verdict = verdict if is_worse else "undecided"
+    return {"verdict": verdict, "documents": len(new_rows), "confirmed": n_confirmed, **result}
 
 
 def may_know(old: Model, documents: Sequence[Document]) -> np.ndarray:

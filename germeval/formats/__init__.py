@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 def read_documents(
     paths: Path | str | Sequence[Path | str], options: ReadOptions = ReadOptions()
-) -> Iterator[Document]:
+) -> Generator[Document, None, None]:
     """Stream the documents of files in any mix of formats.
 
     Parameters
@@ -68,6 +68,7 @@ def write_predictions(
     *,
     sources: Sequence[Path] = (),
     options: ReadOptions = ReadOptions(),
+    language: str | None = None,
 ) -> None:
     """Write predictions as they come. A file appears whole or not at all.
 
@@ -87,6 +88,8 @@ def write_predictions(
         workbook, .xml or .xlsx is a copy of it with the labels added. So is .xml or .mrc from one MARC file.
     options : ReadOptions, default=ReadOptions()
         Those with which the inputs were read.
+    language : {"de", "en"}, optional
+        A review in a workbook then shows only the columns that an editor uses, headed in this language.
     """
     if path is None or str(path) == STANDARD_INPUT:
         registry.write(".jsonl", sys.stdout.buffer, labelled, taxonomy, sources, options)
@@ -96,7 +99,7 @@ def write_predictions(
     if isinstance(table := getattr(options.relabel, "path", options.relabel), Path | str):
         _check_not_input(Path(path), [Path(table)])
     with atomic_write(path, back_up_review) as output:
-        registry.write(Path(path).suffix.lower(), output, labelled, taxonomy, sources, options)
+        registry.write(Path(path).suffix.lower(), output, labelled, taxonomy, sources, options, language)
 
 
 def check_answer_ids(path: Path, documents: Iterable[Document]) -> None:

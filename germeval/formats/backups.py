@@ -10,8 +10,9 @@ from germeval.errors import InputError
 from germeval.formats.io.files import open_input
 from germeval.formats.io.text import peek_text, read_lines
 from germeval.formats.registry import recognise
+from germeval.formats.review_rows import is_from_review
 from germeval.formats.tables.headings import REVIEWED_LABELS
-from germeval.formats.verdicts import is_from_review
+from germeval.formats.tables.translation import GERMAN_MARK
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +46,8 @@ def holds_review(path: Path, *, if_unreadable: bool = False) -> bool:
 def _holds_review(stream: BufferedReader, path: Path) -> bool:
     match recognise(stream, path):
         case "delimited":
-            return REVIEWED_LABELS in peek_text(stream) or REVIEWED_LABELS.encode() in stream.peek()
+            marks, start = (REVIEWED_LABELS, GERMAN_MARK), peek_text(stream)
+            return any(mark in start or mark.encode() in stream.peek() for mark in marks)
         case "jsonl":
             from germeval.formats.records.jsonl import json_records
 

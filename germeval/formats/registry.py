@@ -139,12 +139,13 @@ def write(
     taxonomy: Taxonomy,
     sources: Sequence[Path],
     options: ReadOptions,
+    language: str | None = None,
 ) -> None:
     match suffix:
         case ".jsonl":
             from germeval.formats.records.jsonl_output import write_jsonl
 
-            write_jsonl(output, labelled)
+            write_jsonl(output, labelled, taxonomy)
         case ".csv" | ".tsv":
             from germeval.formats.tables.delimited_output import delimiter_for, write_delimited
 
@@ -152,11 +153,11 @@ def write(
         case ".xlsx":
             from germeval.formats.excel.writing import write_xlsx
 
-            write_xlsx(output, labelled, taxonomy, sources)
+            write_xlsx(output, labelled, taxonomy, sources, language)
         case ".parquet":
             from germeval.formats.records.parquet import write_parquet
 
-            write_parquet(output, labelled)
+            write_parquet(output, labelled, taxonomy)
         case ".txt":
             answers.write_answers(output, labelled)
         case ".zip":

@@ -12,6 +12,7 @@ from germeval.formats.options import ReadOptions
 from germeval.formats.tables.cells import LABEL_SEPARATOR, LabelReader
 from germeval.formats.tables.headings import name_key
 from germeval.taxonomy import LabelPath
+from germeval.verdicts.verdict import Verdict
 
 _HEADINGS = {"old": "old", "alt": "old", "new": "new", "neu": "new"}
 
@@ -66,8 +67,8 @@ class Relabeller:
 
     def documents(self, documents: Iterable[Document]) -> Iterator[Document]:
         for document in documents:
-            if document.is_checked:
-                # A review writes a name that is unique without its path, which the table may give.
+            if document.verdict:
+                document.verdict = self.verdict(document.verdict)
                 document.labels = tuple(self.paths.get(label, label) for label in document.labels)
                 document.main = document.main and self.paths.get(document.main, document.main)
             if document.labels:
@@ -76,12 +77,11 @@ class Relabeller:
                 )
             if document.main:
                 document.main = next(iter(self.replace(document.main)), None)
-            if document.new_labels:
-                # A new label may move with its parent. One that the table renames is no longer the editor's.
-                document.new_labels = tuple(
-                    new for old in document.new_labels for new in self.replace(old) if new[-1] == old[-1]
-                )
             yield document
+
+    def verdict(self, verdict: Verdict) -> Verdict:
+        # A review writes a name that is unique without its path, which the table may give.
+        return verdict.mapped(lambda label: self.replace(self.paths.get(label, label)))
 
     def _find(self, path: LabelPath) -> list[int]:
         """The table and the documents may spell a label of the taxonomy in different ways."""

@@ -1,7 +1,8 @@
 """The file of checked documents, which gathers the verdicts of one review after another."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +10,8 @@ from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.formats import ReadOptions, read_documents
 from germeval.formats.io.spool import Spool
-from germeval.formats.verdicts import is_from_review
+from germeval.formats.registry import Labelled
+from germeval.formats.review_rows import is_from_review
 from germeval.wording import counted
 
 log = logging.getLogger(__name__)
@@ -19,39 +21,89 @@ class CheckedFile:
     """The earlier rows are copied as they stand, so their labels need not be the present model's."""
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
-        self._earlier, self._new = Spool[Document](path), Spool[tuple[Document, Prediction]](path)
-        self._earlier_marks: dict[str, set[str]] = {}
-        self._new_ids: set[str] = set()
-        self._path = path
-        if path.is_file() and path.stat().st_size:
-            no_body = {"body": ""} if options.columns.get("body") == "" else {}
-            for row in read_documents(path, ReadOptions(no_body, encoding=options.encoding)):
-                if not is_from_review(row.row or {}):
-                    raise InputError(f"{path}: this file is not from a review. Give `checked` another name.")
-                if row.is_checked:
-                    self._earlier.add(replace(row, sheet_row=None))
-                    self._earlier_marks.setdefault(row.id, set()).update(row.marks())
+        self.path, self._state = path, _state_of(path)
+        no_body = {"body": ""} if options.columns.get("body") == "" else {}
+        self._options = replace(options, columns=no_body, levels=(), sheet=None, all_checked=False)
+        self._new = Spool[tuple[Document, Prediction]](path)
+        self._expected: dict[str, list[str]] = {}
+        self._replaced: set[str] = set()
+        self._added: set[tuple[str, str, str]] = set()
 
-    def add(self, document: Document, verdict: Prediction) -> None:
-        id, marks = document.lasting_id, document.marks()
-        if self._earlier_marks.get(id) and marks.isdisjoint(self._earlier_marks[id]):
-            # An earlier list gave this id to another title, and training takes each id for one text.
-            id = replace(document, is_numbered=True).lasting_id
-        self._new_ids.add(id)
+    def rows(self) -> Iterator[Document]:
+        """The checked rows, in the present model's labels."""
+        return self._read(self._options)
+
+    def expect(self, place: str, earlier_rows: list[str]) -> None:
+        """The document at `place` has a verdict from another file, which replaces these earlier rows."""
+        self._expected[place] = earlier_rows
+
+    def add(self, document: Document, prediction: Prediction) -> None:
+        """Passes over a document whose verdict came from this file alone."""
+        id, earlier = document.lasting_id, self._expected.get(document.place)
+        if earlier is None or prediction.verdict is None:
+            return
+        self._replaced.update(earlier)
+        key = id, document.text_id, prediction.verdict.id
+        if key in self._added or not (prediction.labels or earlier):
+            return
+        self._added.add(key)
+        typed = {scheme: list(codes) for scheme, codes in prediction.verdict.codes.items()}
+        checked = replace(prediction, id=id, status="accepted", priority=0.0, codes=typed, breach=None)
         # The fields alone, so that no earlier label stands beside the editor's in training.
-        verdict = replace(verdict, id=id, status="accepted", priority=0.0, codes={}, breach=None)
-        self._new.add((Document(id, document.fields), verdict))
+        self._new.add((Document(id, document.fields), checked))
 
-    def __iter__(self) -> Iterator[tuple[Document, Prediction]]:
-        n_kept = 0
-        for row in self._earlier:
-            if row.id not in self._new_ids:
-                n_kept += 1
-                yield row, Prediction(row.id, [], [], {}, status="accepted")
-        yield from self._new
-        if n_kept:
-            log.info("%s keeps %s.", self._path, counted(n_kept, "earlier verdict"))
+    def write(self, write: Callable[[Path, Labelled], None], schemes: Sequence[str]) -> None:
+        """With a column for each of the `schemes`."""
+        blank: dict[str, list[str]] = {scheme: [] for scheme in schemes}
+        with self._alone():
+            write(self.path, ((d, replace(p, codes=blank | p.codes)) for d, p in self._all()))
 
     def close(self) -> None:
-        self._earlier.close()
         self._new.close()
+
+    def _read(self, options: ReadOptions) -> Iterator[Document]:
+        for row in read_documents(self.path, options) if self._state and self._state[0] else ():
+            if not is_from_review(row.row or {}):
+                raise InputError(f"{self.path}: this file is not from a review. Give `checked` another name.")
+            if row.is_checked:
+                yield row
+
+    def _all(self) -> Iterator[tuple[Document, Prediction]]:
+        n_kept = 0
+        for row in self._read(ReadOptions(self._options.columns, encoding=self._options.encoding)):
+            if row.place not in self._replaced:
+                n_kept += 1
+                yield replace(row, sheet_row=None), Prediction(row.id, [], [], {}, status="accepted")
+        yield from self._new
+        if n_kept:
+            log.info("%s keeps %s.", self.path, counted(n_kept, "earlier verdict"))
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """Refuses to write over what another review, or an editor, has saved since the file was read."""
+        lock = self.path.resolve().with_name(f"{self.path.resolve().name}.lock")
+        try:
+            lock.parent.mkdir(parents=True, exist_ok=True)
+            lock.touch(exist_ok=False)
+        except FileExistsError:
+            raise InputError(
+                f"{self.path}: another review is adding to it. Run this one again when that has ended. "
+                f"If none is running, delete {lock.name}."
+            ) from None
+        except OSError as error:
+            raise InputError(
+                f"{self.path}: cannot be written ({error.strerror}). Choose another path."
+            ) from None
+        try:
+            if _state_of(self.path) != self._state:
+                raise InputError(f"{self.path}: it was changed during this review. Run the command again.")
+            yield
+        finally:
+            lock.unlink()
+
+
+def _state_of(path: Path) -> tuple[int, ...] | None:
+    if not path.is_file():
+        return None
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ino

@@ -1,135 +1,220 @@
-"""An editor's work on a review queue, read back and put in the place of the model's suggestions."""
+"""The verdicts in the files that editors worked on, and the documents that they belong to."""
 
 import logging
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
 
-from germeval.corpus import describe_mismatch
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
-from germeval.formats.tables.headings import NEW_LABELS
-from germeval.formats.verdicts import is_correction, known_ids, status_of
-from germeval.new_labels import with_new_labels
+from germeval.formats.io.spool import Spool
+from germeval.formats.registry import Labelled
+from germeval.formats.review_rows import is_from_review, status_of, written_position
+from germeval.identity import Evidence, Match, Titles
 from germeval.places import file_of
+from germeval.reviewing.checked import CheckedFile
+from germeval.reviewing.editors_labels import EditorsLabels
 from germeval.schemes import OWN, Rules
-from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
+from germeval.taxonomy import Taxonomy
+from germeval.verdicts.standing import Placed, conflict_error, standing
+from germeval.verdicts.verdict import Verdict, utc_time, verdict_id
 from germeval.wording import counted
 
 log = logging.getLogger(__name__)
 
-_CORRECT_OR_ADD = (
-    "Correct it. A label that is new needs its path, as in 'Known label > New label', and a place in the "
-    f"column {NEW_LABELS} if it is at the top or is spelled like another."
-)
-
 
 @dataclass
-class _Correction:
-    labels: list[int]
-    main: int | None
-    marks: set[str]
+class _Row:
     place: str
-    is_edited: bool
-    """False for an untouched row that was read with `all_checked`."""
-    is_used: bool = False
+    caption: str
+    evidence: Evidence
+    verdict: Verdict
+    is_kept: bool
+    """Whether it stands in the checked file, and so was taken in before."""
+    is_plain: bool
+    """Whether it is from a table of one's own, which cannot say what it replaces."""
+    is_fresh: bool
+    """Whether the verdict was made in this file, and not copied to it."""
+    is_deliverable: bool = True
 
 
 class Corrections:
-    """The rows that an editor has checked, and those of a plain table of labels.
+    """The rows that editors have checked, those of plain tables of labels, and those of the `checked` file.
 
-    Of several rows for one document, the last file's count, but an untouched row never undoes an edit.
-    `taxonomy` becomes the model's with the labels that the editors added.
+    Of several verdicts on one title, the one that replaced the others stands.
     """
 
-    def __init__(self, rows: Iterable[Document], taxonomy: Taxonomy, rules: Rules = OWN) -> None:
-        checked: list[tuple[Document, list[str], set[str]]] = []
+    def __init__(
+        self,
+        rows: Iterable[Document],
+        taxonomy: Taxonomy,
+        rules: Rules = OWN,
+        checked: CheckedFile | None = None,
+    ) -> None:
         unchecked: Counter[str] = Counter()
-        for row in rows:
-            if is_correction(row):
-                checked.append((replace(row, fields={}, row=None), known_ids(row), row.marks()))
-            else:
-                unchecked[status_of(row.row or {}) or "review"] += 1
-        _warn_of_unchecked(unchecked)
-        self._known = taxonomy.index
-        self.taxonomy = with_new_labels(taxonomy, (row for row, *_ in checked), by_path=True)
-        self._all: list[_Correction] = []
-        self._by_id: dict[str, list[int]] = {}
-        for row, ids, marks in checked:
-            labels = [label_of(path, self.taxonomy, row.place, _CORRECT_OR_ADD) for path in row.labels]
-            for id in (self.taxonomy.labels[label] for label in labels):
-                if id not in self._known and not rules.is_code(id):
-                    raise InputError(
-                        f"{row.place}: the new label {id!r} is no code of {rules.title}. Correct it."
+        signature = cache(_signature)
+        self._rows: list[_Row] = []
+        self._checked = checked
+        labelled = []
+        for is_kept, documents in ((False, rows), (True, checked.rows() if checked else ())):
+            for document in documents:
+                if verdict := document.verdict or _plain_verdict(document):
+                    is_fresh, is_plain = not verdict.time, not is_from_review(document.row or {})
+                    verdict = replace(verdict, **signature(file_of(document.place))) if is_fresh else verdict
+                    evidence = Evidence.of(document, written_position(document))
+                    self._rows.append(
+                        _Row(document.place, document.caption, evidence, verdict, is_kept, is_plain, is_fresh)
                     )
-            if excluded := self.taxonomy.excluded.intersection(labels) - self.taxonomy.ancestors(*labels):
-                raise InputError(
-                    f"{row.place}: the label {self.taxonomy.names[min(excluded)]!r} is never written. "
-                    "Choose another, or take it out of `exclude`."
-                )
-            main = label_of(row.main, self.taxonomy, row.place) if row.main else None
-            for id in ids:
-                self._by_id.setdefault(id, []).append(len(self._all))
-            self._all.append(_Correction(labels, main, marks, row.place, not row.is_suggestion))
+                    labelled.append(Document("", {}, verdict.labels, document.place, verdict=verdict))
+                elif not is_kept:
+                    unchecked[status_of(document.row or {}) or "review"] += 1
+        _warn_of_unchecked(unchecked)
+        self.labels = EditorsLabels(labelled, taxonomy, rules)
+        self._by_file: dict[tuple[bool, str], Titles[int]] = {}
+        for at, row in enumerate(self._rows):
+            try:
+                row.verdict = self.labels.admitted(row.verdict, row.place)
+            except InputError:
+                if not row.is_kept:
+                    raise
+                row.is_deliverable = False  # A checked file outlasts models, and their labels.
+            self._by_file.setdefault((row.is_kept, file_of(row.place)), Titles()).add(at, row.evidence)
 
-    def apply(self, document: Document, prediction: Prediction) -> Prediction | None:
-        """The editor's labels as a prediction, or None if there are none to add to the model's verdict."""
-        if not (found := self._find(document)):
-            return None
-        taxonomy = self.taxonomy
-        chosen = [label for each in found for label in each.labels]
-        implied = taxonomy.ancestors(*chosen)
-        closed = sorted(implied.union(chosen) - taxonomy.excluded)
-        ids = [taxonomy.labels[label] for label in closed]
-        if ids == prediction.labels and prediction.status == "accepted" and not found[-1].is_edited:
-            return None
-        specific = [label for label in chosen if label not in implied]
-        wanted = [*(each.main for each in found), taxonomy.index.get(prediction.main or ""), *specific]
-        # A main subject with a narrower label beside it passes to that one.
-        mains = (at for main in wanted for at in specific if main == at or main in taxonomy.ancestors(at))
-        return Prediction(
-            document.id,
-            ids,
-            top_labels=[taxonomy.labels[label] for label in closed if label < taxonomy.n_top],
-            scores=dict.fromkeys(ids, 1.0),
-            main=next((taxonomy.labels[label] for label in mains), None),
-            status="accepted" if ids else "review",
-            priority=0.0 if ids else 1.0,
-            suggested=prediction,
-            new_labels={id: self._path(id) for id in ids if id not in self._known},
+    def attach(self, labelled: Labelled) -> Iterator[tuple[Document, Prediction]]:
+        """The model's predictions, each with the `verdict` that stands, or an `earlier` one that may.
+
+        The last document may fit a verdict better than the first, so all of them wait on disk.
+        """
+        if not self._rows:
+            yield from labelled
+            return
+        with closing(Spool[tuple[Document, Prediction]]("The review")) as waiting:
+            records, named = {}, {}
+            for at, (document, prediction) in enumerate(labelled):
+                waiting.add((document, prediction))
+                evidence = Evidence.of(document)
+                if any(titles.candidates(evidence) for titles in self._by_file.values()):
+                    records[at], named[at] = evidence, (document.place, document.caption)
+            outcomes = self._outcomes(records, named)
+            for at, (document, prediction) in enumerate(waiting):
+                prediction.verdict, prediction.earlier = outcomes.get(at, (None, None))
+                yield document, prediction
+
+    def _outcomes(
+        self, records: dict[int, Evidence], named: dict[int, tuple[str, str]]
+    ) -> dict[int, tuple[Verdict | None, Verdict | None]]:
+        """By position, the verdict that stands and the earlier one. `named` holds places and captions."""
+        matches: dict[int, list[Match[int]]] = {}
+        for titles in self._by_file.values():
+            for at, match in titles.match(records).items():
+                matches.setdefault(at, []).append(match)
+        outcomes: dict[int, tuple[Verdict | None, Verdict | None]] = {}
+        conflicts, doubted, overruled = [], [], []
+        for at, found in sorted(matches.items()):
+            rows = _relevant([self._rows[key] for match in found if match.is_certain for key in match.keys])
+            if verdicts := _standing([row for row in rows if row.is_deliverable]):
+                stale = (row.verdict for row in rows if not row.is_deliverable)
+                outcomes[at] = verdicts[0].verdict.replacing(*stale), None
+                if self._checked and not all(row.is_kept for row in rows):
+                    self._checked.expect(named[at][0], [row.place for row in rows if row.is_kept])
+                conflicts += [(named[at][1], verdicts)] if len(verdicts) > 1 else []
+                labels = set(verdicts[0].verdict.labels)
+                if any(not (row.is_kept or labels.issuperset(row.verdict.labels)) for row in rows):
+                    overruled.append(named[at][0])
+            elif rows or not found[-1].is_certain:
+                earlier = rows[-1] if rows else self._rows[found[-1].keys[-1]]
+                outcomes[at] = None, replace(earlier.verdict, caption=earlier.caption)
+                doubted.append(named[at][0])
+        if conflicts:
+            raise conflict_error(conflicts)
+        used = {key for found in matches.values() for match in found for key in match.keys}
+        isbns = {records[at].isbn for at in outcomes} - {""}
+        _warn(
+            [row.place for at, row in enumerate(self._rows) if at not in used and not row.is_kept],
+            ("correction fits", "corrections fit"),
+            "no document by id and text. Give the input that the queue came from",
         )
-
-    def warn_of_unused(self) -> None:
-        if unused := [each.place for each in self._all if not each.is_used]:
-            log.warning(
-                "%s no document by id and text, the first at %s. Give the input that the queue came from.",
-                *(counted(len(unused), "correction fits", "corrections fit"), unused[0]),
-            )
-
-    def _find(self, document: Document) -> list[_Correction]:
-        ids = (document.id, document.lasting_id) if self._all else ()
-        found = [self._all[at] for at in sorted({at for id in ids for at in self._by_id.get(id, ())})]
-        # Ids may repeat, and may be mere positions in another file, so the text must agree too.
-        found = [each for each in found if not each.marks or each.marks & document.marks()]
-        for each in found:
-            each.is_used = True
-        found = [each for each in found if each.is_edited] or found
-        return [each for each in found if file_of(each.place) == file_of(found[-1].place)]
-
-    def _path(self, id: str) -> str:
-        """Of ids, which outlast a change of names. An id that is a path stands for itself."""
-        steps = [self.taxonomy.labels[label] for label in self.taxonomy.path(self.taxonomy.index[id])]
-        whole = PATH_SEPARATOR.join(step.rpartition(PATH_SEPARATOR)[2] for step in steps)
-        return id if PATH_SEPARATOR in id else whole
+        _warn(
+            [named[at][0] for at, record in records.items() if at not in matches and record.isbn in isbns],
+            ("title has", "titles have"),
+            "the ISBN of another that was checked, and must be checked separately",
+        )
+        _warn(
+            doubted,
+            ("title is", "titles are"),
+            "queued with an earlier verdict, which may be another book's or has a label that is gone",
+        )
+        _warn(
+            overruled,
+            ("title has", "titles have"),
+            "a row that was passed over, as it is untouched or a later verdict replaced it",
+        )
+        return outcomes
 
 
-def label_of(
-    path: LabelPath, taxonomy: Taxonomy, place: str, remedy: str = "Name one of the model's labels."
-) -> int:
-    """The one label of the taxonomy that somebody means."""
-    if (found := taxonomy.find_one(path)) is None:
-        raise InputError(f"{place}: {describe_mismatch(path, taxonomy, remedy)}")
-    return found
+def _relevant(rows: list[_Row]) -> list[_Row]:
+    """A record that holds only placeholders may be last season's, unless its verdict shows otherwise."""
+
+    def are_related(kept: Verdict, given: Verdict) -> bool:
+        return kept.source == given.source or not set(kept.lineage).isdisjoint(given.lineage)
+
+    given = [row.verdict for row in rows if not row.is_kept]
+    return [
+        row
+        for row in rows
+        if not (row.is_kept and row.evidence.is_blank) or any(are_related(row.verdict, v) for v in given)
+    ]
+
+
+def _standing(rows: Sequence[_Row]) -> list[Placed]:
+    """The verdict that stands on one title, or several that conflict."""
+    by_file: dict[tuple[bool, str], list[_Row]] = {}
+    for row in rows:
+        by_file.setdefault((row.is_kept, file_of(row.place)), []).append(row)
+    found = [(own[-1], *standing([Placed(r.place, r.verdict) for r in own])[0]) for own in by_file.values()]
+    kept = next((verdict for row, _, verdict in found if row.is_kept), None)
+    placed = []
+    for row, place, verdict in found:
+        if kept and _replaces_kept(row, verdict, kept):
+            verdict = replace(verdict, id=verdict_id(verdict.id, kept.id)).replacing(verdict, kept)
+        placed.append(Placed(place, verdict))
+    return standing(placed) if placed else []
+
+
+def _replaces_kept(row: _Row, verdict: Verdict, kept: Verdict) -> bool:
+    """A queue that was edited again replaces what it said before. A plain table replaces anything once."""
+    if not row.is_fresh or verdict.time < kept.time or verdict.agrees_with(kept):
+        return False
+    if verdict.is_assumed:
+        return kept.is_assumed
+    return verdict.source == kept.source or (row.is_plain and verdict.id not in kept.replaces)
+
+
+def _plain_verdict(document: Document) -> Verdict | None:
+    """A table of one's own needs no status."""
+    row = document.row or {}
+    is_given = status_of(row) not in ("review", "") if "status" in row else bool(document.labels)
+    if is_from_review(row) or not is_given:
+        return None
+    return Verdict(document.labels, document.main, id=verdict_id(document.labels, document.main))
+
+
+def _signature(file: str) -> dict[str, Any]:
+    """A spreadsheet does not say who typed in it or when, so the file's name and time stand for that."""
+    path = Path(file)
+    if not path.is_file():
+        return {"editor": file, "time": utc_time()}
+    source = verdict_id(str(path.resolve()))
+    return {"editor": path.name, "time": utc_time(path.stat().st_mtime), "source": source}
+
+
+def _warn(places: Sequence[str], subject: tuple[str, str], rest: str) -> None:
+    if places:
+        log.warning("%s %s. The first is at %s.", counted(len(places), *subject), rest, places[0])
 
 
 def _warn_of_unchecked(statuses: Counter[str]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from germeval.errors import InputError
+from germeval.errors import Unavailable
 
 FILE_NAME = "workspace.sqlite"
 
@@ -33,12 +33,29 @@ _MIGRATIONS = [
         id INTEGER PRIMARY KEY AUTOINCREMENT, project TEXT NOT NULL, origin TEXT NOT NULL, parent INTEGER,
         file TEXT NOT NULL, result TEXT NOT NULL, time TEXT NOT NULL, in_use INTEGER NOT NULL DEFAULT 0)
     """,
+    # `Workspace.upgrade` fills the table `forms`, and separates the books that version 1 had merged.
+    """
+    ALTER TABLE lists ADD reading TEXT;
+    ALTER TABLE titles ADD earlier INTEGER;
+    ALTER TABLE titles ADD is_doubted INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE titles ADD unlisted TEXT;
+    DROP INDEX titles_by_id;
+    CREATE TABLE forms (title INTEGER NOT NULL, evidence BLOB NOT NULL);
+    ALTER TABLE entries ADD place TEXT;
+    ALTER TABLE entries ADD labels BLOB;
+    ALTER TABLE verdicts ADD change TEXT NOT NULL DEFAULT '';
+    ALTER TABLE verdicts ADD author TEXT NOT NULL DEFAULT '';
+    ALTER TABLE verdicts ADD seen INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE verdicts ADD follows INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE verdicts ADD undoes INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE verdicts ADD is_concurring INTEGER NOT NULL DEFAULT 0;
+    CREATE TABLE conflicts (
+        title INTEGER NOT NULL, id TEXT NOT NULL, verdict TEXT NOT NULL, is_open INTEGER NOT NULL DEFAULT 1,
+        UNIQUE (title, id));
+    CREATE TABLE runs (project TEXT PRIMARY KEY, time TEXT NOT NULL)
+    """,
 ]
 VERSION = len(_MIGRATIONS)
-
-
-class Unavailable(InputError):
-    """The disk is at fault, and not the request, which may succeed later."""
 
 
 @contextmanager

@@ -7,7 +7,8 @@ from secrets import token_hex
 from typing import Any
 
 from germeval.reviewing.database import transaction
-from germeval.reviewing.workspace import Workspace, now
+from germeval.reviewing.workspace import Workspace
+from germeval.verdicts.verdict import utc_time
 
 
 @dataclass(frozen=True)
@@ -44,18 +45,31 @@ class LearnedModels:
     def in_use(self) -> LearnedModel | None:
         return next((model for model in self.all() if model.in_use), None)
 
+    def unfinished_run(self) -> str | None:
+        """When learning started, if it has not ended since."""
+        with transaction(self.workspace.folder) as database:
+            query = "SELECT time FROM runs WHERE project = ?"
+            row = database.execute(query, (self.workspace.project,)).fetchone()
+        return row and row[0]
+
+    def note_run(self, is_running: bool) -> None:
+        with transaction(self.workspace.folder, writes=True) as database:
+            database.execute("DELETE FROM runs WHERE project = ?", (self.workspace.project,))
+            if is_running:
+                database.execute("INSERT INTO runs VALUES (?, ?)", (self.workspace.project, utc_time()))
+
     def new_path(self) -> Path:
         return (
             self.workspace.folder
             / "models"
-            / f"{self.workspace.project}-{now()[:10]}-{token_hex(3)}.germeval"
+            / f"{self.workspace.project}-{utc_time()[:10]}-{token_hex(3)}.germeval"
         )
 
     def add(self, path: Path, parent: int | None, result: dict[str, Any]) -> int | None:
         with transaction(self.workspace.folder, writes=True) as database:
             return database.execute(
                 "INSERT INTO models (project, origin, parent, file, result, time) VALUES (?, ?, ?, ?, ?, ?)",
-                (self.workspace.project, self.origin, parent, path.name, json.dumps(result), now()),
+                (self.workspace.project, self.origin, parent, path.name, json.dumps(result), utc_time()),
             ).lastrowid
 
     def use(self, id: int | None) -> None:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Annotated, Any
 from urllib.parse import parse_qsl
@@ -17,11 +18,11 @@ from germeval.documents import Document
 from germeval.errors import InputError
 from germeval.matrices import Scores, keep_entries, values_at, with_values
 from germeval.metrics import keep_best, suggestions
-from germeval.reviewing.verdict import Verdict
 from germeval.service.access import PRIVATE
 from germeval.service.learning import require_catalogue
 from germeval.service.problems import REFUSALS, StrictJsonRoute
-from germeval.service.projects import MAX_FIELDS, AllProjects, NamedProject, Project, ProjectWorkspace
+from germeval.service.projects import MAX_FIELDS, AllProjects, NamedProject, Project, ProjectVerdicts
+from germeval.verdicts.verdict import Verdict
 
 log = logging.getLogger(__name__)
 
@@ -150,7 +151,7 @@ def suggest_batch(
 
 
 @router.post("/projects/{project_id}/learn", status_code=204, dependencies=PRIVATE)
-def learn(project: NamedProject, workspace: ProjectWorkspace, indexed: list[IndexedDocument]) -> None:
+def learn(project: NamedProject, store: ProjectVerdicts, indexed: list[IndexedDocument]) -> None:
     """Store the documents as checked titles. The model changes when it next learns from those.
 
     As in Annif, an unknown URI is logged, and a document with no known subject is skipped.
@@ -166,12 +167,11 @@ def learn(project: NamedProject, workspace: ProjectWorkspace, indexed: list[Inde
         document = _document(project, given.text, {**given.metadata, "id": given.document_id or ""}, position)
         if document.is_empty:
             raise InputError(f"{place}: it has no text to learn from.")
-        verdicts.append(Verdict.of_ids([taxonomy.labels[label] for label in labels], None, taxonomy))
-        # A stored verdict that `review` refuses would stop every download of a list with this title.
-        project.corrections([verdicts[-1].as_row(document, taxonomy)])
+        verdict = Verdict.of_ids([taxonomy.labels[label] for label in labels], None, taxonomy)
+        verdicts.append(project.admitted(replace(verdict, editor="Annif"), place))
         documents.append(document)
     if documents:
-        workspace.adopt(zip(workspace.title_keys(documents), verdicts, strict=True), "Annif", repeats=True)
+        store.teach(zip(store.workspace.title_keys(documents), verdicts, strict=True))
 
 
 def _vocabulary(project: Project) -> dict[str, Any]:

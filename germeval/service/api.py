@@ -13,8 +13,8 @@ from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.explanation.explain import Explanation, explain
 from germeval.formats.tables.headings import LONG_TEXT
-from germeval.reviewing.corrections import label_of
 from germeval.reviewing.cutoff import Cutoff, review_cutoff
+from germeval.reviewing.editors_labels import label_of
 from germeval.reviewing.triage import queued_for
 from germeval.schemes import OWN
 from germeval.schemes.labels import checked

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import asynccontextmanager
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -12,10 +13,11 @@ from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
 from germeval.reviewing.workspace import Workspace, default_folder
-from germeval.service import annif, api, desk, label_search, learning
+from germeval.service import annif, api, desk, label_search, learning, verdicts
 from germeval.service.access import Access
 from germeval.service.api_page import give_project_examples
 from germeval.service.guards import BodyLimit, BrowserRules, HostCheck
+from germeval.service.labelled_list import rows_of
 from germeval.service.problems import answer_with_problems
 from germeval.service.projects import Project
 from germeval.service.uploads import warnings_to_requesters
@@ -38,6 +40,8 @@ def create_app(
         workspace or default_folder(),
         {host.lower() for host in hosts or ()},
     )
+    for project in projects.values():
+        Workspace(folder, project.id).upgrade(partial(rows_of, project))
     learners = {id: learning.Learner(served, Workspace(folder, id)) for id in projects}
     for project in served.values():
         project.warm_up()
@@ -45,7 +49,14 @@ def create_app(
     app.state.projects, app.state.learners, app.state.workspace = served, learners, folder
     app.state.access, app.state.present = Access(token, names), {}
     answer_with_problems(app)
-    for router in (api.router, label_search.router, desk.router, learning.router, annif.router):
+    for router in (
+        api.router,
+        label_search.router,
+        desk.router,
+        verdicts.router,
+        learning.router,
+        annif.router,
+    ):
         app.include_router(router)
     give_project_examples(app, list(served))
     app.mount("/page", StaticFiles(directory=PAGE))

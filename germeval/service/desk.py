@@ -1,4 +1,4 @@
-"""The API for stored work: lists, verdicts and downloads."""
+"""The API for stored lists: adding, opening and downloading them, and hearing what colleagues did."""
 
 import json
 import time
@@ -6,19 +6,23 @@ from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import orjson
-from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
+from fastapi import APIRouter, HTTPException, Query, Request, Response
 from pydantic import BaseModel, Field, Json
 
-from germeval.documents import Document
 from germeval.errors import InputError
 from germeval.formats.uploaded import columns_of
-from germeval.reviewing.verdict import Verdict
-from germeval.reviewing.workspace import Conflict, ListSummary, Recorded, StoredList, Workspace
+from germeval.reviewing.verdict_store import VerdictStore
+from germeval.reviewing.workspace import ListSummary, StoredList, Workspace
 from germeval.service.access import PRIVATE
-from germeval.service.labelled_list import LabelledList
-from germeval.service.problems import REFUSALS, StrictJsonRoute, problem
-from germeval.service.projects import NamedProject, Project, ProjectWorkspace
+from germeval.service.labelled_list import LabelledList, by_title
+from germeval.service.problems import REFUSALS, StrictJsonRoute
+from germeval.service.projects import NamedProject, Project, ProjectVerdicts, ProjectWorkspace
+from germeval.service.records import recorded_record, verdict_record
 from germeval.service.uploads import FILE_AS_BODY, Content, FileName, on_disk
+from germeval.service.verdicts import Editor, Key, LabelIds, Serial
+from germeval.verdicts.standing import Placed
+from germeval.verdicts.verdict import Verdict, utc_time, verdict_id
+from germeval.wording import counted
 
 PRESENT_SECONDS = 6
 """For so long after her page last asked for news, an editor counts as being at her title."""
@@ -31,29 +35,25 @@ router = APIRouter(
     route_class=StrictJsonRoute,
 )
 
-Key = Annotated[int, Path(ge=1, lt=2**63)]
-Serial = Annotated[int, Field(ge=0, lt=2**63)]
-Editor = Annotated[str, Field(max_length=100, description="The name that other editors see.")]
-LabelIds = Annotated[list[Annotated[str, Field(min_length=1, max_length=1000)]], Field(max_length=1000)]
+SheetName = Annotated[str | None, Field(max_length=255, description="The sheet of a workbook.")]
 
 
 class Upload(BaseModel):
     name: FileName = "The file"
-    precision: float = Field(0.9, gt=0, le=1)
+    precision: float = Field(0.9, gt=0, le=1, description="A file that is stored already keeps its own.")
     columns: Json[dict[str, str]] = Field(
         "{}", validate_default=True, description='As in {"body": "Inhalt"}.'
     )
+    sheet: SheetName = None
 
 
 class Columns(BaseModel):
     columns: dict[str, str] = Field(description="The column of each field. An empty name stands for none.")
+    sheet: SheetName = None
 
 
-class Change(BaseModel):
-    labels: LabelIds | None = Field(description="Ids, or 'Parent > Name' for a new label. null unchecks.")
-    main: str | None = None
-    editor: Editor = ""
-    seen: Serial = Field(0, description="The id of the title's last verdict that the editor knows.")
+class Level(BaseModel):
+    precision: float = Field(gt=0, le=1)
 
 
 class Earlier(BaseModel):
@@ -64,6 +64,7 @@ class Earlier(BaseModel):
 class Visit(BaseModel):
     since: Serial = Field(0, description="The id of the last verdict that is known.")
     session: str = Field("", max_length=100)
+    browser: str = Field("", max_length=100, description="Its other sessions are not other editors.")
     title: int | None = Field(None, description="The key of the title that is open.")
 
 
@@ -74,39 +75,58 @@ def list_lists(workspace: ProjectWorkspace) -> list[ListSummary]:
 
 @router.post("/lists", openapi_extra=FILE_AS_BODY)
 def add_list(
-    project: NamedProject, workspace: ProjectWorkspace, content: Content, upload: Annotated[Upload, Query()]
-) -> dict[str, int]:
-    """Store the file that is the request's body. `replaced` counts verdicts that gave way to the file's."""
-    columns = upload.columns or workspace.settings_of(content).get("columns", {})
-    settings = {"precision": upload.precision, "columns": columns}
-    return _store(project, workspace, StoredList(upload.name, settings, content))
+    project: NamedProject, store: ProjectVerdicts, content: Content, upload: Annotated[Upload, Query()]
+) -> dict[str, Any]:
+    """Store the file that is the request's body, and take in its verdicts.
+
+    `replaced` counts the verdicts that gave way to them, and `conflicts` those that wait for a decision.
+    """
+    known = store.workspace.settings_of(content)
+    settings = {
+        "precision": upload.precision,
+        "columns": upload.columns or known.get("columns", {}),
+        "sheet": upload.sheet or known.get("sheet"),
+    }
+    return _store(project, store, StoredList(upload.name, settings, content))
 
 
 @router.put("/lists/{list_id}/columns")
 def choose_columns(
-    project: NamedProject, workspace: ProjectWorkspace, list_id: Key, chosen: Columns
-) -> dict[str, int]:
-    stored = _find(workspace, list_id)
-    return _store(project, workspace, replace(stored, settings=stored.settings | chosen.model_dump()))
+    project: NamedProject, store: ProjectVerdicts, list_id: Key, chosen: Columns
+) -> dict[str, Any]:
+    """Verdicts stay with their rows."""
+    stored = _find(store.workspace, list_id)
+    return _store(
+        project, store, replace(stored, settings=stored.settings | chosen.model_dump(exclude_unset=True))
+    )
+
+
+@router.put("/lists/{list_id}/precision")
+def choose_precision(workspace: ProjectWorkspace, list_id: Key, level: Level) -> Level:
+    """The precision at which the list's titles are accepted unseen. At 1, none is."""
+    _find(workspace, list_id)
+    workspace.set_precision(list_id, level.precision)
+    return level
 
 
 @router.post("/columns", openapi_extra=FILE_AS_BODY)
 def list_columns(
-    project: NamedProject, content: Content, name: FileName = "The file"
+    project: NamedProject, content: Content, name: FileName = "The file", sheet: SheetName = None
 ) -> list[dict[str, str]]:
     """The columns of the file that is the request's body. It is not stored."""
+    options = replace(project.reading, sheet=sheet or project.reading.sheet)
     with on_disk(content, name) as (path, _):
-        return [column._asdict() for column in columns_of(path, project.reading)]
+        return [column._asdict() for column in columns_of(path, options)]
 
 
 @router.get("/lists/{list_id}")
-def open_list(project: NamedProject, workspace: ProjectWorkspace, list_id: Key) -> Response:
-    """Its titles with the present model's suggestions, their `keys`, and the `verdicts` that stand."""
-    stored = _find(workspace, list_id)
+def open_list(project: NamedProject, store: ProjectVerdicts, list_id: Key) -> Response:
+    """Its titles with the present model's suggestions, their `keys`, the `verdicts` and any `conflicts`."""
+    stored = _find(store.workspace, list_id)
     labelled = LabelledList.of(project, stored)
-    shown = {"id": list_id, "name": stored.name, "settings": stored.settings, **labelled.shown()}
-    shown["keys"] = workspace.title_keys(labelled.documents, list_id)
-    shown["verdicts"] = [_shown(project, each) for each in workspace.verdicts(list_id)]
+    keys = store.workspace.list_keys(list_id, labelled.rows)
+    shown = {"id": list_id, "name": stored.name, "settings": stored.settings, "keys": keys}
+    shown |= labelled.shown(keys, store.earlier(list_id)) | _decided(project, store, list_id)
     return Response(orjson.dumps(shown, option=orjson.OPT_SERIALIZE_NUMPY), media_type="application/json")
 
 
@@ -119,90 +139,88 @@ def remove_list(workspace: ProjectWorkspace, list_id: Key) -> None:
 
 @router.get("/lists/{list_id}/file")
 def download_list(
-    project: NamedProject, workspace: ProjectWorkspace, list_id: Key, suffix: Literal[".xlsx"] | None = None
+    project: NamedProject,
+    store: ProjectVerdicts,
+    list_id: Key,
+    suffix: Literal[".xlsx"] | None = None,
+    language: Literal["de", "en"] | None = None,
 ) -> Response:
-    """The file as `review` gives it back, or with `suffix` a review sheet. X-Warnings holds a JSON list."""
-    labelled = LabelledList.of(project, _find(workspace, list_id))
-    keys = workspace.title_keys(labelled.documents, list_id)
-    standing = {each.title: each.verdict for each in workspace.verdicts(list_id) if each.verdict}
-    content, warnings = labelled.written(
-        {at: standing[k] for at, k in enumerate(keys) if k in standing}, suffix
-    )
+    """The file as `review` gives it back, or with `suffix` a review sheet. X-Warnings holds a JSON list.
+
+    With `language`, a workbook shows only the columns that an editor uses, in that language.
+    """
+    labelled = LabelledList.of(project, _find(store.workspace, list_id))
+    keys = store.workspace.list_keys(list_id, labelled.rows)
+    verdicts = {each.title: each.verdict for each in store.of_list(list_id)}
+    content, warnings = labelled.written(keys, verdicts, store.earlier(list_id), suffix, language)
+    if n_open := len(store.conflicts(list_id)):
+        conflicts = counted(n_open, "conflict is", "conflicts are")
+        warnings.insert(0, f"{conflicts} not decided yet. The file has the verdict that came first.")
     headers = {"X-Warnings": json.dumps([warning[:300] for warning in warnings[:5]])}
     return Response(content, media_type="application/octet-stream", headers=headers)
 
 
 @router.post("/lists/{list_id}/news")
 def news(
-    project: NamedProject, workspace: ProjectWorkspace, request: Request, list_id: Key, visit: Visit
+    project: NamedProject, store: ProjectVerdicts, request: Request, list_id: Key, visit: Visit
 ) -> dict[str, Any]:
-    """The verdicts since the last call, and the titles that other editors have open."""
-    present, moment = request.app.state.present, time.monotonic()
-    present[visit.session] = (list_id, visit.title, moment)
+    """The verdicts since the last call, the list's settings, and the titles that other editors have open."""
+    present, moment, browser = request.app.state.present, time.monotonic(), visit.browser or visit.session
+    present[visit.session] = (browser, list_id, visit.title, moment)
     busy = []
-    for session, (other_list, title, last_seen) in present.copy().items():
+    for session, (other, other_list, title, last_seen) in present.copy().items():
         if moment - last_seen > PRESENT_SECONDS:
             present.pop(session, None)
-        elif session != visit.session and other_list == list_id:
+        elif other != browser and other_list == list_id:
             busy.append(title)
-    return {
-        "verdicts": [_shown(project, each) for each in workspace.verdicts(list_id, visit.since)],
-        "busy": busy,
-    }
+    settings = store.workspace.settings_of(list_id)
+    state = {"settings": settings, "precision": settings.get("precision"), "is_removed": not settings}
+    return _decided(project, store, list_id, visit.since) | state | {"busy": busy}
 
 
 @router.post("/lists/{list_id}/verdicts")
 def adopt_verdicts(
-    project: NamedProject, workspace: ProjectWorkspace, list_id: Key, earlier: Earlier
-) -> dict[str, int]:
+    project: NamedProject, store: ProjectVerdicts, list_id: Key, earlier: Earlier
+) -> dict[str, Any]:
     """Take in verdicts that were given elsewhere, even with labels that the model has since lost."""
-    keys = workspace.title_keys(LabelledList.of(project, _find(workspace, list_id)).documents, list_id)
+    stored = _find(store.workspace, list_id)
+    keys = store.workspace.list_keys(list_id, LabelledList.of(project, stored).rows)
     if not all(0 <= position < len(keys) for position in earlier.labels):
         raise InputError(f"The positions in this list run from 0 to {len(keys) - 1}.")
-    taxonomy = project.model.taxonomy
-    verdicts = ((keys[at], Verdict.of_ids(ids, None, taxonomy)) for at, ids in earlier.labels.items())
-    return {"replaced": workspace.adopt(verdicts, earlier.editor)}
+    verdicts = {}
+    for at, ids in earlier.labels.items():
+        verdict = Verdict.of_ids(ids, None, project.model.taxonomy)
+        verdicts[at] = Placed(
+            "", replace(verdict, editor=earlier.editor, time=utc_time(), id=verdict_id(ids))
+        )
+    return _adopted(store, list_id, by_title(verdicts, keys))
 
 
-@router.put("/titles/{title}/verdict", response_model=None)
-def record_verdict(
-    project: NamedProject, workspace: ProjectWorkspace, title: Key, change: Change
-) -> dict[str, Any] | Response:
-    """Answers 409, with the verdict that is `standing`, if that is later than `seen`."""
-    verdict, taxonomy = None, project.model.taxonomy
-    if change.labels is not None:
-        if change.main and change.main not in change.labels:
-            raise InputError(f"The main subject {change.main!r} is none of the labels. Add it to them.")
-        verdict = Verdict.of_ids(change.labels, change.main, taxonomy)
-        project.corrections([verdict.as_row(Document("", {}, place="The verdict"), taxonomy)])
-    try:
-        recorded = workspace.record(title, verdict, change.editor, change.seen)
-    except Conflict as conflict:
-        standing = _shown(project, conflict.standing)
-        return problem(409, "Another editor has decided on this title meanwhile.", standing=standing)
-    if recorded is None:
-        raise HTTPException(404, "This title is no longer in the workspace.")
-    return _shown(project, recorded)
-
-
-def _store(project: Project, workspace: Workspace, stored: StoredList) -> dict[str, int]:
+def _store(project: Project, store: VerdictStore, stored: StoredList) -> dict[str, Any]:
     labelled = LabelledList.of(project, stored)
     verdicts = labelled.verdicts_in_file()
-    id = workspace.add_list(stored, labelled.documents)
-    keys = workspace.title_keys(labelled.documents, id) if verdicts else []
-    n_replaced = workspace.adopt(((keys[at], each) for at, each in verdicts.items()), stored.name)
-    return {"id": id, "replaced": n_replaced}
+    id, keys = store.workspace.add_list(stored, labelled.rows)
+    return _adopted(store, id, by_title(verdicts, keys))
+
+
+def _adopted(store: VerdictStore, list_id: int, verdicts: list[tuple[int, Verdict]]) -> dict[str, Any]:
+    n_replaced, n_conflicts = store.adopt(verdicts) if verdicts else (0, 0)
+    precision = store.workspace.settings_of(list_id).get("precision")
+    return {"id": list_id, "replaced": n_replaced, "conflicts": n_conflicts, "precision": precision}
+
+
+def _decided(project: Project, store: VerdictStore, list_id: int, since: int = 0) -> dict[str, Any]:
+    taxonomy = project.model.taxonomy
+    conflicts = [
+        {"id": incoming.id, "title": standing.title, "caption": caption}
+        | {"standing": recorded_record(standing, taxonomy), "incoming": verdict_record(incoming, taxonomy)}
+        for caption, standing, incoming in store.conflicts(list_id)
+    ]
+    verdicts = [recorded_record(each, taxonomy) for each in store.of_list(list_id, since)]
+    return {"verdicts": verdicts, "conflicts": conflicts}
 
 
 def _find(workspace: Workspace, list_id: int) -> StoredList:
     if (stored := workspace.find_list(list_id)) is None:
         raise HTTPException(404, "This list is no longer in the workspace.")
     return stored
-
-
-def _shown(project: Project, recorded: Recorded) -> dict[str, Any]:
-    labels, main = recorded.verdict.ids(project.model.taxonomy) if recorded.verdict else (None, None)
-    return {key: value for key, value in vars(recorded).items() if key != "verdict"} | {
-        "labels": labels,
-        "main": main,
-    }

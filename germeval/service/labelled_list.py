@@ -1,8 +1,9 @@
 """A stored list under the present model. Suggestions are never stored, so they cannot go stale."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,105 +11,166 @@ from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.formats import ReadOptions
 from germeval.formats.registry import format_of, is_feed
-from germeval.formats.uploaded import columns_of, own_suffix
-from germeval.formats.verdicts import is_from_review
-from germeval.reviewing.corrections import Corrections
+from germeval.formats.review_rows import is_from_review
+from germeval.formats.uploaded import columns_of, own_suffix, sheets_of
 from germeval.reviewing.cutoff import Cutoff, review_cutoff
+from germeval.reviewing.editors_labels import EditorsLabels, checked_row
+from germeval.reviewing.title_store import Rows
 from germeval.reviewing.triage import Destinations, Triage
-from germeval.reviewing.verdict import Verdict
 from germeval.reviewing.workspace import StoredList
 from germeval.service.projects import Project
-from germeval.service.records import limits_of, own_labels, prediction_record
+from germeval.service.records import limits_of, own_labels, prediction_record, verdict_record
 from germeval.service.uploads import on_disk, read_upload
+from germeval.taxonomy import Taxonomy
+from germeval.verdicts.standing import Placed, standing
+from germeval.verdicts.verdict import Verdict, utc_time, verdict_id
+from germeval.wording import counted
 
 _ACCEPTS_NONE = Cutoff(1.0, new=None, backlist=None, new_since=None)
 
 
 @dataclass(frozen=True)
 class _Reading:
+    project: Project
     options: ReadOptions
-    documents: list[Document]
-    predictions: list[Prediction]
+    rows: Rows
     used: dict[str, list[str]]
     """The columns of each field."""
     warnings: list[str]
 
+    @cached_property
+    def predictions(self) -> list[Prediction]:
+        return self.project.predict(self.rows.documents, self.project.decision)
+
 
 @lru_cache(2)
-def _read(project: Project, file: bytes, name: str, columns: tuple[tuple[str, str], ...]) -> _Reading:
+def _read(
+    project: Project, file: bytes, name: str, columns: tuple[tuple[str, str], ...], sheet: str | None
+) -> _Reading:
     chosen, used = dict(columns), dict[str, list[str]]()
     levels = () if "labels" in chosen else project.reading.levels
     options = replace(project.reading, columns={**project.reading.columns, **chosen}, levels=levels)
+    options = replace(options, sheet=sheet or options.sheet)
     noting = replace(options, on_columns=lambda _, sources: used.update(sources))
     documents, warnings = read_upload(file, name, noting)
     if "body" not in options.columns and all(document.is_empty for document in documents):
         raise InputError(f"{name}: no text was found.")
-    return _Reading(options, documents, project.predict(documents, project.decision), used, warnings)
+    return _Reading(project, options, Rows(documents, is_from_review(documents[0].row or {})), used, warnings)
 
 
 @dataclass(frozen=True)
 class LabelledList:
+    """Its methods take the title of each row as `keys`, and verdicts by those."""
+
     project: Project
     stored: StoredList
     reading: _Reading
 
     @classmethod
     def of(cls, project: Project, stored: StoredList) -> Self:
-        columns = tuple(stored.settings["columns"].items())
-        return cls(project, stored, _read(project, stored.file, stored.name, columns))
+        columns, sheet = tuple(stored.settings["columns"].items()), stored.settings.get("sheet")
+        return cls(project, stored, _read(project, stored.file, stored.name, columns, sheet))
 
     @property
-    def documents(self) -> list[Document]:
-        return self.reading.documents
+    def rows(self) -> Rows:
+        return self.reading.rows
 
-    def verdicts_in_file(self) -> dict[int, Verdict]:
+    def verdicts_in_file(self) -> dict[int, Placed]:
         """Those of a review sheet, by position. What `review` would refuse is refused."""
-        rows = {at: document for at, document in enumerate(self.documents) if _has_verdict(document)}
-        taxonomy = self.project.model.taxonomy
-        wider = self.project.corrections(rows.values()).taxonomy
-        whole = {at: Verdict.of(row.labels, row.main, wider) for at, row in rows.items()}
-        return {at: Verdict.of(verdict.labels, verdict.main, taxonomy) for at, verdict in whole.items()}
+        rows = {at: row for at, row in enumerate(self.rows.documents) if _has_verdict(row)}
+        labels, file = self.project.editors_labels(rows.values()), sha256(self.stored.file).digest()
+        found = {}
+        for at, row in rows.items():
+            assert row.verdict
+            verdict = labels.admitted(row.verdict, row.place)
+            if not verdict.time:
+                # An edit counts anew in each file, as a colleague may have typed the same into her copy.
+                signed = replace(
+                    verdict, editor=self.stored.name, time=utc_time(), id=verdict_id(verdict.id, file)
+                )
+                verdict = signed.replacing(verdict)
+            found[at] = Placed(row.place, verdict)
+        return found
 
-    def shown(self) -> dict[str, Any]:
+    def shown(self, keys: Sequence[int], earlier: Mapping[int, Verdict]) -> dict[str, Any]:
         """The titles as `review` judges them before any verdict, and how the file was read."""
-        name, cutoff = self.stored.name, self._cutoff()
+        name, cutoff, taxonomy = self.stored.name, self._cutoff(), self.project.model.taxonomy
         with on_disk(self.stored.file, name) as (path, _):
-            suffix, format, columns = (
-                own_suffix(path),
-                format_of(path),
-                columns_of(path, self.reading.options),
-            )
-            triage = self._triage(cutoff, self.project.corrections([]), path, suffix)
-            judged = [verdict for _, verdict in triage.verdicts(self._labelled())]
-        unchecked = [replace(d, labels=()) if _has_verdict(d) else d for d in self.documents]
-        own, unknown = own_labels(unchecked, self.project.model.taxonomy, name)
-        documents = [
-            prediction_record(verdict)
-            | {"fields": document.fields, "own_labels": labels, "is_numbered": document.is_numbered}
-            | {"own_main": self._own_main(document)}
-            | ({} if verdict.calibrated else {"priority": 0})
-            for document, verdict, labels in zip(unchecked, judged, own, strict=True)
-        ]
-        reading = {"format": format, "used": self.reading.used, "columns": [c._asdict() for c in columns]}
-        warnings = [*self.reading.warnings, *unknown, *limits_of(cutoff)]
+            suffix, columns = own_suffix(path), columns_of(path, self.reading.options)
+            reading: dict[str, Any] = {
+                "format": format_of(path),
+                "sheets": sheets_of(path),
+                "used": self.reading.used,
+            }
+            triage = self._triage(cutoff, self.project.editors_labels([]), path, suffix)
+            judged = [found for _, found in triage.judged(self._labelled(keys, {}, earlier))]
+        unchecked = [replace(d, labels=()) if _has_verdict(d) else d for d in self.rows.documents]
+        own, unknown = own_labels(unchecked, taxonomy, name)
+        of_title: dict[int, dict[str, None]] = {}
+        for key, labels in zip(keys, own, strict=True):
+            of_title.setdefault(key, {}).update(dict.fromkeys(labels))
+        keeps_own, documents = is_feed(Path(f"out{suffix}")), []
+        for document, prediction, key, labels in zip(unchecked, judged, keys, own, strict=True):
+            record, main = prediction_record(prediction), self._own_main(document)
+            record |= {"fields": document.fields, "is_numbered": document.is_numbered}
+            record |= {"own_labels": labels, "own_main": main}
+            record |= _start(prediction, list(of_title[key]), main, keeps_own, taxonomy)
+            record["earlier"] = prediction.earlier and verdict_record(prediction.earlier, taxonomy)
+            documents.append(record if prediction.calibrated else record | {"priority": 0})
+        reading["columns"] = [column._asdict() for column in columns]
+        warnings = [*self.reading.warnings, *unknown, *self._shared_isbns(keys), *limits_of(cutoff)]
         return {"suffix": suffix, "reading": reading, "warnings": warnings, "documents": documents}
 
-    def written(self, verdicts: Mapping[int, Verdict], suffix: str | None) -> tuple[bytes, list[str]]:
-        """What `review` writes, given these verdicts by position, and its warnings."""
-        taxonomy = self.project.model.taxonomy
+    def written(
+        self,
+        keys: Sequence[int],
+        verdicts: Mapping[int, Verdict],
+        earlier: Mapping[int, Verdict],
+        suffix: str | None,
+        language: str | None,
+    ) -> tuple[bytes, list[str]]:
+        """What `review` writes with these verdicts, and its warnings."""
+        taxonomy, documents = self.project.model.taxonomy, dict(zip(keys, self.rows.documents, strict=True))
         with on_disk(self.stored.file, self.stored.name) as (path, warnings):
-            rows = (verdict.as_row(self.documents[at], taxonomy) for at, verdict in verdicts.items())
+            rows = {
+                key: checked_row(documents[key], verdict, taxonomy)
+                for key, verdict in verdicts.items()
+                if not verdict.is_withdrawn and key in documents
+            }
+            labels = self.project.editors_labels(rows.values())
+            admitted = {key: labels.admitted(verdicts[key], row.place) for key, row in rows.items()}
+            withdrawn = {key: verdict for key, verdict in verdicts.items() if verdict.is_withdrawn}
+            labelled = self._labelled(keys, admitted, {**withdrawn, **earlier})
             suffix = suffix or own_suffix(path)
-            labelled = self._labelled() if is_feed(Path(f"out{suffix}")) else _lasting(self._labelled())
-            triage = self._triage(self._cutoff(), self.project.corrections(rows), path, suffix)
-            triage.write(labelled)
+            triage = self._triage(self._cutoff(), labels, path, suffix, language)
+            triage.write(labelled if is_feed(Path(f"out{suffix}")) else _lasting(labelled))
             content = triage.files[0].read_bytes()
         return content, warnings
 
-    def _labelled(self) -> Iterator[tuple[Document, Prediction]]:
-        # The workspace has taken over the file's verdicts, and an editor may have taken one back since.
-        documents = (replace(document, is_checked=False) for document in self.documents)
-        return zip(documents, self.reading.predictions, strict=True)
+    def _labelled(
+        self, keys: Sequence[int], verdicts: Mapping[int, Verdict], earlier: Mapping[int, Verdict]
+    ) -> Iterator[tuple[Document, Prediction]]:
+        for document, prediction, key in zip(
+            self.rows.documents, self.reading.predictions, keys, strict=True
+        ):
+            if key in verdicts or key in earlier:
+                prediction = replace(prediction, verdict=verdicts.get(key), earlier=earlier.get(key))
+            # The workspace has taken over the file's verdicts, and an editor may have taken one back since.
+            yield replace(document, verdict=None) if document.verdict else document, prediction
+
+    def _shared_isbns(self, keys: Sequence[int]) -> list[str]:
+        titles: dict[str, int] = {}
+        places = [
+            document.place
+            for document, evidence, key in zip(self.rows.documents, self.rows.evidence, keys, strict=True)
+            if evidence.isbn and titles.setdefault(evidence.isbn, key) != key
+        ]
+        rows = counted(len(places), "row has", "rows have")
+        return (
+            [f"{places[0]}: {rows} the ISBN of another title, from here on. Each is checked separately."]
+            if places
+            else []
+        )
 
     def _own_main(self, document: Document) -> str | None:
         taxonomy = self.project.model.taxonomy
@@ -121,14 +183,48 @@ class LabelledList:
             return _ACCEPTS_NONE
         return review_cutoff(model, self.stored.settings["precision"], decision)
 
-    def _triage(self, cutoff: Cutoff, corrections: Corrections, path: Path, suffix: str) -> Triage:
-        output, project = path.with_name(f"out{suffix}"), self.project
+    def _triage(
+        self, cutoff: Cutoff, labels: EditorsLabels, path: Path, suffix: str, language: str | None = None
+    ) -> Triage:
+        output = path.with_name(f"out{suffix}")
         # A feed would else get its queue as a workbook, which is slow to write.
-        to = Destinations(output, path.with_name("queue.jsonl") if is_feed(output) else None)
-        crosswalk = project.crosswalk_for(corrections.taxonomy)
-        return Triage(
-            cutoff, corrections, to, [path], self.reading.options, rules=project.rules, crosswalk=crosswalk
+        to = Destinations(
+            output, path.with_name("queue.jsonl") if is_feed(output) else None, language=language
         )
+        crosswalk = self.project.crosswalk_for(labels.taxonomy)
+        return Triage(cutoff, labels, to, [path], self.reading.options, crosswalk)
+
+
+def rows_of(project: Project, stored: StoredList) -> Rows:
+    return LabelledList.of(project, stored).rows
+
+
+def by_title(verdicts: Mapping[int, Placed], keys: Sequence[int]) -> list[tuple[int, Verdict]]:
+    """The one verdict that the rows of a file give each title."""
+    rows: dict[int, list[Placed]] = {}
+    for at, placed in verdicts.items():
+        rows.setdefault(keys[at], []).append(placed)
+    return [(key, standing(own)[0].verdict) for key, own in rows.items()]
+
+
+def _start(
+    prediction: Prediction, own: list[str], own_main: str | None, keeps_own: bool, taxonomy: Taxonomy
+) -> dict[str, Any]:
+    """What the page shows before any verdict. For an accepted title, that is what the download has."""
+    if prediction.status != "accepted":
+        ids = own or prediction.labels
+    elif keeps_own:
+        ids = list(dict.fromkeys(own + prediction.labels))
+    else:
+        ids, own_main = prediction.labels, None
+    labels = _most_specific(taxonomy, ids)
+    main = next((id for id in (own_main, prediction.main, *labels) if id in labels), None)
+    return {"start_labels": labels, "start_main": main}
+
+
+def _most_specific(taxonomy: Taxonomy, ids: list[str]) -> list[str]:
+    implied = taxonomy.ancestors(*map(taxonomy.index.__getitem__, ids))
+    return [id for id in ids if taxonomy.index[id] not in implied]
 
 
 def _has_verdict(document: Document) -> bool:

@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import MutableMapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -11,7 +12,9 @@ from pydantic import BaseModel, Field
 
 from germeval.errors import InputError
 from germeval.formats.relabel import relabel_table
+from germeval.reviewing.editors_labels import checked_row
 from germeval.reviewing.learned_models import LearnedModels
+from germeval.reviewing.verdict_store import VerdictStore
 from germeval.reviewing.workspace import Workspace
 from germeval.service.access import PRIVATE
 from germeval.service.problems import REFUSALS, StrictJsonRoute
@@ -49,13 +52,14 @@ class Learner:
         return {
             "is_training": is_training,
             "error": self._error,
-            "checked": self._workspace.count_checked(),
+            "cut_off": None if is_training else self._models.unfinished_run(),
+            "checked": VerdictStore(self._workspace).count_checked(),
             "models": [vars(model) | {"path": model.path.name} for model in models],
         }
 
     def start(self) -> None:
         require_catalogue(self._given)
-        if not self._workspace.count_checked():
+        if not VerdictStore(self._workspace).count_checked():
             raise InputError("No title has been checked yet, so there is nothing to learn from.")
         self._take_turn()
         threading.Thread(target=self._learn, daemon=True).start()
@@ -74,13 +78,15 @@ class Learner:
 
     def _learn(self) -> None:
         try:
+            self._models.note_run(True)
             project, parent, path = (
                 self._projects[self._given.id],
                 self._models.in_use(),
                 self._models.new_path(),
             )
             taxonomy, reading = project.model.taxonomy, project.reading
-            checked = [verdict.as_row(title, taxonomy) for title, verdict in self._workspace.checked_titles()]
+            titles = VerdictStore(self._workspace, project.in_present_labels).checked_titles()
+            checked = [checked_row(title, verdict, taxonomy) for title, verdict in titles]
             options = replace(reading, relabel=dict(relabel_table(reading)) if reading.relabel else None)
             job = Retraining(project.path, path, project.catalogue, checked, options, project.runner.workers)
             result = job.run_apart()
@@ -91,6 +97,8 @@ class Learner:
             self._error = str(error)
             log.warning("Learning failed: %s", error, exc_info=not isinstance(error, InputError))
         finally:
+            with suppress(InputError):  # The error above has said that the workspace cannot be written.
+                self._models.note_run(False)
             self._busy.release()
 
     def _switch(self, id: int | None) -> None:
@@ -125,7 +133,7 @@ class Choice(BaseModel):
 
 @router.get("")
 def show_learning(learner: ProjectLearner) -> dict[str, Any]:
-    """Whether a model is being trained, and the learned `models`, each with its comparison."""
+    """Whether a model is being trained, when a run started that was `cut_off`, and the learned `models`."""
     return learner.status()
 
 

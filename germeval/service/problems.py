@@ -12,8 +12,7 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from germeval.errors import InputError
-from germeval.reviewing.database import Unavailable
+from germeval.errors import InputError, Unavailable
 
 MEDIA_TYPE = "application/problem+json"
 LONGEST_DETAIL = 2000

@@ -1,7 +1,7 @@
 """A served model, which Annif calls a project."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache, partial
@@ -22,15 +22,18 @@ from germeval.explanation.explain import explain
 from germeval.formats import ReadOptions, read_documents
 from germeval.formats.crosswalks import read_crosswalk
 from germeval.formats.exclusions import read_label_list
+from germeval.formats.relabel import Relabeller
 from germeval.formats.tables.cells import LabelReader
 from germeval.formats.tables.layout import Layout
 from germeval.model import Model
-from germeval.reviewing.corrections import Corrections
+from germeval.reviewing.editors_labels import EditorsLabels, checked_row
+from germeval.reviewing.verdict_store import VerdictStore
 from germeval.reviewing.workspace import Workspace
 from germeval.schemes import Rules, rules_for
 from germeval.schemes.crosswalk import Crosswalk
 from germeval.store import load_model
 from germeval.taxonomy import Taxonomy
+from germeval.verdicts.verdict import Verdict
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -93,9 +96,22 @@ class Project:
     def _offered(self) -> Taxonomy:
         return replace(self.model.taxonomy, excluded=self.exclusion.labels)
 
-    def corrections(self, rows: Iterable[Document]) -> Corrections:
-        """Refuses the labels that `review` refuses."""
-        return Corrections(rows, self._offered, self.rules)
+    def editors_labels(self, rows: Collection[Document]) -> EditorsLabels:
+        return EditorsLabels(rows, self._offered, self.rules)
+
+    def admitted(self, verdict: Verdict, place: str) -> Verdict:
+        """Refuses what `review` refuses, which would stop every download of a list with this title."""
+        row = checked_row(Document("", {}, place=place), verdict, self.model.taxonomy)
+        return self.editors_labels([row]).admitted(verdict, place)
+
+    def in_present_labels(self, verdict: Verdict) -> Verdict:
+        """A stored verdict, after any `relabel`, and with its labels where this model has them."""
+        relabelled = self._relabeller.verdict(verdict) if self.reading.relabel else verdict
+        return relabelled.spelled_out(self.model.taxonomy)
+
+    @cached_property
+    def _relabeller(self) -> Relabeller:
+        return Relabeller(self.reading)
 
     @cached_property
     def fields(self) -> list[str]:
@@ -248,3 +264,10 @@ async def _workspace(request: Request, project: NamedProject) -> Workspace:
 
 
 ProjectWorkspace = Annotated[Workspace, Depends(_workspace)]
+
+
+async def _verdicts(project: NamedProject, workspace: ProjectWorkspace) -> VerdictStore:
+    return VerdictStore(workspace, project.in_present_labels)
+
+
+ProjectVerdicts = Annotated[VerdictStore, Depends(_verdicts)]

@@ -8,11 +8,15 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 from germeval.compute.tasks import Runner
 from germeval.corpus import build_corpus
@@ -20,7 +24,6 @@ from germeval.documents import Document
 from germeval.errors import InputError
 from germeval.evaluation.retraining import compare_with_old
 from germeval.formats import ReadOptions, read_documents
-from germeval.formats.relabel import Relabeller
 from germeval.store import load_model, save_model
 from germeval.training import train
 
@@ -41,8 +44,8 @@ class Retraining:
         pipe = subprocess.PIPE
         with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment) as child:
             assert child.stdin and child.stdout
-            pickle.dump(self, child.stdin)
-            child.stdin.flush()
+            pickle.dump((os.getpid(), self), child.stdin)
+            child.stdin.close()
             answer = child.stdout.readline()
         if not answer:
             raise InputError(f"Training broke off (status {child.returncode}). Memory may have run out.")
@@ -54,10 +57,8 @@ class Retraining:
         old, runner = load_model(self.old), Runner(self.jobs)
         options = replace(self.options, scheme=self.options.scheme or old.taxonomy.scheme or None)
         catalogue = list(read_documents(self.catalogue, options))
-        checked = _apart_from(catalogue, self.checked)
-        checked = Relabeller(options).documents(checked) if options.relabel else checked
         # The old model may have been trained on a part of the catalogue's labels.
-        corpus = build_corpus([*catalogue, *checked], old.taxonomy, skip_unknown=True, one_branch=True)
+        corpus = build_corpus([*catalogue, *self.checked], old.taxonomy, skip_unknown=True, one_branch=True)
         if 2 * (n_known := int(old.was_trained_on(corpus.documents).sum())) < (
             old.provenance.n_documents or 0
         ):
@@ -72,22 +73,12 @@ class Retraining:
         return counts | compare_with_old(old, corpus, old.recipe, options, runner)
 
 
-def _apart_from(catalogue: Sequence[Document], checked: Sequence[Document]) -> Iterator[Document]:
-    """Lists may give one id to different titles, and training takes each id for one text."""
-    marks = {document.id: document.marks() for document in catalogue}
-    for document in checked:
-        if document.marks().isdisjoint(marks.get(document.id, document.marks())):
-            document = replace(document, id=replace(document, is_numbered=True).lasting_id)
-        marks[document.id] = set()
-        yield document
-
-
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the service to answer.
     if hasattr(os, "nice"):
         os.nice(19)
-    job: Retraining = pickle.load(sys.stdin.buffer)
-    threading.Thread(target=_end_with_the_service, daemon=True).start()
+    service, job = pickle.load(sys.stdin.buffer)
+    threading.Thread(target=_end_with, args=[service], daemon=True).start()
     warnings = BufferingHandler(sys.maxsize)
     logging.getLogger("germeval").addHandler(warnings)
     try:
@@ -97,7 +88,10 @@ def main() -> None:
     print(json.dumps(result), flush=True)
 
 
-def _end_with_the_service() -> None:
-    """However the service ends, that closes the pipe."""
-    os.read(sys.stdin.fileno(), 1)
+def _end_with(service: int) -> None:
+    """On Windows, waiting for standard input to close would hang the start of worker processes."""
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(service)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.2)
     os._exit(1)

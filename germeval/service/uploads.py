@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,7 +12,7 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Query, Request
 
 from germeval.documents import Document
-from germeval.errors import InputError
+from germeval.errors import InputError, Unavailable
 from germeval.formats import ReadOptions, read_documents
 from germeval.formats.io.files import format_suffix
 from germeval.places import Place
@@ -65,22 +65,27 @@ def on_disk(content: bytes, name: str) -> Iterator[tuple[Path, list[str]]]:
     suffix = next((known for known in _TELLING_SUFFIXES if known == format_suffix(name)), "")
     warnings: list[str] = []
     earlier = _warnings.set(warnings)
-    with TemporaryDirectory(prefix="germeval-") as folder:
-        path = Path(folder) / f"upload{suffix}"
-        path.write_bytes(content)
-        try:
-            yield path, warnings
-        except InputError as error:
-            raise type(error)(str(error).replace(str(path), name)) from None
-        finally:
-            _warnings.reset(earlier)
+    try:
+        with TemporaryDirectory(prefix="germeval-", ignore_cleanup_errors=True) as folder:
+            path = Path(folder) / f"upload{suffix}"
+            path.write_bytes(content)
+            try:
+                yield path, warnings
+            except InputError as error:
+                raise type(error)(str(error).replace(str(path), name)) from None
+    except (OSError, Unavailable) as error:
+        reason = getattr(error, "strerror", None) or "it is full"
+        raise Unavailable(f"The temporary folder cannot be written ({reason}). Make room there.") from None
+    finally:
+        _warnings.reset(earlier)
     warnings[:] = [warning.replace(str(path), name) for warning in warnings]
 
 
 def read_upload(content: bytes, name: str, options: ReadOptions) -> tuple[list[Document], list[str]]:
     """The documents and the warnings."""
-    with on_disk(content, name) as (path, warnings):
-        documents = _within_limits(read_documents(path, options), name)
+    # Windows cannot delete a file that a reader still has open.
+    with on_disk(content, name) as (path, warnings), closing(read_documents(path, options)) as found:
+        documents = _within_limits(found, name)
     if not documents:
         raise InputError(f"{name}: it holds no documents. Choose another file.")
     for document in documents:
@@ -92,7 +97,7 @@ def read_upload(content: bytes, name: str, options: ReadOptions) -> tuple[list[D
 def with_body_column(message: str) -> str:
     """A request to label a file names the body's column in a parameter of its own."""
     message, n_named = re.subn(r'`columns=\{"body": "?([^`"]*)"?\}`', r"body_column=\1", message)
-    return message + " For all files, start the service with --column." * bool(n_named)
+    return f"{message} For all files, start the service with --column." if n_named else message
 
 
 def _within_limits(documents: Iterator[Document], name: str) -> list[Document]:

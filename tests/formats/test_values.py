@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from germeval.documents import is_isbn13
 from germeval.errors import InputError
-from germeval.formats.tables.values import identify, is_isbn13, iso_date
+from germeval.formats.tables.values import identify, iso_date
 
 ISBN = "9783579074030"
 

@@ -16,12 +16,13 @@ from playwright.sync_api import expect
 from germeval.decision import Decision
 from germeval.documents import Document
 from germeval.formats import ReadOptions
-from germeval.reviewing.verdict import Verdict
+from germeval.reviewing.verdict_store import Change, VerdictStore
 from germeval.reviewing.workspace import Workspace
 from germeval.service.learning import Learner
 from germeval.service.projects import load_projects
 from germeval.service.retraining import Retraining
 from germeval.store import load_model
+from germeval.verdicts.verdict import Verdict
 from tests.formats.onix.feeds import described, feed, product, save
 from tests.service.conftest import Client
 from tests.service.editing import CRIME, chosen, confirm, fetch, file_under, open_file, wait_until_saved
@@ -102,10 +103,10 @@ def test_stored_work_needs_the_token_where_others_can_reach_it(page, serving, mo
         paths = service.get("/openapi.json").json()["paths"]
         public = ("projects", "taxonomy", "labels", "predict", "codes", "explain", "{project_id}/file")
         private = [p for p in paths if p.endswith("/learn") or (p[:4] == "/api" and not p.endswith(public))]
-        assert len(private) == 11
+        assert len(private) == 13
         for path in private:
             for method in paths[path]:
-                address = path.format(project_id="books", list_id=1, title=1)
+                address = path.format(project_id="books", list_id=1, title=1, conflict_id=1)
                 assert (
                     service.request(method, address, headers={"Authorization": "Bearer 0"}).status_code == 401
                 )
@@ -181,7 +182,7 @@ def test_a_worse_model_and_a_partial_catalogue_change_nothing(
     given, workspace = projects["example"], Workspace(tmp_path, "example")
     # The catalogue has another title under this id.
     (title,) = workspace.title_keys([Document("beispiel-001", {"body": CRIME})])
-    workspace.record(title, Verdict((("Ratgeber",),)), "", 0)
+    VerdictStore(workspace).record(title, Verdict((("Ratgeber",),)), Change())
     learner = Learner(projects, workspace)
     learner.start()
     while (status := learner.status())["is_training"]:

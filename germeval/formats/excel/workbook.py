@@ -29,6 +29,7 @@ from germeval.formats.excel.sheet_xml import SheetXml, column_number, letters
 from germeval.formats.io.files import check_growth, open_zip
 from germeval.formats.tables.headings import COVERED
 from germeval.formats.tables.reading import HEADER_ROWS
+from germeval.formats.tables.translation import english_header
 from germeval.formats.tables.writing import cell_text
 
 MAX_EMPTY_CELLS = 20_000_000
@@ -178,7 +179,7 @@ class Sheet:
                 texts[left], values[left] = first
                 texts[left + 1 : right + 1] = [COVERED] * (right - left)
             if any(map(str.strip, texts)):
-                yield number, texts, values
+                yield number, english_header(texts), values
 
 
 def _shown(value: Any, padding: tuple[int, int] | None) -> tuple[str, Any]:

@@ -1,12 +1,14 @@
 """Predictions as an Excel workbook: the user's own if that can be, or else a new one."""
 
+import logging
 import pickle
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
-from itertools import chain, islice
+from itertools import chain, islice, starmap
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
@@ -14,6 +16,7 @@ from germeval.formats.excel.choices import looks_and_choices, offer_choices, sto
 from germeval.formats.excel.copies.copy import open_original, write_copy
 from germeval.formats.excel.package import FILTER_NAME, NAMESPACE, Package
 from germeval.formats.excel.sheet_xml import (
+    MAX_CELL,
     MAX_COLUMNS,
     MAX_ROWS,
     cell_xml,
@@ -28,6 +31,8 @@ from germeval.formats.tables.looks import Look
 from germeval.formats.tables.writing import Sheet
 from germeval.taxonomy import Taxonomy
 
+log = logging.getLogger(__name__)
+
 _WIDTHS = {"title": 40, "body": 60, "authors": 24, "labels": 30}
 _NEW_SHEET = """<worksheet xmlns="{0}"><dimension ref="{1}"/><sheetViews><sheetView workbookViewId="0">
 <pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/></sheetView></sheetViews>
@@ -39,17 +44,18 @@ def write_xlsx(
     labelled: Iterable[tuple[Document, Prediction]],
     taxonomy: Taxonomy,
     sources: Sequence[Path],
+    language: str | None = None,
 ) -> None:
     rest = iter(labelled)
     labelled = chain(first := list(islice(rest, 1)), rest)
     place = first[0][0].sheet_row if first and sources else None
     if place and (original := open_original(place, sources)):
-        write_copy(output, original, labelled, AddedColumns(taxonomy, *first[0]))
+        write_copy(output, original, labelled, AddedColumns(taxonomy, *first[0], language=language))
         return
-    sheet, n_batches = Sheet(taxonomy), 0
+    sheet, n_batches = Sheet(taxonomy, language=language), 0
     # The header is written first and known last. The file has no name, so it is ours alone to read back.
     with TemporaryFile() as spool:
-        for columns in sheet.columns(labelled):
+        for columns in sheet.columns(starmap(_shortened, labelled)):
             if sheet.n_rows >= MAX_ROWS:
                 raise InputError(
                     f"A workbook holds at most {MAX_ROWS - 1:,} documents. Write .csv or .jsonl."
@@ -62,6 +68,21 @@ def write_xlsx(
         own = (Look(_WIDTHS.get(field_of(name) or "", 16)) for name in sheet.header)
         looks = [*islice(own, len(sheet.header) - len(added)), *added.values()]
         write_new(output, "Labels", sheet.header, looks, map(sheet.widened, rows), sheet.n_rows, choices)
+
+
+def _shortened(document: Document, prediction: Prediction) -> tuple[Document, Prediction]:
+    """A review goes back to its input, so the start of a text that no cell can hold is enough."""
+    if prediction.status is None or document.size() <= MAX_CELL:
+        return document, prediction
+
+    def cut(cells: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: cell[:MAX_CELL] if isinstance(cell, str) else cell for name, cell in cells.items()}
+
+    if (fields := cut(document.fields)) != document.fields:
+        log.warning(
+            "%s: the workbook shows only the first %s characters of a text.", document.place, f"{MAX_CELL:,}"
+        )
+    return replace(document, fields=fields, row=document.row and cut(document.row)), prediction
 
 
 def write_new(

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from germeval.documents import MAX_TEXT
-from germeval.errors import InputError
+from germeval.errors import InputError, Unavailable
 
 STANDARD_INPUT = "-"
 MAX_GROWTH = 200
@@ -189,7 +189,7 @@ def atomic_write(path: Path | str, make_way: Callable[[Path], None] | None = Non
 
 
 def no_room(path: Path | str, cause: object) -> InputError:
-    return InputError(f"{path}: cannot be written ({cause}). Make room there and in the temporary folder.")
+    return Unavailable(f"{path}: cannot be written ({cause}). Make room there and in the temporary folder.")
 
 
 def _unwritable(path: Path | str, error: OSError) -> InputError:

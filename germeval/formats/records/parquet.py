@@ -15,6 +15,7 @@ from germeval.formats.options import ReadOptions
 from germeval.formats.records.jsonl_output import write_jsonl
 from germeval.formats.records.reading import record_documents
 from germeval.places import Place
+from germeval.taxonomy import Taxonomy
 
 try:
     import pyarrow as pa
@@ -65,10 +66,12 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, bytes) else str(value)
 
 
-def write_parquet(output: BinaryIO, labelled: Iterable[tuple[Document, Prediction]]) -> None:
+def write_parquet(
+    output: BinaryIO, labelled: Iterable[tuple[Document, Prediction]], taxonomy: Taxonomy
+) -> None:
     """A late record may bring a new column, so the records wait on disk until the schema is known."""
     with TemporaryFile() as spool:
-        write_jsonl(spool, labelled)
+        write_jsonl(spool, labelled, taxonomy)
         spool.seek(0)
         types = dict(_TYPES)
         for record in map(orjson.loads, spool):

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from germeval.documents import Document, Prediction
+from germeval.formats.review_rows import decided_by, earlier_verdict, keeps_its_row, our_cell, stamp_of
 from germeval.formats.tables.cells import LABEL_SEPARATOR, quoted, typed_label
 from germeval.formats.tables.headings import (
     BREACH,
@@ -16,8 +17,9 @@ from germeval.formats.tables.headings import (
     REVIEW_COLUMNS,
     REVIEWED_LABELS,
 )
-from germeval.formats.verdicts import EDITOR, decided_by, keeps_verdict, our_cell
+from germeval.formats.tables.translation import status_in
 from germeval.taxonomy import Taxonomy
+from germeval.verdicts.approval import EDITOR
 
 N_NEXT_BEST = 3
 MAX_CHOICES = 20_000
@@ -36,10 +38,18 @@ class _Specific(NamedTuple):
 
 
 class AddedColumns:
-    """The first document and its prediction decide which columns there are."""
+    """The first document and its prediction decide which columns there are.
+
+    With a `language`, a review is for an editor who speaks it.
+    """
 
     def __init__(
-        self, taxonomy: Taxonomy, document: Document, first: Prediction, decimal_mark: str = "."
+        self,
+        taxonomy: Taxonomy,
+        document: Document,
+        first: Prediction,
+        decimal_mark: str = ".",
+        language: str | None = None,
     ) -> None:
         self._taxonomy, self._decimal_mark = taxonomy, decimal_mark
         self._names = dict(zip(taxonomy.labels, taxonomy.names, strict=True))
@@ -47,6 +57,7 @@ class AddedColumns:
         self._specific = lru_cache(1 << 14)(self._most_specific)
         self._schemes, self._has_breach = list(first.codes), first.breach is not None
         self.is_review = first.status is not None
+        self.language, self._notes = (language, list(first.notes)) if self.is_review else (None, [])
         self._keeps_work = not self.is_review and REVIEWED_LABELS in (document.row or {})
         predicted = [
             *[REVIEWED_LABELS] * self._keeps_work,
@@ -56,13 +67,13 @@ class AddedColumns:
             MAIN_SUBJECT,
         ]
         coded = [*map(CODE_COLUMNS.__getitem__, self._schemes), *[BREACH] * self._has_breach]
-        self.names = [*(REVIEW_COLUMNS if self.is_review else predicted), *coded]
+        self.names = [*(REVIEW_COLUMNS if self.is_review else predicted), *self._notes, *coded]
 
     def cells(self, document: Document, prediction: Prediction) -> tuple[object, ...]:
-        if self.is_review and keeps_verdict(document, prediction) and REVIEWED_LABELS in (document.row or {}):
+        if self.is_review and keeps_its_row(document, prediction) and REVIEWED_LABELS in (document.row or {}):
             row = {name: our_cell(document.row or {}, name) for name in self.names}
             return tuple((row | {DECIDED_BY: EDITOR, "status": "accepted"}).values())
-        cells = self._reviewed(prediction) if self.is_review else self._predicted(prediction)
+        cells = self._reviewed(document, prediction) if self.is_review else self._predicted(prediction)
         if self._keeps_work:  # Old suggestions beside the new ones would pass for an editor's work.
             cells = ((document.row or {}).get(REVIEWED_LABELS) if document.is_checked else "", *cells)
         if self._schemes:
@@ -82,22 +93,26 @@ class AddedColumns:
         scores, main = self._scores(ids, prediction), self._names.get(prediction.main or "", "")
         return (names, joined_ids, scores, main) if self._has_ids else (names, scores, main)
 
-    def _reviewed(self, verdict: Prediction) -> tuple[object, ...]:
+    def _reviewed(self, document: Document, prediction: Prediction) -> tuple[object, ...]:
         """In the order of `REVIEW_COLUMNS`."""
-        model = verdict.suggested or verdict
-        given, suggested = self._specific(tuple(verdict.labels)), self._specific(tuple(model.labels))
+        model = prediction.suggested or prediction
+        given, suggested = self._specific(tuple(prediction.labels)), self._specific(tuple(model.labels))
+        new, main = prediction.new_labels, self._main(prediction, given)
         return (
-            _join([verdict.new_labels.get(id) or self._typed(id) for id in given.ids]),
-            _join(map(self._typed, self._next_best(model, verdict.labels))),
-            _join(verdict.new_labels.values()),
+            _join([quoted(new[id]) if id in new else self._typed(id) for id in given.ids]),
+            _join(map(self._typed, self._next_best(model, prediction.labels))),
+            _join(map(quoted, new.values())),
             suggested.joined_ids,
             self._scores(suggested.ids, model),
-            self._main(verdict, given),
+            main,
             self._main(model, suggested),
-            decided_by(verdict),
-            "yes" if verdict.status == "review" else "",
-            verdict.status,
-            verdict.priority,
+            earlier_verdict(prediction),
+            stamp_of(document, prediction, self._taxonomy, main),
+            decided_by(prediction),
+            "yes" if prediction.status == "review" else "",
+            status_in(self.language, prediction.status, prediction.suggested is not None),
+            prediction.priority,
+            *(prediction.notes.get(name, "") for name in self._notes),
         )
 
     def _typed(self, id: str) -> str:
@@ -106,7 +121,9 @@ class AddedColumns:
     def _main(self, prediction: Prediction, labels: _Specific) -> str:
         """Its name, unless another of the labels has that too."""
         name = self._names.get(prediction.main or "", "")
-        return self._typed(prediction.main) if prediction.main and labels.names.count(name) > 1 else name
+        return (
+            self._typed(prediction.main) if prediction.main and labels.names.count(name) > 1 else quoted(name)
+        )
 
     def _next_best(self, prediction: Prediction, given: Iterable[str]) -> list[str]:
         """The most probable of the other labels. One gives way to a narrower one that is offered."""

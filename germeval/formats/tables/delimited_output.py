@@ -85,7 +85,8 @@ def _lines(columns: Iterable[Sequence[str]], delimiter: str) -> bytes:
 
 
 def _quoted(column: Sequence[str], delimiter: bytes) -> list[bytes]:
-    cells = [text.encode("utf-8", "replace") for text in column]
+    # A NUL would make the file look like a binary one, or like UTF-16.
+    cells = [text.replace("\0", " ").encode("utf-8", "replace") for text in column]
     # As numbers, which are found several times quicker than strings of one byte.
     mark, quote, line_feed, carriage_return = specials = delimiter + b'"\n\r'
     if not any(map(b"".join(cells).__contains__, specials)):

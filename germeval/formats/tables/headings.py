@@ -39,14 +39,19 @@ PREDICTED_LABELS, PREDICTED_IDS, REVIEWED_LABELS = "predicted_labels", "predicte
 WRITTEN_LABELS = (PREDICTED_LABELS, PREDICTED_IDS, REVIEWED_LABELS)
 MAIN_SUBJECT, SUGGESTED_MAIN, SUGGESTED_LABELS = "main_subject", "suggested_main", "suggested_labels"
 NEXT_BEST, NEW_LABELS, DECIDED_BY, BREACH = "next_best", "new_labels", "decided_by", "rule_breach"
+EARLIER_VERDICT, STAMP = "earlier_verdict", "review_stamp"
+NOTE_COLUMNS = ("audit", "audit_batch", "alternative")
+"""The keys that `Prediction.notes` may have."""
 CODE_COLUMNS = {scheme: f"predicted_{scheme}" for scheme in SCHEMES}
 REVIEW_COLUMNS = (
     *(REVIEWED_LABELS, NEXT_BEST, NEW_LABELS, PREDICTED_IDS, "probabilities", MAIN_SUBJECT, SUGGESTED_MAIN),
-    *(DECIDED_BY, "queued", "status", "priority"),
+    *(EARLIER_VERDICT, STAMP, DECIDED_BY, "queued", "status", "priority"),
 )
 EDITED_COLUMNS = (REVIEWED_LABELS, NEW_LABELS, MAIN_SUBJECT)
 """Those in which an editor types labels."""
-_WRITTEN = frozenset({*WRITTEN_LABELS, *REVIEW_COLUMNS, "margins", *CODE_COLUMNS.values(), BREACH})
+_WRITTEN = frozenset(
+    {*WRITTEN_LABELS, *REVIEW_COLUMNS, *NOTE_COLUMNS, "margins", *CODE_COLUMNS.values(), BREACH}
+)
 NO_FIELDS = (
     "",
     "id",
@@ -62,6 +67,9 @@ NO_FIELDS = (
     SUGGESTED_MAIN,
     NEW_LABELS,
     DECIDED_BY,
+    EARLIER_VERDICT,
+    STAMP,
+    *NOTE_COLUMNS,
 )
 CLASH_PREFIX = "germeval_"
 LONG_TEXT = 100

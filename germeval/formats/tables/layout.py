@@ -9,6 +9,7 @@ from germeval.documents import NAME_SEPARATOR, TEXT_FIELDS, Document, make_docum
 from germeval.errors import InputError
 from germeval.formats.options import ReadOptions
 from germeval.formats.remembered import for_header
+from germeval.formats.review_rows import ReviewRowReader, is_from_review, may_hold_verdicts
 from germeval.formats.tables.cells import LabelReader, scalar_text
 from germeval.formats.tables.headings import (
     CLASH_PREFIX,
@@ -30,7 +31,6 @@ from germeval.formats.tables.label_shapes import CommaLists, Lists
 from germeval.formats.tables.main_column import among, holds_marks, names_same_scheme, shares_labels
 from germeval.formats.tables.misreads import check_unused_columns
 from germeval.formats.tables.values import identify
-from germeval.formats.verdicts import VerdictReader, is_from_review, may_hold_verdicts
 from germeval.taxonomy import LabelPath
 
 log = logging.getLogger(__name__)
@@ -66,7 +66,7 @@ class Layout:
             options = _for_review_file(header, options)
         self.header, self.options, self.labels = header, options, labels
         self.written = {name: header.index(name) for name in written_columns(header)}
-        self.verdicts = VerdictReader(options, labels) if may_hold_verdicts(header, options) else None
+        self.verdicts = ReviewRowReader(options, labels) if may_hold_verdicts(header, options) else None
         found = find_columns(header, options.columns)
         for field in LISTS:
             # Two kinds of label column are two schemes, unless we wrote inputs of two kinds in one table.

@@ -14,6 +14,7 @@ from germeval.formats.tables.cells import LabelReader
 from germeval.formats.tables.headings import chosen_columns, field_of, header_score, take_sample
 from germeval.formats.tables.layout import Layout
 from germeval.formats.tables.legends import count_legends, is_totals
+from germeval.formats.tables.translation import english_header
 from germeval.wording import counted
 
 log = logging.getLogger(__name__)
@@ -67,6 +68,7 @@ def read_table(
     head = take_sample(rows, lambda row: sum(map(len, row[1])))
     if not head:
         return
+    head = [(place, english_header(texts), values) for place, texts, values in head]
     found = find_header([texts for _, texts, _ in head], options)
     if not found.score and found.position >= 0:
         shown = ", ".join(repr(cell[:30]) for cell in head[0][1][:10])

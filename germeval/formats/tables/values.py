@@ -6,6 +6,7 @@ import unicodedata
 from datetime import date, timedelta
 from functools import lru_cache
 
+from germeval.documents import is_isbn13
 from germeval.errors import InputError
 from germeval.places import file_of
 
@@ -35,14 +36,6 @@ _MONTHS = {
     for name in names.split("/")
 }
 _EXCEL_EPOCH = date(1899, 12, 30)
-
-
-def is_isbn13(text: str) -> bool:
-    digits = text.encode()
-    if len(digits) != 13 or digits[:3] not in (b"978", b"979") or not digits.isdigit():
-        return False
-    # The offsets of the ASCII digits add up to a multiple of ten.
-    return (sum(digits) + 2 * sum(digits[1::2])) % 10 == 0
 
 
 def bare_isbn(text: str, place: str) -> str:

@@ -10,9 +10,10 @@ import orjson
 from germeval.compute.tasks import batches
 from germeval.documents import Document, Prediction
 from germeval.formats.tables.added_columns import AddedColumns
-from germeval.formats.tables.cells import LABEL_SEPARATOR
-from germeval.formats.tables.headings import PREDICTED_LABELS, written_columns, written_name
+from germeval.formats.tables.cells import LABEL_SEPARATOR, quoted
+from germeval.formats.tables.headings import PREDICTED_LABELS, written_columns
 from germeval.formats.tables.layout import as_text
+from germeval.formats.tables.translation import heading
 from germeval.taxonomy import PATH_SEPARATOR, Taxonomy
 
 BATCH = 500
@@ -46,8 +47,8 @@ def _item_text(item: object) -> str:
 class Sheet:
     """A late record may bring a new column, so the header is final only after the last batch."""
 
-    def __init__(self, taxonomy: Taxonomy, decimal_mark: str = ".") -> None:
-        self.taxonomy, self.decimal_mark = taxonomy, decimal_mark
+    def __init__(self, taxonomy: Taxonomy, decimal_mark: str = ".", language: str | None = None) -> None:
+        self.taxonomy, self.decimal_mark, self.language = taxonomy, decimal_mark, language
         self.own: list[str] = []
         self.added: AddedColumns | None = None
         self.n_rows = 0
@@ -58,13 +59,15 @@ class Sheet:
 
     @property
     def header(self) -> list[str]:
-        return [*(self.own or ["id"]), *(written_name(name, self.own) for name in self.added_names)]
+        return [*(self.own or ["id"]), *(heading(name, self.own, self.language) for name in self.added_names)]
 
     def columns(self, labelled: Iterable[tuple[Document, Prediction]]) -> Iterator[list[Column]]:
         """For each batch of records, the columns of the header as it then stands."""
         for batch in batches(labelled, lambda pair: pair[0].size(), BATCH):
             rows = [document.row or _as_row(document) for document, _ in batch]
-            self.added = self.added or AddedColumns(self.taxonomy, *batch[0], self.decimal_mark)
+            self.added = self.added or AddedColumns(
+                self.taxonomy, *batch[0], self.decimal_mark, self.language
+            )
             self.n_rows += len(batch)
             for keys in dict.fromkeys(map(tuple, rows)):
                 # The columns of an earlier run make way for the new ones.
@@ -84,5 +87,5 @@ def _as_row(document: Document) -> dict[str, object]:
     """Columns for a document that came from no table."""
     row: dict[str, object] = {"id": document.id, **document.fields}
     if document.labels:
-        row["labels"] = LABEL_SEPARATOR.join(map(PATH_SEPARATOR.join, document.labels))
+        row["labels"] = LABEL_SEPARATOR.join(quoted(PATH_SEPARATOR.join(path)) for path in document.labels)
     return row

@@ -1,6 +1,6 @@
 """Which column of the user's sheet takes which of ours."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain, count
 
 from germeval.documents import clean_text
@@ -9,8 +9,9 @@ from germeval.formats.tables.headings import (
     WRITTEN_LABELS,
     name_key,
     written_columns,
-    written_name,
 )
+from germeval.formats.tables.looks import Look
+from germeval.formats.tables.translation import heading
 
 ID = "id"
 
@@ -21,7 +22,7 @@ class Placement:
     A column of an earlier run keeps its place, as the user's formulas may refer to it.
     """
 
-    def __init__(self, header: Sequence[str], last: int, names: Sequence[str], needs_ids: bool) -> None:
+    def __init__(self, header: Sequence[str], last: int, names: Mapping[str, Look], needs_ids: bool) -> None:
         header = [clean_text(name) for name in header]
         self.earlier = earlier = _earlier_columns(header)
         """Those of an earlier run, by name."""
@@ -36,7 +37,8 @@ class Placement:
         order = [*names, ID] if earlier else [ID, *names]
         self.columns = {name: earlier.get(name) or next(free) for name in order if name != ID or needs_ids}
         self.headings = dict.fromkeys(spare, "") | {
-            at: written_name(name, own.values()) for name, at in self.columns.items()
+            at: heading(name, list(own.values()), names.get(name, Look()).language)
+            for name, at in self.columns.items()
         }
         """Of every column that is written. One that is no longer needed is emptied."""
         self.appended = range(last + 1, max(self.headings) + 1)

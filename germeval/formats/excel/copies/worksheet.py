@@ -46,7 +46,9 @@ class Worksheet:
             _, _, right, bottom = bounds(merged.get("ref"))
             if bottom >= first.header:
                 last_column = max(last_column, right)
-        self.placement = placement = Placement(first.names, last_column, list(looks)[1:], needs_ids)
+        self.placement = placement = Placement(
+            first.names, last_column, dict(list(looks.items())[1:]), needs_ids
+        )
         if max(placement.headings) > MAX_COLUMNS:
             raise InputError(f"{self._name}: there is no room for more columns. Write .csv or .jsonl.")
         self._places = [placement.columns.get(name, 0) for name in looks]

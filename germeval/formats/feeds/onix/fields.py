@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from germeval.documents import NAME_SEPARATOR
+from germeval.documents import NAME_SEPARATOR, is_isbn13
 from germeval.errors import InputError
 from germeval.formats.feeds.onix.tags import Composite, Element, code, composites, first, value, values
 from germeval.formats.feeds.prose import prose
-from germeval.formats.tables.values import bare_isbn, is_isbn13, isbn13, iso_date
+from germeval.formats.tables.values import bare_isbn, isbn13, iso_date
 
 ISBN_13, GTIN_13, ISBN_10 = "15", "03", "02"
 AUTHOR_ROLES = {"A01", "A02"}  # By, with

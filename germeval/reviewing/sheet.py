@@ -1,0 +1,46 @@
+"""A review sheet of documents that a program has chosen."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from germeval.errors import InputError
+from germeval.formats import ReadOptions, write_predictions
+from germeval.formats.registry import REVIEW_SUFFIXES, Labelled, shows_status
+from germeval.taxonomy import Taxonomy
+
+
+def check_review_sheet(path: Path | None) -> None:
+    """Refuse a format that has no place for a status."""
+    if not shows_status(path):
+        raise InputError(f"{path}: name a file that ends in one of {', '.join(REVIEW_SUFFIXES)}.")
+
+
+def write_review_sheet(
+    path: Path | str | None,
+    labelled: Labelled,
+    taxonomy: Taxonomy,
+    *,
+    sources: Sequence[Path] = (),
+    options: ReadOptions = ReadOptions(),
+) -> None:
+    """Write these documents for an editor, in this order. `review` and `train` read the sheet back.
+
+    The labels of each prediction are those that `ok` approves, and its `notes` become further columns.
+    The other parameters are those of `write_predictions`.
+    """
+    check_review_sheet(Path(path) if path else None)
+    queued = (
+        (
+            replace(document, sheet_row=None),
+            replace(
+                prediction,
+                status="review",
+                priority=round(1 - prediction.confidence, 4)
+                if prediction.priority is None
+                else prediction.priority,
+            ),
+        )
+        for document, prediction in labelled
+    )
+    write_predictions(path, queued, taxonomy, sources=sources, options=options)
