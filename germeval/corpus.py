@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from typing import Self
 
 import numpy as np
@@ -143,6 +144,7 @@ def infer_taxonomy(documents: Sequence[Document]) -> Taxonomy:
     paths = {path for labels in by_file.values() if any(len(path) > 1 for path in labels) for path in labels}
     placed = {step for path in paths for step in path}
     paths |= {path for labels in by_file.values() for path in labels if path[0] not in placed}
+    paths = _without_variants(paths, Counter(path for document in documents for path in document.labels))
     named = names_of(documents)
     paths -= {(name,) for name, n in Counter(named.values()).items() if n == 1}  # It lacks only its id.
     taxonomy = check_hierarchy(
@@ -150,17 +152,31 @@ def infer_taxonomy(documents: Sequence[Document]) -> Taxonomy:
     )
     if len(taxonomy) and taxonomy.is_flat:
         log.warning("There is no hierarchy and no label is a path, so the labels are flat.")
-    # A file that spells out a name's place has said that it is one label.
-    in_paths = {step for path in paths if len(path) > 1 for step in path}
-    for name in (name for name in taxonomy.names if name not in in_paths):
-        if "," in name and all(taxonomy.find((piece.strip(),)) for piece in name.split(",")):
-            log.warning(
-                "%r is read as one label. If it is several, part them with | or pass `hierarchy`.", name
-            )
-            break
     warn_of_strangers(documents)
     names = tuple(named.get(id, name) for id, name in zip(taxonomy.labels, taxonomy.names, strict=True))
     return replace(taxonomy, names=names, is_inferred=True)
+
+
+def _without_variants(paths: set[LabelPath], uses: Counter[LabelPath]) -> set[LabelPath]:
+    """Leave out what is another label in other case, or the bare name of one that has just one parent."""
+    nodes: dict[LabelPath, LabelPath] = {(): ()}
+    kept = {}
+    for path in sorted(paths, key=lambda path: (-uses[path], path)):
+        # Short codes and URIs may differ in their case alone.
+        is_name = len(path) > 1 or (len(path[0]) > 3 and "://" not in path[0])
+        key = tuple(step.casefold() for step in path) if is_name else (path[0], "")
+        for end in range(1, len(path) + 1):
+            nodes.setdefault(key[:end] if is_name else key, (*nodes[key[: end - 1]], path[end - 1]))
+        kept[path] = nodes[key]
+    places = Counter(node[-1].casefold() for node in nodes.values() if len(node) > 1)
+    lower = {node[-1].casefold(): node for node in nodes.values() if len(node) > 1}
+    tops = {path[0].casefold() for path in paths if path[1:]}
+    for path in kept:
+        if len(path) == 1 and places[name := path[0].casefold()] == 1 and name not in tops:
+            kept[path] = lower[name]
+    for path, meant in islice(((path, meant) for path, meant in kept.items() if path != meant), 10):
+        log.warning("The label %r is read as %r.", PATH_SEPARATOR.join(path), PATH_SEPARATOR.join(meant))
+    return set(kept.values())
 
 
 def in_language_of(documents: Sequence[Document], taxonomy: Taxonomy) -> Taxonomy:

@@ -58,17 +58,9 @@ def test_a_file_of_bare_names_takes_its_places_from_a_file_of_paths():
     assert truth(build_corpus(given)) == [{"Roman", "Krimi"}, {"Roman", "Krimi", "Neu"}]
 
 
-def test_flat_labels_and_likely_lists_are_pointed_out(caplog):
-    build_corpus(documents(("1", "A", "X"), ("2", "B", "Y"), ("3", "C", "X, Y")))
+def test_flat_labels_are_pointed_out(caplog):
+    build_corpus(documents(("1", "A", "X"), ("2", "B", "Y")))
     assert "the labels are flat" in caplog.text
-    assert "'X, Y' is read as one label" in caplog.text
-
-
-def test_a_name_with_a_comma_is_not_doubted_where_a_path_places_it(caplog):
-    build_corpus(
-        documents(("1", "A", "Künste/Kunst"), ("2", "B", "Musik"), ("3", "C", "Kinder/Kunst, Musik"))
-    )
-    assert "one label" not in caplog.text
 
 
 def test_a_deprecated_concept_with_two_successors_is_skipped_as_unknown():

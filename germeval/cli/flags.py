@@ -5,6 +5,8 @@ A message puts a parameter in backticks: `hierarchy`, `recipe="fast"`, `skip_unk
 --column body=NAME.
 """
 
+import csv
+import io
 import json
 import re
 import shlex
@@ -27,10 +29,13 @@ def with_flags(message: str) -> str:
     return _PARAMETER.sub(_as_flag, message)
 
 
-def _parts(value: dict[str, object] | list[str]) -> list[str]:
-    """A mapping repeats its flag, and a list is parted by commas."""
-    if not isinstance(value, dict):
-        return [",".join(value)]
+def _parts(value: dict[str, object] | list[str] | str) -> list[str]:
+    """A mapping repeats its flag, and a list is separated by commas, as in a CSV."""
+    if isinstance(value, str):
+        return [value]
+    if isinstance(value, list):
+        csv.writer(line := io.StringIO()).writerow(value)
+        return [line.getvalue().removesuffix("\r\n")]
     return [
         f"{key}={item}"
         for key, items in value.items()
@@ -44,7 +49,7 @@ def _as_flag(match: re.Match[str]) -> str:
     if value in ("True", "False"):
         return f"--{'no-' * (value == 'False')}{flag}"
     with suppress(ValueError):
-        if name in ("columns", "levels"):  # Their values are the user's headings, which may hold any sign.
+        if name in ("columns", "levels", "separator"):  # Their values may hold any sign.
             return " ".join(f"--{flag} {shlex.quote(part)}" for part in _parts(json.loads(value)))
     value = re.sub(r'[\[\]{}"]', "", value.replace(": ", "=").replace(", ", ","))
     return f'--{flag} "{value}"' if " " in value else f"--{flag} {value}"

@@ -93,6 +93,8 @@ def _remembered_flags(of: Mapping[str, Any]) -> Iterator[str]:
         yield from ("--levels", ",".join(of["levels"]))
     if of["sheet"]:
         yield from ("--sheet", of["sheet"])
+    if of["separator"] is not None:
+        yield from ("--separator", of["separator"])
 
 
 def _print_held_out(parts: Mapping[str, Any]) -> None:

@@ -3,6 +3,7 @@
 A command takes a whole group by annotating a parameter with its dataclass, as in `running: Running`.
 """
 
+import csv
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, fields, replace
@@ -65,6 +66,9 @@ class Reading:
     levels: Annotated[
         str | None, Option(metavar="A,B,C", help="The columns that are the levels of a label, from the top.")
     ] = None
+    separator: Annotated[
+        str | None, Option(metavar="TEXT", help="What separates the labels in one cell.  [default: | and ;]")
+    ] = None
     relabel: Annotated[
         Path | None, Option(metavar="FILE", help="A table of old and new labels. An empty new drops one.")
     ] = None
@@ -102,10 +106,16 @@ class Reading:
         columns: dict[str, str | list[str]] = {field.lower(): column for field, column in named.items()}
         if labels:
             columns["labels"] = [assignment.partition("=")[2].strip() for assignment in labels]
-        levels = [level.strip() for level in (self.levels or "").split(",") if level.strip()]
+        levels = [level.strip() for level in next(csv.reader([self.levels or ""])) if level.strip()]
         options = ReadOptions(columns, self.scheme, levels=levels, sheet=self.sheet, encoding=self.encoding)
         relabel = self.relabel and RelabelTable(self.relabel, self.encoding)
-        return replace(options, relabel=relabel, all_checked=self.all_checked, skip_damaged=self.skip_damaged)
+        return replace(
+            options,
+            relabel=relabel,
+            separator=self.separator,
+            all_checked=self.all_checked,
+            skip_damaged=self.skip_damaged,
+        )
 
     def documents(self, files: Sequence[Path], taxonomy: "Taxonomy | None" = None) -> "Iterator[Document]":
         from germeval.formats import read_documents

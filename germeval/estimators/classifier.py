@@ -78,6 +78,8 @@ class TaxonomyClassifier(BaseEstimator):
         The column of a field that has no usual name, as in {"body": "Inhalt"}. The model remembers it.
     levels : sequence of str, optional
         The columns that are the levels of one label path, from the top.
+    separator : str, optional
+        What separates the labels in one text, in place of ``|`` and ``;``.
     relabel : str, Path or dict, optional
         Old labels, and the new ones that replace them as they are read.
     skip_unknown_labels : bool, default=False
@@ -117,6 +119,7 @@ class TaxonomyClassifier(BaseEstimator):
         random_state: int | np.random.RandomState | np.random.Generator | None = None,
         columns: Mapping[str, str] | None = None,
         levels: Sequence[str] | None = None,
+        separator: str | None = None,
         relabel: str | Path | Mapping[str, str] | None = None,
         skip_unknown_labels: bool = False,
         one_branch: bool = False,
@@ -137,6 +140,7 @@ class TaxonomyClassifier(BaseEstimator):
         self.random_state = random_state
         self.columns = columns
         self.levels = levels
+        self.separator = separator
         self.relabel = relabel
         self.skip_unknown_labels = skip_unknown_labels
         self.one_branch = one_branch
@@ -339,7 +343,11 @@ class TaxonomyClassifier(BaseEstimator):
 
     def _options(self, taxonomy: Taxonomy | None) -> ReadOptions:
         return ReadOptions(
-            self.columns or {}, taxonomy=taxonomy, levels=self.levels or (), relabel=self.relabel
+            self.columns or {},
+            taxonomy=taxonomy,
+            levels=self.levels or (),
+            relabel=self.relabel,
+            separator=self.separator,
         )
 
     def _fitted_options(self) -> ReadOptions:

@@ -19,7 +19,7 @@ from germeval.formats.records.frame_documents import frame_documents
 from germeval.formats.records.frames import column_names, columns_of, plain, values_of
 from germeval.formats.records.reading import record_documents
 from germeval.formats.relabel import Relabeller
-from germeval.formats.tables.misreads import checked
+from germeval.formats.tables.misreads import refuse_garbled
 from germeval.model import Model
 from germeval.recipe import Recipe, ViewSettings
 from germeval.taxonomy import LabelPath
@@ -107,11 +107,11 @@ def as_documents(
     items = None if column_names(X) is not None else values_of(X)
     if (columns := columns_of(X) if items is None else _as_columns(items)) is not None:
         read = frame_documents(columns, "X", options, only=only, vectors=vectors)
-        documents = list(checked(iter(read), options))
+        documents = list(refuse_garbled(iter(read), options, is_file=False))
     else:
         records = list(map(_as_record, items or ()))
         entries = ((f"X, row {i}", 0, record) for i, record in enumerate(records) if type(record) is dict)
-        rest = iter(list(checked(record_documents(entries, "X", options), options)))
+        rest = iter(list(refuse_garbled(record_documents(entries, "X", options), options, is_file=False)))
         # The user's own are not changed.
         documents = [(r if r.id else r.copy()) if isinstance(r, Document) else next(rest) for r in records]
     for number, document in enumerate(documents, 1):

@@ -40,6 +40,7 @@ def summarise(model: Model, precisions: Sequence[float] = PRECISIONS) -> dict[st
         "columns": dict(remembered.columns),
         "levels": list(remembered.levels),
         "sheet": remembered.sheet,
+        "separator": remembered.separator,
         "threshold": tuning.threshold,
         "top_threshold": tuning.top_threshold,
         "held_out": {

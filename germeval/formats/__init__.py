@@ -6,6 +6,7 @@ from collections.abc import Generator, Iterable, Sequence
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
@@ -24,7 +25,7 @@ log = logging.getLogger(__name__)
 
 
 def read_documents(
-    paths: Path | str | Sequence[Path | str], options: ReadOptions = ReadOptions()
+    paths: Path | str | Sequence[Path | str], options: ReadOptions = ReadOptions(), **settings: Any
 ) -> Generator[Document, None, None]:
     """Stream the documents of files in any mix of formats.
 
@@ -34,6 +35,9 @@ def read_documents(
         Files, gzipped or not, and folders of texts. ``"-"`` is standard input. The content tells the format.
     options : ReadOptions, default=ReadOptions()
         The columns, the sheet, the encoding, and whatever else a file leaves open.
+    settings : keyword arguments
+        Parameters of `ReadOptions`, which overrule `options`, as in ``columns={"body": "Inhalt"}``.
+        ``hierarchy`` is the taxonomy, or its file.
 
     Yields
     ------
@@ -45,6 +49,11 @@ def read_documents(
     InputError
         If a file cannot be read, or can be read in two ways.
     """
+    if (hierarchy := settings.pop("hierarchy", None)) is not None:
+        from germeval.formats.taxonomies import read_taxonomy
+
+        settings["taxonomy"] = hierarchy if isinstance(hierarchy, Taxonomy) else read_taxonomy(hierarchy)
+    options = replace(options, **settings)
     options = replace(options, relabel=relabel_table(options))
     position = 0
     for path in [paths] if isinstance(paths, str | Path) else paths:

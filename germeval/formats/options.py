@@ -17,6 +17,7 @@ class Remembered:
     levels: Sequence[str] = ()
     sheet: str | None = None
     language: str | None = None
+    separator: str | None = None
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,10 @@ class ReadOptions:
     skip_damaged : bool, default=False
         Pass over the MARC records that cannot be read, and count them.
     remembered : Remembered, optional
-        That of a model, as in `Model.read_options`. Its columns, levels and sheet count where a file has
-        them, and the parameters above leave them open.
+        That of a model, as in `Model.read_options`. It counts where it fits a file, and the other
+        parameters leave it open.
+    separator : str, default=None
+        What separates the labels in one cell, in place of ``|`` and ``;``. A line break always does.
     """
 
     columns: Mapping[str, str | int | Sequence[str | int]] = field(default_factory=dict)
@@ -70,6 +73,7 @@ class ReadOptions:
     all_checked: bool = False
     remembered: Remembered = field(default_factory=Remembered)
     skip_damaged: bool = False
+    separator: str | None = None
 
     def __post_init__(self) -> None:
         scheme_key(self.scheme)  # A mistyped one is refused before anything is read.

@@ -19,6 +19,7 @@ def remember(options: ReadOptions, language: str | None = None) -> Remembered:
         levels=list(map(str, options.levels or earlier.levels)),
         sheet=options.sheet or earlier.sheet,
         language=language,
+        separator=earlier.separator if options.separator is None else options.separator,
     )
 
 

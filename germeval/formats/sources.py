@@ -11,7 +11,7 @@ from germeval.formats.io.files import input_name, open_input
 from germeval.formats.options import ReadOptions
 from germeval.formats.registry import Format, reader, recognise
 from germeval.formats.relabel import Relabeller
-from germeval.formats.tables.misreads import checked
+from germeval.formats.tables.misreads import refuse_garbled
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Source:
     name: str
 
     def documents(self, options: ReadOptions) -> Iterator[Document]:
-        documents = checked(reader(self.format)(self.content, self.name, options), options)
+        documents = refuse_garbled(reader(self.format)(self.content, self.name, options), options)
         return Relabeller(options).documents(documents) if options.relabel else documents
 
 

@@ -256,6 +256,7 @@ class Remembered(Part):
     levels: list[str] = []
     sheet: str | None = None
     language: str | None = None
+    separator: str | None = None
 
 
 class Manifest(Header):

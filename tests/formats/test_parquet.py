@@ -33,4 +33,4 @@ def test_the_extra_is_named_where_it_is_missing(tmp_path, cli, monkeypatch):
     (tmp_path / "a").write_bytes(b"PAR1\x15")
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     monkeypatch.delitem(sys.modules, "germeval.formats.records.parquet", raising=False)
-    assert "germeval[parquet]" in cli("check", tmp_path / "a").err
+    assert '".[parquet]"' in cli("check", tmp_path / "a").err

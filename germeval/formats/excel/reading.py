@@ -1,6 +1,7 @@
 """Documents from the sheets of a workbook."""
 
 import logging
+import re
 from collections.abc import Iterator
 from functools import partial
 from typing import BinaryIO, cast
@@ -24,7 +25,8 @@ def read_xlsx(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Doc
     for sheet in workbook.sheets:
         if sheet.head:
             header = find_header([texts for _, texts in sheet.head], options)
-            number, names = sheet.head[max(header.position, 0)]
+            number, first = sheet.head[max(header.position, 0)]
+            names = header.names or first
             rank = (bool(written_columns(names)), header.score)
             headed.append((rank, names, number if header.position >= 0 else 0, sheet))
     best = max(headed, key=lambda found: found[0])[1] if headed else []
@@ -37,6 +39,7 @@ def read_xlsx(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Doc
             log.warning("%s: there is no sheet %r, so the labelled one is read.", name, options.sheet)
     if workbook.named and REVIEWED_LABELS not in best and workbook.has_column(REVIEWED_LABELS):
         log.warning("%s: its review is not read, as `sheet` names another sheet, %r.", name, options.sheet)
+    may_lack_zeros = not (workbook.package or options.taxonomy)
     for _, names, header_row, sheet in headed:
         title = sheet.title if len(headed) > 1 else ""
         where = f"{name}, sheet {title!r}" if title else name
@@ -48,6 +51,9 @@ def read_xlsx(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Doc
             ):
                 row = cast(Place, document.place).row
                 document.sheet_row = SheetRow(workbook.checksum, sheet.title, header_row, names, row)
+                if may_lack_zeros and any(re.fullmatch(r"[1-9][\d.]*", path[-1]) for path in document.labels):
+                    log.warning("%s: number formats are read only from .xlsx, so 01.10 may become 1.1.", name)
+                    may_lack_zeros = False
                 yield document
         else:
             log.warning("%s: not read, as it has other columns. To read it, name it as `sheet`.", where)

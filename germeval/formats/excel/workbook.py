@@ -50,7 +50,7 @@ class Workbook:
         if data.startswith(b"PK"):
             archive = open_zip(BytesIO(data), name)
             if "content.xml" in archive.namelist():
-                _refuse_merged_rows(archive.read("content.xml"), name)
+                _check_open_document(archive.read("content.xml"), name, len(data))
             elif (package := Package(archive, name)).book.endswith(".xml"):
                 self.package = package
                 # Strict Open XML has other namespaces, and cannot be copied.
@@ -194,7 +194,10 @@ def _shown(value: Any, padding: tuple[int, int] | None) -> tuple[str, Any]:
     return text, datetime.combine(value, time()) if type(value) is date else value
 
 
-def _refuse_merged_rows(content: bytes, name: str) -> None:
-    """calamine does not report those of an OpenDocument file, so their labels would be lost."""
+def _check_open_document(content: bytes, name: str, packed: int) -> None:
+    """calamine reports no merged cells of such a file, and spells out each repeated cell."""
+    for row in re.findall(rb"(?s)<table:table-row [^>]*rows-repeated=.*?</table:table-row>", content):
+        if repeats := re.findall(rb'repeated="(\d+)"[^>]*(?<!/)>', row if b"<text:p" in row else b""):
+            check_growth(name, packed, int(repeats[0]) * (1 + sum(map(int, repeats[1:]))) * len(row))
     if re.search(rb'number-rows-spanned="(?!1")', content):
         raise InputError(f"{name}: merged cells cannot be read from an OpenDocument file. Save it as .xlsx.")

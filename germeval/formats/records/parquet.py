@@ -21,7 +21,7 @@ try:
     import pyarrow as pa
     import pyarrow.parquet as pq
 except ImportError:
-    raise InputError("Parquet needs pyarrow. Install it with: pip install 'germeval[parquet]'") from None
+    raise InputError('Parquet needs pyarrow. In the checkout, run: pip install ".[parquet]"') from None
 
 _BATCH = 1000
 _ROW_GROUP, _ROW_GROUP_BYTES = 20_000, 16_000_000
@@ -42,15 +42,35 @@ def parquet_records(stream: BinaryIO, name: str) -> Iterator[tuple[str, int, dic
             file = pq.ParquetFile(copy, pre_buffer=False, buffer_size=1 << 20)
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             check_growth(name, packed, sum(group.total_byte_size for group in groups))
+            classes = _class_names(file.schema_arrow.metadata or {})
             for batch in file.iter_batches(_BATCH, use_threads=False):
                 size = batch.nbytes // max(len(batch), 1)
                 for record in batch.to_pylist(maps_as_pydicts="strict"):
                     number += 1
+                    for key in classes.keys() & record.keys():
+                        record[key] = _named(record[key], classes[key])
                     yield Place(name, number, "row"), size, _plain(record)
         except InputError:
             raise
         except (pa.ArrowException, OSError, ValueError, KeyError, OverflowError) as error:
             raise InputError(f"{name}: this Parquet file is damaged ({error}). Get a whole copy.") from None
+
+
+def _class_names(metadata: dict[bytes, bytes]) -> dict[str, dict[int, str]]:
+    """Hugging Face stores a class as its number, and the names of a column's classes in the metadata."""
+    features = orjson.loads(metadata.get(b"huggingface", b"{}")).get("info", {}).get("features", {})
+    items = {
+        key: each[0] if isinstance(each, list) else each.get("feature", each)
+        for key, each in features.items()
+    }
+    return {key: dict(enumerate(item["names"])) for key, item in items.items() if "names" in item}
+
+
+def _named(value: Any, names: dict[int, str]) -> Any:
+    """-1 stands for no class."""
+    if isinstance(value, list):
+        return [_named(item, names) for item in value]
+    return None if value == -1 else names.get(value, value)
 
 
 def _plain(value: Any) -> Any:

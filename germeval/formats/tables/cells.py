@@ -19,26 +19,29 @@ from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
 Labels: TypeAlias = tuple[LabelPath, ...]
 
 LABEL_SEPARATOR = " | "
+USUAL_SEPARATORS = ("|", ";")
 CACHED_CELLS = 1 << 14
-BRACKETED = re.compile(r"[\[{]([^\[\]{}]*)[\]}]")
+BRACKETED = re.compile(r"\[[^\[\]]*\]|\{[^{}]*\}|\([^()]*\)")
 NO_VALUE = re.compile(r"#(N/?[AVDB]|[¡¿A-ZÄÖÜ/0]{3,}[!?]|#+)|Err:5\d\d|nan|NaN|NULL|<NA>|\\N")
 """What a spreadsheet, pandas or a database writes for an error or a missing value."""
-SIGN = re.compile(r"""[^\w\s.'’"()\[\]<>&-]+| [-–] """)
+SIGN = re.compile(r"""[^\w\s.'’"()\[\]<>&-]+| [-–] |\t""")
 """What may join labels. A full stop, a hyphen and an ampersand are usually part of one."""
 
 _STEP = re.compile(r"\s(?:[-=]?>+|[»›→])\s|(?<=\S)[-=]?>+(?=\w)")
 _URIS = re.compile(r"(?:(?:<[^\s<>]+>|https?://[^\s<>]++)[,\s]*+)++")
 _ID = r" \[([^\[\]]+)\]"
 _NAME_AND_ID = re.compile(rf"([^\[\]]*){_ID}")
-_QUOTED = re.compile(rf'(?:^|(?<=[|;\n])|[|;\n]) *+"((?:[^"]|"")++)"(?:{_ID})? *+(?:[|;\n]|$)')
-_NEEDS_QUOTES = re.compile(r"""[|;\n\[\]]|^["{<]|^c?\(\s*['"]|::\d|://.*\s""")
+QUOTED = re.compile(rf'(?:^|(?<=[|;\n])|[|;\n]) *+"((?:[^"]|"")++)"(?:{_ID})? *+(?:[|;\n]|$)')
+_NEEDS_QUOTES = re.compile(r"""[|;\n\[\]]|^["{<(]|^c\(|::\d|://.*\s""")
 _CODE_AND_NAME = (
     re.compile(r"(?P<code>[^\s:]+)[\s:–-]+(?P<name>.+)"),
     re.compile(r"(?P<name>.+) [(\[](?P<code>[^\s()\[\]]+)[)\]]"),
 )
 _NUMBER = re.compile(r"0*([0-9]+)(?:\.([0-9]*?)0*)?")
 _WEIGHT = re.compile(r"(?<=\S)::\d+\.\d+(?=[\s,;|]|$)")
-_PRINTED = re.compile(r"""\[\s*([\[{('"\d].*)?\]|\{\}|(c?\(|\{)\s*['"].*[)}]""", re.DOTALL)
+_PRINTED = re.compile(
+    r"""\[\s*([\[{('"\d].*)?\]|\{\}|(c?\(|\{)\s*['"].*[)}]|"[^"]+", ?".*"|"\[\\".*""", re.DOTALL
+)
 _ITEM = re.compile(r"""(?:("(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+')|([\d.]++))(\s+(?=['"\d]))?""")
 _SEMICOLON = re.compile(r"(?:&(#?\w+))?;")
 
@@ -50,12 +53,11 @@ def parsed(cell: object) -> list[Any] | dict[str, Any] | None:
     if not _PRINTED.fullmatch(text := cell.strip()):
         return None
     with suppress(ValueError, RecursionError):
-        return json.loads(text, parse_float=str, parse_int=str)
+        return parsed(json.loads(text, parse_float=str, parse_int=str))  # It may have been encoded twice.
     with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        # NumPy prints no commas.
-        items = ast.literal_eval(
-            _ITEM.sub(lambda m: (m[1] or repr(m[2])) + ((m[3] and ",") or ""), text.lstrip("c"))
-        )
+        # NumPy prints no commas, and R puts a c before its brackets.
+        text = f"[{text[2:-1]}]" if text.startswith("c(") else text
+        items = ast.literal_eval(_ITEM.sub(lambda m: f"{m[1] or repr(m[2])}{',' if m[3] else ''}", text))
         if isinstance(items, set | tuple):
             return sorted(items, key=str) if isinstance(items, set) else list(items)
         return items if isinstance(items, list | dict) else None
@@ -131,7 +133,8 @@ def codes_as_numbers(taxonomy: Taxonomy | None) -> dict[str, list[str]]:
 class LabelReader:
     """Reads a `cell` of several labels, a single `label`, a `path` by its steps, or any JSON `value`.
 
-    A `separator` takes the place of | and ;, and the labels that it separates may stand in brackets.
+    With other `separators` than the usual ones, the labels may stand in brackets. With ">" among them, a list
+    inside a list is no path.
     """
 
     def __init__(
@@ -140,9 +143,14 @@ class LabelReader:
         *,
         with_ids: bool = False,
         in_table: bool = False,
-        separator: str | None = None,
+        separators: tuple[str, ...] = USUAL_SEPARATORS,
     ) -> None:
-        self.taxonomy, self.with_ids, self.in_table, self.separator = taxonomy, with_ids, in_table, separator
+        self.taxonomy, self.with_ids, self.in_table, self.separators = (
+            taxonomy,
+            with_ids,
+            in_table,
+            separators,
+        )
         self.numbers = codes_as_numbers(taxonomy) if in_table else {}
         self.cell = lru_cache(CACHED_CELLS)(self._cell)
         self.label = lru_cache(CACHED_CELLS)(self._label)
@@ -166,13 +174,15 @@ class LabelReader:
                 paths += self._object(item)
             elif isinstance(item, list | tuple):
                 if path := self.path(*[step if type(step) is str else scalar_text(step) for step in item]):
-                    paths += [(step,) for step in path] if self.separator == ">" else [path]
+                    paths += [(step,) for step in path] if ">" in self.separators else [path]
             elif text := scalar_text(item):
                 paths.append(self.label(text))
         return tuple(paths)
 
     def _object(self, item: Mapping[str, Any], may_be_marks: bool = False) -> Labels:
         """It is one label, or holds the labels under a key such as "choices", or says yes or no to each."""
+        if "uri" not in item and re.fullmatch(r"0(\.[0-4]\d*)?|.*e-\d+", str(item.get("score"))):
+            raise InputError(f"{item!r:.60} is a label with a low score. Give only the labels that apply.")
         if known := next((item[key] for key in ("uri", "id", "label", "name") if item.get(key)), None):
             return self._value([known])
         marks = list(map(indicator_value, item.values()))
@@ -193,12 +203,14 @@ class LabelReader:
         if (value := parsed(text)) is not None and not self.knows(text):
             return self._value(value)
         text = clean_text(text)
-        if (inner := BRACKETED.fullmatch(text)) and not self.knows(text):
-            listed = self._unquoted(inner[1])
-            if self.separator or (self.taxonomy and all(map(self.taxonomy.find, listed))):
+        if BRACKETED.fullmatch(text) and not self.knows(text):
+            listed = self._unquoted(text[1:-1])
+            if self.separators not in (USUAL_SEPARATORS, ("|",), (";",)) or (
+                self.taxonomy and all(map(self.taxonomy.find, listed))
+            ):
                 return listed
         # The text between quoted labels, then each of those with its id.
-        between, *parts = _QUOTED.split(text)
+        between, *parts = QUOTED.split(text)
         labels = self._unquoted(between)
         for name, id, between in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
             labels += (self._quoted(name, id), *self._unquoted(between))
@@ -213,8 +225,7 @@ class LabelReader:
         return tuple(name.split(PATH_SEPARATOR))
 
     def _unquoted(self, text: str) -> Labels:
-        separators = ("\n", "|", ";") if self.separator is None else ("\n", self.separator)
-        return tuple(map(self._label, self._split(text.strip(), separators)))
+        return tuple(map(self._label, self._split(text.strip(), ("\n", *self.separators))))
 
     def _split(self, text: str, separators: tuple[str, ...]) -> list[str]:
         """A label of the taxonomy is never split."""

@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Iterator
-from functools import partial
 from itertools import chain
 
 from germeval.documents import Document
@@ -22,6 +21,10 @@ def read_delimited(stream: io.BufferedReader, name: str, options: ReadOptions) -
         return fasttext.read_fasttext(lines, name, options)
     if (start := annif.start_of_short_texts(head, name, options)) is not None:
         return annif.read_short_texts(lines, start, name, options)
-    rows = split_rows(lines, name, find_delimiter(head, partial(find_header, options=options)))
+    rows = split_rows(lines, name, delimiter_of(head, options))
     placed = ((Place(name, line), cells, cells) for line, cells in rows)
     return read_table(placed, name, options, delimited=True)
+
+
+def delimiter_of(head: list[str], options: ReadOptions) -> str:
+    return find_delimiter(head, lambda rows: find_header(rows, options)[:2])

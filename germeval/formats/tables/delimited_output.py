@@ -4,7 +4,6 @@ import codecs
 import csv
 import shutil
 from collections.abc import Iterable, Sequence
-from functools import partial
 from itertools import islice
 from operator import itemgetter
 from pathlib import Path
@@ -16,8 +15,9 @@ from germeval.documents import Document, Prediction
 from germeval.formats.io.files import MAX_RECORD_BYTES, format_suffix, open_input
 from germeval.formats.io.text import read_lines
 from germeval.formats.options import ReadOptions
-from germeval.formats.tables.reading import GUARDED_STARTS, find_header, needs_guard
-from germeval.formats.tables.rows import find_delimiter, first_lines
+from germeval.formats.tables.delimited import delimiter_of
+from germeval.formats.tables.reading import GUARDED_STARTS, needs_guard
+from germeval.formats.tables.rows import first_lines
 from germeval.formats.tables.writing import BATCH, Column, Sheet, cell_text
 from germeval.taxonomy import Taxonomy
 
@@ -32,7 +32,7 @@ def delimiter_for(suffix: str, sources: Sequence[Path], options: ReadOptions) ->
         if format_suffix(source) == ".csv" and Path(source).is_file():
             with open_input(source) as stream:
                 head = first_lines(read_lines(stream, str(source), options.encoding))
-                return "," if find_delimiter(head, partial(find_header, options=options)) == "," else ";"
+                return "," if delimiter_of(head, options) == "," else ";"
     return ";"
 
 

@@ -32,6 +32,25 @@ _USUAL_NAMES = {
 }
 USUAL_NAMES = {field: names.split() for field, names in _USUAL_NAMES.items()}
 _FIELD_OF = {name: field for field, names in USUAL_NAMES.items() for name in names}
+_TOPIC = "(?:categor(?:y|ies)|kategorien?|genres?|class|klasse|topic|thema|subject|label|(?:waren)?gruppe)"
+_LEVEL = re.compile(rf"{_TOPIC}?(?:level|ebene|stufe|tier|lvl|l)(\d){_TOPIC}?|cat(\d)")
+_BRANCH = re.compile(rf"(haupt|main|ober|parent|top|)((?:sub|unter)*){_TOPIC}")
+NUMBERED_LEVEL = re.compile(r"(categor(y|ies)|kategorien?|genres?|warengruppe)\d")
+"""Such columns are as often levels as lists."""
+LIKE_LABELS = re.compile(
+    r"thema|themen|qualifier|zusatz$|genre|kategorie|categor|subject|label|warengruppe|^(wgs?|bisac|bic)\d*$"
+    r"|topic|^class|klassifi|^tags?\d*$|rubrik|sparte|sachgruppe|^(level|ebene)\d"
+)
+LIKE_DATES = re.compile(r"^(et|evt|vö|ej)$|datum|termin$|date$|ersch")
+LABEL_HOLDER = re.compile(r"choices?|taxonomy|\w*labels|cats|categories|classes|tags|values?|results?|path")
+"""The keys under which an object holds labels."""
+ANSWER = "answer"
+"""The field in which an annotator accepts or rejects the labels of its row."""
+REJECTIONS = frozenset(
+    {"reject", "rejected", "ignore", "ignored", "skip", "skipped", "discarded", "abgelehnt"}
+)
+GROUP = " › "
+"""Stands between the two headings of a column under two header rows. Either one names it."""
 LISTS = ("authors", "labels")
 """The fields that may fill numbered columns."""
 
@@ -75,9 +94,7 @@ CLASH_PREFIX = "germeval_"
 LONG_TEXT = 100
 COVERED: str = type("Covered", (str,), {})()
 """The empty text of a cell that a merged cell covers from the left. Test for it with `is`."""
-LABEL_HOLDER = re.compile(r"choices?|taxonomy|\w*labels|cats|categories|classes|tags|values?|results?|path")
-"""The keys under which an object holds labels."""
-_INDICATORS = dict.fromkeys(("1", "x", "true", "wahr", "yes", "ja"), True) | dict.fromkeys(
+_INDICATORS = dict.fromkeys((*"1x×✓✔☑", "true", "wahr", "yes", "ja"), True) | dict.fromkeys(
     ("0", "", "none", "false", "falsch", "no", "nein"), False
 )
 
@@ -88,8 +105,28 @@ def name_key(name: str) -> str:
     return re.sub(r"[\W_]+", "", clean_text(name).casefold())
 
 
+def own_heading(column: str) -> str:
+    return column.split(GROUP, 1)[-1]
+
+
+def group_heading(column: str) -> str:
+    return column.partition(GROUP)[0] if GROUP in column else ""
+
+
+@lru_cache(1 << 15)
+def _keys_of(column: str, numbered: bool) -> set[str]:
+    """The names that fit a column. One of several also goes without its number, and by its group."""
+    own = name_key(own_heading(column))
+    keys = {
+        name_key(column),
+        own,
+        *((own.rstrip(digits), name_key(group_heading(column))) if numbered else ()),
+    }
+    return keys - {""}
+
+
 def field_name(column: str) -> str:
-    return clean_text(column).lower()
+    return clean_text(own_heading(column)).lower()
 
 
 def written_columns(header: Sequence[str]) -> list[str]:
@@ -110,7 +147,8 @@ def field_of(column: str) -> str | None:
 
 def parameter(name: str, value: object) -> str:
     """A parameter with its value, for a message. The command shows it as a flag."""
-    return f"`{name}={json.dumps(value, ensure_ascii=False)}`"
+    shown = json.dumps(value, ensure_ascii=False).replace("`", r"\u0060")
+    return f"`{name}={shown}`"
 
 
 def indicator_value(cell: object) -> bool | None:
@@ -143,8 +181,8 @@ def chosen_columns(columns: Mapping[str, Any]) -> dict[str, list[str]]:
 
 def columns_named(header: Sequence[str], name: str, *, numbered: bool = False) -> list[int]:
     """The columns with this name, perhaps with a number after it; or else the one at this position."""
-    key, keys = name_key(name), map(name_key, header)
-    found = [i for i, own in enumerate(keys) if key and key in (own, numbered and own.rstrip(digits))]
+    key = name_key(name)
+    found = [i for i, column in enumerate(header) if key in _keys_of(column, numbered) or column == name]
     return found or ([int(name) - 1] if name.isdecimal() and 0 < int(name) <= len(header) else [])
 
 
@@ -159,12 +197,31 @@ def find_columns(header: Sequence[str], named: Mapping[str, Any]) -> dict[str, l
     found = {field: [matching(field, *names)] for field, names in named.items()}
     found = {field: columns for field, columns in found.items() if columns[0] or not named[field]}
     taken = {i for columns in found.values() for i in columns[0]}
-    present = {form for key in map(name_key, header) for form in (key, key.rstrip(digits))}
+    present = {key for column in header for key in _keys_of(column, True)}
     for field, names in USUAL_NAMES.items():
         if field not in found:
             candidates = (matching(field, name) for name in names if name in present)
             found[field] = [[i for i in columns if i not in taken] for columns in candidates]
     return {field: kept for field, columns in found.items() if (kept := list(filter(None, columns)))}
+
+
+def level_columns(header: Sequence[str], found: Sequence[int]) -> list[int]:
+    """Those whose headings say so, from the top: "Level 1", "Level 2", or "category", "subcategory"."""
+    keys = [name_key(own_heading(column)) for column in header]
+    # "Sub" below "Category" is "subcategory".
+    keys = [
+        k if re.search(_TOPIC, k) else k + name_key(group_heading(c))
+        for k, c in zip(keys, header, strict=True)
+    ]
+    numbered = {i: int(m[1] or m[2]) for i, key in enumerate(keys) if (m := _LEVEL.fullmatch(key))}
+    branches = {i: m for i, key in enumerate(keys) if (m := _BRANCH.fullmatch(key))}
+    subs = {i: len(re.findall("sub|unter", m[2])) for i, m in branches.items() if m[2]}
+    topics = {keys[i].removeprefix(branches[i][2]) for i in subs}
+    above = {i: -bool(m[1]) for i, m in branches.items() if not m[2] and keys[i].removeprefix(m[1]) in topics}
+    for depths in (numbered, above | subs):
+        if len(set(depths.values())) == len(depths) > 1 and set(found) <= set(depths):
+            return sorted(depths, key=depths.__getitem__)
+    return []
 
 
 def header_score(row: Sequence[str], named: Mapping[str, Any]) -> int:

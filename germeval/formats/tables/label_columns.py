@@ -1,34 +1,34 @@
 """Choosing the shape of the label columns, by their headings and a sample of the rows."""
 
-import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from string import digits
 from typing import Any
 
+from germeval.errors import InputError
 from germeval.formats.options import ReadOptions
-from germeval.formats.tables.cells import LabelReader, parsed
+from germeval.formats.tables import structure
+from germeval.formats.tables.cells import USUAL_SEPARATORS, LabelReader, parsed
 from germeval.formats.tables.headings import (
     chosen_columns,
     columns_named,
+    group_heading,
     indicator_value,
     is_indicator,
+    level_columns,
     name_key,
 )
 from germeval.formats.tables.label_shapes import (
-    NUMBERED_LEVEL,
     Cells,
-    CommaLists,
     Indicators,
     Levels,
     Lists,
     Numbered,
-    Vectors,
     is_plain,
+    may_be_level,
 )
-
-_TOPIC = "(?:categor(?:y|ies)|kategorien?|genres?|class|klasse|topic|thema|subject|label|(?:waren)?gruppe)"
-_LEVEL = re.compile(rf"{_TOPIC}?(?:level|ebene|stufe|tier|lvl|l)(\d){_TOPIC}?|cat(\d)")
-_BRANCH = re.compile(rf"(haupt|main|ober|parent|top|)((?:sub|unter)*){_TOPIC}")
+from germeval.taxonomy import PATH_SEPARATOR
 
 
 def choose_shape(
@@ -43,44 +43,57 @@ def choose_shape(
     def part(columns: Sequence[int]) -> tuple[list[str], list[Cells]]:
         return [header[i] for i in columns], [[row[i] for i in columns] for row in sample]
 
-    is_chosen = "labels" in chosen_columns(options.columns)
+    separator = options.remembered.separator if options.separator is None else options.separator
+    if is_told := separator is not None:
+        reader = LabelReader(reader.taxonomy, in_table=reader.in_table, separators=(separator or "",))
+    # To name the heading of a group says nothing about the columns below it.
+    groups = {name_key(group_heading(column)) for column in header}
+    chosen = chosen_columns(options.columns).get("labels")
+    is_chosen = chosen is not None and not (chosen and groups.issuperset(map(name_key, chosen)))
     if levels := [i for level in options.levels for i in columns_named(header, str(level))[:1]]:
-        return Levels(part(levels)[0], reader)
+        return Levels(part(levels)[0], reader, is_told)
     if not is_chosen and (levels := level_columns(header, found)):
         names, rows = part(levels)
         # A taxonomy may stop above the lower levels.
         if reader.taxonomy is None or _are_known(Levels(names, reader), rows, slice(-1, None)):
-            return Levels(names, reader)
+            return Levels(names, reader, is_told)
     names, rows = part(found)
     cells = [cell for row in rows for cell in row]
-    if len(names) > 1 and _are_indicators(rows, is_chosen):
+    if len(names) > 1 and _are_indicators(rows, is_chosen or bool(group_heading(names[0]))):
         return Indicators(names, reader)
     if len(names) == 1 and (width := vector_width(cells)):
-        return Vectors(names, reader, width)
-    if len(names) > 1 and not is_chosen and len({name_key(name).rstrip("0123456789") for name in names}) == 1:
-        names, rows = part(sorted(found, key=lambda i: (len(header[i]), name_key(header[i]))))
+        return Indicators(names, reader, width)
+    if not is_told and (signs := _signs_in(cells, reader)):
+        reader = LabelReader(
+            reader.taxonomy, in_table=reader.in_table, separators=(*USUAL_SEPARATORS, *signs)
+        )
+    stems = {name_key(group_heading(name) or name).rstrip(digits) for name in names}
+    if len(names) > 1 and not is_chosen and len(stems) == 1:
+        if not group_heading(names[0]):
+            names, rows = part(sorted(found, key=lambda i: (len(header[i]), name_key(header[i]))))
         if reader.taxonomy is None:
-            return Numbered(names, reader, rows)
-        if NUMBERED_LEVEL.fullmatch(name_key(names[0])) and _are_known(
-            Levels(names, reader), rows, slice(None)
-        ):
-            return Levels(names, reader)
-    if reader.taxonomy is None and _are_comma_lists(set(filter(is_plain, cells))):
-        return CommaLists(names, reader)
-    return Lists(names, reader)
+            return Numbered(names, reader, is_told, rows)
+        if may_be_level(names[0]) and _are_known(Levels(names, reader), rows, slice(None)):
+            return Levels(names, reader, is_told)
+    return Lists(names, reader, is_told)
 
 
-def level_columns(header: Sequence[str], found: Sequence[int]) -> list[int]:
-    """Those whose headings say so, from the top: "Level 1", "Level 2", or "category", "subcategory"."""
-    keys = list(map(name_key, header))
-    numbered = {i: int(m[1] or m[2]) for i, key in enumerate(keys) if (m := _LEVEL.fullmatch(key))}
-    branches = {i: m for i, key in enumerate(keys) if (m := _BRANCH.fullmatch(key))}
-    subs = {i: len(re.findall("sub|unter", m[2])) for i, m in branches.items() if m[2]}
-    topics = {keys[i].removeprefix(branches[i][2]) for i in subs}
-    above = {i: -bool(m[1]) for i, m in branches.items() if not m[2] and keys[i].removeprefix(m[1]) in topics}
-    for depths in (numbered, above | subs):
-        if len(set(depths.values())) == len(depths) > 1 and set(found) <= set(depths):
-            return sorted(depths, key=depths.__getitem__)
+def _signs_in(cells: Sequence[Any], reader: LabelReader) -> list[str]:
+    """The further signs that separate labels beyond doubt."""
+    plain = {cell.strip() for cell in cells if is_plain(cell)} - {""}
+    if reader.taxonomy is None and structure.are_bracketed(plain):
+        return [","]
+    with suppress(InputError):  # Reading its row will name the place of a bad cell.
+        if reader.taxonomy is None and plain:
+            labels = sorted({PATH_SEPARATOR.join(path) for cell in plain for path in reader.cell(cell)})
+            joint = structure.find_joint(labels, any(len(reader.cell(cell)) > 1 for cell in plain))
+            return [joint.sign] if joint and joint.is_certain else []
+        lists = (reader.value(cell, "") for cell in cells if not is_plain(cell))
+        paths = {PATH_SEPARATOR.join(path) for labels in lists for path in labels}
+        if any(PATH_SEPARATOR in path and not reader.knows(path) for path in paths):
+            return (
+                [">"] if (reader.taxonomy and reader.taxonomy.is_flat) or structure.find_list(paths) else []
+            )
     return []
 
 
@@ -106,22 +119,9 @@ def vector_width(cells: Iterable[Any]) -> int:
     vectors = set()
     for cell in cells:
         if cell not in ("", None):
-            if (
-                not (vector := parsed(cell))
-                or isinstance(vector, dict)
-                or not all(v != "" and is_indicator(v) for v in vector)
-            ):
+            vector = parsed(cell)
+            if not (vector and isinstance(vector, list) and all(v != "" and is_indicator(v) for v in vector)):
                 return 0
             vectors.add(tuple(map(indicator_value, vector)))
     widths = set(map(len, vectors))
     return min(widths) if len(widths) == 1 and min(widths) > 1 and vectors != {(False, True)} else 0
-
-
-def _are_comma_lists(cells: Collection[str]) -> bool:
-    """A name with a comma has parts that stand nowhere else. The labels of a list do, also in first place."""
-    if any(sign in cell for cell in cells for sign in "|;>"):
-        return False
-    lists = [[piece.strip() for piece in cell.split(",")] for cell in cells]
-    uses, firsts = Counter(piece for pieces in lists for piece in pieces), {pieces[0] for pieces in lists}
-    fits = [uses[first] > 1 and not firsts.isdisjoint(rest) for first, *rest in lists if rest]
-    return 2 * sum(fits) > len(fits)

@@ -1,136 +1,142 @@
 """The shapes in which columns hold labels. A shape accounts for every row, or refuses the file."""
 
-import re
+import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from germeval.corpus import NoLabels
 from germeval.errors import InputError
-from germeval.formats.tables.cells import LabelReader, parsed
+from germeval.formats.tables import structure
+from germeval.formats.tables.cells import CACHED_CELLS, QUOTED, LabelReader, Labels, parsed
 from germeval.formats.tables.headings import (
+    NUMBERED_LEVEL,
+    group_heading,
     indicator_value,
     name_key,
+    own_heading,
     parameter,
 )
-from germeval.taxonomy import LabelPath
+from germeval.taxonomy import PATH_SEPARATOR, LabelPath
 
-Labels = tuple[LabelPath, ...]
+log = logging.getLogger(__name__)
+
 Cells = Sequence[Any]
 """The cells of one row in the label columns."""
 
-NUMBERED_LEVEL = re.compile(r"(categor(y|ies)|kategorien?|genres?|warengruppe)\d")
 _EVIDENCE = 20
 """So many rows that look like paths are no chance."""
 
 
 class Lists:
-    """Each cell holds labels."""
+    """Each cell holds labels. Unless the user has said how they are separated, `finish` checks that too."""
 
     note = ""
     """For the line that says what is read from where."""
+    is_by_position = False
+    """Whether each column has a meaning of its own, so that one which a record leaves out counts as empty."""
 
-    def __init__(self, columns: Sequence[str], reader: LabelReader) -> None:
-        self.columns, self.reader = list(columns), reader
+    def __init__(self, columns: Sequence[str], reader: LabelReader, is_told: bool = False) -> None:
+        self.columns, self.reader, self._is_told = list(columns), reader, is_told
+        self._cells: dict[str, Labels] = {}
+        self._plain: dict[str, str] = {}
+        """The labels of plain text, each with its first place."""
+        self._nested: dict[str, str] = {}
+        """Likewise those of lists."""
 
     def labels(self, cells: Cells, place: str) -> Labels:
         found: Labels = ()
         for cell in cells:
-            found += self.reader.value(cell, place)
+            found = found + self.read(cell, place) if found else self.read(cell, place)
         return found
 
+    def read(self, cell: object, place: str) -> Labels:
+        if type(cell) is str and (known := self._cells.get(cell)) is not None:
+            return known
+        labels = self.reader.value(cell, place)
+        if type(cell) is str and len(self._cells) < CACHED_CELLS:
+            self._cells[cell] = labels
+            if self.reader.taxonomy and structure.is_date(cell, True) and not self.reader.knows(cell):
+                log.warning("%s: the label %r is a date. %s", place, cell, structure.DATE_ADVICE)
+        if (
+            self.reader.taxonomy is None
+            and len(seen := self._plain if is_plain(cell) else self._nested) < CACHED_CELLS
+        ):
+            for path in labels:
+                seen.setdefault(PATH_SEPARATOR.join(path), place)
+        return labels
+
     def finish(self, name: str) -> None:
-        """Called after the last row."""
-
-
-class CommaLists(Lists):
-    """Each cell holds labels that commas part."""
-
-    note = ", parted by commas"
-
-    def labels(self, cells: Cells, place: str) -> Labels:
-        return super().labels([c.replace(",", "|") if is_plain(c) else c for c in cells], place)
+        """Called after the last row. Without a taxonomy, nothing else keeps structure out of the labels."""
+        paths = {label: place for label, place in self._nested.items() if PATH_SEPARATOR in label}
+        structure.refuse_structure(self._plain | paths)
+        if not self._is_told:
+            lists = [cell for cell, labels in self._cells.items() if len(labels) > 1 and is_plain(cell)]
+            used = (sign for sign in self.reader.separators if any(sign in cell for cell in lists))
+            structure.refuse_joined(self._plain, self._nested, next(used, None))
 
 
 class Indicators(Lists):
-    """Each column is a label, and its cell says yes or no."""
+    """Each column is a label, and its cell says yes or no. With a `width`, one cell holds a list of them."""
 
-    note = ", as yes or no for each label"
+    note, is_by_position = ", as yes or no for each label", True
 
-    def labels(self, cells: Cells, place: str) -> Labels:
-        return self._marked(self.columns, cells, place)
-
-    def _marked(self, names: Iterable[str], cells: Cells, place: str) -> Labels:
-        values = list(map(indicator_value, cells))
-        if None in values:
-            raise InputError(
-                f"{place}: the rows above give labels as 0 and 1, and this one has "
-                f"{cells[values.index(None)]!r:.60}. Correct it, or give the labels by name."
-            )
-        if marked := [name for name, value in zip(names, values, strict=True) if value]:
-            return tuple(map(self.reader.label, marked))
-        return NoLabels() if any(cell not in ("", None) for cell in cells) else ()
-
-
-class Vectors(Indicators):
-    """One cell holds a list of 0 and 1. A label is a position in it, from 0."""
-
-    def __init__(self, columns: Sequence[str], reader: LabelReader, width: int) -> None:
+    def __init__(self, columns: Sequence[str], reader: LabelReader, width: int = 0) -> None:
         super().__init__(columns, reader)
-        self.names = list(map(str, range(width)))
+        # One heading above them all names the field, and several are the parents of the labels.
+        names = list(map(own_heading, columns)) if len(set(map(group_heading, columns))) == 1 else columns
+        self._width, self._names = width, list(map(str, range(width))) if width else names
 
     def labels(self, cells: Cells, place: str) -> Labels:
-        if not cells[0]:
+        if all(cell in ("", None) for cell in cells):
             return ()
-        if len(vector := parsed(cells[0]) or []) != len(self.names):
+        values = list(map(indicator_value, (parsed(cells[0]) or []) if self._width else cells))
+        if None in values or len(values) != len(self._names):
             raise InputError(
-                f"{place}: the rows above give labels as lists of {len(self.names)} zeros and ones, and this "
-                f"one has {cells[0]!r:.60}. Correct it, or give the labels by name."
+                f"{place}: the rows above say 0 or 1 for each of {len(self._names)} labels, and this one has "
+                f"{cells[0 if self._width else values.index(None)]!r:.60}. Correct it, or give the names."
             )
-        return self._marked(self.names, vector, place)
+        marked = (name for name, value in zip(self._names, values, strict=True) if value)
+        return tuple(map(self.reader.label, marked)) or NoLabels()
 
 
 class Levels(Lists):
     """The columns are the steps of one path, from the top. The last may hold several labels."""
 
-    note = ", as levels"
+    note, is_by_position = ", as levels", True
 
     def labels(self, cells: Cells, place: str) -> Labels:
-        steps = [self.reader.value(cell, place) for cell in cells]
+        steps = [self.read(cell, place) for cell in cells]
         while steps and not steps[-1]:
             steps.pop()
         if any(len(step) != 1 for step in steps[:-1]):
             if self.reader.taxonomy is not None:  # It knows the place of each label.
                 return super().labels(cells, place)
             raise InputError(
-                f"{place}: {self._shown} are read as levels, so each needs one label above the last that is "
-                f"filled. Correct the row, or pass {parameter('columns', {'labels': self.columns})}."
+                f"{place}: {', '.join(map(repr, self.columns))} are read as levels, so each needs one label "
+                "above the last that is filled. Correct the row, or pass "
+                f"{parameter('columns', {'labels': self.columns})}."
             )
         path: LabelPath = ()
         for (step,) in steps[:-1]:
             path = _extended(path, step)
         return tuple(_extended(path, step) for step in steps[-1]) if steps else ()
 
-    @property
-    def _shown(self) -> str:
-        return ", ".join(map(repr, self.columns))
 
-
-class Numbered(Lists):
+class Numbered(Levels):
     """Columns such as "Category 1" and "Category 2", whose cells show them to be lists or levels."""
 
-    def __init__(self, columns: Sequence[str], reader: LabelReader, sample: Iterable[Cells]) -> None:
-        super().__init__(columns, reader)
-        self.least = 1 if NUMBERED_LEVEL.fullmatch(name_key(columns[0])) else _EVIDENCE
-        self.pairs = Counter(map(_pair, sample))
-        self.is_levels = self.least == 1 and self._nest(self.pairs)
-        self.shape = (Levels if self.is_levels else Lists)(columns, reader)
-        self.note = self.shape.note
-        self.pairs.clear()
+    def __init__(
+        self, columns: Sequence[str], reader: LabelReader, is_told: bool, sample: Iterable[Cells]
+    ) -> None:
+        super().__init__(columns, reader, is_told)
+        self.least = 1 if may_be_level(columns[0]) else _EVIDENCE
+        self.is_levels = self.least == 1 and self._nest(Counter(map(_pair, sample)))
+        self.note, self.pairs = Levels.note if self.is_levels else "", Counter[tuple[str, str]]()
 
     def labels(self, cells: Cells, place: str) -> Labels:
         self.pairs[_pair(cells)] += 1
-        return self.shape.labels(cells, place)
+        return (Levels if self.is_levels else Lists).labels(self, cells, place)
 
     def finish(self, name: str) -> None:
         swapped = Counter({(lower, upper): n for (upper, lower), n in self.pairs.items() if lower})
@@ -141,6 +147,7 @@ class Numbered(Lists):
                 f"Pass {parameter('columns', {'labels': self.columns})} for the first, or "
                 f"{parameter('levels', self.columns[::-1] if is_reversed else self.columns)} for the second."
             )
+        super().finish(name)
 
     def _nest(self, pairs: Counter[tuple[str, str]], least: int = 0) -> bool:
         """Whether the first column repeats a few labels, and the second divides them."""
@@ -170,5 +177,9 @@ def _extended(path: LabelPath, step: LabelPath) -> LabelPath:
     return step if step[: len(path)] == path else path if step == path[-1:] else path + step
 
 
+def may_be_level(column: str) -> bool:
+    return bool(group_heading(column) or NUMBERED_LEVEL.fullmatch(name_key(column)))
+
+
 def is_plain(cell: object) -> bool:
-    return type(cell) is str and parsed(cell) is None
+    return type(cell) is str and not QUOTED.search(cell) and parsed(cell) is None

@@ -10,14 +10,16 @@ from germeval.errors import InputError
 from germeval.formats.options import ReadOptions
 from germeval.formats.remembered import for_header
 from germeval.formats.review_rows import ReviewRowReader, is_from_review, may_hold_verdicts
-from germeval.formats.tables.cells import LabelReader, scalar_text
+from germeval.formats.tables.cells import USUAL_SEPARATORS, LabelReader, scalar_text
 from germeval.formats.tables.headings import (
+    ANSWER,
     CLASH_PREFIX,
     LISTS,
     MAIN_SUBJECT,
     NO_FIELDS,
     PREDICTED_IDS,
     PREDICTED_LABELS,
+    REJECTIONS,
     REVIEWED_LABELS,
     SUGGESTED_MAIN,
     chosen_columns,
@@ -27,7 +29,7 @@ from germeval.formats.tables.headings import (
     written_columns,
 )
 from germeval.formats.tables.label_columns import choose_shape
-from germeval.formats.tables.label_shapes import CommaLists, Lists
+from germeval.formats.tables.label_shapes import Lists
 from germeval.formats.tables.main_column import among, holds_marks, names_same_scheme, shares_labels
 from germeval.formats.tables.misreads import check_unused_columns
 from germeval.formats.tables.values import identify
@@ -52,6 +54,7 @@ class Layout:
     """
 
     options: ReadOptions
+    shape: Lists
 
     def __init__(
         self,
@@ -75,7 +78,11 @@ class Layout:
         self.used = {field: [i for columns in found[field] for i in columns] for field in found}
         self.own_labels = self.used.get("labels", [])
         mains = self.used.pop("main", [])
-        self._take_shape(sample, like.shape if like else None)
+        self.shape = like.shape if like else choose_shape(header, self.own_labels, sample, options, labels)
+        if self.shape.is_by_position and not set(self.shape.columns).isdisjoint(header):
+            self.used["labels"] = self.own_labels = [
+                header.index(c) for c in self.shape.columns if c in header
+            ]
         self._choose_labels(options)
         self.main = next((i for i in mains if self._is_main(i, sample, like)), None)
         if self.predicted in self.own_labels:
@@ -99,23 +106,10 @@ class Layout:
             if i not in taken and name not in (*NO_FIELDS, *options.columns) and name not in present:
                 self.fields.append((name, i))
                 present.add(name)
+        self._answer = None if options.predictions else dict(self.fields).get(ANSWER)
         if options.labels_only:
             self.fields = [(field, i) for field, i in self.fields if field in _IDENTIFYING]
             self.spares = [(field, i) for field, i in self.spares if field in _IDENTIFYING]
-
-    def _take_shape(self, sample: Sequence[Sequence[Any]], shape: Lists | None) -> None:
-        header = self.header
-        self.shape = shape or choose_shape(header, self.own_labels, sample, self.options, self.labels)
-        self._label_cells: list[int | None] | None = None
-        if type(self.shape) is Lists:
-            return
-        if type(self.shape) is CommaLists:
-            self._label_cells = list(self.own_labels)
-        elif not set(self.shape.columns).isdisjoint(header):  # A record may leave out some of the keys.
-            self._label_cells = [
-                header.index(name) if name in header else None for name in self.shape.columns
-            ]
-            self.used["labels"] = self.own_labels = [i for i in self._label_cells if i is not None]
 
     def _is_main(self, i: int, sample: Sequence[Sequence[Any]], like: "Layout | None") -> bool:
         """Whether a column with such a name holds the main one of the labels that are read."""
@@ -138,12 +132,13 @@ class Layout:
         self.predicted = written.get(PREDICTED_IDS, written.get(PREDICTED_LABELS))
         if self.predicted is not None and options.predictions:
             self.used["labels"] = self.own_labels = [self.predicted]
-            self.shape, self._label_cells = Lists([], self.labels), None
+            self.shape = Lists([], self.labels, is_told=True)
         elif REVIEWED_LABELS in written:
             self.own_labels = [i for i in self.own_labels if i != written[REVIEWED_LABELS]]
             self.used["labels"] = [written[REVIEWED_LABELS], *self.own_labels]
         elif self.predicted is not None and not self.own_labels and PREDICTED_IDS not in written:
             self.used["labels"] = self.own_labels = [self.predicted]
+            self.shape = Lists([], self.labels, is_told=True)
 
     def document(self, cells: Sequence[Any], place: str, row: Mapping[str, object]) -> Document:
         fields = {}
@@ -160,13 +155,14 @@ class Layout:
     def add_labels(self, document: Document, cells: Sequence[Any]) -> None:
         """Also its main subject, and an editor's verdict."""
         place = document.place
-        if self._label_cells is not None:
+        if self._answer is not None and as_text(cells[self._answer]).lower() in REJECTIONS:
+            pass  # That a label is wrong says nothing about the right ones.
+        elif self.shape.is_by_position and len(self.own_labels) < len(self.shape.columns):
             document.labels = self.shape.labels(
-                [i if i is None else cells[i] for i in self._label_cells], place
+                list(map(dict(zip(self.header, cells, strict=True)).get, self.shape.columns)), place
             )
         else:
-            for i in self.own_labels:
-                document.labels += self.labels.value(cells[i], place)
+            document.labels = self.shape.labels([cells[i] for i in self.own_labels], place)
         listed = document.labels
         if self.main is not None and (mains := self.labels.value(cells[self.main], place)):
             self._take_main(document, mains, cells)
@@ -203,12 +199,19 @@ class Layout:
         # Whatever follows the first column that we wrote is ours, or an editor's note.
         end = min(self.written.values(), default=len(header))
         own = {column: at for column, at in unused.items() if at[0] < end}
-        check_unused_columns(name, filled(self.used), filled(own), options)
         sources = {field: [header[i] for i in columns] for field, columns in self.used.items()}
+        check_unused_columns(name, sources, filled(self.used), filled(own), options)
         if options.on_columns:
             options.on_columns(name, sources)
+        notes = {"labels": self.shape.note}
+        for sign in set(self.shape.reader.separators) - set(USUAL_SEPARATORS):
+            notes["labels"] += f", separated by {sign!r}"
+        if self._answer is not None and any(
+            as_text(row[self._answer]).lower() in REJECTIONS for row in sample
+        ):
+            notes["labels"] += f", except where {header[self._answer]!r} rejects them"
         mapping = [
-            f"{field} from {', '.join(map(repr, columns))}{self.shape.note * (field == 'labels')}"
+            f"{field} from {', '.join(map(repr, columns))}{notes.get(field, '')}"
             for field, columns in sources.items()
         ]
         if unused:

@@ -8,13 +8,17 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain
-from typing import Any
+from typing import Any, TypeAlias
 
 from germeval.documents import TEXT_FIELDS, Document
 from germeval.errors import InputError
 from germeval.formats.options import ReadOptions
 from germeval.formats.tables.headings import (
+    ANSWER,
+    LIKE_DATES,
+    LIKE_LABELS,
     LONG_TEXT,
+    REJECTIONS,
     chosen_columns,
     is_indicator,
     name_key,
@@ -25,11 +29,7 @@ from germeval.formats.tables.headings import (
 log = logging.getLogger(__name__)
 
 _COMMON_CHARACTERS = "äöüßÄÖÜéèêáàíóúñçåø„“”’–…аео"
-_LABEL_HEADING = re.compile(
-    r"thema|themen|qualifier|zusatz$|genre|kategorie|categor|subject|label|warengruppe|^(wgs?|bisac|bic)\d*$"
-    r"|topic|^class|klassifi|^tags?\d*$|rubrik|sparte|sachgruppe|^(level|ebene)\d"
-)
-_DATE_HEADING = re.compile(r"^(et|evt|vö|ej)$|datum|termin$|date$|ersch")
+_Cells: TypeAlias = Mapping[str, list[Any]]
 _DATE = re.compile(r"(\d\d?[./]){1,2}(19|20)\d\d|(19|20)\d\d-\d\d(-\d\d.*)?")
 
 
@@ -51,7 +51,9 @@ def check_mixed_encodings(text: str, encoding: str, name: str, line: int) -> Non
         )
 
 
-def checked(documents: Iterator[Document], options: ReadOptions) -> Iterator[Document]:
+def refuse_garbled(
+    documents: Iterator[Document], options: ReadOptions, is_file: bool = True
+) -> Iterator[Document]:
     """The documents of a file, unless their text was garbled before it was saved."""
     sample = take_sample(documents, Document.size)
     if options.encoding is None and not options.labels_only:
@@ -62,35 +64,46 @@ def checked(documents: Iterator[Document], options: ReadOptions) -> Iterator[Doc
             document, found = garbled[0]
             raise InputError(
                 f"{document.place}: the text has {found[0]!r} for {found[0].encode('cp1252').decode()!r}, "
-                "so it was once opened in the wrong encoding. Export it again, or pass "
-                '`encoding="utf-8"` to accept that.'
+                "so it was once opened in the wrong encoding. "
+                + (
+                    'Export it again, or pass `encoding="utf-8"` to accept that.'
+                    if is_file
+                    else "Load it as UTF-8."
+                )
             )
     return chain(sample, documents)
 
 
 def check_unused_columns(
-    name: str, used: Mapping[str, list[Any]], unused: Mapping[str, list[Any]], options: ReadOptions
+    name: str, sources: Mapping[str, list[str]], used: _Cells, unused: _Cells, options: ReadOptions
 ) -> None:
-    """`used` has the filled cells of a sample by field, and `unused` by column."""
+    """`sources` has each field's columns. `used` has a sample's filled cells by field, `unused` by column."""
     if options.predictions or options.labels_only:
         return
     chosen = chosen_columns(options.columns)
     if "body" not in chosen:
         _check_text(name, used, unused)
     if "labels" not in chosen and not options.levels:
-        _warn_of_labels(name, "labels" in used or "main" in used, unused)
-    if "published" not in used and "published" not in chosen:
-        for column, cells in unused.items():
-            if cells and (_DATE_HEADING.search(name_key(column)) or all(map(_is_date, cells))):
-                flag = parameter("columns", {"published": column})
-                log.warning(
-                    "%s: %r is not read. If it is the date of publication, pass %s.", name, column, flag
-                )
-                break
+        _warn_of_labels(name, sources.get("labels", []), used, unused)
+    likely = {"published": ("is the date of publication", _is_date)}
+    if used.get("labels") and ANSWER not in map(name_key, unused):
+        likely[ANSWER] = "rejects the labels of some rows", _is_answer
+    for field in likely.keys() - {*used, *chosen}:
+        meaning, fits = likely[field]
+        if column := next(
+            (column for column, cells in unused.items() if cells and fits(column, cells)), None
+        ):
+            remedy = parameter("columns", {field: column})
+            log.warning("%s: %r is not read. If it %s, pass %s.", name, column, meaning, remedy)
 
 
-def _is_date(cell: object) -> bool:
-    return bool(_DATE.fullmatch(str(cell)))
+def _is_date(column: str, cells: Sequence[Any]) -> bool:
+    return bool(LIKE_DATES.search(name_key(column))) or all(_DATE.fullmatch(str(cell)) for cell in cells)
+
+
+def _is_answer(column: str, cells: Sequence[Any]) -> bool:
+    words = {str(cell).lower() for cell in cells}
+    return len(words) < 5 and not REJECTIONS.isdisjoint(words)
 
 
 def _prose(cell: object) -> str:
@@ -103,7 +116,7 @@ def _is_blurb(cell: object) -> bool:
     return len(text) >= LONG_TEXT and (text.count(" ") > 5 or len(text.encode()) > 2 * len(text))
 
 
-def _check_text(name: str, used: Mapping[str, list[Any]], unused: Mapping[str, list[Any]]) -> None:
+def _check_text(name: str, used: _Cells, unused: _Cells) -> None:
     if used.get("body"):
         return
     has_text = any(used.get(field) for field in (*TEXT_FIELDS, "authors"))
@@ -124,14 +137,24 @@ def _check_text(name: str, used: Mapping[str, list[Any]], unused: Mapping[str, l
         )
 
 
-def _warn_of_labels(name: str, has_labels: bool, unused: Mapping[str, Sequence[Any]]) -> None:
-    found = [column for column, cells in unused.items() if cells and _LABEL_HEADING.search(name_key(column))]
-    found = [column for column in found if not (has_labels and column.startswith("metadata."))]
+def _warn_of_labels(name: str, read: list[str], used: _Cells, unused: _Cells) -> None:
+    has_labels = "labels" in used or "main" in used
+    labels = {cell for cell in used.get("labels", ()) if type(cell) is str and not cell.isdecimal()}
+    found = [
+        column
+        for column, cells in unused.items()
+        if cells
+        and not (has_labels and column.startswith("metadata."))
+        and (
+            LIKE_LABELS.search(name_key(column))
+            or all(type(c) is str and c in labels and not is_indicator(c) for c in cells)
+        )
+    ]
     marked = [column for column, cells in unused.items() if cells and all(map(is_indicator, cells))]
     if not has_labels and len(marked) > 1:
         found = marked
     if found:
         log.warning(
             "%s: no labels are read from %s. Name every label column, as in %s, or pass `levels`.",
-            *(name, ", ".join(map(repr, found[:8])), parameter("columns", {"labels": found[:2]})),
+            *(name, ", ".join(map(repr, found[:8])), parameter("columns", {"labels": [*read, *found][:30]})),
         )

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import accumulate, chain, pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 from germeval.documents import Document, clean_text
@@ -11,7 +11,15 @@ from germeval.errors import InputError
 from germeval.formats.options import ReadOptions
 from germeval.formats.remembered import for_header, remembered_names
 from germeval.formats.tables.cells import LabelReader
-from germeval.formats.tables.headings import chosen_columns, field_of, header_score, take_sample
+from germeval.formats.tables.headings import (
+    COVERED,
+    GROUP,
+    chosen_columns,
+    field_of,
+    header_score,
+    take_sample,
+    written_columns,
+)
 from germeval.formats.tables.layout import Layout
 from germeval.formats.tables.legends import count_legends, is_totals
 from germeval.formats.tables.translation import english_header
@@ -32,20 +40,73 @@ Row: TypeAlias = tuple[str, list[str], list[Any]]
 class Header(NamedTuple):
     score: int
     position: int
-    """-1 if the table has no header."""
+    """Of its last row, or -1 if the table has no header."""
+    names: list[str]
 
 
 def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> Header:
-    """The first of the rows that name the most fields. Titles may stand above it."""
-    scores = [header_score(row, _named(for_header(options, row))) for row in rows[:HEADER_ROWS]] or [0]
+    """The first of the rows that name the most fields, with those that divide its headings."""
+
+    def score(row: Sequence[str]) -> int:
+        return header_score(row, _named(for_header(options, row)))
+
+    scores = list(map(score, rows[:HEADER_ROWS]))
+    if not scores:
+        return Header(0, 0, [])
     chosen = [name for names in chosen_columns(_named(options)).values() for name in names]
     if not chosen and not any(scores):
         chosen = remembered_names(options)
-    if rows and chosen and all(map(str.isdecimal, chosen)) and max(scores) < 2:
+    if chosen and all(map(str.isdecimal, chosen)) and max(scores) < 2:
         # One usual name may well be a label. pandas writes the numbers from 0 as a header.
         is_header = all(map(field_of, rows[0])) or list(rows[0]) == list(map(str, range(len(rows[0]))))
-        return Header(1, 0) if is_header else Header(0, -1)
-    return Header(max(scores), scores.index(max(scores)))
+        return Header(1, 0, list(rows[0])) if is_header else Header(0, -1, [])
+    best = scores.index(max(scores))
+
+    def starting_at(first: int) -> Header:
+        last, names = first, _spread(rows[first])
+        while last + 1 < len(rows) and (joined := _joined(names, rows[last + 1])):
+            last, names = last + 1, joined
+        return Header(max(score(names), scores[first]), last, names)
+
+    # A row above counts only if it adds a field. Those below count in any case, as they are no documents.
+    headers = map(starting_at, range(best, max(best - 3, -1), -1))
+    return max((header for header in headers if header.position >= best), key=lambda header: header.score)
+
+
+def _spread(row: Sequence[str]) -> list[str]:
+    """A merged heading stands over each of its columns."""
+    names = list(row)
+    for i in range(1, len(names)):
+        if names[i] is COVERED:
+            names[i] = names[i - 1]
+    return names
+
+
+def _joined(upper: Sequence[str], lower: Sequence[str]) -> list[str] | None:
+    """The headings of two rows, if the lower divides some headings of the upper and leaves the others."""
+    width = max(len(upper), len(lower))
+    tops, below = ([cell.strip() for cell in _fit(row, width)] for row in map(_spread, (upper, lower)))
+    if is_unmerged := not any(a and a == b for a, b in pairwise(tops)):
+        tops = list(
+            accumulate(tops, lambda left, cell: cell or left)
+        )  # As a merged heading is saved in a CSV.
+    repeats = [
+        i for i in range(1, width) if tops[i] and tops[i] == tops[i - 1] and below[i] not in ("", tops[i])
+    ]
+    divided = {*repeats, *(i - 1 for i in repeats)}
+    whole = [i for i in range(width) if i not in divided and below[i]]
+    if not (divided and all(below[i] for i in divided)) or any(tops[i] not in ("", below[i]) for i in whole):
+        return None
+    # One heading from the first column on is a title. Without merged cells, only blanks below show a group.
+    if (len(set(tops) - {""}) == 1 and tops[0]) or (is_unmerged and (whole or len(divided) == width)):
+        return None
+    ours = written_columns(below)
+    return [
+        f"{top}{GROUP}{own}"
+        if i in divided and field_of(own) in (None, "labels", "main") and own not in ours
+        else own or top
+        for i, (top, own) in enumerate(zip(tops, below, strict=True))
+    ]
 
 
 def _named(options: ReadOptions) -> Mapping[str, Any]:
@@ -79,7 +140,7 @@ def read_table(
         )
     sample = head[found.position + 1 :]
     names = head[found.position][1] if found.position >= 0 else []
-    header = _column_names(names, [] if delimited and names else [texts for _, texts, _ in sample])
+    header = _column_names(found.names, [] if delimited and names else [texts for _, texts, _ in sample])
     width, labels = len(header), LabelReader(options.taxonomy, in_table=True)
     fitted = [(place, _fit(texts, width)) for place, texts, _ in sample]
     n_legends = count_legends(fitted, Layout(header, options, labels).used) if names else 0
@@ -126,11 +187,9 @@ def read_table(
 def _doubtful_numbers(labels: LabelReader, texts: Iterable[str]) -> dict[str, list[str]]:
     """Those that fit several codes, unless `texts` have a zero that a spreadsheet would have dropped."""
     padded = {code for codes in labels.numbers.values() for code in codes} - labels.numbers.keys()
-    return (
-        {n: codes for n, codes in labels.numbers.items() if len(codes) > 1}
-        if padded.isdisjoint(texts)
-        else {}
-    )
+    if not padded.isdisjoint(texts):
+        return {}
+    return {number: codes for number, codes in labels.numbers.items() if len(codes) > 1}
 
 
 def _without_totals(rows: Iterator[Row]) -> Iterator[Row]:

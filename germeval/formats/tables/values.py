@@ -90,7 +90,7 @@ def iso_date(text: str) -> str:
     if not years:
         return ""
     year_first = numbers[0] == years[0] and len(years[0]) == 4
-    numbers.remove(years[0])
+    numbers.pop(numbers.index(years[0]) if len(years[0]) == 4 else -1)
     year = int(years[0]) + (0 if len(years[0]) == 4 else 2000 if years[0] < "50" else 1900)
     rest = [int(number) for number in numbers]
     if month:

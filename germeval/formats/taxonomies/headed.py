@@ -8,8 +8,7 @@ from functools import cache
 
 from germeval.errors import InputError
 from germeval.formats.tables.cells import is_path, split_path
-from germeval.formats.tables.headings import whole_number
-from germeval.formats.tables.label_columns import level_columns
+from germeval.formats.tables.headings import level_columns, whole_number
 from germeval.formats.tables.legends import is_totals
 from germeval.formats.taxonomies.builders import (
     are_parents_with_children,
