@@ -48,6 +48,8 @@ def is_dense(view: View) -> bool:
 class Channel:
     name: str
     views: dict[str, View]
+    least_known: int = LEAST_KNOWN
+    """In the first channel: a text with so many known features has something to go by."""
 
     @cached_property
     def fields(self) -> frozenset[str]:
@@ -124,7 +126,7 @@ class Batch:
             first = next(iter(channels[0].views.values()))
             _measure_rows(*kernel_arrays(matrices[0]), first.n_features, n_known_terms, coverage)
             coverage /= first.settings.weight
-            has_text = (n_known[:, 0] >= LEAST_KNOWN) | (coverage >= LEAST_COVERAGE)
+            has_text = (n_known[:, 0] >= channels[0].least_known) | (coverage >= LEAST_COVERAGE)
             present[:, [not channel.is_optional for channel in channels]] = has_text[:, None]
         present[[document.is_empty for document in documents]] = False
         return cls(documents, matrices, n_known, n_known_terms, coverage, present)
@@ -196,7 +198,12 @@ def fit_channels(
         pieces.append((batch, {name: matrix[start : start + len(batch)] for name, matrix in ready.items()}))
         start += len(batch)
     parts = zip(*runner.map(_transform, channels, pieces, "Reading the texts"), strict=True)
-    return channels, [vstack(of_channel, format="csr") for of_channel in parts]
+    matrices = [vstack(of_channel, format="csr") for of_channel in parts]
+    if channels:
+        # Where the training texts have only a few terms, fewer known ones must do.
+        usual = np.median(np.diff(matrices[0].indptr))
+        channels[0] = replace(channels[0], least_known=int(np.clip(np.ceil(usual / 3), 1, LEAST_KNOWN)))
+    return channels, matrices
 
 
 def _transform(

@@ -78,7 +78,9 @@ def _node(stored: schema.Channel | None) -> Node | None:
 
 
 def _channel(stored: schema.Channel) -> Channel:
-    return Channel(stored.name, {name: _view(view) for name, view in stored.views.items()})
+    return Channel(
+        stored.name, {name: _view(view) for name, view in stored.views.items()}, stored.least_known
+    )
 
 
 def _view(of: schema.View) -> View:

@@ -121,6 +121,7 @@ class Channel(Part):
     name: str
     views: dict[str, Annotated[View, Field(discriminator="kind")]]
     weights: Weights
+    least_known: int = 5
 
 
 class SharedViews(Part):

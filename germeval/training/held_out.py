@@ -37,7 +37,15 @@ def score_held_out(data: TrainingData, base_models: BaseModels, folds: Folds) ->
         if not fold.shares_features and isinstance(features, MetaFeatures):
             features = features.with_counts(fold.data.corpus.label_counts, len(split.train))
         shared = SharedFeatures.of(fold) if fold.shares_features else None
-        scorer = OutOfFoldScorer(corpus.documents, shared, of_fold, features, horizons, _labels_to_hide(fold))
+        scorer = OutOfFoldScorer(
+            corpus.documents,
+            shared,
+            of_fold,
+            features,
+            horizons,
+            _labels_to_hide(fold),
+            settings.kind == "context",
+        )
         return scorer.score(split.test, data.runner)
 
     periods = [

@@ -1,6 +1,6 @@
 """Scoring training documents as if they were new: by base models that have not seen them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -13,7 +13,7 @@ from germeval.base_models.protocol import Fold
 from germeval.compute.tasks import Runner
 from germeval.documents import TEXT_FIELDS, Document
 from germeval.features.channels import Batch, Channel
-from germeval.matrices import keep_entries
+from germeval.matrices import entry_rows, keep_entries, with_values
 from germeval.stacking.meta_features import MetaFeatures
 from germeval.stacking.platt import PlattFeatures
 from germeval.stacking.stacker import StackerInputs
@@ -22,6 +22,11 @@ LEAST_TASKS = 2
 """For each fold: enough to keep a few cores busy on a small corpus."""
 # Every so many held-out documents are scored again without some fields.
 WITHOUT_METADATA, WITHOUT_ONE_FIELD, WITHOUT_BODY, TITLE_ALONE, METADATA_ALONE = 5, 20, 15, 25, 30
+DILUTED_CANDIDATES, LEAST_DILUTED = 6000, 0.03
+"""Documents with about so many candidates in all are scored again as if unknown words had been added. That is
+at least this share of them."""
+STRONGEST_DILUTION = 0.02
+"""What is left of a text's features."""
 
 
 class Task(NamedTuple):
@@ -30,6 +35,8 @@ class Task(NamedTuple):
     """The documents are scored without these."""
     hides_labels: bool = False
     """Whether some labels pass for having no examples."""
+    is_diluted: bool = False
+    """Whether the features of the text are weakened, as unknown words would weaken them."""
 
 
 @dataclass(frozen=True)
@@ -72,16 +79,28 @@ class OutOfFoldScorer:
     horizons: np.ndarray
     """For each document of the corpus."""
     hidden_labels: np.ndarray
+    dilutes: bool
 
     def score(self, rows: np.ndarray, runner: Runner) -> list[OutOfFoldBatch]:
         """The fold has seen none of the `rows`."""
-        size = min(self.base_models.classifiers.branching.batch_size, 1 + len(rows) // LEAST_TASKS)
-        tasks = [
+        batches = self._run_all(self._tasks(rows), len(rows), runner)
+        if self.dilutes and batches:
+            # In an easy corpus no wrong label is ever a candidate, so the stacker would take any for right.
+            per_document = len(batches[0].train_mask) / len(batches[0].rows)
+            step = np.clip(
+                round(per_document * len(self.documents) / DILUTED_CANDIDATES), 1, 1 // LEAST_DILUTED
+            )
+            batches += self._run_all([Task(rows[:: int(step)], is_diluted=True)], len(rows), runner)
+        return batches
+
+    def _run_all(self, tasks: Iterable[Task], n_rows: int, runner: Runner) -> list[OutOfFoldBatch]:
+        size = min(self.base_models.classifiers.branching.batch_size, 1 + n_rows // LEAST_TASKS)
+        parts = [
             task._replace(rows=task.rows[start : start + size])
-            for task in self._tasks(rows)
+            for task in tasks
             for start in range(0, len(task.rows), size)
         ]
-        return list(runner.map(OutOfFoldScorer._run, self, tasks, "Scoring held-out documents"))
+        return list(runner.map(OutOfFoldScorer._run, self, parts, "Scoring held-out documents"))
 
     def _tasks(self, rows: np.ndarray) -> Iterator[Task]:
         yield Task(rows)
@@ -104,11 +123,14 @@ class OutOfFoldScorer:
             assert isinstance(meta_features, MetaFeatures)
             base_models, counts = self._without_hidden, meta_features.label_counts * ~self.hidden_labels
             meta_features = meta_features.with_counts(counts, meta_features.n_documents)
-        predictions = base_models.predict(self._batch(task))
+        batch = self._batch(task)
+        if task.is_diluted:
+            batch = _diluted(batch, base_models.classifiers.channels)
+        predictions = base_models.predict(batch)
         labels = predictions.candidates.labels
         return OutOfFoldBatch(
             rows=task.rows,
-            is_altered=task.hides_labels or bool(task.dropped_fields),
+            is_altered=task.hides_labels or task.is_diluted or bool(task.dropped_fields),
             inputs=StackerInputs.of(predictions, meta_features, self.horizons[task.rows]),
             train_mask=self.hidden_labels[labels] if task.hides_labels else np.ones(len(labels), bool),
         )
@@ -148,6 +170,20 @@ def _ablations(channels: Sequence[Channel], *, with_text: bool) -> list[tuple[fr
     if with_text and optional:
         ablations.append((frozenset(TEXT_FIELDS), METADATA_ALONE))
     return ablations
+
+
+def _diluted(batch: Batch, channels: Sequence[Channel]) -> Batch:
+    """Each document by a factor of its own. Unknown words count in a vector's length, and so do the same."""
+    n_documents = len(batch.documents)
+    factors = np.float32(STRONGEST_DILUTION) ** (
+        (np.arange(n_documents, dtype=np.float32) + 0.5) / n_documents
+    )
+    factors = np.random.default_rng(n_documents).permutation(factors)
+    matrices = [
+        matrix if channel.is_optional else with_values(matrix, matrix.data * factors[entry_rows(matrix)])
+        for channel, matrix in zip(channels, batch.matrices, strict=True)
+    ]
+    return Batch.of(batch.documents, channels, matrices)
 
 
 def _without(names: frozenset[str], document: Document) -> Document:
