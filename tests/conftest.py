@@ -108,6 +108,7 @@ def jsonl(tmp_path):
 def browser():
     """Headless Chromium, or Firefox with TEST_BROWSER=firefox.
 
+    Firefox ESR 153 needs Playwright 1.60, since 1.66 sends a command that it lacks.
     Playwright runs an event loop in this thread, so it lives for one module only.
     """
     from playwright.sync_api import sync_playwright

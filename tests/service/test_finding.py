@@ -90,5 +90,7 @@ def test_on_a_phone_the_tree_and_the_words_are_in_view(page, desk, jsonl, new_bo
         open_file(page, desk, jsonl("list.jsonl", [{"body": text}]))
         assert page.locator("#book-text").bounding_box()["height"] < PHONE["height"] / 2
     page.locator(f"#{view}-evidence .row button").first.click()
-    expect(page.locator(f"#{view}-evidence .reasons dl")).to_be_in_viewport(ratio=0.99)
-    expect(page.locator(f"#{view}-evidence .row.selected")).to_be_in_viewport()
+    words, tapped = (page.locator(f"#{view}-evidence {part}") for part in (".reasons", ".row.selected"))
+    expect(words).to_have_attribute("aria-busy", "false")
+    expect(words.locator("dl")).to_be_in_viewport(ratio=0.99)
+    assert 0 <= tapped.bounding_box()["y"] <= words.bounding_box()["y"] - tapped.bounding_box()["height"] + 1

@@ -1,6 +1,7 @@
+import openpyxl
 from playwright.sync_api import expect
 
-from tests.service.editing import CRIME, download
+from tests.service.editing import CRIME, download, fetch, open_file
 
 
 def test_the_codes_follow_an_editors_labels(page, serving, example_model, jsonl, tmp_path):
@@ -23,3 +24,15 @@ def test_the_codes_follow_an_editors_labels(page, serving, example_model, jsonl,
             page.keyboard.press("Enter")
             expect(page.locator("#book-codes")).to_contain_text(shown)
         assert download(page, "checked", tmp_path)[1][0]["codes"] == {"thema": ["WM"], "wgs": ["1421"]}
+
+        workbook = openpyxl.load_workbook(path := fetch(page, "sheet", tmp_path))
+        sheet = workbook.worksheets[0]
+        (thema,) = (
+            cell
+            for cell in sheet[1]
+            if "thema" in cell.value and not sheet.column_dimensions[cell.column_letter].hidden
+        )
+        sheet.cell(2, thema.column, "WMP")
+        workbook.save(path)
+        open_file(page, service, path)
+        expect(page.locator("#book-codes li")).to_have_text(["Thema: WMP typed by an editor", "WGS: 1421"])

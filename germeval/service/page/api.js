@@ -1,9 +1,9 @@
 // The service's JSON API. A refusal becomes an Error with its reason and its `status`.
 
 import { byId, showProblem } from "./dom.js";
-import { t } from "./language.js";
+import { language, t } from "./language.js";
 import { forEditors } from "./messages.js";
-import { kept } from "./storage.js";
+import { kept, visitor } from "./storage.js";
 
 const MAX_BODY = 10_000_000;
 const MAX_BATCH = 1000;
@@ -71,10 +71,17 @@ export const listColumns = (project, file, { sheet }) => postFile(project, "colu
 export const chooseColumns = (project, id, settings) => post(project, `lists/${id}/columns`, settings, { method: "PUT" });
 export const openList = (project, id) => request(pathOf(project, `lists/${id}`));
 export const removeList = (project, id) => send(pathOf(project, `lists/${id}`), { method: "DELETE" });
-export const fetchFile = (project, id, suffix) => send(pathOf(project, `lists/${id}/file${suffix ? `?suffix=${suffix}` : ""}`));
+export const fetchFile = (project, id, suffix) => send(pathOf(project, `lists/${id}/file?${queryOf({ suffix, language })}`));
 export const fetchNews = (project, id, visit) => post(project, `lists/${id}/news`, visit, briefly());
 export const adoptVerdicts = (project, id, labels, editor) => post(project, `lists/${id}/verdicts`, { labels, editor });
-export const recordVerdict = (project, title, change) => post(project, `titles/${title}/verdict`, change, { method: "PUT", ...briefly() });
+export const chooseLevel = (project, id, precision) => post(project, `lists/${id}/precision`, { precision }, { method: "PUT" });
+export const settleConflict = (project, title, id, decision) => post(project, `titles/${title}/conflicts/${encodeURIComponent(id)}`, decision);
+
+/** For a change as the outbox keeps it. */
+export function recordVerdict({ project, title, key, labels, main, shown, editor, seen, after, undoes, browser = visitor.browser }) {
+  const change = { change: key, labels, main, shown, editor, seen, after, undoes, browser };
+  return post({ id: project }, `titles/${title}/verdict`, change, { method: "PUT", ...briefly() });
+}
 
 export const showLearning = (project) => request(pathOf(project, "learning"), briefly());
 export const startLearning = (project) => post(project, "learning", {});

@@ -5,9 +5,9 @@ import { t } from "./language.js";
 
 const TITLES = { thema: "Thema", wgs: "WGS", bisac: "BISAC", bic: "BIC" };
 
-export function showCodes(place, { codes, breach } = {}) {
+export function showCodes(place, { codes, typed = [], breach } = {}) {
   const lines = Object.entries(codes ?? {})
     .filter(([, listed]) => listed.length)
-    .map(([scheme, listed]) => element("li", {}, `${TITLES[scheme]}: ${listed.join("; ")}`));
+    .map(([scheme, listed]) => element("li", {}, `${TITLES[scheme] ?? scheme}: ${listed.join("; ")}`, typed.includes(scheme) && element("small", {}, ` ${t("typed by an editor")}`)));
   fill(place, breach ? [...lines, element("li", { className: "breach" }, t("Not ready for the trade: {breach}.", { breach }))] : lines);
 }

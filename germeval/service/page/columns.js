@@ -16,9 +16,8 @@ export function describeReading({ format, used }, { sheet }) {
   return [FORMATS[format] ?? format, sheet, ...sources].filter(Boolean).join(" · ");
 }
 
-/** Whether the list is a table in which no blurb was found, and nobody has said that it has none. */
-export const lacksBlurbs = ({ reading, settings, documents }) =>
-  reading.columns.length > 0 && !("body" in settings.columns) && !documents.some(({ fields }) => fields.body);
+/** Whether the list is a table in which no blurb was found. */
+export const lacksBlurbs = ({ reading, documents }) => reading.columns.length > 0 && !documents.some(({ fields }) => fields.body);
 
 /**
  * A file that could not be read has no `used` columns. `settings` are the `columns` and the `sheet` that were

@@ -1,14 +1,17 @@
 // The view in which an editor works through a list, one title at a time.
 
 import { showCodes } from "./codes.js";
+import { describeLabels, drawConflicts, putFirst } from "./conflicts.js";
 import { announce, byId, element, fill, report, showProblem } from "./dom.js";
 import { downloadFile, downloadRecords } from "./download.js";
 import { Evidence } from "./evidence.js";
 import { setUpKeys } from "./keys.js";
-import { moment, t } from "./language.js";
+import { t } from "./language.js";
+import { showLevel } from "./level.js";
 import { markWords } from "./marks.js";
 import { forEditors } from "./messages.js";
 import { askForNewLabel } from "./new_label.js";
+import { notesOn, stateOf } from "./notes.js";
 import { clearTitleSearch, drawQueue, titleOf } from "./queue.js";
 import { setUpSearch } from "./search.js";
 import { inThisTab } from "./storage.js";
@@ -25,24 +28,6 @@ function drawText(words) {
   const book = work.documents[current];
   fill(byId("book-title"), markWords(titleOf(book), words));
   fill(byId("book-text"), markWords(book.fields.body ?? "", words));
-}
-
-function state() {
-  const { editor, time } = work.verdict(current) ?? {};
-  if (work.isChecked(current)) return ["checked", [t("Checked"), editor, time && moment(time)].filter(Boolean).join(" · ")];
-  if (work.isAccepted(current)) return ["accepted", t("Accepted: the model is sure")];
-  if (work.isDisputed(current)) return ["open", t("To check: the model differs from the file's labels")];
-  return ["open", t("To check")];
-}
-
-function notes() {
-  const n = work.byKey.get(work.keys[current]).length;
-  const namesakes = work.byIsbn.get(work.documents[current].fields.isbn) ?? [];
-  return [
-    n > 1 && t("This title appears in the file {n} times. Your labels apply to each of these rows.", { n }),
-    namesakes.length > n && t("Another title in the file has the same ISBN, and is checked separately."),
-    work.isBusy(current) && t("Another editor has this title open."),
-  ].filter(Boolean);
 }
 
 function chip(id, _, labels) {
@@ -67,12 +52,17 @@ async function drawCodes() {
   if (asked === latestCodes) showCodes(byId("book-codes"), coded);
 }
 
+function offered(conflict) {
+  const onDecide = (takesIncoming) => work.settle(conflict, takesIncoming).then(syncDesk);
+  return { ...conflict, key: conflict.id, taxonomy: taxonomy(), onDecide };
+}
+
 /** Everything that a verdict changes. */
 function drawLabels() {
   const labels = work.labels(current);
   fill(byId("chosen"), labels.length ? labels.map(chip) : element("li", { className: "none" }, t("No label yet")));
-  [byId("book-state").className, byId("book-state").textContent] = state();
-  fill(byId("book-notes"), notes().map((note) => element("li", {}, note)));
+  [byId("book-state").className, byId("book-state").textContent] = stateOf(work, current);
+  fill(byId("book-notes"), notesOn(work, current).map((note) => element("li", {}, note)));
   evidence.showChosen(labels);
   drawCodes().catch(report);
   const left = work.countLeft();
@@ -82,14 +72,18 @@ function drawLabels() {
   byId("progress-text").textContent = t("{done} of {all} checked", { done, all: done + left });
   byId("finished").hidden = left > 0;
   byId("download-checked").disabled = !done;
-  byId("undo").ariaDisabled = !work.canUndo;
+  byId("undo").ariaDisabled = !work.verdicts.canUndo;
   byId("uncheck").hidden = !work.isChecked(current);
+  byId("removed").hidden = !work.isRemoved;
+  drawConflicts("list", work.conflicts.map(offered));
 }
 
 function use(shown) {
   work = shown;
   work.start(drawLabels);
-  const { name, warnings, suffix } = work.list;
+  const { name, warnings, suffix, settings } = work.list;
+  showLevel(byId("level"), settings.precision);
+  byId("level").parentElement.hidden = !work.project.calibrated;
   byId("file-name").textContent = name;
   byId("download-sheet").hidden = suffix === ".xlsx";
   byId("book-title").lang = byId("book-text").lang = work.project.language;
@@ -98,15 +92,16 @@ function use(shown) {
 
 function useRenewed() {
   if (!renewed) return;
-  renewed.continueFrom(work);
-  work.onChange = () => {};
+  work.stop();
   use(renewed);
   renewed = null;
 }
 
 function open(position) {
   useRenewed();
+  if (position >= work.documents.length) return open(0); // Another sheet is read now.
   current = position;
+  putFirst(work.keys[position]);
   inThisTab.set("title", work.keys[position]);
   const book = work.documents[position];
   const { subtitle, authors, published } = book.fields;
@@ -117,19 +112,19 @@ function open(position) {
   drawLabels();
   focusTitle();
   byId("book-state").scrollIntoView({ block: "nearest" });
-  announce(`${titleOf(book)}. ${describeLabels()}`);
+  announce(`${titleOf(book)}. ${filedUnder()}`);
   syncDesk().catch(() => {}); // The next round of the page's own says what is wrong.
 }
 
-function describeLabels() {
-  return `${t("Filed under")}: ${work.labels(current).map((id) => taxonomy().get(id).name).join(", ") || t("No label")}.`;
-}
+const filedUnder = () => `${t("Filed under")}: ${describeLabels({ labels: work.labels(current) }, taxonomy())}.`;
 
 function correct(labels, main) {
-  showProblem("");
-  work.correct(current, labels, main);
+  // The conflict may have come between two of her key presses, and the second must not decide it.
+  const mustChoose = work.hasConflict(current);
+  showProblem(mustChoose ? t("First choose which of the two verdicts on this title should stand.") : "");
+  if (!mustChoose) work.correct(current, labels, main);
   drawLabels();
-  announce(describeLabels());
+  announce(filedUnder());
 }
 
 const add = (id) => correct(taxonomy().mostSpecific([...work.labels(current), id]));
@@ -173,7 +168,7 @@ const ACTIONS = {
   confirm: () => (work.labels(current).length ? confirmTitle() : byId("no-label").showModal()),
   next: () => move(1),
   previous: () => move(-1),
-  undo: () => work.canUndo && open(work.undo()),
+  undo: () => work.verdicts.canUndo && open(work.undo() ?? current),
   uncheck: () => work.isChecked(current) && correct(null),
   "download-file": () => download(downloadFile),
   "download-sheet": () => download(downloadFile, ".xlsx"),
@@ -215,7 +210,8 @@ export function closeDesk() {
   byId("search").blur();
   clearTitleSearch();
   evidence.clear("");
-  work.onChange = () => {};
+  drawConflicts("list", []);
+  work.stop();
   work = renewed = null;
 }
 

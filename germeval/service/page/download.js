@@ -4,7 +4,7 @@ import { fetchFile } from "./api.js";
 import { byId, element, showNotice, showProblem } from "./dom.js";
 import { t } from "./language.js";
 import { forEditors } from "./messages.js";
-import { flush, hasWaiting } from "./outbox.js";
+import { flush, hasWaiting } from "./saving.js";
 
 function save(work, blob, ending) {
   const href = URL.createObjectURL(blob);
@@ -39,6 +39,7 @@ function pathOf(taxonomy, id) {
 /** Who stands behind the labels. "file" is for those that the title came with. */
 function decidedBy(work, position) {
   if (work.isChecked(position)) return "editor";
+  if (work.isAccepted(position) && work.differsFromFile(position)) return "model";
   if (work.ownLabels(position).length) return "file";
   return work.isAccepted(position) ? "model" : "";
 }
@@ -58,6 +59,7 @@ function line(work, position, { codes, breach } = {}) {
     main: joined(work.isChecked(position) ? work.main(position) : given.find((label) => label === main)),
     status,
     decided_by: decidedBy(work, position),
+    review_stamp: work.verdict(position)?.stamp,
     suggested_labels: paths(taxonomy.mostSpecific(labels)),
     suggested_main: joined(main),
     new_labels: added.length ? added.map(joined) : undefined,
@@ -70,6 +72,7 @@ function line(work, position, { codes, breach } = {}) {
 
 /** `part` is "checked" or "all". Documents keep the order of the file. */
 export async function downloadRecords(work, part) {
+  await flush(); // A verdict has its stamp once the service has recorded it.
   const firstRows = [...work.byKey.values()].map(([position]) => position);
   const positions = part === "all" ? [...work.documents.keys()] : firstRows.filter((position) => work.isChecked(position));
   // The editor's labels are saved even if the service has stopped.

@@ -1,9 +1,10 @@
 // Moves into the workspace what the first release saved in the browser's IndexedDB. Nothing is deleted there.
 
 import { addList, adoptVerdicts } from "./api.js";
+import { describeIntake } from "./conflicts.js";
 import { showNotice, showProblem } from "./dom.js";
+import { editorName } from "./editor.js";
 import { t } from "./language.js";
-import { kept } from "./storage.js";
 
 const settled = (request) =>
   new Promise((resolve, reject) => {
@@ -32,9 +33,9 @@ async function move(project, store, file) {
   const precision = documents.some(({ status }) => status === "accepted") ? 0.9 : 1;
   const columns = { id: "id", body: "body", labels: "labels" };
   const { id } = await addList(project, asFile(file.name, documents), precision, { columns });
-  const { replaced } = await adoptVerdicts(project, id, Object.fromEntries(corrections), kept.get("editor") ?? "");
+  const outcome = await adoptVerdicts(project, id, Object.fromEntries(corrections), editorName());
   await settled(store("files", "readwrite").put({ ...file, isMoved: true }, file.key));
-  return replaced;
+  return outcome;
 }
 
 export async function moveEarlierWork(project) {
@@ -45,9 +46,8 @@ export async function moveEarlierWork(project) {
   const notices = [];
   for (const file of files.sort((a, b) => a.opened - b.opened)) {
     try {
-      const n = await move(project, store, file);
-      notices.push(t("{name} was moved from this browser to the workspace.", file));
-      if (n) notices.push(t("Its labels replaced others for {n|title|titles}.", { n }));
+      const outcome = await move(project, store, file);
+      notices.push(t("{name} was moved from this browser to the workspace.", file), ...describeIntake(outcome));
       showNotice(notices.join(" "));
     } catch (error) {
       if (!error.message) throw error;

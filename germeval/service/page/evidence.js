@@ -76,13 +76,16 @@ export class Evidence {
   #drawTree() {
     const { project, scores, selected, onToggle } = this;
     const chosen = project.taxonomy.close(this.chosen);
-    const onSelect = (id) => {
-      this.#reasons.classList.add("asked-for");
-      this.#select(id);
-    };
-    const { tree, numbered } = buildTree({ project, scores, chosen, selected, onToggle, onSelect });
+    const { tree, numbered } = buildTree({ project, scores, chosen, selected, onToggle, onSelect: (id) => this.#tap(id) });
     this.numbered = numbered;
     fill(this.#tree, caption(project.calibrated ? t("How likely each label is") : t("The margin of each label")), tree);
+  }
+
+  /** On a phone the words then stick to the bottom of the screen, and the label moves clear of them. */
+  #tap(id) {
+    this.#reasons.classList.add("asked-for");
+    this.#select(id);
+    this.#tree.querySelector(".selected").scrollIntoView({ block: "nearest" });
   }
 
   async #select(id) {

@@ -4,11 +4,12 @@ import { showLearning, startLearning, useModel } from "./api.js";
 import { byId, element, fill, report, showProblem } from "./dom.js";
 import { moment, percent, t } from "./language.js";
 import { forEditors } from "./messages.js";
-import { flush } from "./outbox.js";
+import { flush } from "./saving.js";
 
 let project, drawn, latest;
 
-function judgement({ verdict, documents: n, f1, other_f1 }) {
+function judgement({ verdict, documents: n, f1, other_f1, confirmed }) {
+  if (verdict === "undecided") return t("The two models cannot be compared fairly: {n|title was|titles were} confirmed as the earlier model suggested, which favours that model.", { n: confirmed });
   if (verdict === "too_few") return t("With {n|new title|new titles}, it is too early to tell whether the new model is better. That takes 30.", { n });
   if (verdict === "unknown") return t("The earlier model does not record its titles, so the two cannot be compared.");
   const words = { better: t("The new model is better."), worse: t("The new model is worse."), unclear: t("The new model is about as good as the earlier one.") };
@@ -24,7 +25,7 @@ async function show(asking) {
 
 function draw(status) {
   drawn = JSON.stringify(status);
-  const { is_training, error, checked, models } = status;
+  const { is_training, error, cut_off, checked, models } = status;
   const [last, used] = [models.at(-1), models.find((model) => model.in_use)];
   function button(text, ask, properties) {
     function onclick() {
@@ -34,13 +35,14 @@ function draw(status) {
     return element("button", { onclick, disabled: is_training, "data-key": text, ...properties }, text);
   }
   const line = (text, className = "") => element("p", { className }, text);
-  const outcome = last && [line(judgement(last.result)), ...last.result.warnings.map((warning) => line(forEditors(warning), "hint"))];
+  const outcome = last && [line(`${t("Last learned on {time}.", { time: moment(last.time) })} ${judgement(last.result)}`), ...last.result.warnings.map((warning) => line(forEditors(warning), "hint"))];
   fill(
     byId("learning-state"),
     line(t("{n|title has|titles have} been checked.", { n: checked })),
     is_training && line(t("Learning… You can go on working."), "waiting"),
     error && line(`${t("Learning failed.")} ${forEditors(error)}`, "failure"),
-    !is_training && outcome,
+    !is_training && cut_off && line(t("The learning that began on {time} was cut off when the service stopped. Start it again.", { time: moment(cut_off) }), "failure"),
+    !is_training && !cut_off && !error && outcome,
     last && !is_training && line(used ? t("The model of {time} is in use.", { time: moment(used.time) }) : t("The original model is in use.")),
   );
   fill(

@@ -6,7 +6,7 @@ import { refreshBlurbView, showBlurbView } from "./blurb.js";
 import { byId, element, fill, report, showNotice, showProblem } from "./dom.js";
 import { setUpLogin } from "./editor.js";
 import { t, translatePage } from "./language.js";
-import { sendTo } from "./outbox.js";
+import { sendTo } from "./saving.js";
 import { acceptDrops, followAddress, refreshFileView, showFileView } from "./shelf.js";
 import { Taxonomy } from "./taxonomy.js";
 

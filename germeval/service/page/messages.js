@@ -31,7 +31,11 @@ const REWORDED = [
   [/A precision of (\d+)% is out/, (_, share) => t("The model cannot reach {share}% on new titles, so they all need checking.", { share })],
   [/('.*') is taken as a new label/, (_, label) => t("{label} is taken as a new label.", { label })],
   [/the new label ('.*') is no code of (.*)\. Correct/, (_, label, scheme) => t("The new label {label} is not a code of {scheme}.", { label, scheme })],
-  [/(workspace|temporary folder) cannot be written/, () => t("The service cannot store anything. Tell the person who runs it.")],
+  [/cannot be written \(/, () => t("The service cannot store anything. Tell the person who runs it.")],
+  [/(\d[\d,]*) conflicts? (is|are) not decided/, (_, n) => t("Conflicts that are not decided yet: {n}. For those, the file has the verdict that came first.", { n })],
+  [/(\d[\d,]*) rows? ha(s|ve) the ISBN of another title/, (_, n) => t("Rows with the ISBN of another title, from here on: {n}. Each is checked separately.", { n })],
+  [/These genres have no (\S+) codes of their own, and inherit them: (.*)\.$/s, (_, scheme, labels) => t("These labels have no {scheme} codes of their own, and get those of a broader label: {labels}.", { scheme, labels })],
+  [/title is no longer in the workspace/, () => t("The workspace does not have this title.")],
   [/list is no longer in the workspace/, () => t("This list has been removed.")],
   [/The catalogue has only (\S+) of the (\S+) titles/, (_, some, all) => t("The catalogue has only {some} of the {all} titles that the model was trained on. Tell the person who runs the service.", { some, all })],
 ];

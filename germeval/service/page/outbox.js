@@ -1,107 +1,132 @@
 // An editor's changes on their way to the service. Each stays in the browser until the service has it.
+//
+// All tabs of a browser share one outbox, and any of them may send a change. The service knows a change by
+// its `key`, and records it once. A change that it does not take is held until the editor decides: it then
+// has the colleague's verdict as `standing`, or the reason as `refusal`.
 
-import { recordVerdict } from "./api.js";
-import { byId, element, fill, showProblem } from "./dom.js";
-import { t } from "./language.js";
-import { kept, randomId } from "./storage.js";
+import { randomId } from "./storage.js";
 
-/** In order. One that met another editor's verdict has that as `standing`, and waits for a decision. */
-let changes = kept.all("change ");
-let projects = [];
-let serial = 0;
-let sending, isStuck;
+const isHeld = (change) => Boolean(change.standing || change.refusal);
+const timeOf = (change) => Number(change.key.split(" ")[1]);
 
-/** Its `onChange` is given a title whose changes moved on, and the verdict that the service has, if known. */
-export const listener = { onChange() {} };
+export class Outbox {
+  #storage;
+  #send;
+  /** In order, as they were last read from the storage. */
+  #changes = [];
+  /** Those that another tab has sent. This tab shows them until it has the service's news. */
+  #sentElsewhere = [];
 
-const waiting = () => changes.filter((change) => !change.standing);
-export const waitingFor = (title) => changes.findLast((change) => change.title === title && !change.standing);
-export const hasWaiting = (project) => waiting().some((change) => !project || change.project === project.id);
+  /** Is given a title whose changes have moved on, and the verdict that stands if the service named it. */
+  onChange = () => {};
 
-addEventListener("beforeunload", (event) => isStuck && hasWaiting() && event.preventDefault());
-
-function forget(change) {
-  changes = changes.filter((other) => other !== change);
-  kept.remove(change.key);
-}
-
-export function submit(change) {
-  const key = `change ${Date.now()} ${String(serial++).padStart(9, "0")} ${randomId()}`;
-  changes.push({ ...change, key, editor: kept.get("editor") ?? "" });
-  kept.set(key, changes.at(-1));
-  flush();
-}
-
-async function sendOne(change) {
-  const { project, title, labels, main, editor, seen } = change;
-  const ofTitle = () => waiting().filter((other) => other.title === title);
-  try {
-    const recorded = await recordVerdict({ id: project }, title, { labels, main, editor, seen });
-    forget(change);
-    for (const later of ofTitle()) kept.set(later.key, Object.assign(later, { seen: recorded.id }));
-    listener.onChange(title, recorded);
-  } catch (error) {
-    if (error.standing) {
-      const last = ofTitle().at(-1);
-      changes.filter((other) => other.title === title && other !== last).forEach(forget);
-      kept.set(last.key, Object.assign(last, { standing: error.standing }));
-    } else if (error.status === 400 || error.status === 404) {
-      forget(change);
-      showProblem(`${t("“{caption}” was not saved.", change)} ${error.message}`);
-    } else throw error;
-    listener.onChange(title, error.standing);
-    drawConflicts();
+  /** `send(change)` gives the verdict that stands, or fails as the functions of api.js do. */
+  constructor(storage, send) {
+    [this.#storage, this.#send] = [storage, send];
+    this.#upgrade();
+    this.read();
   }
-}
 
-async function sendAll() {
-  const next = () => waiting().find((change) => projects.some(({ id }) => id === change.project));
-  let reason = "";
-  try {
-    while (next()) await sendOne(next());
-    isStuck = false;
-  } catch (error) {
-    [isStuck, reason] = [true, error.message];
+  get waiting() {
+    return this.#changes.filter((change) => !isHeld(change));
   }
-  const unsaved = t("Not saved yet: {n|change|changes}. This browser keeps them until the service has them.", { n: waiting().length });
-  showProblem(isStuck ? `${reason} ${unsaved}` : "", "outbox");
-  byId("desk").dataset.saved = !hasWaiting();
-}
 
-export function flush() {
-  byId("desk").dataset.saved = !hasWaiting();
-  return (sending ??= sendAll().finally(() => (sending = null)));
-}
-
-/** Changes for a project that is not served at present stay where they are. */
-export function sendTo(served) {
-  projects = served;
-  if (!byId("conflicts").childElementCount) drawConflicts();
-  return flush();
-}
-
-function conflictItem(change) {
-  const { standing, caption } = change;
-  const { taxonomy } = projects.find(({ id }) => id === change.project) ?? {};
-  const name = (id) => taxonomy?.get(id).name ?? id;
-  const listed = ({ labels, main }) =>
-    labels ? labels.map((id) => (id === main && labels.length > 1 ? `★ ${name(id)}` : name(id))).join(", ") || t("No label") : t("not checked");
-  function decide(keepsOwn) {
-    forget(change);
-    if (keepsOwn) submit({ ...change, standing: null, seen: standing.id });
-    listener.onChange(change.title);
-    drawConflicts();
+  get held() {
+    return this.#changes.filter(isHeld);
   }
-  const values = { who: standing.editor || t("Another editor"), caption, theirs: listed(standing), yours: listed(change) };
-  return element(
-    "li",
-    {},
-    element("span", {}, t("{who} decided on “{caption}” before you: {theirs}. Yours: {yours}.", values)),
-    element("button", { onclick: () => decide(false) }, t("Keep theirs")),
-    element("button", { onclick: () => decide(true) }, t("Use mine")),
-  );
-}
 
-function drawConflicts() {
-  fill(byId("conflicts"), changes.filter((change) => change.standing).map(conflictItem));
+  /** Her last change to a title, if this tab has not seen the service's answer to it. */
+  latestFor(title) {
+    const isLatest = (change) => change.title === title && !isHeld(change);
+    return this.#changes.findLast(isLatest) ?? this.#sentElsewhere.findLast(isLatest);
+  }
+
+  /** Gives the change's key. A new verdict on a title settles what was held for it. */
+  add(change) {
+    this.read();
+    const time = Math.max(Date.now(), ...this.#changes.slice(-1).map((last) => timeOf(last) + 1));
+    const key = `change ${time} ${randomId()}`;
+    this.#storage.set(key, { ...change, key });
+    this.#remove(change.undoes ? [] : this.held.filter(({ title }) => title === change.title));
+    return key;
+  }
+
+  /** Give up a change that was held. */
+  discard(change) {
+    this.#remove([change]);
+  }
+
+  /** Send a change that was held again, now knowing of the verdict that stood against it. */
+  insist({ key, standing, refusal, ...change }) {
+    if (this.#storage.get(key)) this.add(standing ? { ...change, seen: standing.id, after: undefined } : change);
+  }
+
+  /** Send the waiting changes that `canSend`, in order. Fails, and keeps the rest, if the service is away. */
+  async flush(canSend = () => true) {
+    this.read();
+    for (let next; (next = this.waiting.find(canSend)); ) await this.#sendOne(next);
+  }
+
+  /** `fetchNews` must take in the verdicts that stand. They include what other tabs have sent until now. */
+  async catchUp(fetchNews) {
+    this.read();
+    const covered = this.#sentElsewhere;
+    await fetchNews();
+    this.#sentElsewhere = this.#sentElsewhere.filter((change) => !covered.includes(change));
+    for (const { title } of covered) this.onChange(title);
+  }
+
+  async #sendOne(change) {
+    try {
+      const standing = await this.#send(change);
+      this.#sentElsewhere = this.#sentElsewhere.filter(({ title, key }) => title !== change.title || key > change.key);
+      this.#remove([change], standing);
+    } catch (error) {
+      if (!error.standing && error.status !== 400 && error.status !== 404) throw error;
+      this.read();
+      if (!this.waiting.some(({ key }) => key === change.key)) return; // Another tab got this answer first.
+      if (error.standing) return this.#holdConflict(change.title, error.standing);
+      this.#storage.set(change.key, { ...change, refusal: error.message });
+      this.read();
+    }
+  }
+
+  /** Her later changes build on the one that met a conflict. Only the last that she did not undo is held. */
+  #holdConflict(title, standing) {
+    const ofTitle = this.waiting.filter((change) => change.title === title);
+    const made = ofTitle.filter(({ undoes }) => !undoes);
+    const undoing = ofTitle.filter(({ undoes }) => made.some(({ key }) => key === undoes));
+    const meant = made.filter(({ key }) => !undoing.some(({ undoes }) => undoes === key));
+    const last = meant.at(-1);
+    if (last) this.#storage.set(last.key, { ...last, standing, shown: [...new Set(meant.flatMap(({ shown }) => shown))] });
+    this.#sentElsewhere = this.#sentElsewhere.filter((change) => change.title !== title);
+    this.#remove([...made, ...undoing].filter((change) => change !== last), standing);
+  }
+
+  #remove(changes, standing) {
+    const keys = changes.map(({ key }) => key);
+    for (const key of keys) this.#storage.remove(key);
+    this.#changes = this.#changes.filter(({ key }) => !keys.includes(key));
+    if (standing) this.onChange(standing.title, standing);
+    this.read();
+  }
+
+  /** Take in what other tabs have done. */
+  read() {
+    const before = new Map(this.waiting.map((change) => [change.key, change]));
+    this.#changes = this.#storage.all("change ");
+    const stored = new Set(this.#changes.map(({ key }) => key));
+    this.#sentElsewhere = [...this.#sentElsewhere, ...[...before.values()].filter(({ key }) => !stored.has(key))];
+    const moved = this.#changes.filter((change) => before.has(change.key) === isHeld(change));
+    for (const { title, standing } of moved) this.onChange(title, standing);
+  }
+
+  /** An earlier release did not store what was shown, nor which change came before. */
+  #upgrade() {
+    const previous = new Map();
+    for (const change of this.#storage.all("change ")) {
+      if (!change.shown) this.#storage.set(change.key, { ...change, shown: [], after: previous.get(change.title) });
+      if (!isHeld(change)) previous.set(change.title, change.key);
+    }
+  }
 }

@@ -1,24 +1,26 @@
 // The lists in the workspace: taking in a file, and opening one. The address names the open list.
 
 import { goTo, inAddress, setAddress } from "./address.js";
-import { addList, chooseColumns, listColumns, listLists, openList, removeList } from "./api.js";
+import { addList, chooseColumns, chooseLevel, listColumns, listLists, openList, removeList } from "./api.js";
 import { describeReading, drawColumns, lacksBlurbs } from "./columns.js";
+import { describeIntake } from "./conflicts.js";
 import { closeDesk, renewDesk, showDesk, syncDesk } from "./desk.js";
 import { byId, element, fill, report, showNotice, showProblem } from "./dom.js";
 import { moveEarlierWork } from "./earlier_work.js";
 import { showName } from "./editor.js";
-import { moment, t } from "./language.js";
+import { moment, percent, t } from "./language.js";
 import { refreshLearning } from "./learning.js";
+import { levelForNewList, showLevel } from "./level.js";
 import { Work } from "./work.js";
 
 let project, drawn, hasArrived;
-/** The list that is open or being opened, and whether its suggestions are those of an earlier model. */
-let openId, isStale;
+/** The id of the list that is open or being opened, and the newest `Work` that was fetched for it. */
+let openId, newest;
 /** Counts the editor's moves, so that a slow answer takes her nowhere once she has moved on. */
 let moves = 0;
 
 function showPart(part, id = null) {
-  [openId, isStale] = [id, false];
+  [openId, newest] = [id, null];
   showName(part);
   closeDesk();
   for (const each of ["shelf", "opening", "desk"]) byId(each).hidden = each !== part;
@@ -26,12 +28,18 @@ function showPart(part, id = null) {
   return ++moves;
 }
 
+/** A sheet whose blurbs cannot be found is opened without them, so that she can choose their column. */
+function reread({ id, settings: { sheet = null } }, settings) {
+  return chooseColumns(project, id, settings).catch((error) => {
+    if (error.status !== 400 || settings.sheet === sheet) throw error;
+    return chooseColumns(project, id, { ...settings, columns: { body: "" } });
+  });
+}
+
 function showReading(list) {
-  const lacksSheet = !list.settings.sheet && list.warnings.some((warning) => warning.includes("`sheet`"));
   byId("no-blurbs").hidden = !lacksBlurbs(list);
-  byId("reading").open = lacksBlurbs(list) || lacksSheet;
   byId("reading-summary").textContent = describeReading(list.reading, list.settings);
-  drawColumns(byId("list-columns"), project, list.reading, list.settings, (settings) => reread(list.id, settings));
+  drawColumns(byId("list-columns"), project, list.reading, list.settings, (settings) => reopenAfter(reread(list, settings)));
 }
 
 async function open(id) {
@@ -41,12 +49,16 @@ async function open(id) {
     const list = await openList(opening, id);
     if (move !== moves) return;
     const work = new Work(opening, list);
+    work.start(() => {});
     await work.sync().catch(report);
     if (move !== moves) return;
     showPart("desk", id);
-    isStale = opening !== project;
+    newest = work;
     showReading(list);
+    // Once titles are being checked, the editors have settled for a list without blurbs.
+    byId("reading").open = lacksBlurbs(list) && !list.verdicts.length;
     showDesk(work);
+    byId(byId("reading").open ? "no-blurbs" : "name").scrollIntoView({ block: "nearest" }); // If it has a question for her.
   } catch (error) {
     if (move !== moves) return;
     if (!error.message) return void ([hasArrived, openId] = [false, null]); // The service is away, so this is tried again.
@@ -56,20 +68,23 @@ async function open(id) {
   }
 }
 
-/** Fetch the open list again, without touching what is on screen. */
+/** Fetch the open list again after a change of its model or its settings, without touching her work. */
 async function renew() {
-  const [move, renewing] = [moves, project];
+  const [earlier, renewing] = [newest, project];
   const list = await openList(renewing, openId);
-  if (move !== moves) return;
-  isStale = renewing !== project;
-  renewDesk(new Work(renewing, list));
+  if (earlier !== newest) return;
+  if (earlier.isOutdated) showNotice(t("Another editor has changed the settings of this list. They apply from the next title on."));
+  newest = new Work(renewing, list, earlier.verdicts);
+  showReading(list);
+  renewDesk(newest);
 }
 
-async function reread(id, settings) {
+/** Open the list again once the service has answered `asking`, unless she has moved on. */
+async function reopenAfter(asking) {
   const move = moves;
   showProblem("");
-  await chooseColumns(project, id, settings);
-  if (move === moves) await open(id);
+  await asking;
+  if (move === moves) await open(openId);
 }
 
 async function upload(file, settings = { columns: {} }) {
@@ -79,10 +94,15 @@ async function upload(file, settings = { columns: {} }) {
   showNotice("");
   byId("upload-status").append(status);
   try {
-    const { id, replaced: n } = await addList(taking, file, byId("precision").value, settings);
-    const notices = [move !== moves && t("{name} is ready, under “Other files”.", file), n && t("Its labels replaced others for {n|title|titles}.", { n })];
+    const level = levelForNewList();
+    const stored = await addList(taking, file, level, settings);
+    const notices = [
+      move !== moves && t("{name} is ready, under “Other files”.", file),
+      stored.precision !== level && taking.calibrated && t("This file was here already, and keeps its level. You can change that above the list."),
+      ...describeIntake(stored),
+    ];
     showNotice(notices.filter(Boolean).join(" "));
-    if (move === moves) await open(id);
+    if (move === moves) await open(stored.id);
   } catch (error) {
     const found = error.status === 400 ? await listColumns(taking, file, settings).catch(() => []) : [];
     const offers = found.length > 0 && move === moves;
@@ -94,7 +114,7 @@ async function upload(file, settings = { columns: {} }) {
   }
 }
 
-function savedItem({ id, name, size, checked, time }) {
+function savedItem({ id, name, size, checked, time, precision }) {
   async function remove() {
     if (!confirm(t("Remove {name} for all editors? The checked titles are kept.", { name }))) return;
     await removeList(project, id);
@@ -104,7 +124,8 @@ function savedItem({ id, name, size, checked, time }) {
     showProblem("");
     open(id);
   }
-  const details = `${t("{size|title|titles} · {checked} checked", { size, checked })} · ${moment(time)}`;
+  const level = precision === 1 ? t("none accepted unchecked") : t("accepted at {share}", { share: percent(precision) });
+  const details = [t("{size|title|titles} · {checked} checked", { size, checked }), project.calibrated && level, moment(time)].filter(Boolean).join(" · ");
   return element(
     "li",
     {},
@@ -136,6 +157,11 @@ export function followAddress() {
   if (id !== openId || !id) return id ? open(id) : showShelf();
 }
 
+byId("level").addEventListener("change", ({ target }) => {
+  const asking = chooseLevel(project, openId, Number(target.value));
+  showLevel(target, newest.list.settings.precision); // Until the service has the new one.
+  reopenAfter(asking);
+});
 byId("close-file").addEventListener("click", () => {
   showProblem("");
   showNotice("");
@@ -174,7 +200,7 @@ export function showFileView(shown) {
   const isSameProject = shown && shown.id === project?.id;
   project = shown;
   if (project) byId("precision").parentElement.hidden = !project.calibrated;
-  if (isSameProject) return void (isStale = true);
+  if (isSameProject) return;
   [drawn, hasArrived] = [null, false];
   byId("saved").hidden = true;
   showPart(null);
@@ -190,6 +216,6 @@ export async function refreshFileView() {
     hasArrived = true;
     if (byId("shelf").hidden && byId("desk").hidden) await followAddress();
   }
-  if (isStale && !byId("desk").hidden) await renew();
+  if (newest && !newest.isRemoved && (newest.project !== project || newest.isOutdated)) await renew();
   if (refreshing === project) await Promise.all([syncDesk(), refreshLearning(project)]);
 }

@@ -1,38 +1,46 @@
 // Small values in the browser. Where its storage is full or turned off, they last until the page is left.
 
-function store(name) {
-  const memory = new Map();
+const PREFIX = "germeval ";
+
+/** `open()` gives a Web Storage, or throws. */
+export function store(open) {
+  /** Only what the storage refused. All else is read anew each time, as another tab may have changed it. */
+  const refused = new Map();
   const attempt = (work) => {
     try {
-      return work(window[name]);
+      return work(open());
     } catch {
       return undefined;
     }
   };
-  const get = (key) => attempt((storage) => JSON.parse(storage.getItem(`germeval ${key}`))) ?? memory.get(key);
+  const get = (key) => refused.get(key) ?? attempt((storage) => JSON.parse(storage.getItem(PREFIX + key))) ?? undefined;
   return {
     get,
     set(key, value) {
-      memory.set(key, value);
-      attempt((storage) => storage.setItem(`germeval ${key}`, JSON.stringify(value)));
+      refused.set(key, value);
+      attempt((storage) => {
+        storage.setItem(PREFIX + key, JSON.stringify(value));
+        refused.delete(key);
+      });
     },
     remove(key) {
-      memory.delete(key);
-      attempt((storage) => storage.removeItem(`germeval ${key}`));
+      refused.delete(key);
+      attempt((storage) => storage.removeItem(PREFIX + key));
     },
-    /** The values whose keys start with `prefix`, in the order of their keys. */
-    all(prefix) {
-      const keys = (attempt(Object.keys) ?? []).filter((key) => key.startsWith(`germeval ${prefix}`));
-      return keys.sort().map((key) => get(key.slice("germeval ".length)));
+    /** The values whose keys start with `start`, in the order of their keys. */
+    all(start) {
+      const stored = (attempt(Object.keys) ?? []).filter((key) => key.startsWith(PREFIX)).map((key) => key.slice(PREFIX.length));
+      const keys = new Set([...stored, ...refused.keys()].filter((key) => key.startsWith(start)));
+      return [...keys].sort().map(get).filter(Boolean);
     },
   };
 }
 
-export const kept = store("localStorage");
-export const inThisTab = store("sessionStorage");
+export const kept = store(() => localStorage);
+export const inThisTab = store(() => sessionStorage);
 
 export const randomId = () => crypto.getRandomValues(new Uint32Array(2)).join("-");
 
-/** Tells this browser from all others. A reload and a second tab are not another editor. */
-export const session = kept.get("browser") ?? randomId();
-kept.set("browser", session);
+/** `session` tells this page from all others. A reload and a second tab have the same `browser`. */
+export const visitor = { session: randomId(), browser: kept.get("browser") ?? randomId() };
+kept.set("browser", visitor.browser);

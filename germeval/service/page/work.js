@@ -1,9 +1,11 @@
 // The work on one list: which titles are to be checked, in which order, and what the editors decided.
 
-import { codesOf, fetchNews } from "./api.js";
-import { listener, submit, waitingFor } from "./outbox.js";
+import { codesOf, fetchNews, settleConflict } from "./api.js";
+import { editorName } from "./editor.js";
 import { titleOf } from "./queue.js";
-import { session } from "./storage.js";
+import { flush, outbox } from "./saving.js";
+import { visitor } from "./storage.js";
+import { Verdicts } from "./verdicts.js";
 
 function groupBy(positions, keyOf) {
   const groups = new Map();
@@ -17,88 +19,95 @@ function groupBy(positions, keyOf) {
 
 /** Documents go by their position in the file. Rows that are one title share a key, and so a verdict. */
 export class Work {
-  #history = [];
-  #recorded = new Map();
   /** The positions, as each key press counts those of a whole list. */
   #checked = new Set();
-  #since = 0;
   #busy = new Set();
+  #onChange = () => {};
 
-  constructor(project, list) {
-    const { documents, keys } = list;
-    Object.assign(this, { project, list, documents, keys, onChange() {} });
+  /** A list that is fetched again, under another model or level, keeps its `verdicts` and what can be undone. */
+  constructor(project, list, verdicts = new Verdicts(outbox)) {
+    const { documents, keys, conflicts } = list;
+    Object.assign(this, { project, list, documents, keys, verdicts, conflicts });
     const positions = [...documents.keys()];
     this.byKey = groupBy(positions, (position) => keys[position]);
     this.byIsbn = groupBy(positions, (position) => documents[position].fields.isbn);
     const priority = (position) => documents[position].priority ?? 0;
     this.accepted = positions.filter((position) => this.isAccepted(position));
     this.queue = positions.filter((position) => !this.isAccepted(position)).sort((a, b) => priority(b) - priority(a));
-    this.#take(list.verdicts);
   }
 
-  /** From now on, the outbox reports to this one. */
+  /** From now on, this is the list on screen. */
   start(onChange) {
-    this.onChange = onChange;
+    this.verdicts.takeNews(this.list.verdicts);
     for (const title of this.byKey.keys()) this.#recount(title);
-    listener.onChange = (title, recorded) => {
-      if (recorded) this.#remember(recorded);
+    this.#onChange = onChange;
+    outbox.onChange = (title, standing) => {
+      if (!this.byKey.has(title)) return;
+      if (standing) this.verdicts.take(standing);
       this.#recount(title);
-      this.onChange();
+      this.#onChange();
     };
   }
 
+  stop() {
+    this.#onChange = () => {};
+  }
+
   /** Tell the service which title is open, and hear what the other editors did. */
-  async sync(position) {
-    const { verdicts, busy } = await fetchNews(this.project, this.list.id, { since: this.#since, session, title: this.keys[position] });
-    const wasBusy = this.isBusy(position);
-    this.#busy = new Set(busy);
-    if (this.#take(verdicts) || wasBusy !== this.isBusy(position)) this.onChange();
+  sync(position) {
+    return outbox.catchUp(async () => {
+      const news = await fetchNews(this.project, this.list.id, { ...visitor, since: this.verdicts.since, title: this.keys[position] });
+      const state = () => JSON.stringify([this.isBusy(position), this.conflicts, this.isRemoved]);
+      const before = state();
+      this.#busy = new Set(news.busy);
+      Object.assign(this, { conflicts: news.conflicts, isRemoved: news.is_removed, settings: news.settings });
+      const fresh = this.verdicts.takeNews(news.verdicts);
+      for (const { title } of fresh) this.#recount(title);
+      if (fresh.length || state() !== before) this.#onChange();
+    });
   }
 
-  #take(verdicts) {
-    this.#since = Math.max(this.#since, verdicts.at(-1)?.id ?? 0);
-    return verdicts.filter((recorded) => this.#remember(recorded)).length;
-  }
-
-  #remember(recorded) {
-    if (recorded.id <= (this.#recorded.get(recorded.title)?.id ?? 0)) return false;
-    this.#recorded.set(recorded.title, recorded);
-    for (const id of recorded.labels ?? []) this.project.taxonomy.addNew(id);
-    this.#recount(recorded.title);
-    return true;
+  /** Whether someone has chosen another level, sheet or column since the list was fetched. */
+  get isOutdated() {
+    return Boolean(this.settings) && JSON.stringify(this.settings) !== JSON.stringify(this.list.settings);
   }
 
   #recount(title) {
+    const verdict = this.verdicts.of(title);
+    for (const id of verdict?.labels ?? []) this.project.taxonomy.addNew(id);
     for (const position of this.byKey.get(title) ?? []) {
-      if (this.verdict(position)) this.#checked.add(position);
+      if (verdict) this.#checked.add(position);
       else this.#checked.delete(position);
     }
   }
 
-  /** The editor's own change counts from the moment that she makes it. */
   verdict(position) {
-    const verdict = waitingFor(this.keys[position]) ?? this.#recorded.get(this.keys[position]);
-    return verdict?.labels ? verdict : undefined;
+    return this.verdicts.of(this.keys[position]);
   }
 
-  /** The labels that the file gives the title, in any of its rows. */
+  /** The most specific labels that the file gives the title, in any of its rows. */
   ownLabels(position) {
-    return this.byKey.get(this.keys[position]).flatMap((row) => this.documents[row].own_labels);
+    return this.project.taxonomy.mostSpecific(this.byKey.get(this.keys[position]).flatMap((row) => this.documents[row].own_labels));
   }
 
-  /** Whether the file has labels of its own for the document, and the model would give others. */
-  isDisputed(position) {
+  /** Whether the file has labels of its own for the title, and the model would give others. */
+  differsFromFile(position) {
     const { labels } = this.documents[position];
     const own = this.project.taxonomy.close(this.ownLabels(position));
     return own.size > 0 && !(own.size === labels.length && labels.every((id) => own.has(id)));
   }
 
   isAccepted(position) {
-    return this.documents[position].status === "accepted" && !this.isDisputed(position);
+    return this.documents[position].status === "accepted";
   }
 
   isChecked(position) {
     return this.#checked.has(position);
+  }
+
+  /** Whether a change of hers to this title has met a colleague's verdict, and she has not chosen yet. */
+  hasConflict(position) {
+    return outbox.held.some(({ title, standing }) => standing && title === this.keys[position]);
   }
 
   isBusy(position) {
@@ -113,26 +122,32 @@ export class Work {
     return positions.filter((position) => this.isChecked(position)).length;
   }
 
-  /** The most specific labels: the editor's, else the file's own, else the model's. */
+  /** The most specific labels: the editor's, or else those that the service starts the title with. */
   labels(position) {
-    const own = this.ownLabels(position);
-    return this.verdict(position)?.labels ?? this.project.taxonomy.mostSpecific(own.length ? own : this.documents[position].labels);
+    return this.verdict(position)?.labels ?? this.project.taxonomy.mostSpecific(this.documents[position].start_labels);
   }
 
   /** The main subject among `labels`. As in a review, one with a narrower label beside it passes to that. */
   main(position, labels = this.labels(position)) {
-    const { own_main, main } = this.documents[position];
+    const { start_main, main } = this.documents[position];
     const heir = (wanted) => labels.find((id) => this.project.taxonomy.close([id]).has(wanted));
-    return [this.verdict(position)?.main, own_main, main].map(heir).find(Boolean) ?? labels[0] ?? null;
+    return [this.verdict(position)?.main, start_main, main].map(heir).find(Boolean) ?? labels[0] ?? null;
+  }
+
+  #mainFirst(position) {
+    return [...new Set([this.main(position), ...this.labels(position)])].filter(Boolean);
   }
 
   /** The codes and the breach of each title. Those of the model's own labels came with the list. */
   async coded(positions) {
-    const chosen = positions.filter((position) => this.isChecked(position) || this.isDisputed(position));
-    const mainFirst = (position) => [this.main(position), ...this.labels(position)].filter(Boolean);
-    const answers = await codesOf(this.project, chosen.map((position) => this.project.taxonomy.known(mainFirst(position))));
+    const chosen = positions.filter((position) => this.isChecked(position) || (!this.isAccepted(position) && this.differsFromFile(position)));
+    const answers = await codesOf(this.project, chosen.map((position) => this.project.taxonomy.known(this.#mainFirst(position))));
     const fresh = new Map(chosen.map((position, i) => [position, answers[i]]));
-    return positions.map((position) => fresh.get(position) ?? this.documents[position]);
+    return positions.map((position) => {
+      const { codes, breach } = fresh.get(position) ?? this.documents[position];
+      const typed = this.verdict(position)?.codes ?? {};
+      return Object.keys(typed).length ? { codes: { ...codes, ...typed }, typed: Object.keys(typed) } : { codes, breach };
+    });
   }
 
   listOf(position) {
@@ -153,41 +168,23 @@ export class Work {
 
   /** With null for `labels`, the title is no longer checked. */
   correct(position, labels, main = labels && this.main(position, labels)) {
-    const after = { labels, main };
-    // Confirming what she has just changed is no further step to undo.
-    if (JSON.stringify(after) === JSON.stringify(this.#content(position))) return;
-    this.#history.push({ position, before: this.#content(position), after });
-    this.#save(position, after);
+    const about = { project: this.project.id, title: this.keys[position], caption: titleOf(this.documents[position]) };
+    this.verdicts.change({ ...about, labels, main, shown: this.#mainFirst(position), editor: editorName() });
+    flush();
   }
 
-  /** For the same list under another model or level: what she can undo stays the same. */
-  continueFrom(earlier) {
-    this.#history = earlier.#history;
-  }
-
-  /** A change that another editor has since replaced is not this one's to take back. */
-  get canUndo() {
-    const isReplaced = ({ position, after }) => JSON.stringify(this.#content(position)) !== JSON.stringify(after);
-    while (this.#history.length && isReplaced(this.#history.at(-1))) this.#history.pop();
-    return this.#history.length > 0;
-  }
-
-  /** Take back the last change, and give the position of its document. */
+  /** Take back the last change, and give the position of its title. */
   undo() {
-    const { position, before } = this.#history.pop();
-    this.#save(position, before);
-    return position;
+    const title = this.verdicts.undo();
+    flush();
+    return this.byKey.get(title)?.[0];
   }
 
-  #content(position) {
-    const { labels = null, main = null } = this.verdict(position) ?? {};
-    return { labels, main };
-  }
-
-  #save(position, content) {
-    const title = this.keys[position];
-    const seen = this.#recorded.get(title)?.id ?? 0;
-    submit({ ...content, project: this.project.id, title, seen, caption: titleOf(this.documents[position]) });
-    this.#recount(title);
+  /** Decide a conflict that came with a file. If the title has moved on meanwhile, the next news shows how. */
+  async settle({ id, title, standing }, takesIncoming) {
+    const decision = { takes_incoming: takesIncoming, seen: standing.id, editor: editorName() };
+    await settleConflict(this.project, title, id, decision).catch((error) => {
+      if (!error.standing && error.status !== 404) throw error;
+    });
   }
 }
