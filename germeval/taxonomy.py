@@ -112,16 +112,8 @@ class Taxonomy:
     @classmethod
     def from_paths(cls, paths: Iterable[LabelPath]) -> Self:
         """Build from whole paths. A name under two parents is two labels, whose ids are their paths."""
-        nodes: set[LabelPath] = set()
-        for path in paths:
-            _check_depth(len(path))
-            while path and path not in nodes:
-                nodes.add(path)
-                path = path[:-1]
-            check_size(len(nodes))
-        uses = Counter(node[-1] for node in nodes)
-        ids = {node: node[-1] if uses[node[-1]] == 1 else PATH_SEPARATOR.join(node) for node in nodes}
-        edges = [(ids[node[:-1]], ids[node]) for node in nodes if len(node) > 1]
+        ids = path_ids(paths)
+        edges = [(ids[node[:-1]], ids[node]) for node in ids if len(node) > 1]
         return cls.from_edges(edges, ids.values(), {label: node[-1] for node, label in ids.items()})
 
     def with_names(self, names: tuple[str, ...], language: str = "") -> Self:
@@ -264,6 +256,19 @@ class Taxonomy:
             is_inferred=stored.get("is_inferred", False),
             is_language_open=stored.get("is_language_open", False),
         )
+
+
+def path_ids(paths: Iterable[LabelPath]) -> dict[LabelPath, str]:
+    """The id of each path and of each start of one: its last step if that is unique, or else all of it."""
+    nodes: dict[LabelPath, None] = {}
+    for path in paths:
+        _check_depth(len(path))
+        while path and path not in nodes:
+            nodes[path] = None
+            path = path[:-1]
+        check_size(len(nodes))
+    uses = Counter(node[-1] for node in nodes)
+    return {node: node[-1] if uses[node[-1]] == 1 else PATH_SEPARATOR.join(node) for node in nodes}
 
 
 def check_size(n_labels: int) -> None:

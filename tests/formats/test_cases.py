@@ -108,8 +108,9 @@ def test_headings_that_share_a_label_get_names_of_their_own():
     assert len(set(read_taxonomy("code-list-read-flat/headings.csv").names)) == 4
 
 
-def test_parents_with_their_children_have_no_root():
-    taxonomy = read_taxonomy("parent-then-children-rows/tree.taxonomy")
+@pytest.mark.parametrize("file", ["tree", "advised"])
+def test_parents_with_their_children_have_no_root(file):
+    taxonomy = read_taxonomy(f"parent-then-children-rows/{file}.taxonomy")
     below = {"Garden": ("Tools", "Seeds", "Pots"), "Kitchen": ("Pans", "Knives")}
     assert paths(taxonomy) == {*below, *(f"{top}/{child}" for top in below for child in below[top])}
 
@@ -119,10 +120,9 @@ def test_levels_go_by_their_number():
     assert taxonomy.labels[: taxonomy.n_top] == ("Belletristik", "Sachbuch")
 
 
-@pytest.mark.parametrize("file", ["levels-reversed/edges.tsv", "parent-then-children-rows/advised.taxonomy"])
-def test_a_misleading_taxonomy_is_refused_with_the_headers_that_settle_it(file):
-    with pytest.raises(InputError, match=r"'parent, child'.*'parent, children'"):
-        read_taxonomy(file)
+def test_edges_from_child_to_parent_are_refused_with_the_columns_that_settle_it():
+    with pytest.raises(InputError, match=r'upside down.*"parent": 2, "child": 1'):
+        read_taxonomy("levels-reversed/edges.tsv")
 
 
 def test_check_and_train_agree_on_a_list_of_tokens(cli, tmp_path):

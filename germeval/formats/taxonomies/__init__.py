@@ -2,22 +2,21 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import orjson
 
 from germeval.errors import InputError
 from germeval.formats.io.files import format_suffix, input_name
-from germeval.formats.taxonomies.builders import check_spellings
 from germeval.formats.taxonomies.graphs import from_children, from_graph
-from germeval.formats.taxonomies.headed import HEADERS, Table
-from germeval.formats.taxonomies.headerless import from_headerless
-from germeval.formats.taxonomies.headings import is_header, take_header
-from germeval.formats.taxonomies.names import with_names
+from germeval.formats.taxonomies.headings import is_header
+from germeval.formats.taxonomies.roles import GivenColumns
 from germeval.formats.taxonomies.rows import XML, LineError, Row, read_contents, table_rows
-from germeval.formats.taxonomies.size import check_table_size
+from germeval.formats.taxonomies.tables import TableReader
 from germeval.formats.taxonomies.thema import from_thema
 from germeval.formats.taxonomies.trees import from_objects
 from germeval.hierarchy_checks import check_hierarchy
@@ -40,6 +39,8 @@ def read_taxonomy(
     language: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    hierarchy_columns: GivenColumns | None = None,
+    labels: Iterable[str] = (),
 ) -> Taxonomy:
     """Read a taxonomy from a table, a text file, JSON or SKOS. The content tells the format.
 
@@ -55,6 +56,11 @@ def read_taxonomy(
         The sheet to read, if the workbook has one of this name. By default, the first that has rows.
     encoding : str, default=None
         The encoding of a file that is not UTF-8. By default it is detected.
+    hierarchy_columns : mapping of str to str, int or list, default=None
+        A table's column, by heading or position from 1, for the roles id, name, notation, parent, child,
+        path and depth. ``"level"`` takes a list, from the top. Other roles are found by content.
+    labels : iterable of str, default=()
+        Some labels of documents. Of a table's columns, the ones that hold them are preferred.
 
     Returns
     -------
@@ -63,27 +69,28 @@ def read_taxonomy(
     Raises
     ------
     InputError
-        If the file fits no known shape or fits two, or its hierarchy is upside down or has a cycle.
+        If the file can be read in two ways, or its hierarchy is upside down or has a cycle.
     """
     contents = read_contents(path, sheet=sheet, encoding=encoding)
+    known = cache(lambda: {label.casefold() for label in labels})
+    reader = TableReader(hierarchy_columns or {}, known, language)
     with _blamed(path):
-        taxonomy = _parse(contents, format_suffix(path), language)
+        taxonomy = _parse(contents, format_suffix(path), reader)
         if not len(taxonomy):
             raise InputError("The file holds no labels. Give one line of parent<TAB>child for each link.")
-        check_hierarchy(taxonomy, f"Turn it round, or correct its header, which may be {HEADERS}.")
     if names is None:
         return taxonomy
     contents = read_contents(names, sheet=sheet, encoding=encoding)
     with _blamed(names):
-        return with_names(taxonomy, table_rows(contents, is_header))
+        return reader.names(taxonomy, list(table_rows(contents, is_header)))
 
 
-def as_taxonomy(value: object) -> Taxonomy:
-    """Take a taxonomy, the path of one, a networkx graph or a parent-to-children dictionary."""
+def as_taxonomy(value: object, **reading: Any) -> Taxonomy:
+    """Take a taxonomy, a networkx graph, a parent-to-children dictionary, or a path for `read_taxonomy`."""
     if isinstance(value, Taxonomy):
         return value
     if isinstance(value, str | os.PathLike):
-        return read_taxonomy(Path(value))
+        return read_taxonomy(Path(value), **reading)
     if isinstance(value, Mapping):
         return check_hierarchy(from_children(value), "Map each parent to its children.")
     import networkx as nx
@@ -106,25 +113,21 @@ def _blamed(path: Path | str) -> Iterator[None]:
         raise InputError(f"{input_name(path)}{sign} {error}") from None
 
 
-def _parse(contents: str | list[Row], suffix: str, language: str | None) -> Taxonomy:
+def _parse(contents: str | list[Row], suffix: str, reader: TableReader) -> Taxonomy:
     if isinstance(contents, str):
-        if XML.match(contents):
-            from germeval.formats.taxonomies.skos import from_rdf_xml
+        is_xml = bool(XML.match(contents))
+        if not is_xml and (suffix == ".json" or _JSON.match(contents)):
+            return _from_json(contents, reader)
+        if is_xml or suffix in (".ttl", ".nt", ".n3") or _TURTLE.search(contents[:_START]):
+            from germeval.formats.taxonomies.skos import from_skos
 
-            return from_rdf_xml(contents, language)
-        if suffix == ".json" or _JSON.match(contents):
-            return _from_json(contents, language)
-        if suffix in (".ttl", ".nt", ".n3") or _TURTLE.search(contents[:_START]):
-            from germeval.formats.taxonomies.skos import from_turtle
-
-            return from_turtle(contents, language)
-        check_table_size(contents)
-    header, rows = take_header(table_rows(contents, is_header))
-    table = Table(header, rows, language).taxonomy() if header else from_headerless(list(rows), language)
-    return check_spellings(table)
+            return check_hierarchy(
+                from_skos(contents, reader.language, is_xml=is_xml), "Swap broader and narrower."
+            )
+    return reader.read(list(table_rows(contents, is_header)))
 
 
-def _from_json(text: str, language: str | None) -> Taxonomy:
+def _from_json(text: str, reader: TableReader) -> Taxonomy:
     try:
         value = orjson.loads(text)
     except orjson.JSONDecodeError as error:
@@ -134,11 +137,11 @@ def _from_json(text: str, language: str | None) -> Taxonomy:
         raise InputError("JSON-LD cannot be read. Export SKOS as Turtle or RDF/XML.")
     if isinstance(value, dict) and "CodeList" in value:
         return from_thema(value["CodeList"])
-    if (taxonomy := from_objects(value, language)) is not None:
+    if (taxonomy := from_objects(value, reader)) is not None:
         return taxonomy
     if not isinstance(value, dict):
         raise InputError(
             'A JSON taxonomy is an object from each parent to its children, objects with a "name" and '
             '"children" or a "parent", or Thema\'s code list. Give one of these.'
         )
-    return from_children(value)
+    return as_taxonomy(value)

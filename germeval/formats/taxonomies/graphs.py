@@ -19,15 +19,15 @@ def from_graph(graph: "nx.DiGraph") -> Taxonomy:
     if not graph.is_directed():
         raise InputError("The graph is undirected. Pass a DiGraph whose edges lead from parent to child.")
     names = {_label(node): _label(name) for node, name in graph.nodes(data="name") if name}
-    return from_links([*graph.edges(), *((ROOT, node) for node in graph)], names)
+    return _from_links([*graph.edges(), *((ROOT, node) for node in graph)], names)
 
 
 def from_children(children: Mapping[Any, Any]) -> Taxonomy:
     """Each value lists the key's children, or is such a dictionary itself."""
-    return from_links(_links(children))
+    return _from_links(_links(children))
 
 
-def from_links(links: Iterable[tuple[Any, Any]], names: Mapping[str, str] | None = None) -> Taxonomy:
+def _from_links(links: Iterable[tuple[Any, Any]], names: Mapping[str, str] | None = None) -> Taxonomy:
     """Build from (parent, child) pairs, in which `ROOT` may stand for no parent."""
     edges, labels = [], {ROOT}
     for parent, child in links:

@@ -1,88 +1,107 @@
-"""The header of a taxonomy table, and the role of each column by its usual English and German headings."""
+"""The header of a taxonomy table, and what its headings suggest where the columns' content leaves a tie."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import chain
 
-from germeval.formats.taxonomies.rows import HEAD, Row
+from germeval.formats.tables.cells import is_path
+from germeval.formats.taxonomies.rows import HEAD, Row, is_code, is_sentence
 
 # Matched against a heading's letters and digits in lower case.
 _TOPIC = (
-    "(label|node|category|kategorie|genre|thema|topic|subject|concept|class|begriff|knoten|gruppe|klasse)"
+    "(label|node|category|kategorie|genre|thema|topic|subject|concept|class|begriff|knoten|gruppe|klasse)?"
 )
-_SUFFIX = f"{_TOPIC}?(id|code|codevalue|uri|name)?"
-_ROLES = {
-    "parent": f"(code)?(parent|broader|source|from|eltern|ober|haupt|main|übergeordnet.?.?|vater){_SUFFIX}",
+_SUFFIX = f"{_TOPIC}(id|code|codevalue|uri|name)?"
+_HINTS = {
+    "parent": f".*(parent|broader|eltern|übergeordnet|vater).*|(ober|haupt|main){_SUFFIX}",
     "children": "children",
     "child": f"(child|narrower|target|to|kind|unter|sub|untergeordnete?[rs]?){_SUFFIX}",
-    "id": f"(unique|{_TOPIC})?(id|code|uri|key)|codevalue|kürzel|nummer|nr|schlüssel",
-    "notation": f"notation|{_TOPIC}?qcode(flat)?",
-    "level": rf"{_TOPIC}?(level|ebene|stufe|tier|category|kategorie|genre|lvl|l)\d+{_TOPIC}?",
+    "id": f"(unique)?{_TOPIC}(id|code|uri|key)|codevalue|kürzel|nummer|nr|schlüssel",
+    "notation": f"notation|{_TOPIC}qcode(flat)?",
+    "level": rf"{_TOPIC}(level|ebene|stufe|tier|category|kategorie|genre|lvl|l)\d+{_TOPIC}",
     "depth": "level|ebene|stufe|tier|depth|tiefe",
-    "path": f"(full|{_TOPIC})?(paths?|pfade?)",
-    "name": f"{_TOPIC}?(names?|labels?|title|titel|bezeichnung)|preflabel|heading|benennung",
-    "description": "(code)?description|beschreibung",
-    "class": "category|kategorie|genre|node",
+    "path": f"(full)?{_TOPIC}(paths?|pfade?)",
+    "name": f"{_TOPIC}(names?|labels?|title|titel|bezeichnung)|pref(erred)?label|heading|benennung",
+    "note": "(code)?(description|notes?)|beschreibung|definition|scopenote",
+    "group": f"category|kategorie|genre|node|(source|from){_SUFFIX}",
 }
 _IN_LANGUAGE = re.compile(
-    r"(?i)label(?:_| (?=[a-z]{2}$)(?!n[or]))(?!id$|code$|name$)([\w-]+)"
-    r"|(?:name|label) ?\(([a-z]{2}(?:-\w+)?)\)"
+    r"(?i)label_(?!id$|code$|name$)([\w-]+)|(?:name|label|title)[ _(]+(?!id|n[or])([a-z]{2}(?:-\w+)?)\)?"
 )
-_QUALIFIED = re.compile(r"(?i)\w+[ _-](id|code|name|category)")
+_WORD = re.compile(r"[^\W\d_]{3}")
+_TITLES = 4
+"""How many rows may stand above a header that is not known by its headings."""
 
 
-def language_of(heading: str) -> str:
-    """Of a column of names, such as Annif's `label_de`, or "Name (de)"."""
-    return (found[1] or found[2]).lower() if (found := _IN_LANGUAGE.fullmatch(heading)) else ""
-
-
-def role_of(heading: str) -> str | None:
-    if language_of(heading):
-        return "name"
-    letters = re.sub(r"[\W_]", "", heading[:40].lower())
-    return next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, letters)), None)
-
-
-def roles_of(header: Sequence[str]) -> list[str | None]:
-    roles = list(map(role_of, header))
-    # "Shop Code" is the id where no heading says so more plainly.
-    for i, heading in enumerate(header):
-        if not roles[i] and (found := _QUALIFIED.fullmatch(heading)) and role_of(found[1]) not in roles:
-            roles[i] = role_of(found[1])
-    # Beside a name, a label is what machines call it.
-    labels = [
-        i for i, heading in enumerate(header) if roles[i] == "name" and heading.lower().endswith("label")
+def languages_of(header: Sequence[str]) -> list[str]:
+    """Of columns of names, such as Annif's `label_de`, "Name (de)", or "DE" beside "EN"."""
+    found = (_IN_LANGUAGE.fullmatch(heading) for heading in header)
+    bare = (each if len(each) == 2 and each != "ID" and "EN" in header else "" for each in header)
+    return [
+        (match[1] or match[2] if match else code).lower() for match, code in zip(found, bare, strict=True)
     ]
-    if labels and roles.count("name") > 1 and {"id", "child", "notation"}.isdisjoint(roles):
-        roles[labels[0]] = "id"
-    if "name" not in roles and "description" in roles:
-        roles[roles.index("description")] = "name"
-    return roles
 
 
-def column_of(roles: Sequence[str | None], *wanted: str) -> int | None:
-    return next((roles.index(role) for role in wanted if role in roles), None)
+@lru_cache(1000)
+def _hint(heading: str) -> str:
+    letters = re.sub(r"[\W_]", "", heading[:40].lower())
+    return next((hint for hint, pattern in _HINTS.items() if re.fullmatch(pattern, letters)), "")
 
 
-def child_column(roles: Sequence[str | None]) -> int | None:
-    return column_of(roles, "child", "id", "notation", "class", "name")
+def hints_of(header: Sequence[str]) -> list[str]:
+    hints = ["name" if code else _hint(each) for each, code in zip(header, languages_of(header), strict=True)]
+    # "Shop Code" goes by its last word, where no heading says so more plainly.
+    last_words = (_hint(re.split("[ _-]", heading)[-1]) for heading in header)
+    weak = (
+        hint if hint in ("id", "name", "note", "group") and hint not in hints else "" for hint in last_words
+    )
+    return [hint or other for hint, other in zip(hints, weak, strict=True)]
 
 
 def is_header(cells: list[str]) -> bool:
-    roles = list(filter(None, roles_of(cells[:100])))
     if len(cells) == 1:
-        return roles in (["path"], ["name"], ["id"]) and bool(role_of(cells[0]))
-    return roles.count("level") > 1 or len(set(roles)) > 1
+        return _hint(cells[0]) in ("path", "name", "id")
+    hints = list(filter(None, hints_of(cells[:100])))
+    return hints.count("level") > 1 or len(set(hints)) > 1
 
 
-def take_header(rows: Iterator[Row]) -> tuple[list[str], Iterator[Row]]:
-    """The headings, if there are any, and the rows below them. Only titles may stand above them."""
-    head = list(islice(rows, HEAD))
-    wide = [i for i, row in enumerate(head) if sum(map(bool, row.cells)) > 1]
-    for i in [*wide[:3], 0] if head else []:
-        header = head[i].cells
-        # Labels may look like headings, but a heading does not come again beside other labels.
-        is_label = any(row.cells != header and set(header[:2]) & set(row.cells) - {""} for row in head)
-        if is_header(header) and (i in wide or not wide) and not (is_label and len(header) == 2):
-            return header, (row for row in chain(head[i + 1 :], rows) if row.cells != header)
-    return [], chain(head, rows)
+def header_position(rows: Sequence[Row], is_named: Callable[[str], bool]) -> int | None:
+    """The row with a heading that the user named, or with usual ones, or else with words above codes."""
+    head = rows[:HEAD]
+    n_filled = [len(row.cells) - row.cells.count("") for row in head]
+    wide = [i for i, n in enumerate(n_filled) if n > 1]
+    named = (i for i, row in enumerate(head) if any(map(is_named, row.cells)))
+    usual = (i for i in wide[:3] or range(len(head[:1])) if is_header(head[i].cells))
+    # Only titles, which are narrower, stand above it.
+    widening = [i for i, n in enumerate(n_filled[: _TITLES + 1]) if n > max(n_filled[:i], default=0)]
+    unlike = (i for i in widening[::-1] if _is_unlike(head[i], rows[i + 1 : i + 4 * HEAD]))
+    # Labels may look like headings, but a heading does not come again beside other labels.
+    usual = (i for i in usual if n_filled[i] != 2 or not comes_again(head[i], head))
+    return next(chain(named, usual, (i for i in unlike if not comes_again(head[i], head))), None)
+
+
+def comes_again(row: Row, rows: Sequence[Row]) -> bool:
+    own = set(row.cells) - {""}
+    return any(not own.isdisjoint(other.cells) and other.cells != row.cells for other in rows)
+
+
+def _kind(cell: str) -> str:
+    """A heading is plain text, though "ISCO08" and "CODE" look like codes with a word in them."""
+    if is_path(cell) or is_sentence(cell) or "://" in cell:
+        return "value"
+    return "text" if not is_code(cell) else "word" if _WORD.search(cell) or cell in ("ID", "EN") else "value"
+
+
+def _is_unlike(row: Row, below: Sequence[Row]) -> bool:
+    own = list(map(_kind, row.cells))
+    for i, kind in enumerate(own):
+        kinds = Counter(_kind(cell) for other in below if (cell := other.cell(i)))
+        is_unlike = row.cells[i] and kinds.total() > 1 and 10 * (kinds[kind] + kinds["text"]) <= kinds.total()
+        if is_unlike and (len(own) > 1 or not is_path(below[0].cells[0])):
+            return all(
+                kind != "value" or cell.endswith(".") or cell.isalpha()
+                for kind, cell in zip(own, row.cells, strict=True)
+            )
+    return False

@@ -1,31 +1,47 @@
 """The rows of a taxonomy that was typed, or saved from a spreadsheet."""
 
-import csv
 import io
 import logging
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO, Literal, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from germeval.documents import clean_text, normal_spelling
 from germeval.errors import InputError
 from germeval.formats.io.files import input_name, is_workbook, open_input, refuse_foreign
 from germeval.formats.io.text import peek_text, read_text
 from germeval.formats.tables.cells import is_path
+from germeval.formats.tables.rows import csv_rows, find_delimiter, first_lines
+from germeval.taxonomy import check_size
 
 log = logging.getLogger(__name__)
 
-SEPARATORS = "\t;,|"
 HEAD = 50
 """Rows in which the header is sought."""
 
-XML = re.compile(r"\s*<(\?xml|!--|!DOCTYPE|[\w:.-]+\s+xml)")
+XML = re.compile(r"\s*<(\?xml|!--|!DOCTYPE|[\w:.-]+\s+xml|(?s:.{,5000}?)</\w+>)")
+URI = re.compile(r"<(\w+:[^<>]*)>|(\w+://\S+|urn:\S+)")
 
-_SAMPLE = 2_000
-_LONG_LINE = 500
-_SEPARATOR_HINT = re.compile(r'"?sep=(.)"?\s*?[\r\n]')
-_INDENT = re.compile(r"^ {2,}(?=\S)", re.MULTILINE)
+_CODE = re.compile(r"\S*\d\S*|[A-Z]{1,6}|\w+://\S+|<\w+:\S+>")
+_INDENT = re.compile(r"(?m)^(?:[ \t│├└─]|[-–—*•+]+ )++(?=\S)")
+_HEADING_OR_INDENT = re.compile(f"{_INDENT.pattern}|^#+ ")
+_YAML_KEY = re.compile(r"(?m)^[ -]+[a-z_]+: \S|: [\[{]")
+
+
+def is_code(cell: str) -> bool:
+    return bool(_CODE.fullmatch(cell))
+
+
+def is_sentence(cell: str) -> bool:
+    return cell.endswith(".") and " " in cell
+
+
+def bare(label: str) -> str:
+    """A URI without its angle brackets."""
+    uri = ":" in label and URI.fullmatch(label)
+    return uri[1] or uri[2] if uri else label
 
 
 class LineError(InputError):
@@ -61,7 +77,7 @@ def read_contents(
 
 
 def table_rows(contents: str | list[Row], is_header: Callable[[list[str]], bool]) -> Iterator[Row]:
-    return filled_rows(raw_rows(contents, is_header)) if isinstance(contents, str) else iter(contents)
+    return filled_rows(_text_rows(contents, is_header)) if isinstance(contents, str) else iter(contents)
 
 
 def filled_rows(rows: Iterable[tuple[int, Iterable[str]]]) -> Iterator[Row]:
@@ -70,7 +86,7 @@ def filled_rows(rows: Iterable[tuple[int, Iterable[str]]]) -> Iterator[Row]:
         cells = list(map(str.strip, raw))
         while cells and not cells[-1]:
             cells.pop()
-        if cells and not cells[0].startswith(("# ", "```")) and not cells[-1].startswith(("---", ":--")):
+        if cells and not cells[0].startswith(("# ", "```", "sep=")) and "".join(cells).strip("-:"):
             yield Row(line, cells)
 
 
@@ -96,55 +112,43 @@ def _workbook_rows(stream: BinaryIO, name: str, wanted: str | None) -> list[Row]
     return []
 
 
-def raw_rows(text: str, is_header: Callable[[list[str]], bool]) -> Iterator[tuple[int, list[str]]]:
-    """Each row's line and cells, for `filled_rows` to tidy."""
-    text = normal_spelling(text).replace("\ufeff", "")
-    if hint := _SEPARATOR_HINT.match(text):
-        return _split(text[hint.end() - 1 :], hint[1])
-    separator = _separator(text, is_header)
-    if separator == "\t" and "\t" not in text:
-        # An outline that is indented by spaces becomes one that is indented by tabs.
-        widths = sorted({len(indent) for indent in _INDENT.findall(text)})
-        text = _INDENT.sub(lambda indent: "\t" * (1 + widths.index(len(indent[0]))), text)
-    return _split(text, separator)
-
-
-def _separator(text: str, is_header: Callable[[list[str]], bool]) -> str:
-    """Labels hold commas and semicolons too, so only the one that parts most rows is a separator."""
-    start = "\n".join(text[: _SAMPLE * _LONG_LINE].split("\n")[:_SAMPLE])
-    samples = {sign: [row.cells for row in filled_rows(_split(start, sign))] for sign in SEPARATORS}
-    for sign, rows in samples.items():
-        if any(len(cells) > 1 and is_header(cells) for cells in rows[:HEAD]):
-            return sign
-    lines = [line for line in start.split("\n") if line.strip()]
-    # No label holds a tab, but one in a single row is a stray.
-    if 10 * sum(len(cells) > 1 for cells in samples["\t"]) > len(lines):
-        return "\t"
-    for sign in SEPARATORS:
-        if all(line.rstrip().endswith(sign) for line in lines):
-            return sign
-    paths = sum(is_path(line) for line in lines)
-    for sign, rows in samples.items():
-        if sum(len(cells) > 1 for cells in rows) > max(len(rows) / 2, paths):
-            return sign
-    return "\t"
-
-
-def _split(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+def _text_rows(text: str, is_header: Callable[[list[str]], bool]) -> Iterator[tuple[int, list[str]]]:
     """Quotes are a spreadsheet's where the whole file keeps to its rules, and else part of the labels."""
+    check_size(text.count("\n") + 1)  # Building the rows of a file past the limit would take seconds.
+    text = normal_spelling(text).replace("\ufeff", "")
+    lines = [line for line in first_lines(io.StringIO(text)) if line.strip() and not line.startswith("# ")]
+    delimiter = find_delimiter(lines, partial(_find_header, is_header=is_header))
+    if delimiter != "\t" and _is_prose(lines, delimiter, is_header):
+        delimiter = "\t"
+    if delimiter == "\t" and not any("\t" in line.strip() for line in lines):
+        text = _indented_by_tabs(text)
     try:
-        for _ in _parse(text, separator, csv.QUOTE_MINIMAL) if '"' in text else ():
-            pass
+        return iter(list(csv_rows(io.StringIO(text), "", delimiter)))
     except InputError:
-        return _parse(text, separator, csv.QUOTE_NONE)
-    return _parse(text, separator, csv.QUOTE_MINIMAL)
+        return csv_rows(io.StringIO(text), "the taxonomy", delimiter, quoted=False)
 
 
-def _parse(text: str, separator: str, quoting: Literal[0, 3]) -> Iterator[tuple[int, list[str]]]:
-    lines = io.StringIO(text)
-    reader = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
-    try:
-        for cells in reader:
-            yield reader.line_num, cells
-    except csv.Error as error:
-        raise LineError(reader.line_num, f"this is no row of a taxonomy ({error}). Correct it.") from None
+def _find_header(rows: list[list[str]], is_header: Callable[[list[str]], bool]) -> tuple[int, int]:
+    found = (i for i, cells in enumerate(rows[:HEAD]) if len(cells) > 1 and is_header(cells))
+    return next(((1, i) for i in found), (0, 0))
+
+
+def _is_prose(lines: list[str], sign: str, is_header: Callable[[list[str]], bool]) -> bool:
+    """Whether the sign stands inside labels, as the comma in "Kunst, Musik"."""
+    if any(re.search(f"[{sign}](?! )", line) or is_header(line.split(sign)[:9]) for line in lines[:HEAD]):
+        return False
+    return len({line.count(sign) for line in lines}) > 1 or any(map(is_path, lines))
+
+
+def _indented_by_tabs(text: str) -> str:
+    """An outline may mark its levels with spaces, bullets, the lines of a tree, or Markdown's headings."""
+    marks = _HEADING_OR_INDENT if "\n## " in text else _INDENT
+    if not (found := set(marks.findall(text)) - {" "}):
+        return text
+    if _YAML_KEY.search(text):
+        raise InputError("YAML with keys and values cannot be read. Convert it to JSON.")
+    widths = {mark: len(mark) - 10 if "#" in mark else len(mark.expandtabs()) for mark in found}
+    levels = sorted({*widths.values()} | ({0} if marks is _INDENT else set()))
+    tabs = {mark: "\t" * levels.index(width) for mark, width in widths.items()}
+    # YAML ends a parent in a colon.
+    return re.sub(r"(?m):[ ]*$", "", marks.sub(lambda mark: tabs.get(mark[0], ""), text))

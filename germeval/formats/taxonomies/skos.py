@@ -3,34 +3,41 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import replace
+from itertools import product
 
 from pyoxigraph import Literal, Quad, RdfFormat, parse
 
 from germeval.documents import clean_text
 from germeval.errors import InputError
-from germeval.formats.taxonomies.concepts import Concept, from_concepts
-from germeval.schemes.identifiers import tag_of_class
+from germeval.formats.taxonomies.languages import with_languages
 from germeval.taxonomy import MAX_LEVELS, Taxonomy, check_size
 from germeval.wording import counted
 
 log = logging.getLogger(__name__)
 
-SKOS = "http://www.w3.org/2004/02/skos/core#"
-CONCEPT, PREFERRED_LABEL, NOTATION = SKOS + "Concept", SKOS + "prefLabel", SKOS + "notation"
+SKOS, XL = "http://www.w3.org/2004/02/skos/core#", "http://www.w3.org/2008/05/skos-xl#"
 RDF, RDFS = "http://www.w3.org/1999/02/22-rdf-syntax-ns#", "http://www.w3.org/2000/01/rdf-schema#"
-TYPE, SUBCLASS, PLAIN_LABEL = RDF + "type", RDFS + "subClassOf", RDFS + "label"
-XL = "http://www.w3.org/2008/05/skos-xl#"
-XL_LABEL, XL_FORM = XL + "prefLabel", XL + "literalForm"
-SYNONYMS, XL_SYNONYMS = ({prefix + "altLabel", prefix + "hiddenLabel"} for prefix in (SKOS, XL))
-NOTES = {SKOS + "definition", SKOS + "scopeNote", SKOS + "example"}
 ISO, ISO_KINDS = "http://purl.org/iso25964/skos-thes#", ("Generic", "Partitive", "Instantial")
-BROADER, NARROWER = (
-    {SKOS + way, *(ISO + way + kind for kind in ISO_KINDS)} for way in ("broader", "narrower")
-)
-ANCESTOR, DESCENDANT = SKOS + "broaderTransitive", SKOS + "narrowerTransitive"
-DEPRECATED = "http://www.w3.org/2002/07/owl#deprecated"
-REPLACED_BY = "http://purl.org/dc/terms/isReplacedBy"
+CONCEPT = SKOS + "Concept"
+_PREDICATES = {
+    "type": [RDF + "type"],
+    "superclass": [RDFS + "subClassOf"],
+    "parent": [SKOS + "broader", *(f"{ISO}broader{kind}" for kind in ISO_KINDS)],
+    "child": [SKOS + "narrower", *(f"{ISO}narrower{kind}" for kind in ISO_KINDS)],
+    "ancestor": [SKOS + "broaderTransitive"],
+    "descendant": [SKOS + "narrowerTransitive"],
+    "name": [SKOS + "prefLabel"],
+    "other name": [RDFS + "label", XL + "literalForm"],
+    "name node": [XL + "prefLabel"],
+    "synonym": [SKOS + "altLabel", SKOS + "hiddenLabel"],
+    "synonym node": [XL + "altLabel", XL + "hiddenLabel"],
+    "notation": [SKOS + "notation"],
+    "note": [SKOS + "definition", SKOS + "scopeNote", SKOS + "example"],
+    "deprecated": ["http://www.w3.org/2002/07/owl#deprecated"],
+    "successor": ["http://purl.org/dc/terms/isReplacedBy"],
+}
+_KINDS = {predicate: kind for kind, predicates in _PREDICATES.items() for predicate in predicates}
+_INVERSES = {"type": "member", "superclass": "subclass", "child": "parent", "descendant": "ancestor"}
 # Relative URIs need a base. One that is taken off again keeps ids the same wherever the file lies.
 BASE = "relative:/"
 
@@ -47,19 +54,15 @@ def plain_xml(data: bytes, name: str) -> str:
         raise malformed(name, error) from None
     check_depth(root, name)
     if RDF not in root.nsmap.values():
-        raise InputError(f"{name}: this XML is not RDF. Give SKOS, or for Thema the JSON edition.")
+        raise InputError(
+            f"{name}: this XML is not RDF with SKOS. List its labels one a line, with children indented below their "
+            "parent. For Thema, give the JSON edition."
+        )
     return '<?xml version="1.0"?>' + etree.tostring(root, encoding="unicode")
 
 
-def from_turtle(text: str, language: str | None) -> Taxonomy:
-    return _read(text, RdfFormat.TURTLE, language)
-
-
-def from_rdf_xml(text: str, language: str | None) -> Taxonomy:
-    return _read(text, RdfFormat.RDF_XML, language)
-
-
-def _read(text: str, syntax: RdfFormat, language: str | None) -> Taxonomy:
+def from_skos(text: str, language: str | None, *, is_xml: bool) -> Taxonomy:
+    syntax = RdfFormat.RDF_XML if is_xml else RdfFormat.TURTLE
     try:
         # Lenient, as published vocabularies have URIs with spaces and odd language tags.
         vocabulary = _Vocabulary(parse(text, syntax, base_iri=BASE, lenient=True))
@@ -74,116 +77,91 @@ class _Vocabulary:
     """The few statements that make a taxonomy, gathered in one pass."""
 
     def __init__(self, statements: Iterable[Quad]) -> None:
-        self.members: defaultdict[str, set[str]] = defaultdict(set)
-        self.subclasses: defaultdict[str, set[str]] = defaultdict(set)
-        self.ancestors: defaultdict[str, set[str]] = defaultdict(set)
-        self.label_nodes: list[tuple[str, str]] = []
-        self.synonym_nodes: list[tuple[str, str]] = []
-        self.synonyms: defaultdict[str, list[str]] = defaultdict(list)
-        """Apart from `described`, since a synonym alone does not make its subject a concept."""
+        self.objects: defaultdict[str, defaultdict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+        """By kind of statement and by subject."""
+        self.names: defaultdict[str, dict[str, str]] = defaultdict(dict)
         self.other_names: defaultdict[str, dict[str, str]] = defaultdict(dict)
         """From rdfs:label for a concept, and from the literal form for a label of SKOS-XL."""
-        self.deprecated: set[str] = set()
-        self.described: defaultdict[str, Concept] = defaultdict(Concept)
-        self.parents: defaultdict[str, set[str]] = defaultdict(set)
-        self.successors: defaultdict[str, set[str]] = defaultdict(set)
-        self.notes: defaultdict[str, list[str]] = defaultdict(list)
         self.n_texts: Counter[str] = Counter()
         for statement in statements:
             self._note(statement)
+        flags = self.objects["deprecated"].items()
+        self.deprecated = {uri for uri, values in flags if values[0].lower() in ("true", "1")}
 
     def _note(self, statement: Quad) -> None:
-        predicate, target = statement.predicate.value, statement.object
+        kind, target = _KINDS.get(statement.predicate.value, ""), statement.object
+        language = (target.language or "").lower() if isinstance(target, Literal) else None
+        if language and kind in ("", "synonym", "note"):
+            self.n_texts[language] += 1
+        if not kind:
+            return
         uri = getattr(statement.subject, "value", "").removeprefix(BASE)
         value = getattr(target, "value", "").removeprefix(BASE)
-        if predicate == TYPE:
-            self.members[value].add(uri)
-            if value == CONCEPT:
-                check_size(len(self.members[CONCEPT]))
-        elif predicate in BROADER:
-            self.parents[uri].add(value)
-        elif predicate in NARROWER:
-            self.parents[value].add(uri)
-        elif predicate == PREFERRED_LABEL and isinstance(target, Literal) and (name := clean_text(value)):
-            if self.described[uri].names.setdefault((target.language or "").lower(), name) != name:
-                self.synonyms[uri].append(name)
-        elif predicate == NOTATION:
-            if self.described[uri].notation:
-                self.described[uri].aliases.append(clean_text(value))
-            else:
-                self.described[uri].notation = clean_text(value)
-        elif predicate == DEPRECATED and value.lower() in ("true", "1"):
-            self.deprecated.add(uri)
-        elif predicate == REPLACED_BY:
-            self.successors[uri].add(value)
-        elif predicate == ANCESTOR:
-            self.ancestors[uri].add(value)
-        elif predicate == DESCENDANT:
-            self.ancestors[value].add(uri)
-        elif predicate == SUBCLASS:
-            self.subclasses[value].add(uri)
-        elif predicate == XL_LABEL:
-            self.label_nodes.append((uri, value))
-        elif predicate in XL_SYNONYMS:
-            self.synonym_nodes.append((uri, value))
-        elif predicate in (PLAIN_LABEL, XL_FORM) and isinstance(target, Literal) and clean_text(value):
-            self.other_names[uri].setdefault((target.language or "").lower(), clean_text(value))
-        elif isinstance(target, Literal):
-            if predicate in SYNONYMS and (name := clean_text(value)):
-                self.synonyms[uri].append(name)
-            elif predicate in NOTES:
-                self.notes[uri].append(value)
-            if target.language:
-                self.n_texts[target.language.lower()] += 1
+        if language is not None and not (value := clean_text(value)):
+            return
+        if kind in _INVERSES:
+            self.objects[_INVERSES[kind]][value].append(uri)
+            check_size(len(self.objects["member"][CONCEPT]))
+        elif kind == "other name" and language is not None:
+            self.other_names[uri].setdefault(language, value)
+        elif kind != "name":
+            self.objects[kind][uri].append(value)
+        elif language is not None and self.names[uri].setdefault(language, value) != value:
+            self.objects["synonym"][uri].append(value)
 
     def taxonomy(self, language: str | None) -> Taxonomy:
-        for uri, node in self.label_nodes:
-            self.described[uri].names = self.other_names[node] | self.described[uri].names
-        for uri, node in (*self.label_nodes, *self.synonym_nodes):
-            self.synonyms[uri] += self.other_names[node].values()
+        objects = self.objects
+        for uri, nodes in objects["name node"].items():
+            for node in nodes:
+                self.names[uri] = self.other_names[node] | self.names[uri]
+        parents, ancestors = (
+            {uri: set(v) for uri, v in objects[kind].items()} for kind in ("parent", "ancestor")
+        )
         # Transitive links give the parents only where no direct ones do: the ancestors that are nearest.
-        for uri in self.ancestors.keys() - self.parents.keys():
-            above = self.ancestors[uri] - {uri}
-            further = (self.ancestors.get(a, set()) - {a} | self.parents.get(a, set()) for a in above)
-            self.parents[uri] = above.difference(*further)
+        for uri in ancestors.keys() - parents.keys():
+            above = ancestors[uri] - {uri}
+            further = (ancestors.get(a, set()) - {a} | parents.get(a, set()) for a in above)
+            parents[uri] = above.difference(*further)
         # Whatever has a name and a place in the hierarchy is a concept, whatever its class.
-        linked = set(self.parents).union(*self.parents.values())
-        live = (self._typed_concepts() | (linked & self.described.keys())) - self.deprecated
-        if not live:
+        linked = set(parents).union(*parents.values()) & (self.names.keys() | objects["notation"].keys())
+        if not (live := (self._typed_concepts() | linked) - self.deprecated):
             raise InputError("The file has no skos:Concept that is not deprecated. Give a SKOS vocabulary.")
-        concepts = {uri: self.described[uri] for uri in live}
-        for uri, concept in concepts.items():
-            concept.names = concept.names or self.other_names.get(uri, {})
-            concept.synonyms = self.synonyms[uri]
-            concept.note = clean_text(" ".join(sorted(self.notes.get(uri, ()))))
-        parents, successors = self._bridged(self.parents, live), self._bridged(self.successors, live)
-        for uri in self.deprecated:
-            for successor in successors.get(uri, ()):
-                concepts[successor].aliases += filter(None, (uri, self.described[uri].notation))
         if self.deprecated:
             log.info("Left out %s.", counted(len(self.deprecated), "deprecated concept"))
-        edges = [(parent, uri) for uri in live for parent in parents.get(uri, ())]
-        tags = {
-            uri: tag
-            for kind, uris in self.members.items()
-            if (tag := tag_of_class(kind))
-            for uri in uris & live
-        }
-        return replace(
-            from_concepts(concepts, edges, language, self.n_texts), headings=tuple(sorted(tags.items()))
-        )
+        names: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        synonyms = [(name, uri) for uri in live for name in objects["synonym"].get(uri, ())]
+        for uri in live:
+            for code, name in (self.names.get(uri) or self.other_names.get(uri, {})).items():
+                names[code][uri] = name
+            for node in (*objects["name node"].get(uri, ()), *objects["synonym node"].get(uri, ())):
+                synonyms += ((name, uri) for name in self.other_names[node].values())
+        notations = {uri: own for uri, own in objects["notation"].items() if uri in live}
+        aliases = [(notation, uri) for uri, own in notations.items() for notation in own[1:]]
+        for uri, successors in self._bridged(objects["successor"], live).items():
+            spellings = (uri, *objects["notation"][uri][:1]) if uri in self.deprecated else ()
+            aliases += product(spellings, successors)
+        edges = [
+            (parent, uri)
+            for uri, own in self._bridged(parents, live).items()
+            if uri in live
+            for parent in own
+        ]
+        first = {uri: own[0] for uri, own in notations.items()}
+        notes = {uri: " ".join(sorted(own)) for uri, own in objects["note"].items()}
+        taxonomy = Taxonomy.from_edges(edges, live, None, first, aliases, synonyms, notes)
+        return with_languages(taxonomy, names, language, self.n_texts)
 
     def _typed_concepts(self) -> set[str]:
         classes = fresh = {CONCEPT}
-        while fresh := {sub for known in fresh for sub in self.subclasses[known]} - classes:
+        while fresh := {sub for known in fresh for sub in self.objects["subclass"][known]} - classes:
             classes = classes | fresh
-        return {uri for known in classes for uri in self.members[known]}
+        return {uri for known in classes for uri in self.objects["member"][known]}
 
-    def _bridged(self, links: Mapping[str, set[str]], live: Collection[str]) -> dict[str, set[str]]:
+    def _bridged(self, links: Mapping[str, Collection[str]], live: Collection[str]) -> dict[str, set[str]]:
         """The live concepts that each one links to, directly or by way of deprecated ones."""
         bridged = {}
         for uri, targets in links.items():
-            reached, fresh = set(targets), targets
+            reached, fresh = set(targets), set(targets)
             for _ in range(MAX_LEVELS):
                 fresh = {far for near in fresh & self.deprecated for far in links.get(near, ())} - reached
                 if not fresh:

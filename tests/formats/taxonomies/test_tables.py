@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from germeval.errors import InputError
-from germeval.formats.taxonomies import read_taxonomy, size
+from germeval.formats.taxonomies import read_taxonomy
 from germeval.taxonomy import Taxonomy
 
 EDGES = [
@@ -104,6 +104,18 @@ def test_any_labels_survive_a_spreadsheet(tmp_path_factory, names, delimiter, da
     assert read_taxonomy(path) == Taxonomy.from_edges(edges)
 
 
+@pytest.mark.parametrize(
+    "text", ["1,,Roman\n2,1,Krimi\n3,1,Liebe\n", "id,name,Gehört zu\n1,Roman,\n2,Krimi,1\n3,Liebe,1\n"]
+)
+def test_parents_are_known_by_the_rows_that_they_name(read, text):
+    names = {"1": "Roman", "2": "Krimi", "3": "Liebe"}
+    assert read(text) == Taxonomy.from_edges([("1", "2"), ("1", "3")], (), names)
+
+
+def test_one_known_heading_makes_a_header(read):
+    assert read("Parent,Fein\nA,B\nA,C\nD,E\n") == Taxonomy.from_edges(["AB", "AC", "DE"])
+
+
 def test_a_label_alone_on_its_line_is_at_the_top(read):
     assert read("A\tB\nC\n\tD\n") == Taxonomy.from_edges([("A", "B")], "CD")
 
@@ -116,8 +128,6 @@ def test_a_tab_in_one_name_is_no_separator(read):
     ("text", "warning"),
     [
         (f"Genres\n{TYPED}", "'Genres' is read as labels"),
-        (f"Genres\tStand 2024\n\n{TYPED}", "'Genres Stand 2024' is read as labels"),
-        (f"Grob\tFein\n{TYPED}", "'Grob Fein' is read as labels"),
         ("Genres\nRoman > Krimi\nRoman > Liebe\n", "'Genres' is read as labels"),
         ("Genres\n\nKrimi\nLiebe\n", "'Genres' is read as labels"),
     ],
@@ -267,18 +277,18 @@ def test_a_wrong_file_of_names_is_refused(read, tmp_path, text, message):
     [
         ("", ": The file holds no labels"),
         ("parent,child\n", ": The file holds no labels"),
-        ("A\tB\n\nA\tC\tD\n", ", line 3: rows such as 'A', 'C', 'D' are none of these"),
-        ("1,,Roman\n2,1,Krimi\n3,1,Liebe\n", ", line 1: rows such as .* are none of these"),
-        ("id,name,Gehört zu\n1,Roman,\n2,Krimi,1\n", ": 'Gehört zu' links the labels"),
-        ("Parent,Fein\nA,B\nA,C\nD,E\n", ", line 1: the headings .* are not all known"),
+        ("A\tB\n\nA\tC\tD\n", ": Its columns do not show a hierarchy"),
+        (f"Genres\tStand 2024\n\n{TYPED}", ", line 1: no other row links to this one"),
+        (f"Grob\tFein\n{TYPED}", ", line 1: no other row links to this one"),
+        ("id,name,Gehört zu\n1,Roman,0\n2,Krimi,1\n3,Liebe,1\n4,Noir,2\n", ": The column 'Gehört zu' may hold"),
         ("parent,child\nB,A\nC,A\nD,A\n", ": The hierarchy is upside down"),
         ("Level 1,Level 3\nA,B\n", ": Each level needs exactly one column"),
         ("id,level,name\n1,1,A\n2,1,B\n3,2,C\n4,2,D\n", ": The rows are sorted by level"),
         ("parent,child\nA,B, C\n", ", line 2: the row has more cells than the header"),
         ("A\tB\nB\tC\nC\tA\n", ": The taxonomy has a cycle: A > B > C > A"),
         ("Level 1,Level 2,Level 3\nA,,C\n", ", line 2: a level is empty"),
-        ("".join(f"{c}x\tName {c}\n" for c in "abcdefgh"), ", line 1: rows such as .* Add a header"),
-        ("".join(f"{i}\tTop {i % 2}\n" for i in range(20)), ", line 1: rows such as .* Add a header"),
+        ("".join(f"{c}x\tName {c}\n" for c in "abcdefgh"), ": Its two columns are no parents"),
+        ("".join(f"{i}\tTop {i % 2}\n" for i in range(20)), ": Its two columns are no parents"),
         ("".join(f"{i}\t{i + 1}\n" for i in range(70)), ": The taxonomy has 71 levels"),
         ("A\tB\0\0", ": it holds NUL bytes"),
     ],
@@ -317,24 +327,6 @@ def test_a_title_above_an_empty_line_is_skipped_and_named(read, caplog, text):
 )
 def test_empty_lines_between_groups_lose_no_label(read, text):
     assert read(text) == read(text.replace("\n\n", "\n"))
-
-
-@pytest.mark.parametrize(
-    ("header", "row", "n_labels"),
-    [
-        ("", "p{0}\tc{0}", 20),
-        ("", "top > c{0}", 10),
-        ("", "<http://x/{0}>\tName {0}", 10),
-        ("id,parent,child\n", "{0},p{0},c{0}", 20),
-        ("id,name,parent\n", "{0},Name {0},top", 11),
-    ],
-)
-def test_the_quick_count_takes_labels_alone(monkeypatch, header, row, n_labels):
-    counts = []
-    monkeypatch.setattr(size, "MAX_LABELS", 0)
-    monkeypatch.setattr(size, "check_size", counts.append)
-    size.check_table_size(header + "".join(f"{row.format(i)}\n" for i in range(10)))
-    assert counts[-1] == n_labels
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the caps need Linux")

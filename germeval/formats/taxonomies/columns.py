@@ -1,0 +1,174 @@
+"""A taxonomy table as columns, and what each column's content says about it."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from functools import cached_property
+from itertools import pairwise, zip_longest
+
+from germeval.formats.tables.cells import is_path
+from germeval.formats.taxonomies.codes import code_parents
+from germeval.formats.taxonomies.headings import hints_of, languages_of
+from germeval.formats.taxonomies.rows import URI, Row, bare, is_code, is_sentence
+
+TOP_MARKS = frozenset(("", "0", "-1", "-", "NULL", "null", "None", "\\N", "#", "NA"))
+"""What databases write for no parent."""
+_MOST = 0.9
+_SAMPLE = 300
+_NOTE_LENGTH = 100
+_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./](19|20)\d\d\b")
+_DEPTH = re.compile(r"\D{,8}(\d\d?)\D{,8}")
+
+
+class Column:
+    """`labels` gives the documents' labels. It is called only where they decide something."""
+
+    def __init__(
+        self, position: int, cells: Sequence[str], heading: str, labels: Callable[[], Collection[str]]
+    ) -> None:
+        self.position, self.heading, self.labels = position, heading, labels
+        self.cells = list(map(bare, cells)) if any(cell[:1] == "<" for cell in cells[:_SAMPLE]) else cells
+        self.values = Counter(filter(None, self.cells))
+        self.n_filled = self.values.total()
+        self.sample = list(self.values)[:: len(self.values) // _SAMPLE + 1]
+        self.hint = self.language = ""
+
+    @property
+    def title(self) -> str | int:
+        """What a user calls it."""
+        return self.heading or self.position + 1
+
+    def _share(self, test: Callable[[str], object]) -> float:
+        return sum(bool(test(cell)) for cell in self.sample) / max(len(self.sample), 1)
+
+    @cached_property
+    def is_code(self) -> bool:
+        return self._share(is_code) >= _MOST
+
+    @cached_property
+    def is_uri(self) -> bool:
+        return self._share(URI.fullmatch) >= _MOST
+
+    @cached_property
+    def has_paths(self) -> bool:
+        """A few names hold a > of their own, as in "Cattle > 50 kg", and share no start."""
+        starts = Counter(cell.partition(">")[0].strip() for cell in self.values if ">" in cell)
+        has_branch = any(n > 1 or start in self.values for start, n in starts.items())
+        return self._share(is_path) > (0.2 if has_branch else 0.45)
+
+    @cached_property
+    def path_sign(self) -> str:
+        """What stands between the steps of most cells, if they are paths and it is not >."""
+        signs = () if self.is_uri or self.parents or self.has_paths else (" / ", "::", "|", "/", " -- ")
+        return next(
+            (sign for sign in signs if 2 * sum(sign in c for c in self.sample) >= len(self.sample)), ""
+        )
+
+    @cached_property
+    def length(self) -> float:
+        return sum(map(len, self.sample)) / max(len(self.sample), 1)
+
+    @cached_property
+    def is_note(self) -> bool:
+        is_prose = self._share(is_sentence) > 0.5
+        return self.hint == "note" or (not self.hint and (is_prose or self.length > _NOTE_LENGTH))
+
+    @cached_property
+    def is_date(self) -> bool:
+        return self._share(_DATE.match) >= _MOST
+
+    @property
+    def is_full(self) -> bool:
+        return self.n_filled >= _MOST * len(self.cells)
+
+    @property
+    def is_key(self) -> bool:
+        return len(self.values) >= _MOST * len(self.cells)
+
+    @property
+    def is_varied(self) -> bool:
+        """Names may repeat, as "Other" does, but most rows have their own."""
+        return len(self.values) > (0.5 if len(self.cells) < _SAMPLE else 0.3) * len(self.cells)
+
+    @cached_property
+    def is_counter(self) -> bool:
+        return self.cells[0] in ("0", "1") and all(
+            cell == str(n) for n, cell in enumerate(self.cells, int(self.cells[0]))
+        )
+
+    @cached_property
+    def is_amount(self) -> bool:
+        """Small numbers in every row, which match ids by chance if they are counts, flags or depths."""
+        limit = max(len(self.cells), 20)
+        return all(cell.isdecimal() and len(cell) < 9 and int(cell) <= limit for cell in set(self.cells))
+
+    @cached_property
+    def n_known(self) -> int:
+        """How many of the documents' labels it holds."""
+        return len({value.casefold() for value in self.values}.intersection(self.labels()))
+
+    @cached_property
+    def parents(self) -> dict[str, str]:
+        return code_parents(self.cells) if self.is_code and not (self.is_uri or self.is_counter) else {}
+
+    @cached_property
+    def depths(self) -> list[int]:
+        """Each row's depth from 0, if the column holds a small number in every row, as "Tier 2" does."""
+        found = {cell: _DEPTH.fullmatch(cell) for cell in set(self.cells)} if len(self.values) < 20 else {}
+        numbers = {cell: int(match[1]) for cell, match in found.items() if match}
+        ranks = sorted(set(numbers.values()))
+        return [ranks.index(numbers[cell]) for cell in self.cells] if 0 < len(found) == len(numbers) else []
+
+    @property
+    def is_outline(self) -> bool:
+        """Whether its depths put each row below its parent. Rows that are sorted by depth do not."""
+        depths = self.depths
+        n_jumps = sum(below > above + 1 for above, below in pairwise(depths))
+        is_sorted = depths[:2] == [0, 0] and depths == sorted(depths)
+        return depths[:1] == [0] and not is_sorted and 20 * n_jumps < len(depths)
+
+    def references(self, key: "Column") -> Counter[str]:
+        """Its cells that name another row of `key`."""
+        if self is key or self.values.keys().isdisjoint(key.values):
+            return Counter()
+        return Counter(a for a, b in zip(self.cells, key.cells, strict=True) if a in key.values and a != b)
+
+    def is_named_by(self, other: "Column") -> bool:
+        """Whether it holds codes, and `other` has one name for each in the same rows."""
+        if not self.is_code or other.is_code or other.n_filled != self.n_filled:
+            return False
+        pairs = {pair for pair in zip(self.cells, other.cells, strict=True) if any(pair)}
+        return len(pairs) == len(self.values) < 2 * len(other.values)
+
+    def is_above(self, other: "Column") -> bool:
+        """Whether its labels group those of `other`. An outline writes each only where it starts."""
+        is_outline = self.n_filled == len(self.values)
+        pairs, above, with_own_row = set(), "", set()
+        for cell, below in zip(self.cells, other.cells, strict=True):
+            above = cell or (above if is_outline else "")
+            if below:
+                pairs.add((above, below))
+            else:
+                with_own_row.add(cell)
+        groups = {above for above, _ in pairs}
+        # A few names, such as "Other", may stand in several groups.
+        is_tree = "" not in groups and len(pairs) <= 1.3 * len(other.values)
+        return is_tree and (len(pairs) > len(groups) or groups <= with_own_row)
+
+    @property
+    def is_grouped(self) -> bool:
+        """Whether equal cells stand together, as those of a level do and those of a status do not."""
+        return sum(a != b for a, b in pairwise(filter(None, self.cells))) < len(self.values)
+
+
+def columns_of(
+    header: Sequence[str], rows: Sequence[Row], labels: Callable[[], Collection[str]]
+) -> list[Column]:
+    """Every column, also the empty ones, since the user counts them."""
+    cells = zip_longest(header, zip_longest(*(row.cells for row in rows), fillvalue=""))
+    columns = [
+        Column(i, own or [""] * len(rows), heading or "", labels) for i, (heading, own) in enumerate(cells)
+    ]
+    for column, hint, language in zip(columns, hints_of(header), languages_of(header), strict=False):
+        column.hint, column.language = hint, language
+    return columns

@@ -1,0 +1,204 @@
+"""A taxonomy from rows. Those that are no table yet, such as an outline, first become one."""
+
+import logging
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+
+from germeval.errors import InputError
+from germeval.formats.tables.cells import is_path
+from germeval.formats.tables.legends import is_totals
+from germeval.formats.taxonomies.building import Builder
+from germeval.formats.taxonomies.codes import code_parents
+from germeval.formats.taxonomies.columns import columns_of
+from germeval.formats.taxonomies.headings import comes_again, header_position, hints_of, is_header
+from germeval.formats.taxonomies.naming import check_flat, find_naming
+from germeval.formats.taxonomies.roles import STRUCTURE, GivenColumns, Roles, best, is_called, listed, remedy
+from germeval.formats.taxonomies.rows import HEAD, LineError, Row, is_code
+from germeval.formats.taxonomies.structure import find_structure
+from germeval.hierarchy_checks import check_hierarchy
+from germeval.taxonomy import Taxonomy
+from germeval.wording import counted
+
+log = logging.getLogger(__name__)
+
+_CODE_AND_TEXT = re.compile(r"(\S+?):?(\s+[-–:]\s+|\s+)([^>\s].*)")
+_RCV1 = re.compile(r"parent:\s+(\S+)\s+child:\s+(\S+)\s+child-description:\s*(.*)")
+_TITLES = 4
+
+
+@dataclass(frozen=True)
+class TableReader:
+    given: GivenColumns
+    labels: Callable[[], Collection[str]]
+    """The documents' labels, in lower case."""
+    language: str | None = None
+
+    def read(self, rows: list[Row]) -> Taxonomy:
+        """Titles are skipped where they cannot be labels, and pointed out where they may be."""
+        titles = _rows_set_apart(rows)
+        if titles and (header_position(rows, self._is_named) or 0) < len(titles):
+            below = self._below_titles(rows[len(titles) :])
+            if not below.is_flat and not any(below.find((row.cells[-1],)) for row in titles):
+                for row in titles:
+                    log.warning("%r is skipped as a title. If it is a label, move it down.", row.cells[-1])
+                return below
+        taxonomy = self._below_titles(rows)
+        first = taxonomy.index.get(rows[0].cells[0], len(taxonomy)) if len(rows) > 2 else len(taxonomy)
+        is_alone = first < taxonomy.n_top and not any(first in parents for parents in taxonomy.parents)
+        if is_alone and (titles or not taxonomy.is_flat):
+            log.warning("%r is read as labels. If it is a title, start its line with '# '.", rows[0].cells[0])
+        return taxonomy
+
+    def _is_named(self, heading: str) -> bool:
+        titles = (title for each in self.given.values() for title in listed(each))
+        return any(is_called(heading, title) and not title.isdecimal() for title in titles)
+
+    def _below_titles(self, rows: list[Row]) -> Taxonomy:
+        if all(len(row.cells) == 1 for row in rows):
+            if all(_RCV1.fullmatch(row.cells[0]) for row in rows):
+                links = [Row(row.line, list(_RCV1.findall(row.cells[0])[0])) for row in rows]
+                return self.table(["parent", "id", "name"], links)
+            rows = _split_at_spaces(rows)
+        header, rows = self._take_header(rows)
+        hints = hints_of(header)
+        if self.given or not rows:
+            return self.table(header, rows)
+        if hints[:2] == ["parent", "children"] or (set(hints) <= {"level"} and _are_families(rows)):
+            pairs = [Row(row.line, [row.cells[0], child]) for row in rows for child in row.cells[1:] or [""]]
+            return self.table(["parent", "child"], pairs)
+        if not header and not any(any(row.cells[:-1]) for row in rows):  # An outline, or one column.
+            widths = [len(row.cells) for row in rows]
+            if max(widths) > min(widths):
+                return self.table([], rows, level=range(min(widths), max(widths) + 1))
+        is_aligned = all(row.cells[0] and not any(row.cells[1:-1]) for row in rows)
+        if not header and is_aligned and len({row.cells[0] for row in rows}) < len(rows):
+            rows = [Row(row.line, list(filter(None, row.cells))) for row in rows]  # Edges, with more tabs.
+        return self.table(header, rows)
+
+    def _take_header(self, rows: list[Row]) -> tuple[list[str], list[Row]]:
+        position = header_position(rows, self._is_named)
+        if position is None and not self._starts_with_header(rows):
+            return [], rows
+        header, below = rows[position or 0].cells, rows[(position or 0) + 1 :]
+        if not is_header(header) and not self.given:
+            log.info("%.80r is read as the taxonomy's header or title.", ", ".join(header))
+        is_title = len(header) == 1 and any(len(row.cells) > 1 for row in below)
+        return [] if is_title else header, [row for row in below if row.cells != header]
+
+    def _starts_with_header(self, rows: list[Row]) -> bool:
+        """Above names alone, a header shows only in that no other row shares a cell with it."""
+        first = rows[0].cells if len(rows) > 3 else []
+        if len(first) < 2 or not all(first) or any(is_code(cell) or is_path(cell) for cell in first):
+            return False
+        cells = [cell for row in rows[1 : 4 * HEAD] for cell in row.cells]
+        if len(set(cells)) == len(cells) or comes_again(rows[0], rows):
+            return False
+        if len(first) > 2 or any(hints_of(first)):
+            return True
+        if self.given or any(cell.casefold() in self.labels() for cell in first):
+            return False
+        either = f"{remedy(parent=first[0], child=first[1])}. If not, pass {remedy(parent=1, child=2)}"
+        raise LineError(rows[0].line, f"no other row links to this one. If it is a header, pass {either}.")
+
+    def table(self, header: Sequence[str], rows: Sequence[Row], **known: str | Sequence[int]) -> Taxonomy:
+        """`known` has the roles that follow from the file's form."""
+        if not rows:
+            return Taxonomy.from_edges([])
+        if header and rows[1:] and is_totals(last := rows[-1].cells, rows[-2].cells) and any(last[:-1]):
+            problem = "this looks like a row of totals. Delete it, or if it is a label, move it up."
+            raise LineError(rows[-1].line, problem)
+        roles, given = Roles(columns_of(header, rows, self.labels)), {**known, **self.given}
+        roles.assign(given)
+        # A few cells beyond the header are the ends of names that held the delimiter.
+        long = next((row for row in rows if 0 < len(header) < len(row.cells)), None)
+        is_open = STRUCTURE.isdisjoint(given)
+        if long and is_open and roles.columns[len(header) - 1].hint in ("name", "child", "path"):
+            raise LineError(long.line, "the row has more cells than the header. Put its name in quotes.")
+        is_flat = is_open and not find_structure(roles)
+        find_naming(roles, given)
+        if not (roles.id or roles.name or roles.child or roles.level or roles.path):
+            raise roles.refusal("No column holds the labels.")
+        if is_flat:
+            check_flat(roles)
+        taxonomy = Builder(roles, rows).taxonomy(self.language)
+        if is_open:
+            turned = replace(roles, parent=roles.child, child=roles.parent, level=roles.level[::-1])
+            either = f"{turned.as_parameter()} to turn it round, or {roles.as_parameter()} to keep it"
+            check_hierarchy(taxonomy, f"Pass {either}.")
+            if len(roles.filled) > 2 or (roles.path and roles.path.is_code):
+                size = f"{counted(len(taxonomy), 'label')}, {taxonomy.n_top:,} at the top"
+                log.info("The taxonomy has %s. It is read as with %s.", size, roles.as_parameter())
+        return taxonomy
+
+    def names(self, taxonomy: Taxonomy, rows: list[Row]) -> Taxonomy:
+        """The taxonomy under the names that the rows give to its ids or notations."""
+        header, rows = self._take_header(rows)
+        roles, codes = Roles(columns_of(header, rows, self.labels)), {*taxonomy.labels, *taxonomy.notations}
+        roles.id = best(roles.free, lambda column: len(codes.intersection(column.values)))
+        roles.name = best(roles.free, lambda c: (c.hint == "name", not c.is_code, not c.is_note))
+        names = Builder(roles, rows).by_id(roles.name.cells if roles.name else (), is_name=True)
+        spellings = zip(taxonomy.labels, taxonomy.notations or taxonomy.labels, strict=True)
+        found = {label: names.get(label) or names.get(notation) for label, notation in spellings}
+        missing = [label for label, name in found.items() if not name]
+        if len(missing) == len(found):
+            raise InputError(
+                f"It names none of the labels, such as {missing[-1]!r}. Give lines of code<TAB>name."
+            )
+        if missing:
+            log.warning("The file of names lacks %s, such as %r.", counted(len(missing), "label"), missing[0])
+        pairs = zip(found.values(), taxonomy.names, strict=True)
+        return taxonomy.with_names(tuple(new or old for new, old in pairs))
+
+
+def _rows_set_apart(rows: list[Row]) -> list[Row]:
+    """The first few rows, if each has one cell and the list's only empty line follows them."""
+    n = max((i for i in range(1, len(rows)) if rows[i].line > rows[i - 1].line + 1), default=0)
+    if not 0 < n <= min(_TITLES, len(rows) - 2) or _are_spaced_pairs(rows):
+        return []
+    *margin, _ = rows[0].cells
+    is_lone = all(row.cells[:-1] == margin and not is_path(row.cells[-1]) for row in rows[:n])
+    return rows[:n] if is_lone and not any(margin) and any(rows[n].cells[: len(margin) + 1]) else []
+
+
+def _split_at_spaces(rows: list[Row]) -> list[Row]:
+    """Lines in which spaces separate two codes, or a code from its name, as rows of two cells."""
+    if _are_spaced_pairs(rows):
+        return [Row(row.line, row.cells[0].split()) for row in rows]
+    matches = [_CODE_AND_TEXT.fullmatch(row.cells[0]) for row in rows]
+    parts = [found for found in matches if found and is_code(found[1])]
+    codes = list(dict.fromkeys(found[1] for found in parts))
+    if (
+        not all(matches)
+        or len(codes) < max(len(rows) - 1, 2)
+        or not all(is_code(m[1]) for m in matches[1:] if m)
+    ):
+        return rows
+    is_marked = all(found[2] != " " for found in parts) or (
+        all(map(str.isdecimal, codes)) and any(is_path(found[3]) for found in parts)
+    )
+    if is_marked or code_parents(codes):
+        return [
+            Row(row.line, [found[1], found[3]]) for row, found in zip(rows, matches, strict=True) if found
+        ]
+    return rows
+
+
+def _are_spaced_pairs(rows: Sequence[Row]) -> bool:
+    """Two words on each line are a parent and a child if they are codes, or if some child has children."""
+    if not rows or any(len(row.cells[0].split()) != 2 for row in rows):
+        return False
+    parents, children = map(set, zip(*(row.cells[0].split() for row in rows), strict=True))
+    return bool(parents & children) or all(re.search(r"\d", word) for word in parents | children)
+
+
+def _are_families(rows: Sequence[Row]) -> bool:
+    """Whether each row is a parent and its children: it starts anew, with a label that another row lists."""
+    heads = {row.cells[0] for row in rows}
+    if len(heads) < max(len(rows), 2) or all(len(row.cells) < 3 for row in rows):
+        return False
+    children = [cell for row in rows for cell in row.cells[1:]]
+    n_roots = len(heads.difference(children))
+    return all(children) and (
+        n_roots == 1 or (len(set(children)) == len(children) and 2 * n_roots <= len(rows))
+    )
