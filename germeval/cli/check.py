@@ -24,7 +24,7 @@ def check(
     from germeval.diagnostics.check import check_corpus
     from germeval.formats import read_documents
 
-    recipe, taxonomy = training.load(reading), labels.taxonomy(reading)
+    recipe, taxonomy = training.load(reading), labels.taxonomy(reading, files)
     columns: dict[str, dict[str, list[str]]] = {}
     documents = read_documents(files, replace(reading.options(taxonomy), on_columns=columns.__setitem__))
     findings = check_corpus(

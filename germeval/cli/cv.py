@@ -66,7 +66,7 @@ def cv(
     check_output(output, files)
     recipe, runner = training.load(reading), running.runner()
     decision = deciding.decision_for(recipe, reading)
-    taxonomy = labels.taxonomy(reading)
+    taxonomy = labels.taxonomy(reading, files)
     documents = list(reading.documents(files, taxonomy))
     corpus = build_corpus(
         documents,

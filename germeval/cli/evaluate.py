@@ -35,7 +35,7 @@ def evaluate(
     result = evaluate(
         gold,
         predictions,
-        hierarchy=as_model(labels.hierarchy) or labels.taxonomy(reading),
+        hierarchy=as_model(labels.hierarchy) or labels.taxonomy(reading, [gold]),
         against=against,
         skip_unknown=labels.skip_unknown,
         options=reading.options(),

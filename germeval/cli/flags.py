@@ -14,6 +14,7 @@ from contextlib import suppress
 
 FLAG_OF_PARAMETER = {
     "columns": "column",
+    "hierarchy_columns": "hierarchy-column",
     "n_jobs": "jobs",
     "random_state": "seed",
     "rule": "decision",
@@ -49,7 +50,7 @@ def _as_flag(match: re.Match[str]) -> str:
     if value in ("True", "False"):
         return f"--{'no-' * (value == 'False')}{flag}"
     with suppress(ValueError):
-        if name in ("columns", "levels", "separator"):  # Their values may hold any sign.
+        if name in ("columns", "hierarchy_columns", "levels", "separator"):  # Their values may hold any sign.
             return " ".join(f"--{flag} {shlex.quote(part)}" for part in _parts(json.loads(value)))
     value = re.sub(r'[\[\]{}"]', "", value.replace(": ", "=").replace(", ", ","))
     return f'--{flag} "{value}"' if " " in value else f"--{flag} {value}"

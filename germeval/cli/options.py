@@ -151,6 +151,13 @@ class Labels:
         Path | None,
         Option(metavar="FILE", help="The taxonomy. Not needed where documents carry whole label paths."),
     ] = None
+    hierarchy_column: Annotated[
+        list[str] | None,
+        Option(
+            metavar="ROLE=NAME",
+            help="A taxonomy's column of id, name, notation, parent, child, path, depth or level.",
+        ),
+    ] = None
     names: Annotated[
         Path | None, Option(metavar="FILE", help="code<TAB>name lines, for a taxonomy of codes.")
     ] = None
@@ -163,26 +170,33 @@ class Labels:
     def files(self) -> list[Path]:
         return [path for path in (self.hierarchy, self.names) if path]
 
-    def taxonomy(self, reading: Reading) -> "Taxonomy | None":
+    def taxonomy(self, reading: Reading, files: Sequence[Path]) -> "Taxonomy | None":
         if self.hierarchy is None:
-            if self.names:
-                raise InputError("--names gives names to the codes of a taxonomy. Add --hierarchy.")
+            if self.names or self.hierarchy_column:
+                raise InputError("--names and --hierarchy-column describe a taxonomy. Add --hierarchy.")
             return None
-        from germeval.formats.taxonomies import read_taxonomy
+        from germeval.formats.taxonomies import read_taxonomy, sample_labels
 
+        columns: dict[str, list[str]] = {}
+        for given in self.hierarchy_column or ():
+            for role, column in _assignments("--hierarchy-column", [given], "parent=Above").items():
+                columns.setdefault(role.lower(), []).append(column)
+        stored = [file for file in files if file.is_file() or file.is_dir()]  # A pipe can be read only once.
         return read_taxonomy(
             self.hierarchy,
             names=self.names,
             language=reading.language,
             sheet=reading.sheet,
             encoding=reading.options().encoding,
+            hierarchy_columns=columns,
+            labels=sample_labels(lambda: (document.labels for document in reading.documents(stored))),
         )
 
     def corpus(self, files: Sequence[Path], reading: Reading) -> "Corpus":
         from germeval.corpus import build_corpus
         from germeval.schemes import scheme_key
 
-        taxonomy = self.taxonomy(reading)
+        taxonomy = self.taxonomy(reading, files)
         return build_corpus(
             reading.documents(files, taxonomy),
             taxonomy,

@@ -1,7 +1,7 @@
 """Training, prediction and decision behind scikit-learn's estimator API."""
 
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import lru_cache
@@ -41,11 +41,11 @@ from germeval.evaluation.scoring import decide_documents, evaluate_decided, micr
 from germeval.formats import ReadOptions, read_documents, write_predictions
 from germeval.formats.records.label_arrays import GivenLabels
 from germeval.formats.remembered import remember
-from germeval.formats.taxonomies import as_taxonomy, read_taxonomy
+from germeval.formats.taxonomies import as_taxonomy, sample_labels
 from germeval.model import Model
 from germeval.recipe import Recipe, load_recipe
 from germeval.store import load_model, save_model
-from germeval.taxonomy import Taxonomy
+from germeval.taxonomy import LabelPath, Taxonomy
 from germeval.training import train
 from germeval.wording import counted
 
@@ -66,6 +66,8 @@ class TaxonomyClassifier(BaseEstimator):
     ----------
     hierarchy : str, Path, Taxonomy, DiGraph or dict, optional
         A file, a graph, or each parent's children. Without it, the label paths spell out the taxonomy.
+    hierarchy_columns : dict, optional
+        The roles of the columns in that file, as for `read_taxonomy`.
     recipe : str, Path or Recipe, default="default"
         A shipped recipe, or a TOML file.
     settings : dict, optional
@@ -113,6 +115,7 @@ class TaxonomyClassifier(BaseEstimator):
         self,
         hierarchy: object = None,
         *,
+        hierarchy_columns: Mapping[str, Any] | None = None,
         recipe: str | Path | Recipe = "default",
         settings: Mapping[str, object] | None = None,
         language: str | None = None,
@@ -134,6 +137,7 @@ class TaxonomyClassifier(BaseEstimator):
         scheduler: str | None = None,
     ) -> None:
         self.hierarchy = hierarchy
+        self.hierarchy_columns = hierarchy_columns
         self.recipe = recipe
         self.settings = settings
         self.language = language
@@ -295,8 +299,9 @@ class TaxonomyClassifier(BaseEstimator):
         return self
 
     def _training_set(self, X: Any, y: Any, sample_weight: Any = None) -> TrainingSet:
+        X, y = (list(each) if isinstance(each, Iterator) else each for each in (X, y))  # They are read twice.
         return training_set(
-            *(X, y, sample_weight, self._recipe(), self._options(self._given_taxonomy())),
+            *(X, y, sample_weight, self._recipe(), self._options(self._given_taxonomy(X, y))),
             skip_unknown=self.skip_unknown_labels,
             one_branch=self.one_branch,
         )
@@ -325,10 +330,18 @@ class TaxonomyClassifier(BaseEstimator):
             return self.recipe
         return load_recipe(self.recipe, overrides)
 
-    def _given_taxonomy(self) -> Taxonomy | None:
-        if isinstance(self.hierarchy, str | Path):
-            return read_taxonomy(self.hierarchy, language=self.language)
-        return None if self.hierarchy is None else as_taxonomy(self.hierarchy)
+    def _given_taxonomy(self, X: Any, y: Any) -> Taxonomy | None:
+        def labels() -> Iterable[Iterable[LabelPath]]:
+            if y is not None:
+                return GivenLabels(y, self._options(None)).paths(lists_are_paths=False)
+            return (document.labels for document in as_documents(X, self._options(None)))
+
+        reading = {"language": self.language, "hierarchy_columns": self.hierarchy_columns}
+        return (
+            None
+            if self.hierarchy is None
+            else as_taxonomy(self.hierarchy, labels=sample_labels(labels), **reading)
+        )
 
     def _decision(self) -> Decision:
         return Decision(

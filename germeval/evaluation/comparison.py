@@ -2,7 +2,9 @@
 
 import logging
 import os
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 from zipfile import is_zipfile
@@ -20,11 +22,11 @@ from germeval.evaluation.matching import (
     with_gold_paths,
 )
 from germeval.evaluation.records import SCORE, LabelFile
-from germeval.formats import ReadOptions
+from germeval.formats import ReadOptions, read_documents
 from germeval.formats.records.label_arrays import GivenLabels
-from germeval.formats.taxonomies import as_taxonomy
+from germeval.formats.taxonomies import as_taxonomy, sample_labels
 from germeval.metrics import Evaluation, Labelling, PairedBootstrap, PairedMacroBootstrap
-from germeval.taxonomy import Taxonomy
+from germeval.taxonomy import LabelPath, Taxonomy
 from germeval.wording import counted
 
 if TYPE_CHECKING:
@@ -42,6 +44,7 @@ def evaluate(
     predictions: Any,
     *,
     hierarchy: object = None,
+    hierarchy_columns: Mapping[str, Any] | None = None,
     against: Any = None,
     skip_unknown: bool = False,
     options: ReadOptions = ReadOptions(),
@@ -58,6 +61,8 @@ def evaluate(
         The taxonomy, or a model or its file. The files are then read as the model's training files were,
         and a gold path that the model lacks counts as missed, as in the report.
         Without it, the label paths spell it out.
+    hierarchy_columns : dict, optional
+        The roles of the columns in a taxonomy's file, as for `read_taxonomy`.
     against : str, Path or array-like, optional
         Other predictions, for a paired bootstrap test of the differences in micro-F1 and macro-F1.
     skip_unknown : bool, default=False
@@ -74,7 +79,15 @@ def evaluate(
     """
     if model := as_model(hierarchy):
         hierarchy, options = model.taxonomy, replace(options, remembered=model.remembered)
-    taxonomy = None if hierarchy is None else as_taxonomy(hierarchy)
+    taxonomy = (
+        None
+        if hierarchy is None
+        else as_taxonomy(
+            hierarchy,
+            hierarchy_columns=hierarchy_columns,
+            labels=sample_labels(partial(_labels, gold, options)),
+        )
+    )
     options = replace(options, taxonomy=taxonomy)
     sides = _sides({"gold": gold, "predictions": predictions, "against": against}, options)
     truth = _read("gold", sides.pop("gold"), replace(options, predictions=False), runner)
@@ -103,6 +116,13 @@ def as_model(hierarchy: object) -> "Model | None":
 
         return load_model(hierarchy) if is_model_file(Path(hierarchy)) else None
     return cast("Model", hierarchy) if hasattr(hierarchy, "base_models") else None
+
+
+def _labels(gold: Any, options: ReadOptions) -> Iterable[Iterable[LabelPath]]:
+    if isinstance(gold, str | os.PathLike):
+        files = [Path(gold)] if Path(gold).is_file() else []
+        return (document.labels for document in read_documents(files, replace(options, labels_only=True)))
+    return () if isinstance(gold, Iterator) else GivenLabels(gold, options).paths(lists_are_paths=False)
 
 
 def _sides(given: dict[str, Any], options: ReadOptions) -> dict[str, str | GivenLabels]:

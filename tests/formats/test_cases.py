@@ -121,7 +121,7 @@ def test_levels_go_by_their_number():
 
 
 def test_edges_from_child_to_parent_are_refused_with_the_columns_that_settle_it():
-    with pytest.raises(InputError, match=r'upside down.*"parent": 2, "child": 1'):
+    with pytest.raises(InputError, match=r'"parent": 2, "child": 1'):
         read_taxonomy("levels-reversed/edges.tsv")
 
 

@@ -168,6 +168,34 @@ def test_a_taxonomy_with_ids_is_the_same_or_refused_in_any_order_of_columns(save
         assert paths(read_taxonomy(saved(table(rows)))) == sorted(tree.values())
 
 
+ROLES = {
+    "edges": {"parent": 0, "child": 1},
+    "ids": {"id": 0, "parent": 1, "name": 2},
+    "parents by name": {"id": 0, "parent": 1, "name": 2},
+    "levels": {"level": [0, 1, 2]},
+    "levels with ids": {"id": 0, "level": [1, 2, 3]},
+    "subcategories": {"level": [0, 1, 2]},
+    "paths with ids": {"id": 0, "path": 1},
+    "codes": {"path": 0, "name": 1},
+    "depths": {"depth": 0, "name": 1},
+}
+
+
+@pytest.mark.parametrize("shape", TABLES)
+@settings(max_examples=25)
+@given(trees(), st.data())
+def test_nonsense_headings_and_shuffled_columns_give_the_same_or_a_refusal(saved, shape, tree, data):
+    original = TABLES[shape](tree)
+    expected = read_taxonomy(saved(table(original)))
+    words = data.draw(st.permutations(["Blorp", "zxqv", "Wug Fep", "TOMA", "dax_2"]))
+    order = data.draw(st.permutations(range(len(original[0]))))
+    path = saved(table([[row[i] for i in order] for row in [words, *original[1:]]]))
+    with suppress(InputError):
+        assert read_taxonomy(path) == expected
+    named = {r: [words[i] for i in at] if r == "level" else words[at] for r, at in ROLES[shape].items()}
+    assert read_taxonomy(path, hierarchy_columns=named) == expected
+
+
 def documents(tree):
     """Two for each leaf."""
     leaves = [path for code, path in tree.items() if not children(tree, code)]

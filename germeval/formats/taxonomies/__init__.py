@@ -1,10 +1,12 @@
 """Taxonomies from files and from Python objects. A file's format is told by its content."""
 
+import logging
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import cache
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +22,9 @@ from germeval.formats.taxonomies.tables import TableReader
 from germeval.formats.taxonomies.thema import from_thema
 from germeval.formats.taxonomies.trees import from_objects
 from germeval.hierarchy_checks import check_hierarchy
-from germeval.taxonomy import Taxonomy
+from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
 
-__all__ = ["as_taxonomy", "read_taxonomy"]
+__all__ = ["as_taxonomy", "read_taxonomy", "sample_labels"]
 
 _TURTLE = re.compile(
     r"^[ \t]*(@prefix\s|@base\s|(?i:prefix)\s+\S*:\s*<|(?i:base)\s*<)|<http://www\.w3\.org/2004/02/skos/core#",
@@ -30,6 +32,7 @@ _TURTLE = re.compile(
 )
 _JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{"])')
 _START = 1 << 16
+_SAMPLE = 1000
 
 
 def read_taxonomy(
@@ -101,6 +104,19 @@ def as_taxonomy(value: object, **reading: Any) -> Taxonomy:
         f"A {type(value).__name__} is no taxonomy. Give a path, a networkx DiGraph, "
         "or a dictionary from each parent to its children."
     )
+
+
+def sample_labels(read: Callable[[], Iterable[Iterable[LabelPath]]]) -> Iterator[str]:
+    """The labels of the first documents, read on demand and quietly, as they will be read again."""
+    log = logging.getLogger("germeval")
+    level, paths = log.level, list[LabelPath]()
+    log.setLevel(logging.ERROR)
+    try:
+        with suppress(InputError):
+            paths += chain.from_iterable(islice(read(), _SAMPLE))
+    finally:
+        log.setLevel(level)
+    yield from map(PATH_SEPARATOR.join, paths)
 
 
 @contextmanager

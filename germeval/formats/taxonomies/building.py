@@ -116,7 +116,8 @@ class Builder:
         elif roles.depth:
             if not roles.depth.depths:
                 raise InputError(f"The column {roles.depth.title!r} needs a small number in every row.")
-            steps, depths = roles.id if roles.id and roles.id.n_filled == len(self.rows) else roles.name, []
+            steps = roles.id if roles.id and roles.id.n_filled == len(self.rows) else roles.name
+            depths: list[int] = []
             for step, depth in zip(steps.cells if steps else [], roles.depth.depths, strict=True):
                 while depths and depths[-1] >= depth:
                     depths.pop()

@@ -6,7 +6,9 @@ from itertools import pairwise
 
 _SEPARATED = re.compile(r"(.*\w)([.,:/-])(\w+)")
 _RANGE = re.compile(r"([A-Z]?\d\w+)[-–]([A-Z]?\d\w+)")
-_CHECK_DIGIT = re.compile(r"(?<=^\d{8})-\d$")
+_FILLER = re.compile(r"(?<=^\d{8})-\d$|(?<=\w)(x+|-?XX+)$|\.0(\.0)+$|(?<=\.\d)\.0$|[-.*†!]+$")
+"""The end of a code that is no level: CPV's check digit, or the ends of 51x, 01.0.0 and A00.-"""
+_WITHOUT_SIGNS = str.maketrans("", "", "-. ")
 _NESTED_SHARE = 0.75
 """Of the longer codes, so many must find their parent."""
 _SERIAL_DENSITY = 0.75
@@ -15,13 +17,15 @@ _SERIAL_DENSITY = 0.75
 
 def code_parents(codes: Sequence[str], *, is_certain: bool = False) -> dict[str, str]:
     """Each code's parent. Unless `is_certain`, codes that may be serial numbers get none."""
-    known = {_CHECK_DIGIT.sub("", code).rstrip(".-*†!"): code for code in codes if code}
+    given = set(codes)
+    known = {code if (stem := _FILLER.sub("", code)) in given else stem: code for code in codes if code}
     sections, ranges = _sections(list(known)), _ranges(known)
     plain = dict.fromkeys(code for code in known if code not in ranges and not (sections and code.isalpha()))
     parents, in_ranges = _by_separator(plain), _by_range(plain, ranges)
     heads = [code for code in plain if not (parents and _SEPARATED.fullmatch(code))]
     # Where a separator starts a level, a further digit does not: IAB10 follows IAB9.
-    if not (parents and any(code[-2:].isdecimal() and code[:-1] in plain for code in heads)):
+    inner = set(parents.values())
+    if not any(code[-2:].isdecimal() and code[:-1] in inner for code in heads):
         parents |= _by_prefix(heads, in_ranges, is_certain) or _by_padding(heads, is_certain)
     return {known[code]: known[parent] for code, parent in (sections | in_ranges | parents).items()}
 
@@ -94,13 +98,14 @@ def _by_prefix(codes: list[str], placed: Collection[str], is_certain: bool) -> d
 
 def _by_padding(codes: list[str], is_certain: bool) -> dict[str, str]:
     """Codes of one width, in which zeros fill the unused levels, as in Dewey, CPV, UNSPSC and SOC."""
-    digits = {code.replace("-", "").replace(".", ""): code for code in codes}
+    digits = {code.translate(_WITHOUT_SIGNS): code for code in codes}
     width = len(codes and min(digits))
     if not 3 <= width <= 16 or not all(len(each) == width and each.isdecimal() for each in digits):
         return {}
     is_dense = len(digits) > _SERIAL_DENSITY * (int(max(digits)) - int(min(digits)) + 1)
     is_all_of_dewey = min(digits) == "000" and max(digits) >= "990" and len(digits) < 1000
-    if is_dense and not (is_all_of_dewey or is_certain):
+    are_years = width == 4 and min(digits) >= "1800" and max(digits) < "2100"
+    if (is_dense or are_years) and not (is_all_of_dewey or is_certain):
         return {}
     # Long codes start with two digits. Where codes with a fifth digit are rare, all levels take two.
     fifths = {each[:5].ljust(width, "0") for each in digits if each[4:5].strip("0") and each[5:].strip("0")}

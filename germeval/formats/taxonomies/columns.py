@@ -109,7 +109,10 @@ class Column:
 
     @cached_property
     def parents(self) -> dict[str, str]:
-        return code_parents(self.cells) if self.is_code and not (self.is_uri or self.is_counter) else {}
+        """Ids in the order of their value, such as 1, 2, 12, are a database's, and match by chance."""
+        is_serial = self.heading.lower().endswith("id") and self.sample != sorted(self.sample)
+        is_serial = self.is_counter or (is_serial and all(map(str.isdecimal, self.sample)))
+        return code_parents(self.cells) if self.is_code and not (self.is_uri or is_serial) else {}
 
     @cached_property
     def depths(self) -> list[int]:
@@ -153,7 +156,12 @@ class Column:
         groups = {above for above, _ in pairs}
         # A few names, such as "Other", may stand in several groups.
         is_tree = "" not in groups and len(pairs) <= 1.3 * len(other.values)
-        return is_tree and (len(pairs) > len(groups) or groups <= with_own_row)
+        is_prefix = all(
+            below.startswith(above.rstrip("0") or "0") and below != above for above, below in pairs
+        )
+        return is_tree and (
+            len(pairs) > len(groups) or groups <= with_own_row or (is_prefix and self.is_code)
+        )
 
     @property
     def is_grouped(self) -> bool:

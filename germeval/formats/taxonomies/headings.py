@@ -63,8 +63,7 @@ def hints_of(header: Sequence[str]) -> list[str]:
 def is_header(cells: list[str]) -> bool:
     if len(cells) == 1:
         return _hint(cells[0]) in ("path", "name", "id")
-    hints = list(filter(None, hints_of(cells[:100])))
-    return hints.count("level") > 1 or len(set(hints)) > 1
+    return sum(map(bool, hints_of(cells[:100]))) > 1
 
 
 def header_position(rows: Sequence[Row], is_named: Callable[[str], bool]) -> int | None:

@@ -99,15 +99,16 @@ def check_flat(roles: Roles) -> None:
     """In a table that shows no hierarchy, a column that is not read may still hold one."""
     own = [column for column in (roles.id, roles.name) if column]
     unused = [c for c in roles.free if not (c.is_note or c.is_date or c.language) and len(set(c.cells)) > 1]
-    if unused and not (roles.id or (roles.name and roles.name.hint)):
+    if unused and not (len(own) == 2 or any(column.hint for column in own)):
         raise roles.refusal("Its columns do not show a hierarchy or a list.")
     for column in unused:
         if column.values.keys() <= {"0", "1"} and column.is_full and roles.id:  # A flag.
             continue
         n_linked = max(column.references(key).total() for key in own)
-        role = "depth" if column.is_outline else "parent"
+        is_linked = 2 * n_linked > column.n_filled - column.values["0"]
+        role = "depth" if column.is_outline and not (is_linked and column.cells[0] == "0") else "parent"
         either = f"each label's {role}. If so, pass {remedy(**{role: column})}"
-        if column.is_outline or 2 * n_linked > column.n_filled - column.values["0"]:
+        if column.is_outline or is_linked:
             raise InputError(
                 f"The column {column.title!r} may hold {either}. If not, pass {remedy(parent='')}."
             )

@@ -24,10 +24,10 @@ HEAD = 50
 XML = re.compile(r"\s*<(\?xml|!--|!DOCTYPE|[\w:.-]+\s+xml|(?s:.{,5000}?)</\w+>)")
 URI = re.compile(r"<(\w+:[^<>]*)>|(\w+://\S+|urn:\S+)")
 
-_CODE = re.compile(r"\S*\d\S*|[A-Z]{1,6}|\w+://\S+|<\w+:\S+>")
+_CODE = re.compile(r"[^\s\d]*+\d\S*|\d[\d ]+|[A-Z]{1,6}|\w+://\S+|<\w+:\S+>")
 _INDENT = re.compile(r"(?m)^(?:[ \t│├└─]|[-–—*•+]+ )++(?=\S)")
 _HEADING_OR_INDENT = re.compile(f"{_INDENT.pattern}|^#+ ")
-_YAML_KEY = re.compile(r"(?m)^[ -]+[a-z_]+: \S|: [\[{]")
+_YAML_KEY = re.compile(r"(?m)^[ -]+[a-z_]+: \S|: [\[{].*,.*[]}]$")
 
 
 def is_code(cell: str) -> bool:
@@ -143,10 +143,10 @@ def _is_prose(lines: list[str], sign: str, is_header: Callable[[list[str]], bool
 def _indented_by_tabs(text: str) -> str:
     """An outline may mark its levels with spaces, bullets, the lines of a tree, or Markdown's headings."""
     marks = _HEADING_OR_INDENT if "\n## " in text else _INDENT
-    if not (found := set(marks.findall(text)) - {" "}):
-        return text
     if _YAML_KEY.search(text):
         raise InputError("YAML with keys and values cannot be read. Convert it to JSON.")
+    if not (found := set(marks.findall(text)) - {" "}):
+        return text
     widths = {mark: len(mark) - 10 if "#" in mark else len(mark.expandtabs()) for mark in found}
     levels = sorted({*widths.values()} | ({0} if marks is _INDENT else set()))
     tabs = {mark: "\t" * levels.index(width) for mark, width in widths.items()}

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from itertools import product
 
 from pyoxigraph import Literal, Quad, RdfFormat, parse
@@ -10,6 +11,7 @@ from pyoxigraph import Literal, Quad, RdfFormat, parse
 from germeval.documents import clean_text
 from germeval.errors import InputError
 from germeval.formats.taxonomies.languages import with_languages
+from germeval.schemes.identifiers import tag_of_class
 from germeval.taxonomy import MAX_LEVELS, Taxonomy, check_size
 from germeval.wording import counted
 
@@ -55,8 +57,8 @@ def plain_xml(data: bytes, name: str) -> str:
     check_depth(root, name)
     if RDF not in root.nsmap.values():
         raise InputError(
-            f"{name}: this XML is not RDF with SKOS. List its labels one a line, with children indented below their "
-            "parent. For Thema, give the JSON edition."
+            f"{name}: this XML is not RDF with SKOS. List its labels one a line, with children indented "
+            "below their parent. For Thema, give the JSON edition."
         )
     return '<?xml version="1.0"?>' + etree.tostring(root, encoding="unicode")
 
@@ -149,7 +151,11 @@ class _Vocabulary:
         first = {uri: own[0] for uri, own in notations.items()}
         notes = {uri: " ".join(sorted(own)) for uri, own in objects["note"].items()}
         taxonomy = Taxonomy.from_edges(edges, live, None, first, aliases, synonyms, notes)
-        return with_languages(taxonomy, names, language, self.n_texts)
+        classes = ((tag, uris) for kind, uris in objects["member"].items() if (tag := tag_of_class(kind)))
+        tags = {uri: tag for tag, uris in classes for uri in live.intersection(uris)}
+        return with_languages(
+            replace(taxonomy, headings=tuple(sorted(tags.items()))), names, language, self.n_texts
+        )
 
     def _typed_concepts(self) -> set[str]:
         classes = fresh = {CONCEPT}

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from germeval.errors import InputError
-from germeval.formats.tables.label_columns import level_columns
+from germeval.formats.tables.headings import level_columns
 from germeval.formats.taxonomies.columns import TOP_MARKS, Column
 from germeval.formats.taxonomies.roles import Roles, best, remedy
 
@@ -68,11 +68,15 @@ def _paths(roles: Roles) -> bool:
 
 def _edges(roles: Roles) -> bool:
     """Two columns are a parent and its child, unless one holds the other's names, notes or depths."""
-    pair = [column for column in roles.filled if len(roles.filled) == 2 or not column.is_counter]
     child = roles.child or best(roles.hinted("child"))
+    has_index = len(roles.filled) > 2 and (child or (roles.filled[1].heading and not roles.filled[0].heading))
+    pair = [column for column in roles.filled if not (has_index and column.is_counter)]
+    if child and not roles.child and any(child.is_above(c) for c in roles.free if not c.is_note):
+        return False
     if child and (roles.child or len(pair) == 2 or roles.hinted("parent")):
+        is_coded = child.is_code
         others = (column for column in roles.free if column is not child and not column.is_counter)
-        parent = best(others, lambda c: c.hint == "parent", lambda c: c.is_code == child.is_code)
+        parent = best(others, lambda c: c.hint == "parent", lambda c: c.is_code == is_coded)
     elif len(pair) != 2 or roles.id or roles.name or _is_list(*pair) or _is_list(*pair[::-1]):
         return False
     elif pair[1].hint == "parent":
@@ -96,7 +100,7 @@ def _edges(roles: Roles) -> bool:
     ):
         roles.level = [parent, child]
     else:
-        roles.parent, roles.child = parent, child
+        roles.parent, roles.child = parent, None if child.hint == "id" else child
     return parent is not None
 
 
@@ -107,7 +111,9 @@ def _is_list(first: Column, second: Column) -> bool:
         return True
     if second.is_code or not first.is_key:
         return first.is_outline and not second.is_code
-    return bool(first.parents) or (first.is_named_by(second) and (first.position < second.position or second.is_key))
+    return bool(first.parents) or (
+        first.is_named_by(second) and (first.position < second.position or second.is_key)
+    )
 
 
 def _groups(roles: Roles) -> bool:
@@ -124,6 +130,8 @@ def _groups(roles: Roles) -> bool:
     outlines = [
         c for c in usable if c.is_outline and max(c.depths) > 1 and any(a == b for a, b in pairwise(c.depths))
     ]
+    if any(column.is_counter for column in roles.filled):  # Depths from 0 may as well be row numbers.
+        outlines = [column for column in outlines if column.cells[0] != "0"]
     if depth and depth.is_outline:
         roles.depth = depth
     elif levels and not (levels[-1].is_full and (nested or is_status)):
@@ -149,5 +157,5 @@ def _levels(columns: list[Column]) -> list[Column]:
     while chains := list(
         {c: [*chain, c] for chain in chains for c in below[chain[-1]] if c not in chain}.values()
     ):
-        longest = min(chains, key=lambda chain: chain[-1].length)
+        longest = max(chains, key=lambda c: (c[-1].is_key, c[-1].length if c[-1].is_code else -c[-1].length))
     return longest

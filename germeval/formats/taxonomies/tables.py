@@ -89,9 +89,13 @@ class TableReader:
     def _starts_with_header(self, rows: list[Row]) -> bool:
         """Above names alone, a header shows only in that no other row shares a cell with it."""
         first = rows[0].cells if len(rows) > 3 else []
-        if len(first) < 2 or not all(first) or any(is_code(cell) or is_path(cell) for cell in first):
-            return False
         cells = [cell for row in rows[1 : 4 * HEAD] for cell in row.cells]
+        has_codes = any(
+            is_code(cell) and any(is_code(row.cell(i)) for row in rows[1:HEAD])
+            for i, cell in enumerate(first)
+        )
+        if len(first) < 2 or not all(first) or has_codes or any(map(is_path, first)):
+            return False
         if len(set(cells)) == len(cells) or comes_again(rows[0], rows):
             return False
         if len(first) > 2 or any(hints_of(first)):

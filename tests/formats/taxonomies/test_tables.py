@@ -280,7 +280,10 @@ def test_a_wrong_file_of_names_is_refused(read, tmp_path, text, message):
         ("A\tB\n\nA\tC\tD\n", ": Its columns do not show a hierarchy"),
         (f"Genres\tStand 2024\n\n{TYPED}", ", line 1: no other row links to this one"),
         (f"Grob\tFein\n{TYPED}", ", line 1: no other row links to this one"),
-        ("id,name,Gehört zu\n1,Roman,0\n2,Krimi,1\n3,Liebe,1\n4,Noir,2\n", ": The column 'Gehört zu' may hold"),
+        (
+            "id,name,Gehört zu\n1,Roman,0\n2,Krimi,1\n3,Liebe,1\n4,Noir,2\n",
+            ": The column 'Gehört zu' may hold",
+        ),
         ("parent,child\nB,A\nC,A\nD,A\n", ": The hierarchy is upside down"),
         ("Level 1,Level 3\nA,B\n", ": Each level needs exactly one column"),
         ("id,level,name\n1,1,A\n2,1,B\n3,2,C\n4,2,D\n", ": The rows are sorted by level"),
