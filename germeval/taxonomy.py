@@ -2,12 +2,11 @@
 
 import re
 from bisect import bisect
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from functools import cached_property
-from graphlib import CycleError, TopologicalSorter
 from itertools import chain, zip_longest
 from typing import Any, Self, TypeAlias
 
@@ -297,18 +296,29 @@ def _check_depth(n_levels: int) -> None:
 
 
 def _levels(parents: Mapping[str, list[str]]) -> list[list[str]]:
-    sorter = TopologicalSorter(parents)
-    try:
-        sorter.prepare()
-    except CycleError as error:
-        cycle = error.args[1][1:]
-        start = cycle.index(min(cycle))
-        cycle = cycle[start:] + cycle[: start + 1]
-        shown = PATH_SEPARATOR.join(cycle if len(cycle) <= MAX_LEVELS else [*cycle[:8], "…", *cycle[-8:]])
-        raise InputError(f"The taxonomy has a cycle: {shown}. Remove one of these links.") from None
-    levels = []
-    while level := sorter.get_ready():
+    """Kahn's algorithm. Those of graphlib and networkx take half the time of reading a large taxonomy."""
+    children, n_waiting = defaultdict(list), {label: len(above) for label, above in parents.items() if above}
+    for label in n_waiting:
+        for parent in parents[label]:
+            children[parent].append(label)
+    levels, level = [], [label for label in parents if label not in n_waiting]
+    while level:
         levels.append(sorted(level))
-        sorter.done(*level)
+        n_reached = Counter(chain.from_iterable(children.get(label, ()) for label in level))
+        n_waiting.update({label: n_waiting[label] - n for label, n in n_reached.items()})
+        level = [label for label in n_reached if not n_waiting[label]]
+    if stuck := {label for label, n in n_waiting.items() if n}:
+        raise InputError(f"The taxonomy has a cycle: {_cycle(parents, stuck)}. Remove one of these links.")
     _check_depth(len(levels))
     return levels
+
+
+def _cycle(parents: Mapping[str, list[str]], stuck: set[str]) -> str:
+    """One cycle, the same in every run. Each label that is `stuck` has a parent that is too."""
+    climbed: dict[str, int] = {}
+    label = min(stuck)
+    while label not in climbed:
+        climbed[label] = len(climbed)
+        label = min(stuck.intersection(parents[label]))
+    cycle = [label, *reversed(list(climbed)[climbed[label] :])]
+    return PATH_SEPARATOR.join(cycle if len(cycle) <= MAX_LEVELS else [*cycle[:8], "…", *cycle[-8:]])

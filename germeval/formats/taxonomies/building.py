@@ -93,10 +93,10 @@ class Builder:
             self.links = list(zip(parent.cells, self.ids, strict=True))
         else:
             keys = [column for column in (roles.id, roles.name, roles.notation, *roles.free) if column]
-            key = max(keys, key=lambda column: len(parent.references(column)))
+            key = max(keys, key=lambda column: len(parent.values.keys() & column.values.keys()))
             id_of = dict.fromkeys(TOP_MARKS, "") | dict(zip(key.cells, self.ids, strict=True)) | {"": ""}
             for row, cell, own in zip(self.rows, parent.cells, self.ids, strict=True):
-                if key.values[cell] > 1 and cell not in ids:
+                if cell not in ids and key.values[cell] > 1:
                     raise LineError(row.line, f"several labels have the name {cell!r}. Give the parent's id.")
                 # pandas writes 1.0 for the id 1 in a column with gaps.
                 above = cell if cell in ids else id_of.get(cell, id_of.get(whole_number(cell), cell))

@@ -132,9 +132,12 @@ class Column:
 
     def references(self, key: "Column") -> Counter[str]:
         """Its cells that name another row of `key`."""
-        if self is key or self.values.keys().isdisjoint(key.values):
-            return Counter()
-        return Counter(a for a, b in zip(self.cells, key.cells, strict=True) if a in key.values and a != b)
+        shared = set() if self is key else self.values.keys() & key.values.keys()
+        return (
+            Counter(a for a, b in zip(self.cells, key.cells, strict=True) if a in shared and a != b)
+            if shared
+            else Counter()
+        )
 
     def is_named_by(self, other: "Column") -> bool:
         """Whether it holds codes, and `other` has one name for each in the same rows."""

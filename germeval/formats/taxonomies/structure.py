@@ -71,7 +71,8 @@ def _edges(roles: Roles) -> bool:
     child = roles.child or best(roles.hinted("child"))
     has_index = len(roles.filled) > 2 and (child or (roles.filled[1].heading and not roles.filled[0].heading))
     pair = [column for column in roles.filled if not (has_index and column.is_counter)]
-    if child and not roles.child and any(child.is_above(c) for c in roles.free if not c.is_note):
+    further = (c for c in roles.free if c.hint in ("", "name") and not (c.is_note or c.is_code))
+    if child and not roles.child and any(map(child.is_above, further)):
         return False
     if child and (roles.child or len(pair) == 2 or roles.hinted("parent")):
         is_coded = child.is_code
