@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from germeval.documents import is_isbn13
 from germeval.errors import InputError
 from germeval.formats.tables.values import identify, iso_date
+from germeval.places import Place
 
 ISBN = "9783579074030"
 
@@ -80,7 +81,7 @@ def test_a_date_gives_as_much_as_is_certain(typed, expected):
 
 def test_an_ambiguous_date_gives_its_year_and_a_warning(caplog):
     fields = {"published": "01/02/2019"}
-    identify("", fields, "slashes.csv, line 2")
+    identify("", fields, Place("slashes.csv", 2))
     assert fields["published"] == "2019"
     assert "slashes.csv: some dates are unclear" in caplog.text
 

@@ -95,13 +95,8 @@ def _documents(
                 fields[field] = text
     if ids is None and texts.keys().isdisjoint(("isbn", "published")):
         return [Document("", fields, (), place) for fields, place in zip(records, places, strict=True)]
-    documents = []
-    for id, fields, place in zip(ids or [""] * len(places), records, places, strict=True):
-        id = identify(id.strip(), fields, place)
-        if "" in fields.values():  # An ISBN or a date that was none.
-            fields = {field: text for field, text in fields.items() if text}
-        documents.append(Document(id, fields, (), place))
-    return documents
+    rows = zip(map(clean_text, ids or [""] * len(places)), records, places, strict=True)
+    return [Document(identify(id, fields, place), fields, (), place) for id, fields, place in rows]
 
 
 def _vector(cell: Any) -> Any:

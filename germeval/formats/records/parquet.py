@@ -42,23 +42,29 @@ def parquet_records(stream: BinaryIO, name: str) -> Iterator[tuple[str, int, dic
             file = pq.ParquetFile(copy, pre_buffer=False, buffer_size=1 << 20)
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             check_growth(name, packed, sum(group.total_byte_size for group in groups))
-            classes = _class_names(file.schema_arrow.metadata or {})
+            classes = _class_names(file.schema_arrow)
             for batch in file.iter_batches(_BATCH, use_threads=False):
                 size = batch.nbytes // max(len(batch), 1)
+                # Most columns hold text, which needs no second look.
+                mixed = [field.name for field in batch.schema if not pa.types.is_string(field.type)]
                 for record in batch.to_pylist(maps_as_pydicts="strict"):
                     number += 1
-                    for key in classes.keys() & record.keys():
-                        record[key] = _named(record[key], classes[key])
-                    yield Place(name, number, "row"), size, _plain(record)
+                    for key in mixed:
+                        record[key] = (
+                            _named(record[key], classes[key]) if key in classes else _plain(record[key])
+                        )
+                    yield Place(name, number, "row"), size, record
         except InputError:
             raise
         except (pa.ArrowException, OSError, ValueError, KeyError, OverflowError) as error:
             raise InputError(f"{name}: this Parquet file is damaged ({error}). Get a whole copy.") from None
 
 
-def _class_names(metadata: dict[bytes, bytes]) -> dict[str, dict[int, str]]:
+def _class_names(schema: Any) -> dict[str, dict[int, str]]:
     """Hugging Face stores a class as its number, and the names of a column's classes in the metadata."""
-    features = orjson.loads(metadata.get(b"huggingface", b"{}")).get("info", {}).get("features", {})
+    features = (
+        orjson.loads((schema.metadata or {}).get(b"huggingface", b"{}")).get("info", {}).get("features", {})
+    )
     items = {
         key: each[0] if isinstance(each, list) else each.get("feature", each)
         for key, each in features.items()

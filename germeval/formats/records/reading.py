@@ -69,5 +69,7 @@ def _with_metadata(record: dict[str, Any], options: ReadOptions) -> dict[str, An
 def _holds_float(value: object) -> bool:
     if type(value) is not list:
         return type(value) is float
-    kinds = set(map(type, value))
-    return float in kinds or (list in kinds and any(float in map(type, v) for v in value if type(v) is list))
+    for item in value:  # noqa: SIM110 (a generator takes twice as long)
+        if type(item) is float or (type(item) is list and float in map(type, item)):
+            return True
+    return False

@@ -154,6 +154,7 @@ class LabelReader:
         self.numbers = codes_as_numbers(taxonomy) if in_table else {}
         self.cell = lru_cache(CACHED_CELLS)(self._cell)
         self.label = lru_cache(CACHED_CELLS)(self._label)
+        self._pieces = lru_cache(CACHED_CELLS)(self._split)
         self.path = lru_cache(CACHED_CELLS)(self._path)
 
     def value(self, value: object, place: str) -> Labels:
@@ -210,7 +211,7 @@ class LabelReader:
             ):
                 return listed
         # The text between quoted labels, then each of those with its id.
-        between, *parts = QUOTED.split(text)
+        between, *parts = QUOTED.split(text) if '"' in text else [text]
         labels = self._unquoted(between)
         for name, id, between in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
             labels += (self._quoted(name, id), *self._unquoted(between))
@@ -225,7 +226,7 @@ class LabelReader:
         return tuple(name.split(PATH_SEPARATOR))
 
     def _unquoted(self, text: str) -> Labels:
-        return tuple(map(self._label, self._split(text.strip(), ("\n", *self.separators))))
+        return tuple(map(self.label, self._split(text.strip(), ("\n", *self.separators))))
 
     def _split(self, text: str, separators: tuple[str, ...]) -> list[str]:
         """A label of the taxonomy is never split."""
@@ -237,7 +238,7 @@ class LabelReader:
             return [text]  # Earlier releases wrote a name with a semicolon without quotes.
         if separators:
             pieces = split_at(_WEIGHT.sub("", text) if "::" in text else text, separators[0])
-            return [label for piece in pieces for label in self._split(piece, separators[1:])]
+            return [label for piece in pieces for label in self._pieces(piece, separators[1:])]
         if _URIS.fullmatch(text):
             return [uri.rstrip(",") for uri in re.findall(r"<[^>]+>|https?://\S+", text)]
         return self._known_pieces(text, self.taxonomy) if self.taxonomy else [text]
@@ -257,7 +258,7 @@ class LabelReader:
         return [text]
 
     def knows(self, text: str) -> bool:
-        return self.taxonomy is not None and bool(self.taxonomy.find(self._label(text)))
+        return self.taxonomy is not None and bool(self.taxonomy.find(self.label(text)))
 
     def _label(self, text: str) -> LabelPath:
         text, taxonomy = clean_text(text), self.taxonomy

@@ -39,6 +39,7 @@ class Lists:
     def __init__(self, columns: Sequence[str], reader: LabelReader, is_told: bool = False) -> None:
         self.columns, self.reader, self._is_told = list(columns), reader, is_told
         self._cells: dict[str, Labels] = {}
+        self._seen: set[LabelPath] = set()
         self._plain: dict[str, str] = {}
         """The labels of plain text, each with its first place."""
         self._nested: dict[str, str] = {}
@@ -60,10 +61,12 @@ class Lists:
                 log.warning("%s: the label %r is a date. %s", place, cell, structure.DATE_ADVICE)
         if (
             self.reader.taxonomy is None
-            and len(seen := self._plain if is_plain(cell) else self._nested) < CACHED_CELLS
+            and not self._seen.issuperset(labels)
+            and len(self._seen) < CACHED_CELLS
         ):
+            self._seen.update(labels)
             for path in labels:
-                seen.setdefault(PATH_SEPARATOR.join(path), place)
+                (self._plain if is_plain(cell) else self._nested).setdefault(PATH_SEPARATOR.join(path), place)
         return labels
 
     def finish(self, name: str) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from germeval.documents import NAME_SEPARATOR, TEXT_FIELDS, Document, make_document
+from germeval.documents import MAX_TEXT, NAME_SEPARATOR, TEXT_FIELDS, Document, clean_text, too_long
 from germeval.errors import InputError
 from germeval.formats.options import ReadOptions
 from germeval.formats.remembered import for_header
@@ -79,11 +79,12 @@ class Layout:
         self.own_labels = self.used.get("labels", [])
         mains = self.used.pop("main", [])
         self.shape = like.shape if like else choose_shape(header, self.own_labels, sample, options, labels)
-        if self.shape.is_by_position and not set(self.shape.columns).isdisjoint(header):
-            self.used["labels"] = self.own_labels = [
-                header.index(c) for c in self.shape.columns if c in header
-            ]
+        # A record may leave out some of the keys.
+        positions = [header.index(name) if name in header else None for name in self.shape.columns]
+        if self.shape.is_by_position and (present := [i for i in positions if i is not None]):
+            self.used["labels"] = self.own_labels = present
         self._choose_labels(options)
+        self._shaped = positions if self.shape.is_by_position else self.own_labels
         self.main = next((i for i in mains if self._is_main(i, sample, like)), None)
         if self.predicted in self.own_labels:
             ours = (prefix + name for name in (SUGGESTED_MAIN, MAIN_SUBJECT) for prefix in (CLASH_PREFIX, ""))
@@ -100,12 +101,12 @@ class Layout:
             *self.written.values(),
             *fields.get("authors", []),
         }
-        present = set(fields)
+        named = set(fields)
         for i, column in enumerate(header):
             name = field_name(column)
-            if i not in taken and name not in (*NO_FIELDS, *options.columns) and name not in present:
+            if i not in taken and name not in (*NO_FIELDS, *options.columns) and name not in named:
                 self.fields.append((name, i))
-                present.add(name)
+                named.add(name)
         self._answer = None if options.predictions else dict(self.fields).get(ANSWER)
         if options.labels_only:
             self.fields = [(field, i) for field, i in self.fields if field in _IDENTIFYING]
@@ -144,30 +145,33 @@ class Layout:
         fields = {}
         for field, i in self.fields:
             cell = cells[i]
-            fields[field] = cell if type(cell) is str else as_text(cell, _separator(field))
+            if text := clean_text(cell if type(cell) is str else as_text(cell, _separator(field))):
+                fields[field] = text
         for field, i in self.spares:
-            fields[field] = with_spare(field, fields[field], cells[i])
-        id = identify(fields.pop("id", "").strip(), fields, place)
-        document = make_document(id, fields, (), place, row)
+            if text := clean_text(with_spare(field, fields.get(field, ""), cells[i])):
+                fields[field] = text
+        if sum(map(len, fields.values())) > MAX_TEXT:
+            raise too_long(place)
+        document = Document(identify(fields.pop("id", ""), fields, place), fields, (), place, row)
         self.add_labels(document, cells)
         return document
 
     def add_labels(self, document: Document, cells: Sequence[Any]) -> None:
         """Also its main subject, and an editor's verdict."""
         place = document.place
-        if self._answer is not None and as_text(cells[self._answer]).lower() in REJECTIONS:
-            pass  # That a label is wrong says nothing about the right ones.
-        elif self.shape.is_by_position and len(self.own_labels) < len(self.shape.columns):
+        if self._answer is None or not self._is_rejected(cells):
             document.labels = self.shape.labels(
-                list(map(dict(zip(self.header, cells, strict=True)).get, self.shape.columns)), place
+                [None if i is None else cells[i] for i in self._shaped], place
             )
-        else:
-            document.labels = self.shape.labels([cells[i] for i in self.own_labels], place)
         listed = document.labels
         if self.main is not None and (mains := self.labels.value(cells[self.main], place)):
             self._take_main(document, mains, cells)
         if self.verdicts:
             self.verdicts.apply(document, dict(zip(self.header, cells, strict=True)), listed)
+
+    def _is_rejected(self, cells: Sequence[Any]) -> bool:
+        """Such a row has no labels: that one is wrong says nothing about the right ones."""
+        return self._answer is not None and as_text(cells[self._answer]).lower() in REJECTIONS
 
     def _take_main(self, document: Document, mains: Sequence[LabelPath], cells: Sequence[Any]) -> None:
         if self.predicted in self.own_labels and PREDICTED_LABELS in self.written:
@@ -206,10 +210,8 @@ class Layout:
         notes = {"labels": self.shape.note}
         for sign in set(self.shape.reader.separators) - set(USUAL_SEPARATORS):
             notes["labels"] += f", separated by {sign!r}"
-        if self._answer is not None and any(
-            as_text(row[self._answer]).lower() in REJECTIONS for row in sample
-        ):
-            notes["labels"] += f", except where {header[self._answer]!r} rejects them"
+        if any(map(self._is_rejected, sample)):
+            notes["labels"] += ", except in rejected rows"
         mapping = [
             f"{field} from {', '.join(map(repr, columns))}{notes.get(field, '')}"
             for field, columns in sources.items()

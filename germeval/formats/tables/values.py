@@ -109,16 +109,21 @@ def identify(id: str, fields: dict[str, str], place: str) -> str:
     """Give the `isbn` and `published` fields their one spelling, and return the id, or else the ISBN."""
     if id and not id.isdigit():
         id = read_id(id, place)
-    if isbn := fields.get("isbn"):
-        isbn = bare_isbn(isbn.strip(), place)
+    isbn = fields.get("isbn", "")
+    if len(isbn) == 13 and isbn.isdigit() and isbn.isascii() and not isbn.endswith("0000000"):
+        id = id or isbn  # By far the commonest.
+    elif isbn:
+        isbn = bare_isbn(fields.pop("isbn").strip(), place)
         # A stand-in such as "n/a" or "0" would give many documents the same id.
-        if not isbn.startswith("97") and not re.search("[1-9]", isbn):
-            isbn = ""
-        id, fields["isbn"] = id or isbn, isbn13(isbn)
-    if not isbn and is_isbn13(id):
+        if re.search("[1-9]", isbn):
+            id, fields["isbn"] = id or isbn, isbn13(isbn)
+    if not fields.get("isbn") and is_isbn13(id):
         fields["isbn"] = id
     if published := fields.get("published"):
-        fields["published"] = day = iso_date(published)
+        if day := iso_date(published):
+            fields["published"] = day
+        else:
+            del fields["published"]
         is_cut = day != published and len(day) <= 4
         if is_cut and sum(map(str.isdigit, published.removesuffix(".0"))) > len(day):
             _warn_of_dates(file_of(place))
