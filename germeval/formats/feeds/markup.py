@@ -48,6 +48,10 @@ class Markup:
                 end_tag, at = tag.span()
             yield Node(prefix, name, start, content, end_tag, at)
 
+    def text(self, node: Node) -> str:
+        """The element's markup."""
+        return self.source[node.start : node.end].encode(self._codec).decode(self._encoding)
+
     def line_start(self, position: int) -> str:
         """The line break and indentation before a tag, or nothing if it does not start a line."""
         found = re.search(r"(\r\n|[\r\n])[ \t]*\Z", self.source[self._before_space(position) : position])

@@ -34,7 +34,7 @@ def text_of(element: etree._Element) -> str:
     for inner in element:
         if inner.tag is etree.Entity:
             pieces.append(_entity(inner.name))
-        elif isinstance(inner.tag, str) and (name := _name(inner)) not in ("script", "style"):
+        elif isinstance(inner.tag, str) and (name := local_name(inner).lower()) not in ("script", "style"):
             pieces.append(f"\n{text_of(inner)}\n" if _BLOCK.fullmatch(name) else text_of(inner))
         pieces.append(inner.tail or "")
     return "".join(pieces)
@@ -47,5 +47,5 @@ def _entity(name: str) -> str:
     return html5[f"{name};"]
 
 
-def _name(element: etree._Element) -> str:
-    return element.tag.rpartition("}")[2].lower()
+def local_name(element: etree._Element) -> str:
+    return element.tag.rpartition("}")[2]

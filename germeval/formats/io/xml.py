@@ -20,8 +20,8 @@ def check_depth(element: etree._Element, place: str) -> None:
         raise too_deep(place)
 
 
-def malformed(name: str, error: etree.XMLSyntaxError) -> InputError:
-    place = f"{name}, line {max(error.lineno, 1)}"
+def malformed(name: str, error: etree.XMLSyntaxError, record: int = 0) -> InputError:
+    place = f"{name}, line {max(error.lineno, 1)}" + (f", record {record}" if record else "")
     if "Excessive depth" in error.msg:
         return too_deep(place)
     if "XML_PARSE_HUGE" in error.msg:

@@ -150,6 +150,11 @@ def test_the_content_tells_the_format(tmp_path):
         assert read(save(tmp_path, gzip.compress(data), suffix=".dat"))[0].text == "Ein Titel"
 
 
+def test_an_entity_of_html_is_read(tmp_path):
+    text = '<!DOCTYPE c SYSTEM "c.dtd">' + xml(book()).replace("Ein", "&Uuml;bler")
+    assert read(save(tmp_path, text))[0].text == "Übler Titel"
+
+
 WHOLE = book().as_marc()
 TWO = xml(book(), book("500 __ $aNote"))
 DAMAGED = {
@@ -163,8 +168,7 @@ DAMAGED = {
     "line 3, record 2: .*well-formed": TWO[:-30],
     "line 3, record 2: .*no tag": TWO.replace(' tag="500"', ""),
     "line 2, record 1: .*leader": TWO.replace(LEADER, "nam"),
-    "entity 'a'": f'<!DOCTYPE c [<!ENTITY a "b">]>{TWO}',
-    "record 2: .*entity 'uuml'": '<!DOCTYPE c SYSTEM "c.dtd">' + TWO.replace("Note", "&uuml;"),
+    "record 2: .*entity &a;": '<!DOCTYPE c [<!ENTITY a "b">]>' + TWO.replace("Note", "&a;"),
     "nested": TWO.replace("Note", "<i>" * 300),
     "no MARC record": "<searchRetrieveResponse><record>&lt;record/></record></searchRetrieveResponse>",
 }

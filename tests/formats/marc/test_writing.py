@@ -169,6 +169,8 @@ def test_marcxml_keeps_every_byte(tmp_path, shape):
     assert re.subn(new, "", data.decode(codec)) == (WRAPPED[shape].decode(codec), 2)
     (written,) = [each for each in load(save(tmp_path, data.lstrip(), suffix=".xml")) if each.fields]
     assert written["650"]["a"] == "Łódź 東京"
+    labelled = save(tmp_path, data, suffix=".xml")
+    assert label(labelled, tmp_path / "back.xml", GND, [], removed=["gnd:4-4"]).read_bytes() == WRAPPED[shape]
 
 
 def test_records_across_many_blocks(tmp_path):

@@ -176,9 +176,11 @@ def test_no_dtd_or_external_entity_is_read(tmp_path):
 
 
 FAULTS = {
-    "line 2: this is not well-formed XML": lambda: feed(product())[:-30],
-    "line 3: this is not well-formed XML": lambda: feed(product(), product(rest=described("R & D"))),
-    "line 2: .*Entity 'nbsp'": lambda: feed(product(rest=described("&nbsp;")), product()),
+    "line 2, record 1: this is not well-formed XML": lambda: feed(product())[:-30],
+    "line 3, record 2: this is not well-formed XML": lambda: feed(
+        product(), product(rest=described("R & D"))
+    ),
+    "line 2, record 1: .*Entity 'nbsp'": lambda: feed(product(rest=described("&nbsp;")), product()),
     "line 4: .*mismatch": lambda: DOCTYPE + feed(*[product(rest=described("&nbsp;" * 300))] * 2, "</a>"),
     "Save it in the encoding": lambda: feed(product(rest=described("Größe"))).encode("cp1252"),
     "record 1: .* limit of 200 nested": lambda: feed(product("<p>" * 198 + "</p>" * 198)),

@@ -57,7 +57,9 @@ def edited(data: bytes, product: FeedProduct, change: Change[Subject]) -> bytes:
     style = _Style(
         product.is_3, block.name.islower(), block.prefix, inner, inner.removeprefix(outer) if outer else ""
     )
-    elements = [child for kind in SUBJECT_ELEMENTS for name, child in children if name == kind.lower()]
+    elements = [
+        child for kind in map(str.lower, SUBJECT_ELEMENTS) for name, child in children if name == kind
+    ]
     added = list(change.added)
     for own, element in zip(product.all_subjects, elements, strict=True):
         if own in change.removed or (own in change.demoted and not product.is_3):

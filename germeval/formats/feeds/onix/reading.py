@@ -8,16 +8,21 @@ from io import BufferedReader
 from germeval.documents import Document, make_document
 from germeval.errors import InputError
 from germeval.formats.feeds.onix.fields import identity, product_form, read_fields
-from germeval.formats.feeds.onix.records import Record, parse_records
 from germeval.formats.feeds.onix.schemes import scheme_to_read, subject_labels
 from germeval.formats.feeds.onix.subjects import FeedProduct, Subject, by_scheme, read_subjects
-from germeval.formats.feeds.onix.tags import first
-from germeval.formats.feeds.records import with_scheme
+from germeval.formats.feeds.onix.tags import Composite, Element, code, composite, first
+from germeval.formats.feeds.prose import local_name
+from germeval.formats.feeds.records import Span, with_scheme
+from germeval.formats.feeds.stream import XmlRecords
 from germeval.formats.options import ReadOptions
 from germeval.formats.tables.cells import LabelReader
+from germeval.places import Place
 from germeval.wording import counted
 
 log = logging.getLogger(__name__)
+
+DELETION = "05"
+_BLOCKS_3 = frozenset({"descriptivedetail", "collateraldetail", "publishingdetail", "productsupply"})
 
 
 def read_onix(stream: BufferedReader, name: str, options: ReadOptions) -> Iterator[Document]:
@@ -36,28 +41,44 @@ def read_onix(stream: BufferedReader, name: str, options: ReadOptions) -> Iterat
 
 def read_products(stream: BufferedReader, name: str) -> Iterator[tuple[Document, list[Subject]]]:
     """Each document, still without labels, and its subjects of all schemes."""
-    deletions = 0
-    for record in parse_records(stream, name):
+    records, place, n_deletions = XmlRecords(stream, name, "product"), None, 0
+    for element, span, place in records:
+        product, root = composite(element), element.getroottree().getroot()
+        _check_is_onix(product, root, place)
+        if code(product, "notificationtype") == DELETION:
+            n_deletions += 1
+            continue
+        is_3 = root.get("release", "").startswith("3") or not _BLOCKS_3.isdisjoint(product)
         try:
-            product = None if record.is_deletion else _read_product(record)
+            read = _read_product(product, span, place, is_3=is_3)
         except InputError as error:
-            raise InputError(f"{record.place}: {str(error).removeprefix(f'{record.place}: ')}") from None
-        if product:
-            yield product
-        else:
-            deletions += 1
-    if deletions:
-        log.info("%s: left out %s.", name, counted(deletions, "deletion notice"))
+            raise InputError(f"{place}: {str(error).removeprefix(f'{place}: ')}") from None
+        product.clear()  # lxml frees an element quickly only if Python holds nothing inside it.
+        yield read
+    if place is None:
+        _check_is_onix(composite(records.root), records.root, name)
+    if n_deletions:
+        log.info("%s: left out %s.", name, counted(n_deletions, "deletion notice"))
 
 
-def _read_product(record: Record) -> tuple[Document, list[Subject]]:
-    product = record.children
+def _check_is_onix(product: Composite, root: Element, place: str) -> None:
+    """A product may stand alone or in another wrapper, if it is plainly one of ONIX."""
+    is_identified = "recordreference" in product or "productidentifier" in product
+    if not is_identified and local_name(root).lower() != "onixmessage":
+        raise InputError(
+            f"{place}: this is not ONIX, as its root is <{local_name(root)}>. Give an <ONIXMessage>."
+        )
+
+
+def _read_product(
+    product: Composite, span: Span, place: Place, *, is_3: bool
+) -> tuple[Document, list[Subject]]:
     # An update of other ONIX 3 blocks lacks the one with titles, contributors and subjects.
-    block = first(product, "descriptivedetail") if record.is_3 else product
+    block = first(product, "descriptivedetail") if is_3 else product
     fields, subjects = read_fields(product, block), read_subjects(block)
     id, fields["isbn"] = identity(product)
-    document = make_document(id, fields, place=record.place)
+    document = make_document(id, fields, place=place)
     document.product = FeedProduct(
-        by_scheme(subjects), product_form(block), subjects, record.span, record.is_3, bool(block)
+        by_scheme(subjects), product_form(block), subjects, span, is_3, bool(block)
     )
     return document, [subject for subject in subjects if subject.code or subject.heading]

@@ -86,7 +86,3 @@ def code(parent: Composite, name: str) -> str:
 
 def values(parent: Composite, name: str) -> set[str]:
     return {(element.text or "").strip() for element in parent.get(name, ())}
-
-
-def local_name(element: Element) -> str:
-    return element.tag.rpartition("}")[2]
