@@ -19,6 +19,7 @@ from germeval.formats.tables.headings import (
     STAMP,
     SUGGESTED_LABELS,
     SUGGESTED_MAIN,
+    our_column,
 )
 from germeval.formats.tables.main_column import among
 from germeval.formats.tables.translation import english_status
@@ -37,7 +38,7 @@ def decided_by(prediction: Prediction) -> str:
 
 def our_cell(row: Row, column: str) -> object:
     """One of the columns that `review` writes, which make way for a user's of the same name."""
-    return row.get(CLASH_PREFIX + column, row.get(column))
+    return row.get(our_column(column, row))
 
 
 def status_of(row: Row) -> str:
@@ -216,7 +217,7 @@ def _typed_codes(row: Row, stamp: Stamp, place: str) -> Codes:
     in_record, typed = row.get("codes"), {}
     for scheme, column in CODE_COLUMNS.items():
         cell = in_record.get(scheme) if isinstance(in_record, dict) else None
-        if REVIEWED_LABELS in row and (column in row or CLASH_PREFIX + column in row):
+        if REVIEWED_LABELS in row and our_column(column, row) in row:
             cell = our_cell(row, column) or ""
         text = "; ".join(map(scalar_text, cell)) if isinstance(cell, list) else scalar_text(cell)
         written = stamp.codes.get(scheme, ())

@@ -9,7 +9,7 @@ import pytest
 import xlsxwriter
 
 from germeval import InputError, read_documents
-from tests.formats.test_workbooks import assert_is_sound, label, parts, repack, save
+from tests.formats.test_workbooks import assert_is_sound, first_sheet, label, parts, repack, save
 
 CASES = Path(__file__).parent / "cases"
 PAIRS = [("Roman", "Krimi"), ("Roman", "Liebe"), ("Sach", "Reise"), ("Sach", "Kochen")]
@@ -120,6 +120,17 @@ def test_any_workbook_is_labelled(tmp_path, caplog, file, is_copied):
     assert_is_sound(output := label(source))
     assert texts and [document.text for document in read_documents(output)] == texts
     assert ("a new workbook" in caplog.text) != is_copied
+
+
+def test_our_columns_get_free_names_and_are_found_again(tmp_path):
+    (source := tmp_path / "in.xlsx").write_bytes((CASES / "workbooks" / "duplicate-name.xlsx").read_bytes())
+    once = label(source, "once.xlsx", review=True)
+    for path in (once, label(once, review=True)):
+        assert_is_sound(path)
+        names = [cell.value.lower() for cell in first_sheet(path)[1]]
+        assert len(set(names)) == len(names) == first_sheet(once).max_column
+        # The user's own germeval_status says "accepted", which is no editor's verdict.
+        assert not any(document.is_checked for document in read_documents(path))
 
 
 def test_a_copy_stays_within_excels_number_of_cell_formats(tmp_path, monkeypatch):

@@ -27,7 +27,7 @@ ROOT = ""
 _CONTENT_TYPES = "[Content_Types].xml"
 _CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.{}+xml"
 _COMPRESSION = 1  # The usual 6 takes three times as long on blurbs, to save a sixth.
-_MAX_STREAMED = 2_000_000_000  # More needs Zip64, which would have to be chosen beforehand.
+_MAX_PART = 2_000_000_000  # More needs Zip64, which would have to be chosen beforehand.
 _LINKS = (
     '<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">{}</Relationships>'
 )
@@ -111,7 +111,7 @@ class Package:
         return root
 
     def replace(self, part: str, content: Element | Iterator[bytes]) -> None:
-        """Bytes are asked for only when the part is saved, which is before any edited tree is."""
+        """Bytes are asked for only when the part is saved, which is before the styles are."""
         self._parts[part] = content
 
     def links(self, source: str, kind: str | None = None) -> list[Link]:
@@ -190,18 +190,17 @@ class Package:
         return bool(links)
 
     def save(self, output: BinaryIO) -> None:
-        size = 0
+        styles = {link.part for link in self.links(self.book, "styles")}
         with ZipFile(output, "w", ZIP_DEFLATED, compresslevel=_COMPRESSION) as saved:
-            for part in sorted(self._parts, key=lambda part: not isinstance(self._parts[part], Iterator)):
-                if isinstance(content := self._parts[part], Iterator):
-                    with BufferedWriter(saved.open(part, "w"), BLOCK) as target:
-                        for chunk in content:
-                            if (size := size + target.write(chunk)) > _MAX_STREAMED:
-                                raise InputError(
-                                    "The sheets are past the limit of 2 GB. Write .csv or .jsonl."
-                                )
-                elif not part.endswith("/"):
-                    saved.writestr(part, self.bytes_of(part) if content is None else serialised(content))
+            for part in sorted((part for part in self._parts if part[-1] != "/"), key=styles.__contains__):
+                content, size = self._parts[part], 0
+                if not isinstance(content, Iterator):
+                    content = iter([self.bytes_of(part) if content is None else serialised(content)])
+                with BufferedWriter(saved.open(part, "w"), BLOCK) as target:
+                    for chunk in content:
+                        if (size := size + len(chunk)) > _MAX_PART:
+                            raise InputError("A sheet is past the limit of 2 GB. Write .csv or .jsonl.")
+                        target.write(chunk)
 
 
 def _relationships_of(source: str) -> str:

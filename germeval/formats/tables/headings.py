@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from string import digits
 from typing import Any, TypeVar
@@ -132,12 +132,22 @@ def field_name(column: str) -> str:
 def written_columns(header: Sequence[str]) -> list[str]:
     """The columns that `write_predictions` added, which follow the user's own."""
     start = next((i for i, name in enumerate(header) if name in WRITTEN_LABELS), len(header))
-    return [name for name in header[start:] if name.removeprefix(CLASH_PREFIX) in _WRITTEN]
+    return [name for name in header[start:] if plain_name(name) in _WRITTEN]
 
 
 def written_name(column: str, own: Iterable[str]) -> str:
     """One of our columns makes way for the user's `own` of the same name."""
-    return CLASH_PREFIX * any(name.lower() == column for name in own) + column
+    taken = (name.lower() for name in own if plain_name(name.lower()) == column)
+    return max((CLASH_PREFIX + name for name in taken), key=len, default=column)
+
+
+def plain_name(column: str) -> str:
+    return re.sub(f"^({CLASH_PREFIX})+", "", column)
+
+
+def our_column(column: str, header: Container[str]) -> str:
+    """The reverse of `written_name`: ours is the one that made way the most."""
+    return next((name for n in (3, 2, 1) if (name := CLASH_PREFIX * n + column) in header), column)
 
 
 def field_of(column: str) -> str | None:

@@ -13,7 +13,6 @@ from germeval.formats.review_rows import ReviewRowReader, is_from_review, may_ho
 from germeval.formats.tables.cells import USUAL_SEPARATORS, LabelReader, scalar_text
 from germeval.formats.tables.headings import (
     ANSWER,
-    CLASH_PREFIX,
     LISTS,
     MAIN_SUBJECT,
     NO_FIELDS,
@@ -26,6 +25,7 @@ from germeval.formats.tables.headings import (
     columns_named,
     field_name,
     find_columns,
+    our_column,
     written_columns,
 )
 from germeval.formats.tables.label_columns import choose_shape
@@ -87,7 +87,7 @@ class Layout:
         self._shaped = positions if self.shape.is_by_position else self.own_labels
         self.main = next((i for i in mains if self._is_main(i, sample, like)), None)
         if self.predicted in self.own_labels:
-            ours = (prefix + name for name in (SUGGESTED_MAIN, MAIN_SUBJECT) for prefix in (CLASH_PREFIX, ""))
+            ours = (our_column(name, self.written) for name in (SUGGESTED_MAIN, MAIN_SUBJECT))
             self.main = next((self.written[name] for name in ours if name in self.written), None)
         if self.main is not None:
             self.used["main"] = [self.main]

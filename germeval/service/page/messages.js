@@ -4,8 +4,8 @@ import { language, t } from "./language.js";
 
 const REWORDED = [
   [/a picture cannot be read/, () => t("This is a picture. Choose a spreadsheet or a feed.")],
-  [/a PDF cannot|a Word file cannot|an e-book cannot/, () => t("This is a document, not a list of titles. Choose a spreadsheet or a feed.")],
-  [/an old \.xls|an OpenDocument file|has a password/, () => t("This workbook cannot be read. Save it as .xlsx, without a password.")],
+  [/a PDF cannot|a Word file cannot|OpenDocument text|an e-book cannot/, () => t("This is a document, not a list of titles. Choose a spreadsheet or a feed.")],
+  [/an OpenDocument file|has a password/, () => t("This workbook cannot be read. Save it as .xlsx, without a password.")],
   [/is not a readable workbook/, () => t("This workbook is damaged. Open it in Excel, and save it again as .xlsx.")],
   [/this is an archive/, () => t("This is an archive. Unpack it first.")],
   [/(file|record) is damaged|the file ends in an element/, () => t("The file is damaged or incomplete. Ask for a new copy.")],

@@ -8,6 +8,7 @@ from germeval.formats.tables.headings import (
     CLASH_PREFIX,
     WRITTEN_LABELS,
     name_key,
+    plain_name,
     written_columns,
 )
 from germeval.formats.tables.looks import Look
@@ -48,4 +49,4 @@ def _earlier_columns(header: list[str]) -> dict[str, int]:
     start = next((at for at, name in enumerate(header) if name in WRITTEN_LABELS), len(header))
     # Where ours had to make way with a prefix, the plain name is the user's, wherever she has moved it.
     ours = [name for name in written_columns(header) if CLASH_PREFIX + name not in header]
-    return {name.removeprefix(CLASH_PREFIX): header.index(name, start) + 1 for name in ours}
+    return {plain_name(name): header.index(name, start) + 1 for name in ours}
