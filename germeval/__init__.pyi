@@ -6,9 +6,7 @@ from .estimators.classifier import TaxonomyClassifier
 from .estimators.thresholding import ThresholdedClassifier
 from .evaluation.comparison import evaluate
 from .explanation.explain import explain, explain_all
-from .formats import ReadOptions, read_documents, write_predictions
-from .formats.crosswalks import read_crosswalk
-from .formats.taxonomies import read_taxonomy
+from .formats import ReadOptions, read_crosswalk, read_documents, read_taxonomy, write_predictions
 from .model import Model
 from .report.page import write_report
 from .report.plots import plot_sweep

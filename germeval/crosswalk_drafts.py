@@ -18,8 +18,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from germeval.compute.tasks import Runner
 from germeval.documents import make_document
 from germeval.evaluation.scoring import score_documents
-from germeval.formats.code_lists import CodeList
-from germeval.formats.crosswalks import Draft, Suggestion
+from germeval.formats import CodeList, Draft, Suggestion
 from germeval.matrices import with_values
 from germeval.model import Model
 from germeval.schemes import code_of

@@ -22,7 +22,7 @@ from germeval.decision.predictions import make_predictions
 from germeval.decision.results import Decided, Scored
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
-from germeval.formats.options import ReadOptions, Remembered
+from germeval.formats import ReadOptions, Remembered
 from germeval.matrices import Scores, choose_entries, keep_entries, with_values
 from germeval.provenance import FileChecksum, Provenance, Titles, fingerprints_of
 from germeval.recipe import Recipe

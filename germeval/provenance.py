@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from germeval.documents import Document
-from germeval.formats.io.files import STANDARD_INPUT, input_name
+from germeval.formats import STANDARD_INPUT, input_name
 
 
 class Titles(NamedTuple):

@@ -2,8 +2,7 @@ import json
 
 import networkx as nx
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from germeval.errors import InputError
 from germeval.matrices import label_sets

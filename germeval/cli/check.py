@@ -46,7 +46,7 @@ def check(
 
 
 def _print_contents(findings: "Findings", columns: dict[str, dict[str, list[str]]]) -> None:
-    from germeval.formats.tables.cells import LABEL_SEPARATOR, name_with_id
+    from germeval.formats import LABEL_SEPARATOR, name_with_id
 
     records = counted(findings.records, "record, which gives", "records, which give")
     print(f"{records} {counted(findings.usable, 'document')} to train on.\n")
@@ -71,7 +71,7 @@ def _print_contents(findings: "Findings", columns: dict[str, dict[str, list[str]
 
 def _print_problems(findings: "Findings") -> None:
     from germeval.diagnostics.check import RARE
-    from germeval.formats.tables.cells import name_with_id
+    from germeval.formats import name_with_id
 
     problems: dict[str, Sequence[str]] = {
         "unknown labels": [

@@ -29,8 +29,7 @@ def crosswalk(
     """Draft the table for --crosswalk, with the three likeliest codes for each label."""
     check_paths([model_file, *code_lists], output)
     from germeval.crosswalk_drafts import draft_crosswalk
-    from germeval.formats.code_lists import read_code_list
-    from germeval.formats.crosswalks import check_new_crosswalk, write_crosswalk
+    from germeval.formats import check_new_crosswalk, read_code_list, write_crosswalk
     from germeval.store import load_model
 
     check_new_crosswalk(output)

@@ -62,7 +62,7 @@ def explain(
 
 
 def _label_id(text: str, taxonomy: "Taxonomy") -> str:
-    from germeval.formats.tables.cells import LabelReader
+    from germeval.formats import LabelReader
     from germeval.reviewing.editors_labels import label_of
 
     return taxonomy.labels[label_of(LabelReader(taxonomy, with_ids=True).label(text), taxonomy, "--label")]

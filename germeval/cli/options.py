@@ -21,8 +21,7 @@ if TYPE_CHECKING:
     from germeval.corpus import Corpus
     from germeval.decision import Decision
     from germeval.documents import Document
-    from germeval.formats import ReadOptions
-    from germeval.formats.options import Remembered
+    from germeval.formats import ReadOptions, Remembered
     from germeval.model import Model
     from germeval.recipe import Recipe
     from germeval.taxonomy import Taxonomy
@@ -96,9 +95,7 @@ class Reading:
     @cached_property
     def _options(self) -> "ReadOptions":
         """Made once, as the table of new labels may come from a pipe."""
-        from germeval.formats import ReadOptions
-        from germeval.formats.relabel import RelabelTable
-        from germeval.formats.tables.headings import field_of
+        from germeval.formats import ReadOptions, RelabelTable, field_of
 
         given = self.column or []
         labels = [a for a in given if "=" in a and field_of(a.partition("=")[0]) == "labels"]
@@ -128,7 +125,7 @@ class Reading:
         return _ReadingLike(**flags, remembered=model.remembered)
 
     def remembered_by(self, model: "Model") -> "Model":
-        from germeval.formats.remembered import remember
+        from germeval.formats import remember
 
         return replace(model, remembered=remember(self.options(), self.language))
 
@@ -175,13 +172,12 @@ class Labels:
             if self.names or self.hierarchy_column:
                 raise InputError("--names and --hierarchy-column describe a taxonomy. Add --hierarchy.")
             return None
-        from germeval.formats.taxonomies import read_taxonomy, sample_labels
+        from germeval.formats import labels_in, read_taxonomy, sample_labels
 
         columns: dict[str, list[str]] = {}
         for given in self.hierarchy_column or ():
             for role, column in _assignments("--hierarchy-column", [given], "parent=Above").items():
                 columns.setdefault(role.lower(), []).append(column)
-        stored = [file for file in files if file.is_file() or file.is_dir()]  # A pipe can be read only once.
         return read_taxonomy(
             self.hierarchy,
             names=self.names,
@@ -189,7 +185,7 @@ class Labels:
             sheet=reading.sheet,
             encoding=reading.options().encoding,
             hierarchy_columns=columns,
-            labels=sample_labels(lambda: (document.labels for document in reading.documents(stored))),
+            labels=sample_labels(lambda: labels_in(files, reading.options())),
         )
 
     def corpus(self, files: Sequence[Path], reading: Reading) -> "Corpus":
@@ -308,7 +304,7 @@ class Running(Cores):
 def excluding(decision: "Decision", path: Path | None, model: "Model", reading: Reading) -> "Decision":
     if path is None:
         return decision
-    from germeval.formats.exclusions import read_label_list
+    from germeval.formats import read_label_list
 
     return replace(decision, exclude=read_label_list(path, model.taxonomy, reading.encoding))
 

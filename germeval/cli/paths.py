@@ -57,7 +57,7 @@ def _check_writable(output: Path) -> None:
 def _is_input(output: Path, sources: list[Path]) -> bool:
     if not output.exists():
         return False
-    from germeval.formats.registry import FOLDER_SUFFIXES
+    from germeval.formats import FOLDER_SUFFIXES
 
     holder = [output.parent] if output.suffix in FOLDER_SUFFIXES else []
     return any(path.samefile(source) for source in sources for path in (output, *holder))

@@ -55,8 +55,7 @@ def predict(
     output = None if str(output) == "-" else output
     check_paths([model_file, *files, crosswalk_file, *(code_lists or ()), exclude_file], output)
     from germeval.decision.predictions import check_top
-    from germeval.formats import check_output, write_predictions
-    from germeval.formats.registry import is_feed
+    from germeval.formats import check_output, is_feed, write_predictions
     from germeval.provenance import FileChecksum
     from germeval.store import load_model
 

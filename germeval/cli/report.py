@@ -28,7 +28,7 @@ def report(
 ) -> None:
     """Write an evaluation report as one HTML file."""
     check_paths([model_file, file], output)
-    from germeval.formats.io.files import input_name
+    from germeval.formats import input_name
     from germeval.provenance import FileChecksum
     from germeval.report.page import write_report
     from germeval.store import load_model

@@ -93,8 +93,7 @@ def review(
     editing.check([model_file, *files, crosswalk_file, *(code_lists or ()), exclude_file], output)
     if as_json and not output:
         raise InputError("--json prints a summary where the documents would go. Add -o.")
-    from germeval.formats import check_output, read_documents
-    from germeval.formats.backups import holds_review
+    from germeval.formats import check_output, holds_review, read_documents
     from germeval.reviewing.checked import CheckedFile
     from germeval.reviewing.corrections import Corrections
     from germeval.reviewing.cutoff import review_cutoff

@@ -42,7 +42,7 @@ def load_crosswalk(
         if code_lists:
             raise InputError("--code-list checks the codes of a crosswalk. Add --crosswalk.")
         return None
-    from germeval.formats.crosswalks import read_crosswalk
+    from germeval.formats import read_crosswalk
 
     return read_crosswalk(path, taxonomy, code_lists or ())
 

@@ -32,7 +32,7 @@ def study(
     """Compare thresholding strategies on multi-label ARFF data sets."""
     from germeval.decision.measures import MEASURES
     from germeval.decision.strategies import STRATEGIES
-    from germeval.formats.corpora.arff import read_data_sets
+    from germeval.formats import read_data_sets
     from germeval.report.study import STUDY_FILES, write_study
     from germeval.report.study_tables import MEASURE_NAMES, score_records
     from germeval.study.experiment import Protocol, run_study

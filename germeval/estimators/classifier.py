@@ -38,10 +38,15 @@ from germeval.evaluation.cross_validation import cross_validate, random_folds
 from germeval.evaluation.curve import Curve, threshold_curve
 from germeval.evaluation.matching import gold_corpus
 from germeval.evaluation.scoring import decide_documents, evaluate_decided, micro_f1, score_documents
-from germeval.formats import ReadOptions, read_documents, write_predictions
-from germeval.formats.records.label_arrays import GivenLabels
-from germeval.formats.remembered import remember
-from germeval.formats.taxonomies import as_taxonomy, sample_labels
+from germeval.formats import (
+    GivenLabels,
+    ReadOptions,
+    as_taxonomy,
+    read_documents,
+    remember,
+    sample_labels,
+    write_predictions,
+)
 from germeval.model import Model
 from germeval.recipe import Recipe, load_recipe
 from germeval.store import load_model, save_model

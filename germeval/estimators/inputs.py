@@ -14,12 +14,17 @@ from sklearn.utils import check_array
 from germeval.base_models.lcn.node_views import NodeViewClassifiers
 from germeval.documents import USUAL_FIELDS, Document, MatrixRow
 from germeval.errors import InputError
-from germeval.formats import ReadOptions
-from germeval.formats.records.frame_documents import frame_documents
-from germeval.formats.records.frames import column_names, columns_of, plain, values_of
-from germeval.formats.records.reading import record_documents
-from germeval.formats.relabel import Relabeller
-from germeval.formats.tables.misreads import refuse_garbled
+from germeval.formats import (
+    ReadOptions,
+    Relabeller,
+    column_names,
+    columns_of,
+    frame_documents,
+    plain,
+    record_documents,
+    refuse_garbled,
+    values_of,
+)
 from germeval.model import Model
 from germeval.recipe import Recipe, ViewSettings
 from germeval.taxonomy import LabelPath

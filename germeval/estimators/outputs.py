@@ -15,7 +15,7 @@ from germeval.decision.publisher import at_least_one
 from germeval.decision.ranking import best_labels
 from germeval.decision.results import Decided
 from germeval.documents import Document
-from germeval.formats.records.label_arrays import GivenLabels
+from germeval.formats import GivenLabels
 from germeval.matrices import LabelSets, Scores, entry_rows, keep_entries, label_sets, values_at, with_values
 from germeval.metrics import suggestions
 from germeval.metrics.overlap import ratio

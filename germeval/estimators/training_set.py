@@ -16,10 +16,7 @@ from germeval.estimators.inputs import (
     weighted,
 )
 from germeval.estimators.outputs import Choices, Indicators, Lists, Output, are_paths
-from germeval.formats import ReadOptions
-from germeval.formats.records.label_arrays import GivenLabels
-from germeval.formats.relabel import Relabeller
-from germeval.formats.tables.cells import LabelReader
+from germeval.formats import GivenLabels, LabelReader, ReadOptions, Relabeller
 from germeval.recipe import Recipe
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
 

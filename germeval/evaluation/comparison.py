@@ -22,9 +22,7 @@ from germeval.evaluation.matching import (
     with_gold_paths,
 )
 from germeval.evaluation.records import SCORE, LabelFile
-from germeval.formats import ReadOptions, read_documents
-from germeval.formats.records.label_arrays import GivenLabels
-from germeval.formats.taxonomies import as_taxonomy, sample_labels
+from germeval.formats import GivenLabels, ReadOptions, as_taxonomy, labels_in, sample_labels
 from germeval.metrics import Evaluation, Labelling, PairedBootstrap, PairedMacroBootstrap
 from germeval.taxonomy import LabelPath, Taxonomy
 from germeval.wording import counted
@@ -120,8 +118,7 @@ def as_model(hierarchy: object) -> "Model | None":
 
 def _labels(gold: Any, options: ReadOptions) -> Iterable[Iterable[LabelPath]]:
     if isinstance(gold, str | os.PathLike):
-        files = [Path(gold)] if Path(gold).is_file() else []
-        return (document.labels for document in read_documents(files, replace(options, labels_only=True)))
+        return labels_in(os.fspath(gold), options)
     return () if isinstance(gold, Iterator) else GivenLabels(gold, options).paths(lists_are_paths=False)
 
 

@@ -14,10 +14,7 @@ import numpy as np
 from germeval.compute.tasks import Runner
 from germeval.corpus import warn_of_unchecked
 from germeval.errors import InputError
-from germeval.formats import ReadOptions
-from germeval.formats.relabel import Relabeller
-from germeval.formats.scoring_input import Record, read_records
-from germeval.formats.sources import open_source
+from germeval.formats import ReadOptions, Record, Relabeller, open_source, read_records
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath
 from germeval.wording import counted
 

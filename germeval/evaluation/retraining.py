@@ -12,8 +12,7 @@ from germeval.corpus import Corpus
 from germeval.decision import Decision
 from germeval.documents import Document
 from germeval.evaluation.scoring import decide_documents
-from germeval.formats import ReadOptions
-from germeval.formats.relabel import Relabeller
+from germeval.formats import ReadOptions, Relabeller
 from germeval.matrices import LabelSets, label_sets
 from germeval.metrics import PairedBootstrap
 from germeval.model import Model

@@ -10,9 +10,10 @@ from typing import NamedTuple
 from germeval.corpus import describe_mismatch
 from germeval.documents import Document, clean_text
 from germeval.errors import InputError
-from germeval.formats import ReadOptions, read_documents
 from germeval.formats.code_lists import read_code_list
 from germeval.formats.io.files import atomic_write
+from germeval.formats.options import ReadOptions
+from germeval.formats.sources import read_documents
 from germeval.formats.tables.cells import LABEL_SEPARATOR, LabelReader
 from germeval.formats.tables.headings import name_key
 from germeval.formats.tables.looks import Look

@@ -1,13 +1,12 @@
-"""Every format of documents and predictions. To add one, give it a line in each function that concerns it.
-
-A format's module is imported when it is first used, so that a command starts quickly.
-"""
+"""The table of formats, and telling them apart. A module is imported when its format is first used."""
 
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Mapping
+from inspect import signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, Literal, TypeAlias
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, TypeAlias
 
 from germeval.documents import Document, Prediction
 from germeval.formats.corpora import answers
@@ -19,15 +18,36 @@ from germeval.taxonomy import Taxonomy
 if TYPE_CHECKING:
     from germeval.formats.feeds.writing import FeedWriter
 
-Format: TypeAlias = Literal[
-    "answers", "blurbs", "delimited", "folder", "jsonl", "marc", "onix", "parquet", "xlsx"
-]
-Reader: TypeAlias = Callable[[Any, str, ReadOptions], Iterator[Document]]
-"""Takes a stream of bytes or a folder, and its name."""
+Format: TypeAlias = str
 Labelled: TypeAlias = Iterable[tuple[Document, Prediction]]
 
-ANSWER_SUFFIXES = (".txt", ".zip")
-REVIEW_SUFFIXES = (".jsonl", ".csv", ".tsv", ".xlsx", ".parquet")
+
+class Entry(NamedTuple):
+    reader: str
+    """Takes a stream of bytes or a folder, its name, and the options."""
+    writers: Mapping[str, str] = {}
+    """By the suffix of the output."""
+
+
+_DELIMITED = "tables.delimited_output:write_delimited"
+FORMATS = {
+    "jsonl": Entry("records.jsonl:read_jsonl", {".jsonl": "records.jsonl_output:write_jsonl"}),
+    "delimited": Entry("tables.delimited:read_delimited", {".csv": _DELIMITED, ".tsv": _DELIMITED}),
+    "xlsx": Entry("excel.reading:read_xlsx", {".xlsx": "excel.writing:write_xlsx"}),
+    "parquet": Entry("records.parquet:read_parquet", {".parquet": "records.parquet:write_parquet"}),
+    "answers": Entry(
+        "corpora.answers:read_answer_documents",
+        {".txt": "corpora.answers:write_answers", ".zip": "corpora.answers:write_submission"},
+    ),
+    "blurbs": Entry("corpora.blurbs:read_blurbs"),
+    "folder": Entry("corpora.annif:read_folder"),
+    "marc": Entry("feeds.marc:read_marc"),
+    "onix": Entry("feeds.onix:read_onix"),
+}
+_WRITERS = {suffix: writer for entry in FORMATS.values() for suffix, writer in entry.writers.items()}
+
+ANSWER_SUFFIXES = tuple(FORMATS["answers"].writers)
+REVIEW_SUFFIXES = tuple(suffix for suffix in _WRITERS if suffix not in ANSWER_SUFFIXES)
 """Of the outputs that have a place for a status."""
 BINARY_MARC_SUFFIX, QUEUE_SUFFIX = ".mrc", ".xlsx"
 FEED_FORMATS = {".xml": ("onix", "marc"), BINARY_MARC_SUFFIX: ("marc",)}
@@ -74,44 +94,6 @@ def format_of(path: Path) -> Format | None:
         return recognise(stream, path)
 
 
-def reader(format: Format) -> Reader:
-    match format:
-        case "answers":
-            return answers.read_answer_documents
-        case "blurbs":
-            from germeval.formats.corpora.blurbs import read_blurbs
-
-            return read_blurbs
-        case "delimited":
-            from germeval.formats.tables.delimited import read_delimited
-
-            return read_delimited
-        case "folder":
-            from germeval.formats.corpora.annif import read_folder
-
-            return read_folder
-        case "jsonl":
-            from germeval.formats.records.jsonl import read_jsonl
-
-            return read_jsonl
-        case "marc":
-            from germeval.formats.feeds.marc import read_marc
-
-            return read_marc
-        case "onix":
-            from germeval.formats.feeds.onix import read_onix
-
-            return read_onix
-        case "parquet":
-            from germeval.formats.records.parquet import read_parquet
-
-            return read_parquet
-        case "xlsx":
-            from germeval.formats.excel.reading import read_xlsx
-
-            return read_xlsx
-
-
 def shows_status(output: Path | None) -> bool:
     """None stands for JSON Lines on standard output."""
     return output is None or output.suffix.lower() in REVIEW_SUFFIXES
@@ -132,35 +114,15 @@ def feed_planner(output: Path, source: Path, options: ReadOptions, taxonomy: Tax
     return OnixWriter(source, options, taxonomy)
 
 
-def write(
-    suffix: str,
-    output: BinaryIO,
-    labelled: Labelled,
-    taxonomy: Taxonomy,
-    sources: Sequence[Path],
-    options: ReadOptions,
-    language: str | None = None,
-) -> None:
-    match suffix:
-        case ".jsonl":
-            from germeval.formats.records.jsonl_output import write_jsonl
+def load(function: str) -> Callable[..., Any]:
+    return resolve_name(f"germeval.formats.{function}")
 
-            write_jsonl(output, labelled, taxonomy)
-        case ".csv" | ".tsv":
-            from germeval.formats.tables.delimited_output import delimiter_for, write_delimited
 
-            write_delimited(output, labelled, taxonomy, delimiter_for(suffix, sources, options))
-        case ".xlsx":
-            from germeval.formats.excel.writing import write_xlsx
-
-            write_xlsx(output, labelled, taxonomy, sources, language)
-        case ".parquet":
-            from germeval.formats.records.parquet import write_parquet
-
-            write_parquet(output, labelled, taxonomy)
-        case ".txt":
-            answers.write_answers(output, labelled)
-        case ".zip":
-            answers.write_submission(output, labelled)
-        case ".xml" | ".mrc":
-            feed_planner(Path(f"feed{suffix}"), Path(sources[0]), options, taxonomy).write(output, labelled)
+def write(suffix: str, output: BinaryIO, labelled: Labelled, **known: Any) -> None:
+    """Of what is `known`, a writer gets the parameters that it names."""
+    if suffix in FEED_FORMATS:
+        source, options, taxonomy = known["sources"][0], known["options"], known["taxonomy"]
+        feed_planner(Path(f"feed{suffix}"), Path(source), options, taxonomy).write(output, labelled)
+        return
+    writer, known = load(_WRITERS[suffix]), known | {"suffix": suffix}
+    writer(output, labelled, **{name: known[name] for name in signature(writer).parameters.keys() & known})

@@ -10,7 +10,7 @@ from germeval.errors import InputError
 from germeval.formats.io.files import format_suffix, open_input
 from germeval.formats.io.text import peek_text
 from germeval.formats.options import ReadOptions, Remembered
-from germeval.formats.registry import BINARY_MARC_SUFFIX, QUEUE_SUFFIX, format_of, reader
+from germeval.formats.registry import BINARY_MARC_SUFFIX, FORMATS, QUEUE_SUFFIX, format_of, load
 from germeval.formats.tables.layout import as_text
 
 _LONGEST_HEADING = 40
@@ -35,7 +35,7 @@ def own_suffix(path: Path) -> str:
     return QUEUE_SUFFIX
 
 
-def columns_of(path: Path, options: ReadOptions) -> list[Column]:
+def described_columns(path: Path, options: ReadOptions) -> list[Column]:
     """Of a table or a file of records, even one whose blurb is not found. Any other file has none."""
     if rows := _first_rows(path, options, body=""):
         return _described(rows, {name: name for row in rows for name in row})
@@ -59,7 +59,7 @@ def _first_rows(path: Path, options: ReadOptions, body: str | int) -> list[dict[
     plain = replace(options, columns={"body": body}, levels=(), remembered=Remembered(), on_columns=None)
     with suppress(InputError), open_input(path) as stream:
         if (format := format_of(path)) in ("delimited", "jsonl", "parquet", "xlsx"):
-            documents = islice(reader(format)(stream, str(path), plain), 20)
+            documents = islice(load(FORMATS[format].reader)(stream, str(path), plain), 20)
             return [{name: as_text(cell) for name, cell in (d.row or {}).items()} for d in documents]
     return []
 

@@ -15,7 +15,7 @@ from germeval.decision import Decision
 from germeval.documents import Document
 from germeval.errors import InputError
 from germeval.evaluation.matching import gold_corpus
-from germeval.formats.io.files import atomic_write
+from germeval.formats import atomic_write
 from germeval.model import Model
 from germeval.report.findings import Findings
 from germeval.report.plots import sweep_figure

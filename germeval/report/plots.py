@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from germeval.errors import InputError
 from germeval.evaluation.curve import Curve
-from germeval.formats.io.files import atomic_write
+from germeval.formats import atomic_write
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.

@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from pathlib import Path
 
-from germeval.formats.io.files import atomic_write
+from germeval.formats import atomic_write
 from germeval.report.study_diagrams import critical_difference_figure, significance_figure
 from germeval.report.study_tables import as_latex, as_markdown, scores_csv, tables
 from germeval.study.experiment import Results

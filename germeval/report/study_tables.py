@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from germeval.decision.measures import MEASURES
 from germeval.decision.strategies import STRATEGIES
-from germeval.formats.tables.reading import needs_guard
+from germeval.formats import needs_guard
 from germeval.study.experiment import Results
 
 MEASURE_NAMES = {"f1": "F1", "accuracy": "Accuracy", "hamming": "Hamming loss"}

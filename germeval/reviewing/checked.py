@@ -8,10 +8,7 @@ from pathlib import Path
 
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
-from germeval.formats import ReadOptions, read_documents
-from germeval.formats.io.spool import Spool
-from germeval.formats.registry import Labelled
-from germeval.formats.review_rows import is_from_review
+from germeval.formats import Labelled, ReadOptions, Spool, is_from_review, read_documents
 from germeval.wording import counted
 
 log = logging.getLogger(__name__)

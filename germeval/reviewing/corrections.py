@@ -11,9 +11,7 @@ from typing import Any
 
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
-from germeval.formats.io.spool import Spool
-from germeval.formats.registry import Labelled
-from germeval.formats.review_rows import is_from_review, status_of, written_position
+from germeval.formats import Labelled, Spool, is_from_review, status_of, written_position
 from germeval.identity import Evidence, Match, Titles
 from germeval.places import file_of
 from germeval.reviewing.checked import CheckedFile

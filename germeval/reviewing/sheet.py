@@ -5,8 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from germeval.errors import InputError
-from germeval.formats import ReadOptions, write_predictions
-from germeval.formats.registry import REVIEW_SUFFIXES, Labelled, shows_status
+from germeval.formats import REVIEW_SUFFIXES, Labelled, ReadOptions, shows_status, write_predictions
 from germeval.taxonomy import Taxonomy
 
 

@@ -9,9 +9,16 @@ from itertools import count
 from pathlib import Path
 
 from germeval.documents import Document, Prediction
-from germeval.formats import ReadOptions, write_predictions
-from germeval.formats.io.spool import Spool
-from germeval.formats.registry import QUEUE_SUFFIX, Labelled, feed_planner, is_feed, shows_status
+from germeval.formats import (
+    QUEUE_SUFFIX,
+    Labelled,
+    ReadOptions,
+    Spool,
+    feed_planner,
+    is_feed,
+    shows_status,
+    write_predictions,
+)
 from germeval.reviewing.checked import CheckedFile
 from germeval.reviewing.cutoff import Cutoff
 from germeval.reviewing.editors_labels import EditorsLabels

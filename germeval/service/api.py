@@ -12,7 +12,7 @@ from germeval.decision import Decision
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.explanation.explain import Explanation, explain
-from germeval.formats.tables.headings import LONG_TEXT
+from germeval.formats import LONG_TEXT
 from germeval.reviewing.cutoff import Cutoff, review_cutoff
 from germeval.reviewing.editors_labels import label_of
 from germeval.reviewing.triage import queued_for

@@ -10,7 +10,7 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from pydantic import BaseModel, Field, Json
 
 from germeval.errors import InputError
-from germeval.formats.uploaded import columns_of
+from germeval.formats import described_columns
 from germeval.reviewing.verdict_store import VerdictStore
 from germeval.reviewing.workspace import ListSummary, StoredList, Workspace
 from germeval.service.access import PRIVATE
@@ -116,7 +116,7 @@ def list_columns(
     """The columns of the file that is the request's body. It is not stored."""
     options = replace(project.reading, sheet=sheet or project.reading.sheet)
     with on_disk(content, name) as (path, _):
-        return [column._asdict() for column in columns_of(path, options)]
+        return [column._asdict() for column in described_columns(path, options)]
 
 
 @router.get("/lists/{list_id}")

@@ -9,10 +9,15 @@ from typing import Any, Self
 
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
-from germeval.formats import ReadOptions
-from germeval.formats.registry import format_of, is_feed
-from germeval.formats.review_rows import is_from_review
-from germeval.formats.uploaded import columns_of, own_suffix, sheets_of
+from germeval.formats import (
+    ReadOptions,
+    described_columns,
+    format_of,
+    is_feed,
+    is_from_review,
+    own_suffix,
+    sheets_of,
+)
 from germeval.reviewing.cutoff import Cutoff, review_cutoff
 from germeval.reviewing.editors_labels import EditorsLabels, checked_row
 from germeval.reviewing.title_store import Rows
@@ -96,7 +101,7 @@ class LabelledList:
         """The titles as `review` judges them before any verdict, and how the file was read."""
         name, cutoff, taxonomy = self.stored.name, self._cutoff(), self.project.model.taxonomy
         with on_disk(self.stored.file, name) as (path, _):
-            suffix, columns = own_suffix(path), columns_of(path, self.reading.options)
+            suffix, columns = own_suffix(path), described_columns(path, self.reading.options)
             reading: dict[str, Any] = {
                 "format": format_of(path),
                 "sheets": sheets_of(path),

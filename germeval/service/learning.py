@@ -11,7 +11,7 @@ from fastapi import APIRouter, Depends, HTTPException, Request
 from pydantic import BaseModel, Field
 
 from germeval.errors import InputError
-from germeval.formats.relabel import relabel_table
+from germeval.formats import relabel_table
 from germeval.reviewing.editors_labels import checked_row
 from germeval.reviewing.learned_models import LearnedModels
 from germeval.reviewing.verdict_store import VerdictStore

@@ -19,12 +19,15 @@ from germeval.decision.exclusion import Exclusion
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.explanation.explain import explain
-from germeval.formats import ReadOptions, read_documents
-from germeval.formats.crosswalks import read_crosswalk
-from germeval.formats.exclusions import read_label_list
-from germeval.formats.relabel import Relabeller
-from germeval.formats.tables.cells import LabelReader
-from germeval.formats.tables.layout import Layout
+from germeval.formats import (
+    LabelReader,
+    Layout,
+    ReadOptions,
+    Relabeller,
+    read_crosswalk,
+    read_documents,
+    read_label_list,
+)
 from germeval.model import Model
 from germeval.reviewing.editors_labels import EditorsLabels, checked_row
 from germeval.reviewing.verdict_store import VerdictStore

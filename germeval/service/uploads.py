@@ -13,8 +13,7 @@ from fastapi import Depends, HTTPException, Query, Request
 
 from germeval.documents import Document
 from germeval.errors import InputError, Unavailable
-from germeval.formats import ReadOptions, read_documents
-from germeval.formats.io.files import format_suffix
+from germeval.formats import ReadOptions, format_suffix, read_documents
 from germeval.places import Place
 
 MAX_DOCUMENTS = 20_000

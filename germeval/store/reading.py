@@ -13,7 +13,7 @@ from germeval.features.dense import EncoderView
 from germeval.features.reference import ReferenceView, Vocabulary
 from germeval.features.tfidf import TermView
 from germeval.features.vectors import VectorView
-from germeval.formats.options import Remembered
+from germeval.formats import Remembered
 from germeval.model import Model
 from germeval.provenance import Provenance, Titles
 from germeval.stacking.horizon import Horizon

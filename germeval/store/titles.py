@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from germeval.formats.io.files import atomic_write
+from germeval.formats import atomic_write
 from germeval.provenance import Titles
 from germeval.store.schema import Part
 

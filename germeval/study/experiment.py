@@ -15,7 +15,7 @@ from germeval.compute.tasks import Runner
 from germeval.decision.measures import LOWER_IS_BETTER, MEASURES, mean_measure
 from germeval.decision.strategies import STRATEGIES, Strategy
 from germeval.errors import InputError
-from germeval.formats.corpora.arff import DataSet
+from germeval.formats import DataSet
 from germeval.matrices import with_values
 from germeval.study.learners import LEARNERS, TUNING_LEARNERS, predict_probabilities
 from germeval.study.statistics import Comparison, compare, rank_rows

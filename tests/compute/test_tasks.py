@@ -6,8 +6,7 @@ from itertools import chain, count, islice
 
 import joblib
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from germeval.compute.tasks import SERIAL, Runner, _usable_cores, batches
 from germeval.errors import InputError

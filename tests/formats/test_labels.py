@@ -2,8 +2,7 @@ from dataclasses import replace
 from itertools import starmap
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from germeval.formats.tables.cells import LabelReader, quoted, typed_label
 from germeval.taxonomy import Taxonomy

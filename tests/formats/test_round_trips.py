@@ -2,8 +2,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from germeval.documents import Prediction, make_document
 from germeval.formats import ReadOptions, read_documents, write_predictions

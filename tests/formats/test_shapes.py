@@ -8,8 +8,7 @@ from contextlib import suppress
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from germeval import InputError, ReadOptions, read_documents, read_taxonomy
 from germeval.corpus import build_corpus

@@ -8,8 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from germeval import InputError, Taxonomy, TaxonomyClassifier, read_documents, read_taxonomy
 from germeval.corpus import NoLabels, build_corpus

@@ -3,8 +3,7 @@ from itertools import count, islice
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from germeval import Decision, InputError, Runner, load_model, read_documents, read_taxonomy
 from germeval.corpus import build_corpus

@@ -3,8 +3,7 @@ from dataclasses import replace
 from itertools import cycle, islice
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from scipy.stats import chi2_contingency
 
 from germeval import Document, check_drift, load_model, read_documents

@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from germeval import Runner, Taxonomy, TaxonomyClassifier, review
 from germeval.corpus import build_corpus

@@ -24,7 +24,7 @@ from germeval.taxonomy import Taxonomy
 _first_character = itemgetter(slice(1))
 
 
-def delimiter_for(suffix: str, sources: Sequence[Path], options: ReadOptions) -> str:
+def _delimiter_for(suffix: str, sources: Sequence[Path], options: ReadOptions) -> str:
     """For CSV, the comma for those whose own CSV has it; else the semicolon, which German Excel needs."""
     if suffix == ".tsv":
         return "\t"
@@ -37,9 +37,15 @@ def delimiter_for(suffix: str, sources: Sequence[Path], options: ReadOptions) ->
 
 
 def write_delimited(
-    output: BinaryIO, labelled: Iterable[tuple[Document, Prediction]], taxonomy: Taxonomy, delimiter: str
+    output: BinaryIO,
+    labelled: Iterable[tuple[Document, Prediction]],
+    taxonomy: Taxonomy,
+    suffix: str,
+    sources: Sequence[Path],
+    options: ReadOptions,
 ) -> None:
     """UTF-8 with the byte-order mark by which Excel knows it. `output` must be readable too."""
+    delimiter = _delimiter_for(suffix, sources, options)
     sheet, header = Sheet(taxonomy, "," if delimiter == ";" else "."), None
     for columns in sheet.columns(labelled):
         header = header or _write_header(output, sheet, delimiter)

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from germeval.base_models.lcn.branching import ROOT, Branching
 from germeval.base_models.lcn.walk import BEAM_FLOOR, LABELS_PER_BEAM, walk

@@ -2,8 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from germeval import Runner, TaxonomyClassifier, explain
 from germeval.base_models.lexical.matcher import NameMatcher
