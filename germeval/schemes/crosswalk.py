@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from germeval.documents import Document, Prediction
 from germeval.schemes import SCHEMES, Rules, Selection
-from germeval.schemes.labels import rank_prediction, removing, select_for
+from germeval.schemes.labels import rank_prediction, removed_labels, removing, select_for
 from germeval.taxonomy import Taxonomy
 from germeval.wording import counted
 
@@ -66,7 +66,7 @@ class Crosswalk:
     def coded(self, document: Document, prediction: Prediction) -> Prediction:
         """A scheme whose rules cannot be met gets no codes, and `breach` says why. Typed codes stay."""
         given, doubted = rank_prediction(prediction, self.taxonomy)
-        removed = [self.taxonomy.index[id] for id in prediction.removed if id in self.taxonomy.index]
+        removed = removed_labels(prediction, self.taxonomy)
         typed = {scheme: prediction.codes[scheme] for scheme in prediction.typed_codes}
         codes, breach = dict(typed), ""
         for scheme, rows in self._codes.items():
@@ -75,10 +75,7 @@ class Crosswalk:
                 selection = select_for(rules, document.product, prediction, typed[scheme], [])
                 breach = breach or unlisted(rules, typed[scheme], self._known)
             else:
-                if removed:
-                    prediction = removing(
-                        rules, (code for label in removed for code in rows[label]), prediction
-                    )
+                prediction = removing(rules, [code for label in removed for code in rows[label]], prediction)
                 selection = (
                     self._select(rules, document, prediction, given, doubted) if given else Selection([])
                 )

@@ -1,6 +1,6 @@
 """A scheme's rules, applied to a model whose labels are its codes."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
@@ -133,9 +133,14 @@ def is_removed(rules: Rules, code: str, prediction: Prediction) -> bool:
     )
 
 
-def removing(rules: Rules, codes: Iterable[str], prediction: Prediction) -> Prediction:
+def removed_labels(prediction: Prediction, taxonomy: Taxonomy) -> set[int]:
+    return {taxonomy.index[id] for id in prediction.removed if id in taxonomy.index}
+
+
+def removing(rules: Rules, codes: list[str], prediction: Prediction) -> Prediction:
     """The prediction with these codes among what the editor removed."""
-    return replace(prediction, removed=[*prediction.removed, *(f"{rules.name}:{code}" for code in codes)])
+    removed = [f"{rules.name}:{code}" for code in codes]
+    return replace(prediction, removed=[*prediction.removed, *removed]) if removed else prediction
 
 
 def rank_prediction(

@@ -106,7 +106,7 @@ def test_codes_are_checked_against_the_code_list(cli, example, example_model, sh
     assert "no FFQQ" in crosswalk.coded(Document("1", {}), typed).breach
 
 
-@pytest.mark.parametrize("command", ["predict"])
+@pytest.mark.parametrize("command", ["predict", "review"])
 def test_the_genres_that_inherit_codes_are_listed(cli, example, example_model, tmp_path, command):
     (table := tmp_path / "table.csv").write_text("label,thema\nBelletristik,FB\nRegionalkrimi,FF\n")
     done = cli(command, example_model, example.test, "--crosswalk", table)

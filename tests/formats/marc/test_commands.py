@@ -65,3 +65,16 @@ def test_marc_is_written_only_from_marc(cli, example, example_model, tmp_path):
 def test_an_upload_may_be_marc():
     (document,), warnings = read_upload(book().as_marc(), "export.mrc", ReadOptions())
     assert (document.text, warnings) == ("Ein Titel", [])
+
+
+def test_a_subject_that_an_editor_takes_out_of_the_queue_leaves_the_record(cli, example_model, tmp_path):
+    source = save(tmp_path, record("001 b1", "245 00 $aBrot und Kuchen backen", "650 _7 $aGarten$2stw"))
+    labelled, sheet, output = (tmp_path / name for name in ("labelled.mrc", "sheet.csv", "out.mrc"))
+    assert cli("predict", example_model, source, "-o", labelled).status == 0
+    assert [field["a"] for field in load(labelled)[0].get_fields("650")] == ["Garten", "Backen"]
+    assert cli("review", example_model, labelled, "--scheme", "local", "-o", sheet).status == 0
+    edit(sheet, {"reviewed_labels": "Kochen"})
+    done = cli("review", example_model, labelled, "--scheme", "local", "--corrections", sheet, "-o", output)
+    assert [field["a"] for field in load(output)[0].get_fields("650")] == ["Garten", "Kochen"]
+    assert len(load(output)[0].get_fields("883")) == 1
+    assert "removed the subject 'Backen' in field 650 from b1" in done.err

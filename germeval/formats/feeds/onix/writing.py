@@ -14,7 +14,7 @@ from germeval.formats.feeds.writing import Change, FeedWriter
 from germeval.formats.options import ReadOptions
 from germeval.formats.tables.cells import LabelReader
 from germeval.schemes import SCHEMES, code_of
-from germeval.schemes.labels import is_removed, rank_prediction, removing, select_codes
+from germeval.schemes.labels import is_removed, rank_prediction, removed_labels, removing, select_codes
 from germeval.schemes.names import PROPRIETARY, WGS, Scheme
 from germeval.taxonomy import Taxonomy
 from germeval.wording import counted
@@ -55,64 +55,44 @@ class OnixWriter(FeedWriter[FeedProduct, Subject]):
             return Change()
         if not product.has_block:
             return Change(obstacle=NO_BLOCK)
-        change = Change[Subject](obstacle="" if all(prediction.codes.values()) else prediction.breach or "")
-        if prediction.typed_codes:
-            change.obstacle = prediction.breach or ""
+        lacks_codes = prediction.typed_codes or not all(prediction.codes.values())
+        change = Change[Subject](obstacle=(prediction.breach or "") if lacks_codes else "")
         if self._rules is None:
             self._plan_labels(change, product, prediction)
         elif self.scheme.key not in prediction.codes:
-            if removed := self._removed_labels(prediction):
-                prediction = removing(
-                    self._rules, (code_of(self._taxonomy, at) for at in removed), prediction
-                )
+            removed = [code_of(self._taxonomy, label) for label in removed_labels(prediction, self._taxonomy)]
+            prediction = removing(self._rules, removed, prediction)
             codes, breach = select_codes(self._rules, product, prediction, self._taxonomy)
             self._plan_codes(change, product, prediction, self.scheme, [] if breach else codes)
             change.obstacle = breach or change.obstacle
         for key, codes in prediction.codes.items():
             self._plan_codes(change, product, prediction, Scheme.parse(key), codes)
-        if not product.is_3:  # Its main subject is another element, so a former one is written anew.
-            for own in change.demoted:
-                scheme = self.scheme if self.scheme.includes(own.scheme) else own.scheme
-                if not any(
-                    s.code == own.code and s.scheme == scheme and not s.is_main for s in product.all_subjects
-                ):
-                    change.added.append(Subject(scheme, own.code, own.heading))
         return change
 
     def _plan_codes(
-        self,
-        change: Change[Subject],
-        product: FeedProduct,
-        prediction: Prediction,
-        scheme: Scheme,
-        codes: list[str],
+        self, change: Change, product: FeedProduct, prediction: Prediction, scheme: Scheme, codes: list[str]
     ) -> None:
         """`codes` starts with the main subject."""
         if not codes:
             return
-        own = [subject for subject in product.all_subjects if subject.scheme == scheme]
-        removed = [
-            s for s in own if s.code not in codes and is_removed(SCHEMES[scheme.key], s.code, prediction)
-        ]
-        kept = [subject for subject in own if subject not in removed]
-        change.removed += removed
+        rules, own = SCHEMES[scheme.key], [s for s in product.all_subjects if s.scheme == scheme]
+        kept = [s for s in own if s.code in codes or not is_removed(rules, s.code, prediction)]
+        change.removed += [subject for subject in own if subject not in kept]
         if kept and scheme.identifier == WGS:
             return
         headings, present = self._headings if scheme == self.scheme else {}, {s.code for s in kept}
-        main, *others = (Subject(scheme, code, headings.get(code, "")) for code in codes)
-        is_editors = bool(prediction.suggested or prediction.is_main_chosen or prediction.typed_codes)
+        new = [Subject(scheme, code, headings.get(code, "")) for code in codes]
+        is_editors = prediction.suggested or prediction.is_main_chosen or prediction.typed_codes
         if is_editors or not any(subject.is_main for subject in kept):
-            _make_main(change, main, kept)
-        else:
-            others.insert(0, main)
-        change.added += [subject for subject in others if subject.code not in present]
+            _make_main(change, new.pop(0), kept, is_3=product.is_3)
+        change.added += [subject for subject in new if subject.code not in present]
 
-    def _plan_labels(self, change: Change[Subject], product: FeedProduct, prediction: Prediction) -> None:
+    def _plan_labels(self, change: Change, product: FeedProduct, prediction: Prediction) -> None:
         """For a scheme without rules: the most specific labels that the record neither has nor implies."""
-        taxonomy, scheme, removed = self._taxonomy, self.scheme, self._removed_labels(prediction)
+        taxonomy, removed = self._taxonomy, removed_labels(prediction, self._taxonomy)
         labels, _ = rank_prediction(prediction, taxonomy, with_doubted=False)
         kept: dict[Subject, set[int | None]] = {}
-        for subject in (subject for subject in product.all_subjects if scheme.includes(subject.scheme)):
+        for subject in (subject for subject in product.all_subjects if self.scheme.includes(subject.scheme)):
             meant = set(map(taxonomy.find_one, subject_labels(subject, self._labels)))
             # A heading may name several labels. Those that she kept are then written anew.
             if meant & removed and meant <= removed.union(labels):
@@ -121,39 +101,32 @@ class OnixWriter(FeedWriter[FeedProduct, Subject]):
                 kept[subject] = meant
         known = {label for meant in kept.values() for label in meant if label is not None}
         covered, spelled = known | taxonomy.ancestors(*known), {subject.code for subject in kept}
-        new = [
-            at
-            for at in labels
-            if at not in covered and " ".join(self._subject(at).code.split()) not in spelled
-        ]
-        has_main = any(
-            s.is_main
-            for s in product.all_subjects
-            if s.scheme.identifier == scheme.identifier and s not in change.removed
-        )
-        if prediction.main is not None and (prediction.is_main_chosen or not has_main):
-            present = next((subject for subject, meant in kept.items() if meant == {labels[0]}), None)
-            if (
-                labels[0] in new
-                or prediction.is_main_chosen
-                or (present and prediction.suggested and product.is_3)
-            ):
-                _make_main(change, present or self._subject(labels[0]), list(kept))
-                new = [label for label in new if label != labels[0]]
-        change.added += map(self._subject, new)
-
-    def _removed_labels(self, prediction: Prediction) -> set[int]:
-        return {self._taxonomy.index[id] for id in prediction.removed if id in self._taxonomy.index}
+        new = [self._subject(label) for label in labels if label not in covered]
+        new = [subject for subject in new if " ".join(subject.code.split()) not in spelled]
+        main = next((s for s, meant in kept.items() if meant == {labels[0]}), self._subject(labels[0]))
+        marked = {s.scheme.identifier for s in product.all_subjects if s.is_main and s not in change.removed}
+        may_mark = main in new or (main in kept and prediction.suggested and product.is_3)
+        is_vacant = self.scheme.identifier not in marked
+        if prediction.main is not None and (prediction.is_main_chosen or (is_vacant and may_mark)):
+            _make_main(change, main._replace(scheme=self.scheme), list(kept), is_3=product.is_3)
+            new = [subject for subject in new if subject != main]
+        change.added += new
 
     def _label_subject(self, label: int) -> Subject:
         code, name = subject_code(self._taxonomy, label, self.scheme), self._taxonomy.names[label]
-        return Subject(
-            self.scheme, code, name if self.scheme.identifier == PROPRIETARY or name != code else ""
-        )
+        has_heading = self.scheme.identifier == PROPRIETARY or name != code
+        return Subject(self.scheme, code, name if has_heading else "")
 
 
-def _make_main(change: Change[Subject], main: Subject, kept: list[Subject]) -> None:
+def _make_main(change: Change[Subject], main: Subject, kept: list[Subject], *, is_3: bool) -> None:
     same = [own for own in kept if own.code == main.code and (main.code or own.heading == main.heading)]
-    if not any(own.is_main for own in same):
-        change.added.append(next(iter(same), main)._replace(is_main=True))
-        change.demoted += [own for own in kept if own.is_main and not own.is_qualifier]
+    if any(own.is_main for own in same):
+        return
+    former = [own for own in kept if own.is_main and not own.is_qualifier]
+    change.added.append(next(iter(same), main)._replace(is_main=True))
+    change.demoted += former
+    if not is_3:  # Its main subject is another element, so a former one is written anew.
+        plain = {own.code for own in kept if not own.is_main}
+        change.added += [
+            Subject(main.scheme, own.code, own.heading) for own in former if own.code not in plain
+        ]
