@@ -67,14 +67,14 @@ def test_an_upload_may_be_marc():
     assert (document.text, warnings) == ("Ein Titel", [])
 
 
-def test_a_subject_that_an_editor_takes_out_of_the_queue_leaves_the_record(cli, example_model, tmp_path):
-    source = save(tmp_path, record("001 b1", "245 00 $aBrot und Kuchen backen", "650 _7 $aGarten$2stw"))
+def test_a_subject_that_an_editor_takes_out_leaves_the_record(cli, example, example_model, tmp_path):
+    source = save(tmp_path, next(catalogued(example.test, with_subjects=False)))
     labelled, sheet, output = (tmp_path / name for name in ("labelled.mrc", "sheet.csv", "out.mrc"))
-    assert cli("predict", example_model, source, "-o", labelled).status == 0
-    assert [field["a"] for field in load(labelled)[0].get_fields("650")] == ["Garten", "Backen"]
-    assert cli("review", example_model, labelled, "--scheme", "local", "-o", sheet).status == 0
-    edit(sheet, {"reviewed_labels": "Kochen"})
-    done = cli("review", example_model, labelled, "--scheme", "local", "--corrections", sheet, "-o", output)
-    assert [field["a"] for field in load(output)[0].get_fields("650")] == ["Garten", "Kochen"]
+    assert cli("predict", example_model, source, "--at-least-one", "-o", labelled).status == 0
+    given = [field["a"] for field in load(labelled)[0].get_fields("650")]
+    assert cli("review", example_model, labelled, "--at-least-one", "-o", sheet).status == 0
+    edit(sheet, {"reviewed_labels": "Physik & Weltall"})
+    done = cli("review", example_model, labelled, "--corrections", sheet, "-o", output)
+    assert [field["a"] for field in load(output)[0].get_fields("650")] == ["Physik & Weltall"]
     assert len(load(output)[0].get_fields("883")) == 1
-    assert "removed the subject 'Backen' in field 650 from b1" in done.err
+    assert f"removed the subject {given[0]!r} in field 650" in done.err
