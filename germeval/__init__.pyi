@@ -10,8 +10,11 @@ from .formats import ReadOptions, read_crosswalk, read_documents, read_taxonomy,
 from .model import Model
 from .report.page import write_report
 from .report.plots import plot_sweep
+from .reviewing.audit import audit
+from .reviewing.audit_sample import draw_audit
 from .reviewing.cutoff import review
 from .reviewing.drift import check_drift
+from .reviewing.sheet import write_review_sheet
 from .schemes.crosswalk import Crosswalk
 from .store import load_model
 from .taxonomy import Taxonomy
@@ -28,7 +31,9 @@ __all__ = [
     "Taxonomy",
     "TaxonomyClassifier",
     "ThresholdedClassifier",
+    "audit",
     "check_drift",
+    "draw_audit",
     "evaluate",
     "explain",
     "explain_all",
@@ -40,4 +45,5 @@ __all__ = [
     "review",
     "write_predictions",
     "write_report",
+    "write_review_sheet",
 ]

@@ -170,6 +170,16 @@ class Document:
         return sum(map(len, self.fields.values()))
 
     @property
+    def gold_main(self) -> LabelPath | None:
+        """The main subject to score against. If a correction left none, one of the new labels stands in.
+
+        Otherwise only the rows in which the suggested main subject was right would be scored.
+        """
+        verdict = self.verdict
+        is_corrected = verdict and verdict.suggested and set(verdict.labels) != set(verdict.suggested)
+        return self.main or (self.labels[-1] if is_corrected and self.labels else None)
+
+    @property
     def is_unchecked(self) -> bool:
         """Whether its labels are a model's guesses that nobody has confirmed."""
         return self.is_suggestion and not self.is_checked

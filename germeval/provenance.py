@@ -10,6 +10,7 @@ import numpy as np
 
 from germeval.documents import Document
 from germeval.formats import STANDARD_INPUT, input_name
+from germeval.places import file_of
 
 
 class Titles(NamedTuple):
@@ -37,6 +38,13 @@ class FileChecksum(NamedTuple):
 
 def checksums_of(paths: Iterable[Path | str | None]) -> tuple[FileChecksum, ...]:
     return tuple(FileChecksum.of(path) for path in dict.fromkeys(paths) if path)
+
+
+def files_of(documents: Iterable[Document]) -> list[Path]:
+    """The files that these documents were read from. Those that a program made have none."""
+    names = dict.fromkeys(file_of(document.place) for document in documents)
+    # A table in memory is called X or y, so a file needs an extension.
+    return [path for path in map(Path, names) if path.suffix and path.is_file()]
 
 
 def _sha256(path: Path) -> str | None:

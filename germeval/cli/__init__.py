@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from germeval.cli import (
+    audit,
     check,
     crosswalk,
     cv,
@@ -40,6 +41,7 @@ COMMANDS: list[Callable[..., None]] = [
     check.check,
     explain.explain,
     review.review,
+    audit.audit,
     crosswalk.crosswalk,
     report.report,
     serve.serve,

@@ -41,6 +41,10 @@ def cv(
     output: Annotated[
         Path | None, Option("-o", "--output", metavar="OUT", help="Save the predictions, as predict does.")
     ] = None,
+    suspects: Annotated[
+        Path | None,
+        Option(metavar="OUT", help="Write a review sheet of the documents, the most doubtful labels first."),
+    ] = None,
     all_scores: AllScores = False,
     top: Top = None,
     labels: Labels,
@@ -52,20 +56,28 @@ def cv(
     as_json: AsJson = False,
 ) -> None:
     """Cross-validate a recipe, at random or forward in time."""
-    check_paths([*files, *labels.files, *training.files], output)
+    check_paths([*files, *labels.files, *training.files], output, suspects)
+    if suspects and output and suspects.resolve() == output.resolve():
+        raise InputError("-o and --suspects name the same file. Give each its own.")
+    if suspects and forward:
+        raise InputError("--suspects ranks all documents, and --forward labels only the newer. Choose one.")
     if forward and not shuffle:
         raise InputError("--forward and --no-shuffle are two ways to cut the folds. Choose one.")
     if forward and output and output.suffix.lower() in (".xml", ".mrc"):
         raise InputError("--forward labels only the newer documents, and a feed holds all. Write a table.")
     from germeval.corpus import build_corpus
     from germeval.evaluation.cross_validation import cross_validate, forward_folds, random_folds
+    from germeval.evaluation.suspect_sheet import check_suspect_sheet, suspect_rows
     from germeval.formats import check_answer_ids, check_output, write_predictions
     from germeval.reviewing.cutoff import PRECISIONS
+    from germeval.reviewing.sheet import write_review_sheet
     from germeval.schemes import rules_for
 
     check_output(output, files)
     recipe, runner = training.load(reading), running.runner()
     decision = deciding.decision_for(recipe, reading)
+    if suspects:
+        check_suspect_sheet(suspects, recipe)
     taxonomy = labels.taxonomy(reading, files)
     documents = list(reading.documents(files, taxonomy))
     corpus = build_corpus(
@@ -80,7 +92,7 @@ def cv(
         check_answer_ids(output, documents)
     seed = recipe.seed if shuffle else None
     cut = forward_folds(corpus, folds) if forward else random_folds(documents, corpus, folds, seed)
-    result, predictions, _ = cross_validate(
+    validation = cross_validate(
         corpus,
         cut,
         recipe,
@@ -89,11 +101,15 @@ def cv(
         precisions=precision or PRECISIONS,
         all_scores=all_scores,
         top=top,
+        keeps_scores=suspects is not None,
     )
+    result, predictions, options = validation.result, validation.predictions, reading.options(corpus.taxonomy)
     if output:
         labelled = ((d, predictions[d.id]) for d in documents if d.id in predictions)
-        options = reading.options(corpus.taxonomy)
         write_predictions(output, labelled, corpus.taxonomy, sources=files, options=options)
+    if suspects:
+        rows = suspect_rows(corpus, validation)
+        write_review_sheet(suspects, rows, corpus.taxonomy, sources=files, options=options)
     print_evaluation(result, as_json, all_labels, cuts_scores=True)
     if not as_json:
         _print_folds(result["by_fold"])
@@ -101,6 +117,8 @@ def cv(
         _print_intervals(result["intervals"]["subtask_b"])
     if not as_json and "review" in result:
         _print_review(result)
+    if not as_json and suspects:
+        print(f"Wrote {suspects}, with the most doubtful labels first. Correct a row, or type ok to keep it.")
 
 
 def _print_folds(by_fold: list[Mapping[str, Any]]) -> None:

@@ -1,13 +1,13 @@
 """The command that accepts the sure documents and queues the rest."""
 
 import sys
-from collections import Counter
+from collections.abc import Iterator, Mapping
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Exit, Option
 
 from germeval.cli.options import (
     AllScores,
@@ -21,6 +21,7 @@ from germeval.cli.options import (
     excluding,
 )
 from germeval.cli.paths import check_paths
+from germeval.cli.results import describe_model, model_summary
 from germeval.cli.schemes import CodeLists, CrosswalkFile, load_crosswalk
 from germeval.cli.terminal import print_json, shown_labelling
 from germeval.errors import InputError
@@ -28,6 +29,9 @@ from germeval.wording import counted
 
 if TYPE_CHECKING:
     from germeval.reviewing.cutoff import Cutoff
+    from germeval.reviewing.triage import Triage
+
+DRIFT_STATUS = 3
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,7 @@ class Editing:
         Option(
             metavar="FILE",
             help="Write the documents to review here, the most doubtful first.  "
-            "[default: OUT-queue.xlsx, if OUT is ONIX, MARC or an answer file]",
+            "[default: OUT-queue.xlsx, if OUT is ONIX, MARC or an answer file, or with --audit]",
         ),
     ] = None
     corrections: Annotated[
@@ -61,6 +65,20 @@ class Editing:
         check_review_sheet(self.checked)
 
 
+@dataclass(frozen=True)
+class Monitoring:
+    """How the promise of a precision is checked."""
+
+    audit: Annotated[
+        int | None,
+        Option(metavar="N", help="Also put N random accepted documents in the queue, for germeval audit."),
+    ] = None
+    seed: Annotated[int, Option(metavar="N", help="The seed of the audit's sample.")] = 0
+    fail_on_drift: Annotated[
+        bool, Option("--fail-on-drift", help="Exit with 3 if the documents are unlike the training ones.")
+    ] = False
+
+
 def review(
     model_file: ModelFile,
     files: DocumentFiles,
@@ -79,6 +97,7 @@ def review(
         ),
     ] = None,
     editing: Editing,
+    monitoring: Monitoring,
     crosswalk_file: CrosswalkFile = None,
     code_lists: CodeLists = None,
     exclude_file: ExcludeFile = None,
@@ -93,10 +112,15 @@ def review(
     editing.check([model_file, *files, crosswalk_file, *(code_lists or ()), exclude_file], output)
     if as_json and not output:
         raise InputError("--json prints a summary where the documents would go. Add -o.")
+    if monitoring.audit and not (output or editing.queue):
+        raise InputError("--audit puts documents in the queue. Add --queue.")
     from germeval.formats import check_output, holds_review, read_documents
+    from germeval.provenance import FileChecksum
+    from germeval.reviewing.audit_sample import AuditSample
     from germeval.reviewing.checked import CheckedFile
     from germeval.reviewing.corrections import Corrections
     from germeval.reviewing.cutoff import review_cutoff
+    from germeval.reviewing.drift import TOO_OLD, DriftMonitor
     from germeval.reviewing.triage import Destinations, Triage
     from germeval.schemes import rules_for
     from germeval.store import load_model
@@ -116,6 +140,11 @@ def review(
     cutoff = review_cutoff(model, precision, decision)
     if decision.exclude:
         taxonomy = replace(taxonomy, excluded=frozenset(taxonomy.index[id] for id in decision.exclude))
+    if monitoring.fail_on_drift and model.text_profile is None:
+        raise InputError(f"{model_file}: --fail-on-drift cannot work. {TOO_OLD}")
+    used, monitor, audit = FileChecksum.of(model_file), DriftMonitor(model, cutoff), None
+    if monitoring.audit is not None:
+        audit = AuditSample(monitoring.audit, precision, taxonomy, monitoring.seed)
     cutoff.report_limits()
     reading = reading.like(model)
     rules = rules_for(taxonomy, decision.scheme)
@@ -123,28 +152,40 @@ def review(
     with closing(CheckedFile(editing.checked, options)) if editing.checked else nullcontext() as checked:
         corrections = Corrections(reading.documents(worked_on, taxonomy), taxonomy, rules, checked)
         crosswalk = load_crosswalk(crosswalk_file, corrections.labels.taxonomy, code_lists)
-        destinations = Destinations(output, editing.queue, checked)
+        destinations = Destinations(output, editing.queue, checked, audit=audit)
         triage = Triage(cutoff, corrections.labels, destinations, files, options, crosswalk)
         labelled = model.label(read_documents(files, options), decision, runner, all_scores=all_scores)
-        triage.write(corrections.attach(shown_labelling(labelled, runner.progress, output)))
-    _print_summary(triage.counts, cutoff, list(map(str, triage.files)), as_json, bool(output))
-
-
-def _print_summary(
-    counts: Counter[str], cutoff: "Cutoff", files: list[str], as_json: bool, is_free: bool
-) -> None:
-    """On standard output if that `is_free` of documents."""
-    share = counts["accepted"] / max(counts.total(), 1)
+        triage.write(corrections.attach(shown_labelling(monitor.watch(labelled), runner.progress, output)))
+    drift = monitor.drift()
+    summary = _summary(triage, cutoff) | {"audit": len(audit or ()), "drift": drift.result()}
     if as_json:
-        cuts = {"new": cutoff.new, "backlist": cutoff.backlist, "new_since": cutoff.new_since_text}
-        summary = {"documents": counts.total(), **counts, "share_accepted": share}
-        print_json(summary | {"precision": cutoff.precision, "cutoff": cuts, "files": files})
-        return
-    lines = [
-        f"Accepted {counts['accepted']:,} of {counted(counts.total(), 'document')} ({share:.1%}) at "
-        f"precision {cutoff.precision:g}. "
-        + (f"An editor checked {counts['checked']:,}. " if counts["checked"] else "")
-        + f"Left to review: {counts['review']:,}.",
-        *(f"Wrote {file}" for file in files),
-    ]
-    print("\n".join(lines), file=sys.stdout if is_free else sys.stderr)
+        print_json(model_summary(used) | summary)
+    else:  # On standard output, if that is free of documents.
+        print(*_describe(summary), describe_model(used), sep="\n", file=sys.stdout if output else sys.stderr)
+    drift.report()
+    if monitoring.fail_on_drift and drift.alarm:
+        raise Exit(DRIFT_STATUS)
+
+
+def _summary(triage: "Triage", cutoff: "Cutoff") -> dict[str, Any]:
+    counts = triage.counts
+    return {
+        "documents": counts.total(),
+        **counts,
+        "share_accepted": counts["accepted"] / max(counts.total(), 1),
+        "precision": cutoff.precision,
+        "cutoff": {"new": cutoff.new, "backlist": cutoff.backlist, "new_since": cutoff.new_since_text},
+        "files": list(map(str, triage.files)),
+    }
+
+
+def _describe(summary: Mapping[str, Any]) -> Iterator[str]:
+    checked = f"An editor checked {summary['checked']:,}. " if summary["checked"] else ""
+    yield (
+        f"Accepted {summary['accepted']:,} of {counted(summary['documents'], 'document')} "
+        f"({summary['share_accepted']:.1%}) at precision {summary['precision']:g}. "
+        f"{checked}Left to review: {summary['review']:,}."
+    )
+    if summary["audit"]:
+        yield f"The queue begins with {counted(summary['audit'], 'accepted document')} for the audit."
+    yield from (f"Wrote {file}" for file in summary["files"])

@@ -38,6 +38,7 @@ from germeval.evaluation.cross_validation import cross_validate, random_folds
 from germeval.evaluation.curve import Curve, threshold_curve
 from germeval.evaluation.matching import gold_corpus
 from germeval.evaluation.scoring import decide_documents, evaluate_decided, micro_f1, score_documents
+from germeval.evaluation.suspect_sheet import check_suspect_sheet, suspect_rows
 from germeval.formats import (
     GivenLabels,
     ReadOptions,
@@ -48,7 +49,9 @@ from germeval.formats import (
     write_predictions,
 )
 from germeval.model import Model
+from germeval.provenance import checksums_of, files_of
 from germeval.recipe import Recipe, load_recipe
+from germeval.reviewing.sheet import write_review_sheet
 from germeval.store import load_model, save_model
 from germeval.taxonomy import LabelPath, Taxonomy
 from germeval.training import train
@@ -186,6 +189,8 @@ class TaxonomyClassifier(BaseEstimator):
         with self._runner() as runner:
             model = train(corpus, recipe, runner)
         model = replace(model, remembered=remember(self._options(None), self.language))
+        named = (each for each in (self.hierarchy, self.relabel) if isinstance(each, str | Path))
+        model = model.trained_from(checksums_of([*files_of(corpus.documents), *named]))
         return self._adopt(model, output, feature_names(X))
 
     def predict(self, X: Any) -> Any:
@@ -264,6 +269,16 @@ class TaxonomyClassifier(BaseEstimator):
         cut = random_folds(corpus.documents, corpus, folds, recipe.seed)
         with self._runner() as runner:
             return cross_validate(corpus, cut, recipe, self._decision(), runner)[0]
+
+    def write_suspects(self, X: Any, y: Any = None, *, output: Path | str, folds: int = 5) -> None:
+        """Write the review sheet of `germeval cv --suspects`. This object stays as it is."""
+        corpus, recipe, _ = self._training_set(X, y)
+        check_suspect_sheet(Path(output), recipe)
+        cut = random_folds(corpus.documents, corpus, folds, recipe.seed)
+        with self._runner() as runner:
+            validation = cross_validate(corpus, cut, recipe, self._decision(), runner, keeps_scores=True)
+        sources = files_of(corpus.documents)
+        write_review_sheet(output, suspect_rows(corpus, validation), corpus.taxonomy, sources=sources)
 
     def sweep(self, X: Any = None, y: Any = None) -> Curve:
         """The scores at each threshold: on labelled documents, or else out of fold."""

@@ -13,12 +13,11 @@ from germeval.decision import Decision
 from germeval.decision.confidence import Confidence
 from germeval.decision.results import Decided
 from germeval.documents import Document
-from germeval.matrices import Scores, label_sets
+from germeval.matrices import LabelSets, Scores, label_sets
 from germeval.metrics import Evaluation, Labelling
 from germeval.metrics.overlap import Overlap
 from germeval.model import Model, count_unscored, warn_of_unscored
 from germeval.taxonomy import Taxonomy
-from germeval.training.main_subject import given_mains
 
 
 def score_documents(model: Model, documents: Sequence[Document], runner: Runner = SERIAL) -> Scores:
@@ -86,9 +85,7 @@ def add_scores(
         ranked=decided.shown_scores(all_scores=all_scores, top=top) if model.tuning.calibrated else None,
         main=widened(mains, model.taxonomy, gold.taxonomy),
     )
-    truth = Labelling.from_catalogued(
-        gold.catalogued, gold.taxonomy, given_mains(gold.documents, gold.taxonomy)
-    )
+    truth = Labelling.from_catalogued(gold.catalogued, gold.taxonomy, _gold_mains(gold))
     return evaluation.add(replace(truth, n_unknown=_count_unknown(gold)), given)
 
 
@@ -100,6 +97,12 @@ def micro_f1(model: Model, gold: Corpus, decided: Decided) -> float:
     """Over all levels, with each document counted by its weight."""
     overlap = Overlap.by_document(gold.truth, widened(decided.labels, model.taxonomy, gold.taxonomy))
     return float(Overlap(*(gold.weights @ counts for counts in overlap)).f1)
+
+
+def _gold_mains(gold: Corpus) -> LabelSets:
+    paths = [document.gold_main for document in gold.documents]
+    found = {path: gold.taxonomy.find_one(path) if path else None for path in set(paths)}
+    return label_sets([[] if (main := found[path]) is None else [main] for path in paths], len(gold.taxonomy))
 
 
 def _count_unknown(gold: Corpus) -> np.ndarray:

@@ -45,6 +45,7 @@ from .relabel import Relabeller as Relabeller, RelabelTable as RelabelTable, rel
 from .remembered import remember as remember
 from .review_rows import (
     is_from_review as is_from_review,
+    our_cell as our_cell,
     status_of as status_of,
     written_position as written_position,
 )
@@ -54,6 +55,9 @@ from .tables.cells import (
     LABEL_SEPARATOR as LABEL_SEPARATOR,
     LabelReader as LabelReader,
     name_with_id as name_with_id,
+    scalar_text as scalar_text,
+    split_name_and_id as split_name_and_id,
+    typed_label as typed_label,
 )
 from .tables.headings import LONG_TEXT as LONG_TEXT, field_of as field_of
 from .tables.layout import Layout as Layout

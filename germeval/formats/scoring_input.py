@@ -147,7 +147,7 @@ def _record(document: Document) -> Record:
         list(map(PATH_SEPARATOR.join, document.labels)),
         list(map(str, top_labels)) if isinstance(top_labels, list) else None,
         scores,
-        PATH_SEPARATOR.join(document.main) if document.main else None,
+        PATH_SEPARATOR.join(main) if (main := document.gold_main) else None,
         document.is_unchecked,
     )
 

@@ -11,9 +11,10 @@ from typing import Any
 
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
-from germeval.formats import Labelled, Spool, is_from_review, status_of, written_position
+from germeval.formats import Labelled, Spool, is_from_review, our_cell, status_of, written_position
 from germeval.identity import Evidence, Match, Titles
 from germeval.places import file_of
+from germeval.reviewing.audit_record import AUDIT
 from germeval.reviewing.checked import CheckedFile
 from germeval.reviewing.editors_labels import EditorsLabels
 from germeval.schemes import OWN, Rules
@@ -68,7 +69,7 @@ class Corrections:
                         _Row(document.place, document.caption, evidence, verdict, is_kept, is_plain, is_fresh)
                     )
                     labelled.append(Document("", {}, verdict.labels, document.place, verdict=verdict))
-                elif not is_kept:
+                elif not (is_kept or our_cell(document.row or {}, AUDIT)):  # An audited title is delivered.
                     unchecked[status_of(document.row or {}) or "review"] += 1
         _warn_of_unchecked(unchecked)
         self.labels = EditorsLabels(labelled, taxonomy, rules)

@@ -1,8 +1,9 @@
 """Whether a batch is unlike the training documents. It needs no labels, and changes none."""
 
+import logging
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from math import log
 from random import Random
 from typing import Any, Literal, TypeAlias
 
@@ -14,6 +15,8 @@ from germeval.model import Model
 from germeval.reviewing.cutoff import Cutoff, review_cutoff
 from germeval.taxonomy import base_language
 from germeval.text_profile import Excerpt
+
+log = logging.getLogger(__name__)
 
 Kind: TypeAlias = Literal["missing_text", "other_language", "unknown_vocabulary", "few_sure"]
 
@@ -66,6 +69,16 @@ class Drift:
     def alarm(self) -> bool | None:
         """None if the model cannot tell."""
         return None if self.is_model_too_old else bool(self.reasons)
+
+    def report(self) -> None:
+        if self.is_model_too_old:
+            log.warning(TOO_OLD)
+        elif self.reasons:
+            log.warning(
+                "These documents are unlike the training documents, so the precision may not hold. Check the "
+                "input, or pass `audit` to measure it.\n%s",
+                "\n".join(f"  {reason}" for reason in self.reasons),
+            )
 
     def result(self) -> dict[str, Any]:
         """What `review --json` prints as `drift`."""
@@ -132,7 +145,7 @@ def g_statistic(count: int, size: int, other_count: int, other_size: int) -> flo
     """Of the likelihood-ratio test that two samples have one share. SciPy's takes too long to import."""
 
     def log_likelihood(hits: int, trials: int) -> float:
-        return sum(n * log(n / trials) for n in (hits, trials - hits) if n)
+        return sum(n * math.log(n / trials) for n in (hits, trials - hits) if n)
 
     apart = log_likelihood(count, size) + log_likelihood(other_count, other_size)
     return 2 * (apart - log_likelihood(count + other_count, size + other_size))

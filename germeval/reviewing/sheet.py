@@ -25,8 +25,12 @@ def write_review_sheet(
 ) -> None:
     """Write these documents for an editor, in this order. `review` and `train` read the sheet back.
 
-    The labels of each prediction are those that `ok` approves, and its `notes` become further columns.
-    The other parameters are those of `write_predictions`.
+    Parameters
+    ----------
+    labelled : iterable of (Document, Prediction)
+        The labels of each prediction are those that `ok` approves, and its `notes` become further columns.
+    path, taxonomy, sources, options
+        As for `write_predictions`.
     """
     check_review_sheet(Path(path) if path else None)
     queued = (

@@ -1,6 +1,7 @@
 """The one way from predictions and verdicts to a delivered file, for `review` and the editors' page."""
 
 import logging
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -19,6 +20,7 @@ from germeval.formats import (
     shows_status,
     write_predictions,
 )
+from germeval.reviewing.audit_sample import AuditSample
 from germeval.reviewing.checked import CheckedFile
 from germeval.reviewing.cutoff import Cutoff
 from germeval.reviewing.editors_labels import EditorsLabels
@@ -39,6 +41,8 @@ class Destinations:
     checked: CheckedFile | None = None
     language: str | None = None
     """That of the editor for whom the output is meant, if it is a workbook."""
+    audit: AuditSample | None = None
+    """It draws from the accepted documents, and its rows lead the queue."""
 
 
 def queued_for(obstacle: str | None, prediction: Prediction) -> Prediction:
@@ -113,7 +117,8 @@ class Triage:
 
     def _for_output(self, labelled: Labelled) -> Iterator[tuple[Document, Prediction]]:
         to, hides_status = self._to, not shows_status(self._to.output)
-        queue_path = to.queue or (_new_queue_path(to.output) if to.output and hides_status else None)
+        needs_queue = hides_status or to.audit is not None
+        queue_path = to.queue or (_new_queue_path(to.output) if to.output and needs_queue else None)
         # The first row decides a table's columns, and a later one may have typed codes.
         no_codes: dict[str, list[str]] = {scheme: [] for scheme in self._labels.typed_schemes}
         with closing(Spool[tuple[Document, Prediction]](queue_path or "")) as queue:
@@ -122,6 +127,8 @@ class Triage:
                 if to.checked:
                     to.checked.add(document, prediction)
                 in_table = replace(prediction, codes=no_codes | prediction.codes) if no_codes else prediction
+                if to.audit is not None:
+                    to.audit.add(document, in_table)
                 if prediction.status == "accepted":
                     self.counts["checked" if prediction.verdict else "accepted"] += 1
                 else:
@@ -131,6 +138,8 @@ class Triage:
                     if hides_status:
                         prediction = replace(prediction, labels=[], top_labels=[], main=None, codes={})
                 yield document, prediction if hides_status else in_table
+            for row in to.audit.rows() if to.audit else ():
+                queue.add(row, -math.inf)
             # Before the output is complete, so that it never appears without them.
             if to.checked:
                 to.checked.write(self._write, self._labels.typed_schemes)

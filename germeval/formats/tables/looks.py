@@ -15,7 +15,7 @@ from germeval.formats.tables.headings import (
 )
 from germeval.formats.tables.translation import EDITORS_COLUMNS
 
-_WIDTHS = dict.fromkeys((*WRITTEN_LABELS, NEXT_BEST, EARLIER_VERDICT), 45) | {
+_WIDTHS = dict.fromkeys((*WRITTEN_LABELS, NEXT_BEST, EARLIER_VERDICT, "alternative"), 45) | {
     MAIN_SUBJECT: 30,
     SUGGESTED_MAIN: 30,
 }
@@ -46,6 +46,6 @@ def look_of(name: str, is_review: bool, language: str | None = None) -> Look:
         is_open=name in (*typed, "status"),
         is_coloured=name == REVIEWED_LABELS,
         has_choices=name in (REVIEWED_LABELS, MAIN_SUBJECT),
-        is_hidden=name == STAMP or (language is not None and name not in EDITORS_COLUMNS),
+        is_hidden=name in (STAMP, "audit_batch") or (language is not None and name not in EDITORS_COLUMNS),
         language=language,
     )

@@ -1,0 +1,59 @@
+"""The command that tells the delivered precision from checked audit rows."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from germeval.cli.options import AsJson
+from germeval.cli.paths import check_paths
+from germeval.cli.terminal import print_json, print_table
+from germeval.wording import counted
+
+
+def audit(
+    files: Annotated[
+        list[Path], Argument(metavar="FILE", help="Queues from review --audit that an editor has worked on.")
+    ],
+    *,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="The encoding of text files.  [default: detected]")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Tell from checked samples whether the accepted documents are as right as promised."""
+    check_paths(files)
+    from germeval.formats import ReadOptions
+    from germeval.reviewing.audit import audit
+
+    result = audit(files, ReadOptions(encoding=encoding))
+    if as_json:
+        print_json(result)
+        return
+    keys = ("accepted", "drawn", "checked")
+    rows = ([of["batch"][:8], f"{of['promised']:g}", *map(of.get, keys)] for of in result["by_batch"])
+    print_table(["Batch", "Promised", "Accepted", "Drawn", "Checked"], rows)
+    print(_precision(result), _verdict(result), sep="\n")
+
+
+def _precision(result: Mapping[str, Any]) -> str:
+    if not result["documents"]:
+        return "No audit row has been checked."
+    weighted = ", with each batch weighted by its size" if len(result["by_batch"]) > 1 else ""
+    return (
+        f"In {counted(result['documents'], 'checked title')}, {result['right']:,} of "
+        f"{counted(result['labels'], 'label')} were right.\n"
+        f"The precision is {result['precision']:.1%}{weighted}. "
+        f"Its 95% interval runs from {result['low']:.1%} to {result['high']:.1%}."
+    )
+
+
+def _verdict(result: Mapping[str, Any]) -> str:
+    promise = f"the promise of {100 * result['promised']:.3g}%"
+    if result["verdict"] == "falls short":
+        return f"That falls short of {promise}. Train on the checked titles, or raise --precision."
+    if result["verdict"] == "holds":
+        return f"So {promise} holds: the precision is at worst 5 points below it."
+    about = int(float(f"{result['more_needed']:.2g}"))
+    return f"That is too few to judge {promise}. Check about {counted(about, 'more title')}."
