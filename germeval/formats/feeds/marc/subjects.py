@@ -121,7 +121,9 @@ def _classes(
 
 
 def _joined(start: str, subfields: Iterable[tuple[str, str]]) -> str:
-    if len(start) != len("650 0"):  # Faulty indicators.
+    if not re.fullmatch(
+        "[0-9]{3}[0-9a-z #]{2}", start
+    ):  # Faulty indicators must not spread to other records.
         return ""
     return "\x1f".join(
         [start, *(NOT_IN_XML.sub(" ", code + value) for code, value in subfields if len(code) == 1)]
