@@ -63,9 +63,7 @@ class History:
 
     def admitted(self, new: Recorded) -> Recorded:
         """The row to add for a change. Raises `Conflict`."""
-        if any(row.id == new.seen and row.author == new.author and not row.undoes for row in self.rows):
-            # The answer to a change of her own tells her nothing about a colleague's before it.
-            new = replace(new, seen=0, after=max(new.seen, new.after))
+        new = self._as_known(new)
         known = self._known_to(new)
         backers = self._backers()
         unknown = [row for row in backers if row.id not in known]
@@ -83,7 +81,12 @@ class History:
             return None
         left = [row.verdict for row in active if row is not undone]
         verdict = replace(left[-1], id=undo.verdict.id) if left else undo.verdict
-        return replace(undo, verdict=verdict, after=undo.after or undone.id)
+        return self._as_known(replace(undo, verdict=verdict, after=undo.after or undone.id))
+
+    def _as_known(self, new: Recorded) -> Recorded:
+        """The answer to a change of her own tells an editor nothing about a colleague's before it."""
+        is_own = any(row.id == new.seen and row.author == new.author and not row.undoes for row in self.rows)
+        return replace(new, seen=0, after=max(new.seen, new.after)) if is_own else new
 
     def _active(self) -> list[Recorded]:
         undone = {row.undoes for row in self.rows}

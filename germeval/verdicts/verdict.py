@@ -34,7 +34,7 @@ class Verdict:
     shown_codes : tuple of str, default=()
         The same for the schemes in `codes`, each as in "thema:FF".
     suggested : tuple of tuples of str, default=()
-        The suggestions in the sheet where the title was first checked.
+        The suggestions in the sheet where the title was first checked. They may include ancestors.
     notes : dict of str to str, default={}
         The `notes` of that sheet's row.
     is_main_chosen : bool, default=False
