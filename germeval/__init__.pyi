@@ -18,6 +18,7 @@ from .reviewing.sheet import write_review_sheet
 from .schemes.crosswalk import Crosswalk
 from .store import load_model
 from .taxonomy import Taxonomy
+from .verdicts.verdict import Verdict
 
 __all__ = [
     "Crosswalk",
@@ -31,6 +32,7 @@ __all__ = [
     "Taxonomy",
     "TaxonomyClassifier",
     "ThresholdedClassifier",
+    "Verdict",
     "audit",
     "check_drift",
     "draw_audit",

@@ -5,6 +5,7 @@ A placeholder, an invalid ISBN and a running number link nothing, so the texts a
 """
 
 import re
+from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from enum import IntEnum
 from hashlib import blake2b
@@ -195,7 +196,9 @@ class Titles(Generic[Key]):
         self._keys.setdefault(evidence, []).append(key)
 
     def candidates(self, evidence: Evidence) -> dict[Evidence, Likeness]:
-        buckets = filter(None, map(self._by_mark.get, evidence.marks())) if self._keys else ()
+        if evidence in self._keys and (own := likeness(evidence, evidence)) == Likeness.IDENTICAL:
+            return {evidence: own}
+        buckets = filter(None, map(self._by_mark.get, evidence.marks()))
         forms = dict.fromkeys(form for bucket in buckets for form in bucket[-_CANDIDATES:])
         return {form: found for form in forms if (found := likeness(evidence, form))}
 
@@ -204,6 +207,8 @@ class Titles(Generic[Key]):
 
     def match(self, records: Mapping[int, Evidence]) -> dict[int, Match[Key]]:
         """For the records of one file, by position. A title goes only to the records that fit it best."""
+        if not self._keys:
+            return {}
         claims = {at: found for at, record in records.items() if (found := self.candidates(record))}
         best: dict[Key, tuple[Likeness, Evidence]] = {}
         contested: set[Key] = set()
@@ -240,14 +245,16 @@ def _may_share(a: Evidence, b: Evidence) -> bool:
 
 def first_rows(records: Sequence[Evidence]) -> list[int]:
     """For each record of one file, the position of the first that is the same title."""
-    seen, firsts = Titles[int](), []
+    seen, firsts = Titles[int](), list(range(len(records)))
+    texts = Counter(text for record in records for text in (record.title, record.blurb) if text)
     for at, record in enumerate(records):
-        found = {} if record.is_blank else seen.candidates(record)
+        if record.is_blank or max(texts[record.title], texts[record.blurb]) < 2:
+            continue
+        found = seen.candidates(record)
         form = max(found, key=found.__getitem__, default=None)
         if form and found[form] >= Likeness.SAME:
-            firsts.append(seen.keys(form)[0])
+            firsts[at] = seen.keys(form)[0]
         else:
-            firsts.append(at)
             seen.add(at, record)
     return firsts
 

@@ -94,8 +94,10 @@ def stamp_of(document: Document, prediction: Prediction, taxonomy: Taxonomy, mai
     elif earlier:
         verdict = Verdict(is_withdrawn=True, id=earlier.id, replaces=earlier.replaces)
     codes = {scheme: tuple(codes) for scheme, codes in prediction.codes.items() if codes}
-    has_own = bool(document.labels) and not (prediction.verdict or document.is_suggestion)
-    is_foreign = has_own and not any(map(taxonomy.find, document.labels))
+    if before := scalar_text(our_cell(document.row or {}, STAMP)):  # Its own labels may not have been read.
+        is_foreign = read_stamp(before, document.place).has_foreign_labels
+    else:
+        is_foreign = bool(document.labels) and not any(map(taxonomy.find, document.labels))
     return Stamp(verdict, main_cell if prediction.verdict else "", codes, prediction.notes, is_foreign).text()
 
 
@@ -126,8 +128,8 @@ class ReviewRowReader:
         found.was_queued = _word(row, "queued") in APPROVALS
         if our_cell(row, DECIDED_BY) is None and _word(row, "priority") in ("0", "0.0", "0,0"):
             found.decided_by = EDITOR  # So files from before that column mark an editor's rows.
-        if stamp:
-            found.typed_codes = _typed_codes(row, stamp, place)
+        if stamp and stamp.codes is not None:
+            found.typed_codes = _typed_codes(row, stamp.codes, place)
             found.cells = found.cells, found.typed_codes
         document.verdict = verdict = found.verdict(self._taxonomy, self._all_checked)
         has_own = bool(document.labels) if is_table else found.decided_by == FILE
@@ -212,7 +214,7 @@ class ReviewRowReader:
         return all(map(taxonomy.find, (main, *suggested))) and not among(main, suggested, taxonomy)
 
 
-def _typed_codes(row: Row, stamp: Stamp, place: str) -> Codes:
+def _typed_codes(row: Row, as_written: Codes, place: str) -> Codes:
     """The codes of each scheme whose cell is no longer as it was written."""
     in_record, typed = row.get("codes"), {}
     for scheme, column in CODE_COLUMNS.items():
@@ -220,7 +222,7 @@ def _typed_codes(row: Row, stamp: Stamp, place: str) -> Codes:
         if REVIEWED_LABELS in row and our_column(column, row) in row:
             cell = our_cell(row, column) or ""
         text = "; ".join(map(scalar_text, cell)) if isinstance(cell, list) else scalar_text(cell)
-        written = stamp.codes.get(scheme, ())
+        written = as_written.get(scheme, ())
         if cell is None or text == "; ".join(written):
             continue
         if (codes := tuple(SCHEMES[scheme].parse(text, place))) != written:

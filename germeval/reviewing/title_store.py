@@ -104,7 +104,7 @@ class TitleStore:
                 # At random, so that a change which waits in a browser fits no title of another workspace.
                 keys.append(1 + randbits(52))
                 new.append((keys[-1], old or (found if found in decided else None)))
-        self._store(rows, keys, dict(new), set(forms))
+        self._store(rows, keys, dict(new), set(forms), is_read_anew=bool(before))
         return keys
 
     def separate_merged(self, lists: Mapping[int, Rows]) -> None:
@@ -170,17 +170,22 @@ class TitleStore:
         )
 
     def _store(
-        self, rows: Rows, keys: list[int], new: Mapping[int, int | None], forms: set[tuple[int, Evidence]]
+        self,
+        rows: Rows,
+        keys: list[int],
+        new: Mapping[int, int | None],
+        forms: set[tuple[int, Evidence]],
+        is_read_anew: bool,
     ) -> None:
         """`new` holds the new titles with their earlier ones. A title is learned in its latest form."""
-        changed = {(key, rows.evidence[at]): at for at, key in enumerate(keys)}
-        positions = [at for form, at in changed.items() if form not in forms]
+        distinct = {(key, rows.evidence[at]): at for at, key in enumerate(keys)}
+        positions = [at for form, at in distinct.items() if form not in forms]
         self.database.executemany(
             "INSERT INTO titles (key, project, id, fields, earlier) VALUES (?, ?, ?, ?, ?) "
             "ON CONFLICT (key) DO UPDATE SET id = excluded.id, fields = excluded.fields",
             (
                 (keys[at], self.project, rows.evidence[at].id, _json(rows.documents[at]), new.get(keys[at]))
-                for at in positions
+                for at in (distinct.values() if is_read_anew else positions)
             ),
         )
         self.database.executemany(

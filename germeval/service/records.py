@@ -27,7 +27,7 @@ def verdict_record(verdict: Verdict, taxonomy: Taxonomy) -> dict[str, Any]:
 def recorded_record(recorded: Recorded, taxonomy: Taxonomy) -> dict[str, Any]:
     """`stamp` is for the key review_stamp of a record that holds this verdict."""
     record = {"id": recorded.id, "title": recorded.title, **verdict_record(recorded.verdict, taxonomy)}
-    return record | {"stamp": Stamp(recorded.verdict, codes=recorded.verdict.codes).text()}
+    return record | {"stamp": Stamp(recorded.verdict, codes=None).text()}
 
 
 def codes_record(prediction: Prediction) -> dict[str, Any]:

@@ -43,6 +43,7 @@ class ReviewRow:
         before = stamp.verdict or Verdict(is_withdrawn=True)
         if not (before.is_withdrawn or self._differs_from(before, taxonomy)):
             return replace(before, labels=self.labels, main=self.main, new_labels=self.new_labels)
+        codes = stamp.codes or {}
         written = self.suggested if before.is_withdrawn else before.labels
         # Earlier releases promised that a feed loses nothing, so their sheets remove nothing.
         verdict = Verdict(
@@ -51,7 +52,7 @@ class ReviewRow:
             self.new_labels,
             self.typed_codes,
             shown=written if self.stamp and is_editors else (),
-            shown_codes=tuple(f"{s}:{code}" for s in self.typed_codes for code in stamp.codes.get(s, ())),
+            shown_codes=tuple(f"{s}:{code}" for s in self.typed_codes for code in codes.get(s, ())),
             suggested=self.suggested,
             notes=stamp.notes,
             is_main_chosen=self.is_main_typed and self.stamp is not None,

@@ -19,8 +19,8 @@ class Stamp:
     """The one that the row shows. An unchecked row whose title had verdicts holds a withdrawn one."""
     main: str = ""
     """The cell of that verdict's main subject."""
-    codes: Codes = field(default_factory=dict)
-    """The cells of the trade codes."""
+    codes: Codes | None = field(default_factory=dict)
+    """The cells of the trade codes. None where the page writes the record, and so they are not known."""
     notes: dict[str, str] = field(default_factory=dict)
     has_foreign_labels: bool = False
     """Whether the user's own columns give the row only labels that the model does not have."""

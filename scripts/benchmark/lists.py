@@ -57,9 +57,8 @@ def main() -> None:
             app = create_app(projects, workspace=Path(folder))
             with TestClient(app, f"http://localhost/api/projects/{arguments.model.stem}/") as client:
                 first = seconds(client, "POST", "lists", content) + seconds(client, "GET", "lists/1")
-                print(
-                    f"{kind}: {first:.2f} s to store and open, {seconds(client, 'GET', 'lists/1'):.2f} s again"
-                )
+                again = seconds(client, "GET", "lists/1")
+        print(f"{kind}: {first:.2f} s to store and open, {again:.2f} s again")
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from germeval import load_model, read_documents
 from germeval.formats import ReadOptions
 from germeval.identity import likeness
 from germeval.reviewing.learned_models import LearnedModels
+from germeval.reviewing.verdict_store import VerdictStore
 from germeval.reviewing.workspace import Workspace
 from germeval.service.retraining import Retraining
 from tests.formats.marc import catalogue as marc
@@ -84,7 +85,7 @@ def test_under_a_valid_isbn_a_book_may_change_and_conflicting_evidence_is_queued
 
 
 @pytest.mark.parametrize("columns", [{"isbn": "Nummer"}, {"body": "Notiz"}, {"isbn": "", "title": "Notiz"}])
-def test_verdicts_stay_with_their_rows_under_other_columns(desk, books, columns):
+def test_verdicts_stay_with_their_rows_under_other_columns(desk, books, columns, tmp_path):
     rows = [ISBN, *books[0], OTHER_ISBN, "Eine Notiz"], ["", *books[1], "", "Noch eine"]
     id = desk.add(table(*rows, header=[*HEADER, "Nummer", "Notiz"]))
     desk.decide(id, 0, ["Garten"])
@@ -93,7 +94,8 @@ def test_verdicts_stay_with_their_rows_under_other_columns(desk, books, columns)
         desk.call("PUT", f"lists/{id}/columns", json={"columns": chosen})
         assert [row["reviewed_labels"] for row in rows_in(desk.sheet(id))] == ["Garten", "Kochen"]
         assert desk.labels(id) == [["Garten"], ["Kochen"]]
-    assert desk.call("GET", "learning").json()["checked"] == 2
+    learned = VerdictStore(Workspace(tmp_path / "workspace", "example")).checked_titles()
+    assert [(title.caption, title.fields["body"]) for title, _ in learned] == books[:2]
 
 
 def test_verdicts_do_not_follow_the_row_number_to_another_sheet(desk, books):
@@ -114,9 +116,10 @@ def test_verdicts_do_not_follow_the_row_number_to_another_sheet(desk, books):
 def test_rows_that_share_an_id_are_compared_with_few_others(desk, monkeypatch, id):
     pairs = []
     monkeypatch.setattr("germeval.identity.likeness", lambda *pair: pairs.append(pair) or likeness(*pair))
-    rows = [[id, f"Band {n}", f"Ein Roman über {n} Leute"] for n in range(500)]
+    rows = [[id, f"Band {n}", "Text folgt"] for n in range(500)]
     desk.add(table(*rows))
-    desk.add(table(*reversed(rows)))
+    revised = desk.add(table(*([id, title, f"Ein Roman über {title}"] for _, title, _ in rows)))
+    assert len(set(desk.open(revised)["keys"])) == len(rows)
     assert 0 < len(pairs) < 30 * len(rows)
 
 
@@ -189,6 +192,19 @@ def test_a_stored_verdict_is_delivered_in_the_relabelled_taxonomy(desk, title, c
         (row,) = rows_in(later.sheet(1))
         assert (set(later.labels(1)[0]), row["main_subject"]) == ({"Fantasy", "Garten"}, "Fantasy")
         assert "Science" not in row["reviewed_labels"] and not row["new_labels"]
+
+
+def test_the_pages_json_carries_a_verdict_and_its_codes_are_not_taken_for_typed_ones(desk, title, jsonl):
+    stamp = desk.decide(1, 0, ["Garten"], main="Garten", editor="A")["stamp"]
+    record = {
+        "id": ISBN,
+        "labels": [["Ratgeber", "Garten"]],
+        "main": "Ratgeber > Garten",
+        "status": "checked",
+    }
+    record |= {"decided_by": "editor", "suggested_labels": [], "codes": {"thema": ["WM"]}}
+    (row,) = read_documents(jsonl("checked.jsonl", [record | {"review_stamp": stamp}]))
+    assert (row.verdict.editor, row.verdict.codes) == ("A", {})
 
 
 def own_subjects(content, tmp_path):
@@ -267,6 +283,7 @@ def test_a_list_keeps_its_level_until_it_is_changed_on_purpose(desk, books):
 
 def test_codes_that_the_page_left_out_are_not_learned_from_its_download(desk, books, cli, example, tmp_path):
     id = desk.add(table(*(["", *book, 1121] for book in books[:5]), header=[*HEADER, "Warengruppe"]))
+    id = desk.add(desk.download(id))
     desk.decide(id, 0, ["Garten"])
     (download := tmp_path / "download.csv").write_bytes(desk.download(id))
     done = cli("train", example.train, download, "--recipe", "fast", "-o", tmp_path / "m", "--json")
