@@ -12,7 +12,7 @@ from germeval.formats.taxonomies.columns import TOP_MARKS, Column
 from germeval.formats.taxonomies.graphs import ROOT
 from germeval.formats.taxonomies.languages import with_languages
 from germeval.formats.taxonomies.roles import Roles
-from germeval.formats.taxonomies.rows import LineError, Row
+from germeval.formats.taxonomies.rows import LineError, Row, is_code
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy, path_ids
 
 log = logging.getLogger(__name__)
@@ -24,7 +24,12 @@ class Builder:
     def __init__(self, roles: Roles, rows: Sequence[Row]) -> None:
         self.roles, self.rows = roles, rows
         key = roles.child or roles.id or roles.name
-        self.ids = key.cells if key else []
+        self.ids = list(key.cells) if key else []
+        # Published lists end in footnotes, which stand alone where a code belongs.
+        for i, row in enumerate(rows) if roles.id and roles.name and roles.id.is_code else ():
+            if len(row.cells) == 1 and " " in row.cells[0] and not is_code(row.cells[0]):
+                log.warning("Line %d of the taxonomy is skipped as a note: %.60r.", row.line, row.cells[0])
+                self.ids[i] = ""
         self.links: list[tuple[str, str]] = []
         self.names: dict[str, str] = {}
         """Of the labels that no row names."""

@@ -81,6 +81,7 @@ def _by_separator(codes: Collection[str]) -> dict[str, str]:
     for stem, sign, last in parted:
         above = [stem + sign + last[:end] for end in range(len(last) - 1, 0, -1) if by_digit]
         above += [stem, f"{stem}{sign}0"] if last != "0" else [stem]
+        above.append(stem.rpartition(sign)[0])  # Thema has 1DDF and 1DDF-FR-A, but no 1DDF-FR.
         if parent := next((code for code in above if code in codes), None):
             parents[stem + sign + last] = parent
     return parents if 2 * len(parents) > sum(last != "0" for *_, last in parted) else {}
@@ -100,7 +101,7 @@ def _by_padding(codes: list[str], is_certain: bool) -> dict[str, str]:
     """Codes of one width, in which zeros fill the unused levels, as in Dewey, CPV, UNSPSC and SOC."""
     digits = {code.translate(_WITHOUT_SIGNS): code for code in codes}
     width = len(codes and min(digits))
-    if not 3 <= width <= 16 or not all(len(each) == width and each.isdecimal() for each in digits):
+    if not 3 <= width <= 32 or not all(len(each) == width and each.isdecimal() for each in digits):
         return {}
     is_dense = len(digits) > _SERIAL_DENSITY * (int(max(digits)) - int(min(digits)) + 1)
     is_all_of_dewey = min(digits) == "000" and max(digits) >= "990" and len(digits) < 1000

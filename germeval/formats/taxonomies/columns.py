@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
-from itertools import pairwise, zip_longest
+from itertools import accumulate, pairwise, zip_longest
 
 from germeval.formats.tables.cells import is_path
 from germeval.formats.taxonomies.codes import code_parents
@@ -146,25 +146,22 @@ class Column:
         pairs = {pair for pair in zip(self.cells, other.cells, strict=True) if any(pair)}
         return len(pairs) == len(self.values) < 2 * len(other.values)
 
+    def groups_of(self, other: "Column") -> set[tuple[str, str]]:
+        """Its labels with those of `other`, if each of these has one group. A few, as "Other", have more."""
+        is_outline = self.n_filled == len(self.values)  # That writes a label only where it starts.
+        above = accumulate(self.cells, lambda last, cell: cell or last) if is_outline else self.cells
+        pairs = {pair for pair in zip(above, other.cells, strict=True) if pair[1]}
+        return pairs if all(map(all, pairs)) and len(pairs) <= 1.3 * len(other.values) else set()
+
     def is_above(self, other: "Column") -> bool:
-        """Whether its labels group those of `other`. An outline writes each only where it starts."""
-        is_outline = self.n_filled == len(self.values)
-        pairs, above, with_own_row = set(), "", set()
-        for cell, below in zip(self.cells, other.cells, strict=True):
-            above = cell or (above if is_outline else "")
-            if below:
-                pairs.add((above, below))
-            else:
-                with_own_row.add(cell)
+        """Whether `other` is a level below it: it branches, has rows of its own, or prolongs its codes."""
+        pairs = self.groups_of(other)
         groups = {above for above, _ in pairs}
-        # A few names, such as "Other", may stand in several groups.
-        is_tree = "" not in groups and len(pairs) <= 1.3 * len(other.values)
-        is_prefix = all(
-            below.startswith(above.rstrip("0") or "0") and below != above for above, below in pairs
-        )
-        return is_tree and (
-            len(pairs) > len(groups) or groups <= with_own_row or (is_prefix and self.is_code)
-        )
+        if len(pairs) > len(groups) or not pairs:
+            return bool(pairs)
+        with_own_row = {cell for cell, below in zip(self.cells, other.cells, strict=True) if not below}
+        prolongs = (below.startswith(above.rstrip("0") or "0") and below > above for above, below in pairs)
+        return groups <= with_own_row or (self.is_code and all(prolongs))
 
     @property
     def is_grouped(self) -> bool:

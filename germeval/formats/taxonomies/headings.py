@@ -24,7 +24,7 @@ _HINTS = {
     "depth": "level|ebene|stufe|tier|depth|tiefe",
     "path": f"(full)?{_TOPIC}(paths?|pfade?)",
     "name": f"{_TOPIC}(names?|labels?|title|titel|bezeichnung)|pref(erred)?label|heading|benennung",
-    "note": "(code)?(description|notes?)|beschreibung|definition|scopenote",
+    "note": "(code)?(description|notes?)|beschreibung|definition|scopenote|comments?|bemerkung",
     "group": f"category|kategorie|genre|node|(source|from){_SUFFIX}",
 }
 _IN_LANGUAGE = re.compile(

@@ -12,12 +12,7 @@ log = logging.getLogger(__name__)
 
 def find_naming(roles: Roles, given: GivenColumns) -> None:
     for coded in [*roles.level, *filter(None, [roles.parent])]:
-        beside = sorted(roles.free, key=lambda column: abs(column.position - coded.position - 0.1))
-        twins = (
-            c for c in beside if coded.is_named_by(c) and (c.hint == "parent") == (coded is roles.parent)
-        )
-        if twin := best(twins, lambda column: not column.is_note):
-            roles.names_of[coded] = twin
+        _find_names_of(coded, roles)
     steps = roles.level[-1] if roles.level else roles.path
     codes = [column for column in roles.filled if _may_identify(column, roles)]
     if "id" not in given and not roles.child:
@@ -25,31 +20,37 @@ def find_naming(roles: Roles, given: GivenColumns) -> None:
             (c for c in codes if c.hint == "id" or not (roles.level and roles.level[-1].is_code)),
             lambda column: -column.position if column.hint == "id" else -len(roles.columns),
             lambda column: _n_children(column, roles),
-            lambda column: column.is_uri,
-            lambda column: (column is roles.path, not column.is_counter),
+            lambda column: (column.is_uri, column is roles.path, not column.is_counter),
             lambda column: column.n_known,
         )
-    has_names = steps in roles.names_of or (
-        steps and not steps.is_code and not (roles.id and roles.hinted("name"))
-    )
-    if "name" not in given and not has_names:
+    steps_are_names = steps and not steps.is_code and not (roles.id and roles.hinted("name"))
+    if "name" not in given and not steps_are_names and steps not in roles.names_of:
         roles.name = _name(roles)
     if "notation" not in given and roles.id:
         others = [c for c in codes if c not in (roles.id, roles.name) and not c.is_counter]
         # Annif's vocabulary has no header, and a notation for only some of its labels.
         others += [c for c in roles.free if c.hint == "notation" or (roles.id.is_uri and not c.heading)]
         roles.notation = best(c for c in others if c is roles.path or c.hint or not c.heading or c.n_known)
-    id, name = roles.id, roles.name
-    # MeSH lists a name once for each of its places, and documents give only the name.
-    if id and name and id is roles.path and name.position < id.position and name.n_filled > len(name.values):
-        roles.id, roles.notation = (name, id) if name.n_known > id.n_known else (id, roles.notation)
-    # The levels may be just the groups above each row's own label.
-    if (
-        id
-        and name
-        and 0 < len(set(zip(*(level.cells for level in roles.level), strict=True))) < len(id.values)
-    ):
-        roles.level.append(name)
+    if (id := roles.id) and (name := roles.name):
+        # MeSH lists a name once for each of its places, and documents give only the name.
+        is_repeated = id is roles.path and name.position < id.position and name.n_filled > len(name.values)
+        if is_repeated and name.n_known > id.n_known:
+            roles.id, roles.notation = name, id
+        # The levels may be just the groups above each row's own label.
+        if 0 < len(set(zip(*(level.cells for level in roles.level), strict=True))) < len(id.values):
+            roles.level.append(name)
+
+
+def _find_names_of(coded: Column, roles: Roles) -> None:
+    """As "Family Title" stands beside "Family", and usually on its right."""
+    fitting = (column for column in roles.free if (column.hint == "parent") == (coded is roles.parent))
+    names = best(
+        filter(coded.is_named_by, fitting),
+        lambda column: not column.is_note,
+        lambda column: (-abs(column.position - coded.position), column.position),
+    )
+    if names:
+        roles.names_of[coded] = names
 
 
 def _n_children(column: Column, roles: Roles) -> int:
@@ -59,21 +60,15 @@ def _n_children(column: Column, roles: Roles) -> int:
 def _may_identify(column: Column, roles: Roles) -> bool:
     if column not in roles.free:
         return column is roles.path and column.is_code and column is not roles.notation
+    heading, has_header = column.heading.lower(), any(each.heading for each in roles.columns)
     # Paths do without ids, so there a row's number is one only if something says so.
-    if (
-        column.is_counter
-        and (roles.level or roles.path or roles.depth)
-        and any(c.heading for c in roles.columns)
-    ):
-        return (column.hint == "id" and not column.heading.lower().startswith("n")) or column.n_known > 0
+    if column.is_counter and has_header and (roles.level or roles.path or roles.depth):
+        return (column.hint == "id" and heading.rstrip(".") not in ("nr", "nummer")) or column.n_known > 0
     if column.hint in ("id", "notation"):
         return column.is_varied or column.n_filled == len(column.values)
-    if column.hint == "group" or column.heading.lower().endswith(
-        "label"
-    ):  # Beside a name, it is for machines.
-        return (
-            column.is_key and len(roles.hinted("name")) > (column.hint == "name") and not roles.hinted("id")
-        )
+    # Beside a name, a label is what machines call it.
+    if column.hint == "group" or heading.endswith("label"):
+        return column.is_key and bool(set(roles.hinted("name")) - {column}) and not roles.hinted("id")
     if _n_children(column, roles):
         return column.is_code or all(cell.islower() and " " not in cell for cell in column.sample)
     return not column.hint and column.is_code and column.is_key and not column.is_date
@@ -88,7 +83,7 @@ def _name(roles: Roles) -> Column | None:
         texts or [column for column in roles.filled if len(roles.filled) == 1 and not roles.id],
         lambda column: _n_children(column, roles) > 0,
         lambda column: column.hint != "note" or not roles.hinted("name"),
-        lambda column: column.is_varied,
+        lambda column: (column.is_varied, column.is_full or bool(column.hint)),
         lambda column: 0 if column.language else column.n_known,
         lambda column: (column.hint == "name", not column.is_note),
         lambda column: 0 if column.hint else -column.length,

@@ -20,30 +20,23 @@ def find_structure(roles: Roles) -> bool:
 def _parents(roles: Roles) -> bool:
     """Parents refer to the other rows. Of several such columns, they are the one that names the most."""
     keys = [column for column in roles.filled if column.is_varied]
-    links = [(column, key) for column in roles.free for key in keys if _are_parents(column, key)]
-    if not links or (len(roles.filled) == 2 and links[0][1].hint != "id"):
+    links = {(c, key): n for c in roles.free for key in keys if (n := _n_parents(c, key))}
+    if not links or (len(roles.filled) == 2 and not roles.hinted("id")):
         return False
-    roles.parent, key = max(
-        links, key=lambda link: (link[0].hint == "parent", len(link[0].references(link[1])))
-    )
-    if key.hint == "child":
-        roles.child = key
+    roles.parent, key = max(links, key=lambda link: (link[0].hint == "parent", links[link]))
+    roles.child = key if key.hint == "child" else roles.child
     return True
 
 
-def _are_parents(column: Column, key: Column) -> bool:
+def _n_parents(column: Column, key: Column) -> int:
+    """How many rows of `key` the column names, if it can be that of their parents."""
     found, cells = column.references(key), column.values.keys() - TOP_MARKS
     if not found or column.hint == "parent":
-        return 2 * len(found) >= len(cells) > 0
+        return len(found) if 2 * len(found) >= len(cells) else 0
     # Small numbers match ids by chance, and a column of ancestors holds the row's own label too.
-    n_own = sum(map(str.__eq__, column.cells, key.cells))
+    is_other = column.is_amount or column.is_key or sum(map(str.__eq__, column.cells, key.cells)) > 1
     is_complete = len(cells - found.keys()) <= 1 + len(cells) // 20
-    return (
-        column.hint in ("", "group")
-        and is_complete
-        and n_own <= 1
-        and not (column.is_amount or column.is_key)
-    )
+    return len(found) if column.hint in ("", "group") and is_complete and not is_other else 0
 
 
 def _headed_levels(roles: Roles) -> bool:
@@ -67,54 +60,52 @@ def _paths(roles: Roles) -> bool:
 
 
 def _edges(roles: Roles) -> bool:
-    """Two columns are a parent and its child, unless one holds the other's names, notes or depths."""
-    child = roles.child or best(roles.hinted("child"))
-    has_index = len(roles.filled) > 2 and (child or (roles.filled[1].heading and not roles.filled[0].heading))
-    pair = [column for column in roles.filled if not (has_index and column.is_counter)]
-    further = (c for c in roles.free if c.hint in ("", "name") and not (c.is_note or c.is_code))
-    if child and not roles.child and any(map(child.is_above, further)):
+    if not (pair := _headed_pair(roles) or _only_pair(roles)):
         return False
-    if child and (roles.child or len(pair) == 2 or roles.hinted("parent")):
-        is_coded = child.is_code
-        others = (column for column in roles.free if column is not child and not column.is_counter)
-        parent = best(others, lambda c: c.hint == "parent", lambda c: c.is_code == is_coded)
-    elif len(pair) != 2 or roles.id or roles.name or _is_list(*pair) or _is_list(*pair[::-1]):
-        return False
-    elif pair[1].hint == "parent":
-        child, parent = pair
-    else:
-        parent, child = pair
-        # A hierarchy branches on the way down, and numbers beside names are levels or groups.
-        links = {link for link in zip(parent.cells, child.cells, strict=True) if all(link)}
-        tops, children = {top for top, _ in links}, {below for _, below in links}
-        is_thin = len(tops) == len(links) and (len(tops) > len(children) or len(tops - children) > _FEW)
-        if parent.hint != "parent" and (
-            is_thin or (parent.is_amount and len(tops) > 1 and not child.is_code)
-        ):
-            either = f"{remedy(parent=child, child=parent)} or {remedy(id=parent, name=child)}"
-            raise InputError(f"Its two columns are no parents with their children. Pass {either}.")
-    if (
-        parent
-        and 2 * parent.n_filled <= child.n_filled
-        and parent.is_above(child)
-        and not parent.references(child)
-    ):
-        roles.level = [parent, child]
+    parent, child = pair
+    is_outline = 2 * parent.n_filled <= child.n_filled and not parent.references(child)
+    if is_outline and parent.is_above(child):
+        roles.level = pair
     else:
         roles.parent, roles.child = parent, None if child.hint == "id" else child
-    return parent is not None
+    return True
+
+
+def _headed_pair(roles: Roles) -> list[Column]:
+    """A parent and its child, where the user or a heading names one of them and no third level follows."""
+    parent = best(roles.hinted("parent"), lambda column: column.is_code)
+    child = roles.child or best(roles.hinted("child"))
+    has_index = len(roles.filled) > 2 and (child or not roles.hinted("id"))
+    columns = [column for column in roles.filled if not (has_index and column.is_counter)]
+    if len(columns) == 2 and (parent or child):
+        return columns if columns[0] is parent or columns[1] is child else columns[::-1]
+    further = (c for c in roles.free if c.hint in ("", "name") and not (c.is_note or c.is_code))
+    return [parent, child] if parent and child and not any(map(child.is_above, further)) else []
+
+
+def _only_pair(roles: Roles) -> list[Column]:
+    """Two columns alone are a parent and its child, unless one holds the other's names, notes or depths."""
+    pair = roles.free
+    if len(pair) != 2 or len(roles.filled) != 2 or _is_list(*pair) or _is_list(*pair[::-1]):
+        return []
+    parent, child = pair
+    # A hierarchy branches on the way down, and numbers beside names are levels or groups.
+    links = {link for link in zip(parent.cells, child.cells, strict=True) if all(link)}
+    tops, children = {top for top, _ in links}, {below for _, below in links}
+    is_thin = len(tops) == len(links) and (len(tops) > len(children) or len(tops - children) > _FEW)
+    if is_thin or (parent.is_amount and len(tops) > 1 and not child.is_code):
+        either = f"{remedy(parent=child, child=parent)} or {remedy(id=parent, name=child)}"
+        raise InputError(f"Its two columns are no parents with their children. Pass {either}.")
+    return pair
 
 
 def _is_list(first: Column, second: Column) -> bool:
-    if first.hint == "parent" or second.hint == "parent":
-        return False
     if first.hint in ("id", "notation", "depth") or first.is_note or (first.hint == "name" and second.hint):
         return True
     if second.is_code or not first.is_key:
         return first.is_outline and not second.is_code
-    return bool(first.parents) or (
-        first.is_named_by(second) and (first.position < second.position or second.is_key)
-    )
+    is_named = first.is_named_by(second) and (first.position < second.position or second.is_key)
+    return is_named or bool(first.parents)
 
 
 def _groups(roles: Roles) -> bool:
@@ -123,25 +114,18 @@ def _groups(roles: Roles) -> bool:
     levels = max((_levels([c for c in usable if c.is_code is kind]) for kind in (True, False)), key=len)
     # Beside ids and names, one further column is as often a status as a group.
     is_status = len(levels) == 2 and (roles.id or roles.hinted("id")) and (roles.name or roles.hinted("name"))
-    nested = best(
-        (c for c in roles.filled if c.is_varied and c.is_full and c.parents), lambda c: len(c.parents)
-    )
+    codes = [column for column in roles.filled if column.is_varied and column.is_full and column.parents]
     depth = best(roles.hinted("depth"))
-    # Any column of two numbers is an outline, and ranks among siblings never repeat.
-    outlines = [
-        c for c in usable if c.is_outline and max(c.depths) > 1 and any(a == b for a, b in pairwise(c.depths))
-    ]
-    if any(column.is_counter for column in roles.filled):  # Depths from 0 may as well be row numbers.
-        outlines = [column for column in outlines if column.cells[0] != "0"]
     if depth and depth.is_outline:
         roles.depth = depth
-    elif levels and not (levels[-1].is_full and (nested or is_status)):
+    elif levels and not (levels[-1].is_full and (codes or is_status)):
         roles.level = levels
-    elif nested:
-        roles.path = nested
+        _check_levels(roles, usable)
+    elif codes:
+        roles.path = best(codes, lambda column: len(column.parents))
     elif roles.hinted("parent"):
         roles.parent = best(roles.hinted("parent"), lambda column: column.is_code, lambda c: len(c.values))
-    elif outlines:
+    elif outlines := [column for column in usable if _is_depth(column, roles)]:
         roles.depth = outlines[0]
     elif depth and len(depth.values) > 1:
         raise roles.refusal("The rows are sorted by level or skip one, so they do not show each parent.")
@@ -150,13 +134,37 @@ def _groups(roles: Roles) -> bool:
     return True
 
 
+def _is_depth(column: Column, roles: Roles) -> bool:
+    """Any two numbers make an outline, ranks among siblings never repeat, and 0, 1, 2 may name rows."""
+    may_name_rows = column.cells[0] == "0" and any(other.is_counter for other in roles.filled)
+    repeats = (above == below for above, below in pairwise(column.depths))
+    return column.is_outline and max(column.depths) > 1 and any(repeats) and not may_name_rows
+
+
 def _levels(columns: list[Column]) -> list[Column]:
     """The longest chain of columns in which each one groups the next."""
-    below = {a: [b for b in columns if b is not a and not a.is_key and a.is_above(b)] for a in columns}
-    chains = [[top] for top in columns if len(top.values) > 1 and (top.is_grouped or len(below[top]) > 1)]
+    below = {a: [b for b in columns if b is not a and a.is_above(b)] for a in columns}
+    tops = (top for top in columns if len(top.values) > 1 and not top.is_key)
+    chains = [[top] for top in tops if top.is_grouped or len(below[top]) > 1]
     longest: list[Column] = []
-    while chains := list(
-        {c: [*chain, c] for chain in chains for c in below[chain[-1]] if c not in chain}.values()
-    ):
-        longest = max(chains, key=lambda c: (c[-1].is_key, c[-1].length if c[-1].is_code else -c[-1].length))
+
+    def may_follow(chain: list[Column], column: Column) -> bool:
+        """A level has more cells than the one above only in an outline, which writes each top label once."""
+        is_outline = chain[0].n_filled == len(chain[0].values)
+        return column not in chain and (is_outline or column.n_filled <= chain[-1].n_filled)
+
+    while grown := {c: [*chain, c] for chain in chains for c in below[chain[-1]] if may_follow(chain, c)}:
+        last = max(grown, key=lambda c: (c.is_key, c.length if c.is_code else -c.length))
+        longest, chains = grown[last], list(grown.values())
     return longest
+
+
+def _check_levels(roles: Roles, usable: list[Column]) -> None:
+    """A level that never branches has no place in the chain, and would be lost."""
+    top, second = roles.level[:2]
+    for column in usable:
+        if column in roles.free and column.is_code == top.is_code and column.hint in ("", "id"):
+            is_top = len(column.values) > 1 and column.is_grouped and column.is_above(second)
+            if is_top or top.groups_of(column):
+                problem = f"{column.title!r} may be a level too. If not, pass {roles.as_parameter()}."
+                raise roles.refusal(f"The column {problem}")

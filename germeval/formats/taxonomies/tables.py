@@ -169,22 +169,14 @@ def _split_at_spaces(rows: list[Row]) -> list[Row]:
     """Lines in which spaces separate two codes, or a code from its name, as rows of two cells."""
     if _are_spaced_pairs(rows):
         return [Row(row.line, row.cells[0].split()) for row in rows]
-    matches = [_CODE_AND_TEXT.fullmatch(row.cells[0]) for row in rows]
-    parts = [found for found in matches if found and is_code(found[1])]
-    codes = list(dict.fromkeys(found[1] for found in parts))
-    if (
-        not all(matches)
-        or len(codes) < max(len(rows) - 1, 2)
-        or not all(is_code(m[1]) for m in matches[1:] if m)
-    ):
+    parts = [found.groups() for row in rows if (found := _CODE_AND_TEXT.fullmatch(row.cells[0]))]
+    coded = {code: (gap, text) for code, gap, text in parts if is_code(code)}
+    # Only the first line, which may be a header, can do without a code of its own.
+    if len(parts) < len(rows) or len(coded) < max(len(rows) - (parts[0][0] not in coded), 2):
         return rows
-    is_marked = all(found[2] != " " for found in parts) or (
-        all(map(str.isdecimal, codes)) and any(is_path(found[3]) for found in parts)
-    )
-    if is_marked or code_parents(codes):
-        return [
-            Row(row.line, [found[1], found[3]]) for row, found in zip(rows, matches, strict=True) if found
-        ]
+    has_paths = all(map(str.isdecimal, coded)) and any(is_path(text) for _, text in coded.values())
+    if has_paths or all(gap != " " for gap, _ in coded.values()) or code_parents(list(coded)):
+        return [Row(row.line, [code, text]) for row, (code, _, text) in zip(rows, parts, strict=True)]
     return rows
 
 

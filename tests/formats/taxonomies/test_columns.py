@@ -104,6 +104,7 @@ DOUBTFUL = [
     ("id,name,shelf\n7,Krimi,Roman\n3,Bild,Kunst\n5,Liebe,Roman\n9,Ton,Kunst\n", [[2, 4]]),
     ("code,name\n500,Science\n501,Theory\n502,Various\n503,Lexicons\n", [[1, 3]]),
     ("code,name\nF1,FICTION / Crime / Noir\nF2,FICTION / Love\nG1,GARDEN / Roses\n", [[2, 3, 1]]),
+    ("Aa,Bb,Cc\nRoman,Krimi,Noir\nRoman,Liebe,\nKunst,Bild,\nKunst,Ton,Jazz\n", [[2, 4], [4]]),
     ("Roman/Krimi\nRoman/Liebe\nKunst\n", [[2, 2]]),
 ]
 

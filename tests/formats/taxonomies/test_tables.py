@@ -104,7 +104,12 @@ def test_any_labels_survive_a_spreadsheet(tmp_path_factory, names, delimiter, da
 
 
 @pytest.mark.parametrize(
-    "text", ["1,,Roman\n2,1,Krimi\n3,1,Liebe\n", "id,name,Gehört zu\n1,Roman,\n2,Krimi,1\n3,Liebe,1\n"]
+    "text",
+    [
+        "id,parent,name\n1,,Roman\n2,1.0,Krimi\n3,1.0,Liebe\n",
+        "1,,Roman\n2,1,Krimi\n3,1,Liebe\n",
+        "id,name,Gehört zu\n1,Roman,\n2,Krimi,1\n3,Liebe,1\n",
+    ],
 )
 def test_parents_are_known_by_the_rows_that_they_name(read, text):
     names = {"1": "Roman", "2": "Krimi", "3": "Liebe"}
