@@ -22,7 +22,7 @@ def audit(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Tell from checked samples whether the accepted documents are as right as promised."""
+    """Measure the delivered precision from a checked sample."""
     check_paths(files)
     from germeval.formats import ReadOptions
     from germeval.reviewing.audit import audit

@@ -23,7 +23,7 @@ from germeval.cli.options import (
 from germeval.cli.paths import check_paths
 from germeval.cli.results import describe_model, model_summary
 from germeval.cli.schemes import CodeLists, CrosswalkFile, load_crosswalk
-from germeval.cli.terminal import print_json, shown_labelling
+from germeval.cli.terminal import print_json, print_notice, shown_labelling
 from germeval.errors import InputError
 from germeval.wording import counted
 
@@ -162,6 +162,8 @@ def review(
         print_json(model_summary(used) | summary)
     else:  # On standard output, if that is free of documents.
         print(*_describe(summary), describe_model(used), sep="\n", file=sys.stdout if output else sys.stderr)
+    if audit is not None and not audit:
+        print_notice("Warning: No document was accepted, so there is none to audit.")
     drift.report()
     if monitoring.fail_on_drift and drift.alarm:
         raise Exit(DRIFT_STATUS)

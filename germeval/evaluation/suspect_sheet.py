@@ -36,7 +36,8 @@ def suspect_rows(corpus: Corpus, validation: CrossValidation) -> Iterator[tuple[
     assert validation.scores is not None
     taxonomy, truth = corpus.taxonomy, corpus.truth
     doubts, chances = label_doubts(truth, validation.scores, taxonomy), values_at(validation.scores, truth)
-    for row in np.lexsort((-doubts, [document.is_checked for document in corpus.documents])).tolist():
+    is_checked = np.array([document.is_checked for document in corpus.documents])
+    for row in np.lexsort((-doubts, is_checked)).tolist():
         document, entries = corpus.documents[row], slice(*truth.indptr[row : row + 2])
         labels, models = truth.indices[entries].tolist(), validation.predictions[document.id]
         ids = [taxonomy.labels[label] for label in labels]

@@ -24,7 +24,8 @@ def reliability_figure(reliability: Reliability) -> Figure:
     stated, right = reliability.expected[filled] / counts, reliability.right[filled] / counts
     intervals = [Share.of(*of_bin).interval for of_bin in zip(reliability.right[filled], counts, strict=True)]
     axes.plot([0, 1], [0, 1], color=BLACK, linestyle=":", linewidth=1, label="Perfect")
-    axes.vlines(stated, *np.reshape(intervals, (-1, 2)).T, BLUE, alpha=0.4, linewidth=3)
+    low, high = np.reshape(intervals, (-1, 2)).T
+    axes.vlines(stated, low, high, BLUE, alpha=0.4, linewidth=3)
     axes.plot(stated, right, "o-", color=BLUE, markersize=4, label="Measured, with 95% intervals")
     axes.set(ylim=(0, 1.01))
     axes.legend(loc="upper left", frameon=False)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -48,7 +49,7 @@ def audit(paths: Path | str | Sequence[Path | str], options: ReadOptions = ReadO
 
 
 def _audit_rows(path: Path | str, options: ReadOptions) -> Iterator[AuditRow]:
-    for document in read_documents(path, options):
+    for document in read_documents(path, replace(options, labels_only=True)):
         row, verdict = document.row or {}, document.verdict
         notes = verdict.notes if verdict else {}
         cell = scalar_text(our_cell(row, AUDIT_BATCH)) or notes.get(AUDIT_BATCH, "")
@@ -70,7 +71,7 @@ def pool(rows: Iterable[AuditRow]) -> dict[str, Any]:
             if not (known and verdict.id in known.replaces):
                 verdicts[record.title] = verdict
     rates: dict[str, tuple[float, AuditRecord]] = {}
-    by_batch = []
+    by_batch: list[dict[str, Any]] = []
     for batch, drawn in records.items():
         first, checked = next(iter(drawn.values())), [drawn[title] for title in drawn if title in verdicts]
         rate = len(checked) / first.accepted

@@ -7,7 +7,7 @@ from heapq import heappush, heappushpop
 
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
-from germeval.reviewing.audit_record import AUDIT, AUDIT_BATCH, AuditRecord, confirming
+from germeval.reviewing.audit_record import AUDIT, AUDIT_BATCH, AuditRecord, Spellings
 from germeval.taxonomy import Taxonomy
 
 
@@ -44,19 +44,27 @@ class AuditSample:
     def rows(self) -> list[tuple[Document, Prediction]]:
         """In random order, so that an editor who stops early has still checked a random sample."""
         batch = f"{_hash(str(self._sum_of_titles), str(self._precision)):016x}"
-        rows = []
+        rows, spellings = [], Spellings(self._taxonomy)
         for _, _, title, document, prediction in sorted(self._drawn, reverse=True):
             labels = [self._taxonomy.index[label] for label in (prediction.suggested or prediction).labels]
             implied = self._taxonomy.ancestors(*labels)
+            confirming, lookalikes = spellings.of([label for label in labels if label not in implied])
             record = AuditRecord(
                 batch=batch,
                 accepted=self._n_accepted,
                 promised=self._precision,
                 title=f"{title:016x}",
-                labels=confirming([label for label in labels if label not in implied], self._taxonomy),
+                labels=confirming,
+                lookalikes=lookalikes,
             )
             rows.append(
-                (document, replace(prediction, notes={AUDIT: "yes", AUDIT_BATCH: record.model_dump_json()}))
+                (
+                    document,
+                    replace(
+                        prediction,
+                        notes={AUDIT: "yes", AUDIT_BATCH: record.model_dump_json(exclude_defaults=True)},
+                    ),
+                )
             )
         return rows
 

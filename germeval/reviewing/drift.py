@@ -36,7 +36,7 @@ _SENTENCES: dict[Kind, str] = {
     "missing_text": "{found} have no blurb or a very short one, against {expected} in training.",
     "other_language": "{found} seem to be in another language{language}, against {expected} in training.",
     "unknown_vocabulary": "{found} have an unfamiliar vocabulary, against {expected} in training.",
-    "few_sure": "Only {found} are sure enough to accept, against an expected {expected}.",
+    "few_sure": "{found} are sure enough to accept, far fewer than the expected {expected}.",
 }
 
 
@@ -95,6 +95,7 @@ class DriftMonitor:
 
     def __init__(self, model: Model, cutoff: Cutoff) -> None:
         self._profile, self._language, self._cutoff = model.text_profile, model.recipe.language, cutoff
+        self._lowest_cut = min(cutoff.new or math.inf, cutoff.backlist or math.inf)
         self._sample: list[Excerpt] = []
         self._random = Random(0).random
         self._n_documents = self._n_sure = 0
@@ -102,8 +103,9 @@ class DriftMonitor:
     def add(self, document: Document, prediction: Prediction) -> None:
         """`prediction` is the model's own, before any editor's verdict."""
         self._n_documents += 1
-        if prediction.is_acceptable and self._cutoff.new is not None:
-            self._n_sure += prediction.confidence >= self._cutoff.new
+        if prediction.is_acceptable and prediction.confidence >= self._lowest_cut:
+            # Unlike `accepts`, this ignores a scheme's rules, as the expected share does.
+            self._n_sure += prediction.confidence >= (self._cutoff.needed_by(document) or math.inf)
         # Reservoir sampling: each document so far has the same chance to be in the sample.
         if self._n_documents <= SAMPLE_SIZE:
             self._sample.append(Excerpt.of(document))

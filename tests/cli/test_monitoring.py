@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -87,7 +88,9 @@ def test_the_seed_alone_decides_the_sample(reviewing, example_model, books, json
     assert [document.id for document, _ in in_python] == sample()
 
 
-TAXONOMY = Taxonomy.from_paths([("Roman", "Krimi", "Noir"), ("Jugend", "Krimi"), ("Garten",)])
+TAXONOMY = Taxonomy.from_paths(
+    [("Roman", "Krimi", "Noir"), ("Jugend", "Krimi"), ("Garten",), ("Noir, Gothic",)]
+)
 
 
 def accepted(ids):
@@ -111,6 +114,8 @@ def checked_sample(path, ids, *changes):
         ("noir", 1),
         ("Roman > Krimi > Cosy", 1),
         ("Garten | Krimi [Roman > Krimi]", 1),
+        ("Garten, Noir", 1),
+        ("Noir, Gothic", 0),
         ("Roman", 0),
         ("Jugend > Krimi", 0),
         ("Krimi [Jugend > Krimi]", 0),
@@ -130,6 +135,15 @@ def test_batches_count_by_their_size_and_a_title_counts_once(tmp_path):
     assert audit([small, large])["precision"] == pytest.approx((100 + 900 / 2) / 1000)
     again = checked_sample(tmp_path / "again.csv", range(101), *[OK] * 30)
     assert audit([small, again])["documents"] in (30, 31)
+
+
+def test_an_audit_needs_no_flags_for_the_users_own_columns(tmp_path):
+    rows = (
+        (replace(d, row={"A": "x " * 90, "B": "y " * 90, "Genre": "{"}), p) for d, p in accepted(range(3))
+    )
+    write_review_sheet(tmp_path / "a.csv", draw_audit(rows, 3, TAXONOMY), TAXONOMY)
+    edit(tmp_path / "a.csv", OK, OK)
+    assert audit(tmp_path / "a.csv")["right"] == 2
 
 
 def test_each_title_is_drawn_about_as_often():
