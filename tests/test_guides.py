@@ -212,3 +212,16 @@ def test_a_researcher_gets_from_the_task_files_to_a_submission_and_comparisons(f
         study = {(row["strategy"], row["measure"]): float(row["value"]) for row in csv.DictReader(file)}
     assert len(study) == 8 * 3
     assert study["pt-f1", "f1"] > study["base", "f1"] > 0.5
+
+
+def test_monitoring_and_evaluation(follow):
+    for folder in ("data", "hierarchy"):
+        Path(folder).symlink_to(ROOT / folder)
+    printed = follow(
+        "monitoring.md", {"audit": lambda: edit(Path("spring-queue.xlsx"), *[{"status": "ok"}] * 20)}
+    )
+    assert "In 20 checked titles" in printed["audit"]
+    exec(blocks("monitoring.md", "python")[0], {})
+    assert len(rows(Path("sample.xlsx"))) == 20
+    printed = follow("evaluation.md")
+    assert f"{subtask_b_f1(printed['evaluate']):.4f}" in printed["report"]

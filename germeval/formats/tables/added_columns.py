@@ -67,7 +67,8 @@ class AddedColumns:
             MAIN_SUBJECT,
         ]
         coded = [*map(CODE_COLUMNS.__getitem__, self._schemes), *[BREACH] * self._has_breach]
-        self.names = [*(REVIEW_COLUMNS if self.is_review else predicted), *self._notes, *coded]
+        reviewed = [REVIEW_COLUMNS[0], *self._notes, *REVIEW_COLUMNS[1:]]
+        self.names = [*(reviewed if self.is_review else predicted), *coded]
 
     def cells(self, document: Document, prediction: Prediction) -> tuple[object, ...]:
         if self.is_review and keeps_its_row(document, prediction) and REVIEWED_LABELS in (document.row or {}):
@@ -94,12 +95,13 @@ class AddedColumns:
         return (names, joined_ids, scores, main) if self._has_ids else (names, scores, main)
 
     def _reviewed(self, document: Document, prediction: Prediction) -> tuple[object, ...]:
-        """In the order of `REVIEW_COLUMNS`."""
+        """In the order of `REVIEW_COLUMNS`, with the notes beside the labels."""
         model = prediction.suggested or prediction
         given, suggested = self._specific(tuple(prediction.labels)), self._specific(tuple(model.labels))
         new, main = prediction.new_labels, self._main(prediction, given)
         return (
             _join([quoted(new[id]) if id in new else self._typed(id) for id in given.ids]),
+            *(prediction.notes.get(name, "") for name in self._notes),
             _join(map(self._typed, self._next_best(model, prediction.labels))),
             _join(map(quoted, new.values())),
             suggested.joined_ids,
@@ -112,7 +114,6 @@ class AddedColumns:
             "yes" if prediction.status == "review" else "",
             status_in(self.language, prediction.status, prediction.suggested is not None),
             prediction.priority,
-            *(prediction.notes.get(name, "") for name in self._notes),
         )
 
     def _typed(self, id: str) -> str:
