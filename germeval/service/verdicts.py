@@ -59,8 +59,10 @@ def record_verdict(
     """Answers with the verdict that stands; or 409, if that disagrees and the editor has not seen it."""
     verdict = Verdict(is_withdrawn=True, editor=new.editor)
     if new.labels is not None and not new.undoes:
-        shown = store.own_labels(title) if new.shown is None else tuple(map(path_of, new.shown))
-        verdict = _verdict(project, new, new.labels, shown)
+        given = store.own_labels(title) if new.shown is None else map(path_of, new.shown)
+        # The page leaves out a file's labels that the model lacks.
+        shown = (path for path in given if new.shown or project.model.taxonomy.find_one(path) is not None)
+        verdict = _verdict(project, new, new.labels, tuple(shown))
     change = Change(new.change or "", new.browser or new.editor, new.seen, new.after or "", new.undoes or "")
     try:
         return _answer(project, store.record(title, verdict, change), "This title")

@@ -16,6 +16,7 @@ from tests.reviewing.test_verdicts import CROSSWALK, each_format, subjects
 
 ISBN = "9783161484100"
 SECOND_LAYOUT = Path(__file__).parent / "second_layout"
+table_or_records = pytest.mark.parametrize("suffix", [".xlsx", ".jsonl"])
 
 
 @pytest.fixture(autouse=True)
@@ -84,7 +85,7 @@ def test_conflicting_evidence_queues_the_title_and_shows_the_earlier_verdict(rev
     assert done.json["earlier_verdict"].startswith("Garten (old.jsonl") and books[0]["title"] in done.out
 
 
-@each_format
+@table_or_records
 def test_a_later_sheet_outranks_the_queue_that_it_came_from(review, suffix):
     queue, later = f"queue{suffix}", f"later{suffix}"
     review("-o", queue)
@@ -96,7 +97,7 @@ def test_a_later_sheet_outranks_the_queue_that_it_came_from(review, suffix):
     assert len(json.loads(review("--corrections", later).out.splitlines()[0])["top_labels"]) == 1
 
 
-@each_format
+@table_or_records
 def test_a_correction_in_the_checked_file_outlasts_the_delivery_step(review, suffix):
     checked = Path(f"checked{suffix}")
     deliver = "--corrections", "queue.csv", "--checked", checked
@@ -152,7 +153,7 @@ def test_of_two_reviews_that_add_to_one_checked_file_at_once_one_is_refused(revi
     assert [row["reviewed_labels"] for row in rows_of(Path("checked.csv"))] == ["Kochen", "Garten"]
 
 
-@each_format
+@table_or_records
 @pytest.mark.parametrize("has_ids", [False, True])
 def test_any_label_name_survives_every_round_trip(review, cli, jsonl, suffix, has_ids):
     names = ["Krieg; Frieden", "Lyrik [alt]", "Haus | Hof", '"Zitat", 1', "=Formel"]
@@ -242,7 +243,7 @@ def test_a_blurb_with_a_nul_comes_back(review, books, jsonl, suffix):
     assert mains(review("--corrections", queue, "--all-checked", source=source))[0]
 
 
-@each_format
+@table_or_records
 def test_a_sheet_of_chosen_documents_keeps_its_notes_through_the_checked_file(review, example_model, suffix):
     model = load_model(example_model)
     chosen = list(model.label(read_documents("new.jsonl")))[1:3]

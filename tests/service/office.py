@@ -43,12 +43,12 @@ def typed(workbook, position, **cells):
 def office(model, workspace, reading=ReadOptions(), **files):
     app = create_app(load_projects([model], Decision(), reading, **files), workspace=workspace)
     with TestClient(app, base_url=f"http://localhost/api/projects/{model.stem}/") as client:
-        yield Office(client)
+        yield Office(client, workspace)
 
 
 class Office:
-    def __init__(self, client):
-        self.client = client
+    def __init__(self, client, folder):
+        self.client, self.folder = client, folder
 
     def call(self, method, path, **options):
         answer = self.client.request(method, path, **options)

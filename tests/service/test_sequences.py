@@ -25,10 +25,16 @@ from tests.service.office import HEADER, office, rows_in, table, typed
 ISBN, OTHER_ISBN, PLACEHOLDER = "9783161484100", "9780306406157", "978-3-442-XXXXX-X"
 
 
-@pytest.fixture
-def desk(example_model, tmp_path):
-    with office(example_model, tmp_path / "workspace") as opened:
+@pytest.fixture(scope="module")
+def running(example_model, tmp_path_factory):
+    with office(example_model, tmp_path_factory.mktemp("workspace")) as opened:
         yield opened
+
+
+@pytest.fixture
+def desk(running):
+    (running.folder / "workspace.sqlite").unlink(missing_ok=True)
+    return running
 
 
 @pytest.fixture
@@ -85,7 +91,7 @@ def test_under_a_valid_isbn_a_book_may_change_and_conflicting_evidence_is_queued
 
 
 @pytest.mark.parametrize("columns", [{"isbn": "Nummer"}, {"body": "Notiz"}, {"isbn": "", "title": "Notiz"}])
-def test_verdicts_stay_with_their_rows_under_other_columns(desk, books, columns, tmp_path):
+def test_verdicts_stay_with_their_rows_under_other_columns(desk, books, columns):
     rows = [ISBN, *books[0], OTHER_ISBN, "Eine Notiz"], ["", *books[1], "", "Noch eine"]
     id = desk.add(table(*rows, header=[*HEADER, "Nummer", "Notiz"]))
     desk.decide(id, 0, ["Garten"])
@@ -94,7 +100,7 @@ def test_verdicts_stay_with_their_rows_under_other_columns(desk, books, columns,
         desk.call("PUT", f"lists/{id}/columns", json={"columns": chosen})
         assert [row["reviewed_labels"] for row in rows_in(desk.sheet(id))] == ["Garten", "Kochen"]
         assert desk.labels(id) == [["Garten"], ["Kochen"]]
-    learned = VerdictStore(Workspace(tmp_path / "workspace", "example")).checked_titles()
+    learned = VerdictStore(Workspace(desk.folder, "example")).checked_titles()
     assert [(title.caption, title.fields["body"]) for title, _ in learned] == books[:2]
 
 
@@ -188,7 +194,7 @@ def test_a_stored_verdict_is_delivered_in_the_relabelled_taxonomy(desk, title, c
     (changes := tmp_path / "changes.csv").write_text("old,new\nScience-Fiction,Fantasy\n")
     model = tmp_path / "example.germeval"
     assert cli("train", example.train, "--relabel", changes, "--recipe", "fast", "-o", model).status == 0
-    with office(model, tmp_path / "workspace", ReadOptions(relabel=changes)) as later:
+    with office(model, desk.folder, ReadOptions(relabel=changes)) as later:
         (row,) = rows_in(later.sheet(1))
         assert (set(later.labels(1)[0]), row["main_subject"]) == ({"Fantasy", "Garten"}, "Fantasy")
         assert "Science" not in row["reviewed_labels"] and not row["new_labels"]

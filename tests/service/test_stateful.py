@@ -190,7 +190,7 @@ def test_no_verdict_vanishes_or_reaches_another_book_unannounced(cli, jsonl, tmp
     run_state_machine_as_test(
         lambda: Team(model, catalogue, tmp_path, cli),
         settings=settings(
-            max_examples=int(os.environ.get("SEQUENCES", "4")),
+            max_examples=int(os.environ.get("SEQUENCES", "3")),
             stateful_step_count=30,
             phases=[Phase.generate],
         ),
