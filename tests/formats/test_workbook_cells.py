@@ -133,6 +133,12 @@ def test_our_columns_get_free_names_and_are_found_again(tmp_path):
         assert not any(document.is_checked for document in read_documents(path))
 
 
+def test_styles_that_the_workbook_does_not_refer_to_are_left_alone(tmp_path):
+    name, source = "xl/_rels/workbook.xml.rels", save(tmp_path)
+    repack(source, {name: re.sub(rb"<Relationship [^>]*styles[^>]*>", b"", parts(source)[name])})
+    assert parts(label(source))["xl/styles.xml"] == parts(source)["xl/styles.xml"]
+
+
 def test_a_copy_stays_within_excels_number_of_cell_formats(tmp_path, monkeypatch):
     monkeypatch.setattr("germeval.formats.excel.styles._MAX_FORMATS", 120)
     with xlsxwriter.Workbook(source := tmp_path / "in.xlsx") as workbook:

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedWriter, BytesIO
-from itertools import count
+from itertools import chain, count
 from typing import BinaryIO, NamedTuple, Self, TypeAlias
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
@@ -134,7 +134,8 @@ class Package:
     def add(self, kind: str, pattern: str) -> Link:
         """A part of the workbook, for `replace` to fill. Its name is the `pattern` with a free number."""
         folder = posixpath.dirname(self.book)
-        paths = (posixpath.join(folder, pattern.format(n)) for n in count(1))
+        numbers = count(1) if kind == "worksheet" else chain([""], count(2))
+        paths = (posixpath.join(folder, pattern.format(n)) for n in numbers)
         part = next(path for path in paths if path not in map(str.lower, self._parts))
         self.declare(part, kind)
         links = self.edit(_relationships_of(self.book))

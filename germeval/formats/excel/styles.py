@@ -30,7 +30,7 @@ class Styles:
 
     def __init__(self, package: Package) -> None:
         if not package.links(package.book, "styles"):
-            package.replace(package.add("styles", "styles.xml").part, package.parsed(_NEW.encode()))
+            package.replace(package.add("styles", "styles{}.xml").part, package.parsed(_NEW.encode()))
         root = package.edit(package.links(package.book, "styles")[0].part)
         self._fills = child(root, "fills", ("numFmts", "fonts"))
         self._formats = child(root, "cellXfs", ("fills", "borders", "cellStyleXfs"))

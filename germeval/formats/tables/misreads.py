@@ -19,6 +19,7 @@ from germeval.formats.tables.headings import (
     LIKE_LABELS,
     LONG_TEXT,
     REJECTIONS,
+    WRITTEN_LABELS,
     chosen_columns,
     is_indicator,
     name_key,
@@ -84,7 +85,7 @@ def check_unused_columns(
     if "body" not in chosen:
         _check_text(name, used, unused)
     if "labels" not in chosen and not options.levels:
-        _warn_of_labels(name, sources.get("labels", []), used, unused)
+        _warn_of_labels(name, [c for c in sources.get("labels", []) if c not in WRITTEN_LABELS], used, unused)
     likely = {"published": ("is the date of publication", _is_date)}
     if used.get("labels") and ANSWER not in map(name_key, unused):
         likely[ANSWER] = "rejects the labels of some rows", _is_answer
