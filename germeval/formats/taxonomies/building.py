@@ -17,6 +17,8 @@ from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy, path_ids
 
 log = logging.getLogger(__name__)
 
+_ROOTS = ("root", "total")
+
 
 class Builder:
     """Finds each row's label and the links, and then gives the labels what their rows hold."""
@@ -47,7 +49,7 @@ class Builder:
         labels = set(self.ids).union(*self.links, self.names) - {"", ROOT}
         # A single root above everything, as research corpora and trade statistics have it, is no label.
         tops = labels.difference(child for parent, child in self.links if parent in labels)
-        if len(tops) == 1 < len(labels) and min(tops).lower() in ("root", "total") and not roles.level:
+        if len(tops) == 1 < len(labels) and min(tops).lower() in _ROOTS and not roles.level:
             labels -= tops
         # A label with several rows has a notation in each, and documents may give a path as the table does.
         notations = self.by_id(roles.notation.cells) if roles.notation else {}
@@ -92,26 +94,32 @@ class Builder:
         return name.cells if len(set(joined)) == len(set(name.cells)) else joined
 
     def _link_parents(self, parent: Column) -> None:
-        """A parent may be given by any column that tells the rows apart."""
-        roles, ids = self.roles, set(self.ids)
-        if roles.child:
-            self.links = list(zip(parent.cells, self.ids, strict=True))
-        else:
-            keys = [column for column in (roles.id, roles.name, roles.notation, *roles.free) if column]
-            key = max(keys, key=lambda column: len(parent.values.keys() & column.values.keys()))
-            id_of = dict.fromkeys(TOP_MARKS, "") | dict(zip(key.cells, self.ids, strict=True)) | {"": ""}
-            for row, cell, own in zip(self.rows, parent.cells, self.ids, strict=True):
-                if cell not in ids and key.values[cell] > 1:
-                    raise LineError(row.line, f"several labels have the name {cell!r}. Give the parent's id.")
-                # pandas writes 1.0 for the id 1 in a column with gaps.
-                above = cell if cell in ids else id_of.get(cell, id_of.get(whole_number(cell), cell))
-                self.links.append(("" if above == own else above, own))
-            missing = {above for above, _ in self.links if above.lower() not in ("", "root", "total")} - ids
-            if missing and parent.is_code and parent not in roles.names_of:
-                log.warning("The parent %r has no row of its own, so it has no name.", min(missing))
+        roles, own_ids = self.roles, self.ids
+        id_of = {} if roles.child else self._ids_of(parent.values.keys() - set(own_ids), parent)
+        above = (id_of.get(cell, cell) for cell in parent.cells)
+        # A database may mark the top by making a label its own parent.
+        self.links = [(a if a != b or roles.child else "", b) for a, b in zip(above, own_ids, strict=True)]
         if parent in roles.names_of:
             pairs = zip(self.links, roles.names_of[parent].cells, strict=True)
             self.names = {above: name for (above, _), name in pairs if above}
+
+    def _ids_of(self, cells: set[str], parent: Column) -> dict[str, str]:
+        """For parents that are no ids: marks of the top, or cells of another column, such as names."""
+        if cells <= TOP_MARKS:
+            return dict.fromkeys(cells, "")
+        roles = self.roles
+        keys = [column for column in (roles.id, roles.name, roles.notation, *roles.free) if column]
+        key = max(keys, key=lambda column: len(parent.values.keys() & column.values.keys()))
+        if twice := [cell for cell in cells if key.values[cell] > 1]:
+            line = self.rows[parent.cells.index(min(twice))].line
+            raise LineError(line, f"several labels have the name {min(twice)!r}. Give the parent's id.")
+        known = dict.fromkeys(TOP_MARKS, "") | dict(zip(key.cells, self.ids, strict=True))
+        # pandas writes 1.0 for the id 1 in a column with gaps.
+        found = {cell: known.get(cell, known.get(whole_number(cell))) for cell in cells}
+        missing = [cell for cell, id in found.items() if id is None and cell.lower() not in _ROOTS]
+        if missing and parent.is_code and parent not in roles.names_of:
+            log.warning("The parent %r has no row of its own, so it has no name.", min(missing))
+        return {cell: id for cell, id in found.items() if id is not None}
 
     def _paths(self) -> Iterator[LabelPath]:
         roles, path = self.roles, list[str]()

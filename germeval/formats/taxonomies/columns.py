@@ -20,6 +20,11 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./](19|20)\d\d\b")
 _DEPTH = re.compile(r"\D{,8}(\d\d?)\D{,8}")
 
 
+def _is_most(n: int, of_all: int) -> bool:
+    """One stray cell, such as "n/a", changes nothing even in a short column."""
+    return n >= _MOST * of_all or n == of_all - 1 > 2
+
+
 class Column:
     """`labels` gives the documents' labels. It is called only where they decide something."""
 
@@ -43,7 +48,7 @@ class Column:
 
     @cached_property
     def is_code(self) -> bool:
-        return self._share(is_code) >= _MOST
+        return _is_most(sum(map(is_code, self.sample)), len(self.sample))
 
     @cached_property
     def is_uri(self) -> bool:
@@ -79,7 +84,7 @@ class Column:
 
     @property
     def is_full(self) -> bool:
-        return self.n_filled >= _MOST * len(self.cells)
+        return _is_most(self.n_filled, len(self.cells))
 
     @property
     def is_key(self) -> bool:

@@ -78,9 +78,13 @@ class TableReader:
 
     def _take_header(self, rows: list[Row]) -> tuple[list[str], list[Row]]:
         position = header_position(rows, self._is_named)
-        if position is None and not self._starts_with_header(rows):
-            return [], rows
-        header, below = rows[position or 0].cells, rows[(position or 0) + 1 :]
+        if position is None:
+            position = next((i for i, row in enumerate(rows[: _TITLES + 1]) if len(row.cells) > 1), 0)
+            if position and (len(rows[position].cells) < 3 or comes_again(rows[0], rows[:HEAD])):
+                return [], rows
+            if not self._starts_with_header(rows[position:]):
+                return [], rows
+        header, below = rows[position].cells, rows[position + 1 :]
         if not is_header(header) and not self.given:
             log.info("%.80r is read as the taxonomy's header or title.", ", ".join(header))
         is_title = len(header) == 1 and any(len(row.cells) > 1 for row in below)
