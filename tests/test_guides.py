@@ -139,8 +139,8 @@ def test_a_publisher_gets_from_her_genres_to_a_feed_with_the_trades_codes(follow
     edited, *untouched = (row["id"] for row in rows("feed-queue.xlsx"))
     feed = subjects("feed.xml")
     assert {s for s in feed[edited] if s[0] != "24"} == {
-        ("93", "WM", True),
-        ("93", "FF", False),
+        ("93", "FF", True),  # In Thema, the main subject of fiction is under F.
+        ("93", "WM", False),
         ("26", "1110", True),
     }
     accepted = feed.keys() - {edited, *untouched}

@@ -101,6 +101,8 @@ class Triage:
                 prediction.status, prediction.priority = "review", 1.0
             if self._crosswalk:
                 prediction = self._crosswalk.coded(document, prediction)
+                if prediction.is_main_chosen and self._crosswalk.demotes_main(prediction):
+                    overruled.append(document.place)
             if prediction.status == "accepted" and (obstacle := self._obstacle(document, prediction)):
                 prediction = queued_for(obstacle, prediction)
                 obstacles[obstacle] += 1
@@ -112,7 +114,7 @@ class Triage:
             log.warning(
                 "%s another main subject than the editor's, which the scheme's rules do not allow. The first "
                 "is at %s.",
-                *(counted(len(overruled), "title has", "titles have"), overruled[0]),
+                *(counted(len(set(overruled)), "title has", "titles have"), overruled[0]),
             )
 
     def _for_output(self, labelled: Labelled) -> Iterator[tuple[Document, Prediction]]:

@@ -83,6 +83,15 @@ class Crosswalk:
             breach = breach or selection.breach
         return replace(prediction, codes=codes, breach=breach or prediction.breach or "")
 
+    def demotes_main(self, coded: Prediction) -> bool:
+        """Whether a scheme's rules put another code before those of the main subject."""
+        main = self.taxonomy.index.get(coded.main or "")
+        return main is not None and any(
+            scheme not in coded.typed_codes and codes[0] not in own and not set(codes).isdisjoint(own)
+            for scheme, rows in self._codes.items()
+            if (codes := coded.codes.get(scheme)) and (own := rows[main])
+        )
+
     def _select(
         self, rules: Rules, document: Document, prediction: Prediction, given: list[int], doubted: list[int]
     ) -> Selection:

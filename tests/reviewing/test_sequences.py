@@ -227,6 +227,14 @@ def test_typed_trade_codes_are_delivered_and_kept(coded, suffix):
     ]
 
 
+@pytest.mark.parametrize(("main", "is_overruled"), [("Garten", True), ("Politthriller", False)])
+def test_she_is_told_where_themas_rules_overrule_her_main_subject(coded, main, is_overruled):
+    coded("--queue", queue := Path("queue.csv"))
+    edit(queue, {"reviewed_labels": "Garten | Politthriller", "main_subject": main})
+    assert ("another main subject than the editor's" in coded("--corrections", queue)[1]) == is_overruled
+    assert ("93", "FF") in subjects("out.xml", "r1")[0]
+
+
 def test_a_text_that_no_cell_can_hold_does_not_stop_the_queue(review, books, tmp_path):
     texts = [books[0]["body"], books[1]["body"] * 200]
     source = save(tmp_path, feed(*(product("", described(escape(t)), f"r{n}") for n, t in enumerate(texts))))
