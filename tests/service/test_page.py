@@ -39,7 +39,7 @@ def test_a_blurb_shows_its_tree_and_the_words_behind_a_label(page, service):
     answer = service.post("/api/projects/books/predict", json={"documents": [{"body": CRIME}]})
     score = answer.json()["predictions"][0]["scores"]["Regionalkrimi"]
     row = page.locator("#blurb-evidence .tree > li > ul > li > ul .row", has_text="Regionalkrimi")
-    expect(row).to_contain_text(f"{score:.0%}")
+    expect(row).to_contain_text(">99%" if score > 0.995 else f"{score:.0%}")
     page.get_by_role("button", name="Krimi & Thriller").click()
     expect(page.locator("#blurb-evidence .reasons")).to_contain_text("Why Krimi & Thriller")
     assert "Mord" in page.locator("#blurb-marks mark.for").all_inner_texts()
@@ -130,7 +130,7 @@ def test_labels_in_the_file_are_kept_and_checked_where_the_model_differs(page, o
 
 def test_the_suggestions_in_a_review_sheet_are_not_the_files_own_labels(page, open_file, tmp_path):
     queued = {"body": CRIME, "labels": ["Garten"], "status": "review", "queued": True}
-    open_file([queued, queued | {"title": "Watt", "status": "ok"}], precision="1")
+    open_file([queued, queued | {"body": "Rosen im Beet", "status": "ok"}], precision="1")
     assert [record["decided_by"] for record in download(page, "all", tmp_path)[1]] == ["", "editor"]
 
 

@@ -4,6 +4,8 @@ import openpyxl
 import pytest
 from playwright.sync_api import expect
 
+from germeval import read_documents
+from tests.formats.onix.feeds import described, feed, product, save
 from tests.service.editing import (
     CRIME,
     add_label,
@@ -160,6 +162,20 @@ def test_a_list_shows_its_level_and_keeps_it_until_someone_changes_it(page, desk
     expect(page.locator("#notice")).to_contain_text("Another editor has changed")
     page.keyboard.press("j")
     expect(page.locator("#level")).to_have_value("1")
+
+
+def test_a_feed_loses_what_she_removes_and_follows_her_main_subject(page, desk, tmp_path):
+    open_file(page, desk, save(tmp_path, feed(product(rest=described(CRIME)))))
+    file_under(page, "garten", "backen", "kochen")
+    labelled = fetch(page, "file", tmp_path)
+    (desk.workspace / "workspace.sqlite").unlink()
+    open_file(page, desk, labelled)
+    assert sorted(chosen(page)) == ["Backen", "Garten", "Kochen"]
+    page.get_by_label("Remove Backen").click()
+    page.get_by_label("Main subject: Kochen").click()
+    delivered = fetch(page, "file", tmp_path)
+    assert b"Backen" not in delivered.read_bytes() and b"Garten" in delivered.read_bytes()
+    assert next(iter(read_documents(delivered))).main[-1] == "Kochen"
 
 
 def edited_sheet(page, folder, **cells):

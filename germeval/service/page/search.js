@@ -30,6 +30,7 @@ export function setUpSearch(input, list, { project, onPick, onNew, onLeave }) {
     const nothing = element("li", { role: "option", "aria-disabled": true, className: "hint" }, asking ? t("Searching…") : t("No label matches."));
     fill(list, matches.every((id) => id === NEW) && nothing, matches.map(option));
     input.setAttribute("aria-activedescendant", matches[active] ? `match-${active}` : "");
+    list.scrollIntoView({ block: "nearest" });
     list.querySelector('[aria-selected="true"]')?.scrollIntoView({ block: "nearest" });
   }
 
