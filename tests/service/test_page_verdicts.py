@@ -46,11 +46,15 @@ def test_a_colleagues_equal_verdict_outlasts_her_second_thoughts(page, desk, jso
     open_file(page, desk, jsonl("list.jsonl", BOOKS[:1]))
     page.route("**/news", lambda route: route.abort())
     if not is_online:
-        go_offline(page)
+        page.context.route("**/verdict", lambda route: route.abort())
     as_colleague(desk, suggested := chosen(page))
     page.keyboard.press("Enter")
     if is_online:
         wait_until_saved(page)
+    else:  # Her tab hears of his verdict, but still shows her own.
+        page.unroute_all()
+        for _ in range(2):
+            page.wait_for_event("response", lambda response: response.url.endswith("/news"))
     if step == "undo":
         page.keyboard.press("u")
     else:
