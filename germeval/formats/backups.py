@@ -60,5 +60,5 @@ def _holds_review(stream: BufferedReader, path: Path) -> bool:
         case "xlsx":
             from germeval.formats.excel.workbook import Workbook
 
-            return Workbook(stream, str(path)).has_column(REVIEWED_LABELS)
+            return Workbook(stream, str(path)).has_review()
     return False

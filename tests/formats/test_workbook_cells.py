@@ -9,6 +9,7 @@ import pytest
 import xlsxwriter
 
 from germeval import InputError, read_documents
+from germeval.formats.tables.translation import GERMAN_MARK
 from tests.formats.test_workbooks import assert_is_sound, first_sheet, label, parts, repack, save
 
 CASES = Path(__file__).parent / "cases"
@@ -137,6 +138,18 @@ def test_styles_that_the_workbook_does_not_refer_to_are_left_alone(tmp_path):
     name, source = "xl/_rels/workbook.xml.rels", save(tmp_path)
     repack(source, {name: re.sub(rb"<Relationship [^>]*styles[^>]*>", b"", parts(source)[name])})
     assert parts(label(source))["xl/styles.xml"] == parts(source)["xl/styles.xml"]
+
+
+@pytest.mark.parametrize("heading", ["reviewed_labels", GERMAN_MARK, "Notiz"])
+@pytest.mark.parametrize("is_in_pieces", [False, True])
+def test_a_workbook_is_backed_up_if_it_has_an_editors_column(tmp_path, heading, is_in_pieces):
+    with xlsxwriter.Workbook(tmp_path / "out.xlsx") as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.write_row(0, 0, ["title", "" if is_in_pieces else heading])
+        if is_in_pieces:
+            sheet.write_rich_string(0, 1, heading[:3], workbook.add_format({"bold": True}), heading[3:])
+    label(save(tmp_path))
+    assert (tmp_path / "out.backup-1.xlsx").exists() == (heading != "Notiz")
 
 
 def test_a_copy_stays_within_excels_number_of_cell_formats(tmp_path, monkeypatch):

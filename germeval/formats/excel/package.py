@@ -2,12 +2,14 @@
 
 import posixpath
 import re
+import struct
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BufferedWriter, BytesIO
+from copy import copy
+from io import SEEK_CUR, BufferedWriter, BytesIO
 from itertools import chain, count
-from typing import BinaryIO, NamedTuple, Self, TypeAlias
+from typing import Any, BinaryIO, NamedTuple, Self, TypeAlias, cast
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from lxml import etree
@@ -28,6 +30,8 @@ _CONTENT_TYPES = "[Content_Types].xml"
 _CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.{}+xml"
 _COMPRESSION = 1  # The usual 6 takes three times as long on blurbs, to save a sixth.
 _MAX_PART = 2_000_000_000  # More needs Zip64, which would have to be chosen beforehand.
+_LENGTHS_AT, _SIZES_FOLLOW = 26, 0x08
+"""In the header of a zip's member: the lengths of its name and its extra field, and a flag."""
 _LINKS = (
     '<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">{}</Relationships>'
 )
@@ -91,7 +95,7 @@ class Package:
         """Damage may lie in a part that the documents were read without, such as a picture."""
         try:
             yield
-        except (BadZipFile, zlib.error, EOFError, KeyError, StopIteration, etree.XMLSyntaxError) as error:
+        except (BadZipFile, zlib.error, EOFError, LookupError, StopIteration, etree.XMLSyntaxError) as error:
             raise unreadable(self.name, error) from None
 
     def bytes_of(self, part: str) -> bytes:
@@ -195,13 +199,26 @@ class Package:
         with ZipFile(output, "w", ZIP_DEFLATED, compresslevel=_COMPRESSION) as saved:
             for part in sorted((part for part in self._parts if part[-1] != "/"), key=styles.__contains__):
                 content, size = self._parts[part], 0
-                if not isinstance(content, Iterator):
-                    content = iter([self.bytes_of(part) if content is None else serialised(content)])
+                if content is None:
+                    self._copy_packed(part, saved)
+                    continue
                 with BufferedWriter(saved.open(part, "w"), BLOCK) as target:
-                    for chunk in content:
+                    for chunk in content if isinstance(content, Iterator) else [serialised(content)]:
                         if (size := size + len(chunk)) > _MAX_PART:
                             raise InputError("A sheet is past the limit of 2 GB. Write .csv or .jsonl.")
                         target.write(chunk)
+
+    def _copy_packed(self, part: str, saved: Any) -> None:
+        """zipfile has no call for this, and packing the blurbs again would take a third of the time."""
+        self.bytes_of(part)  # Tests its checksum.
+        info, source = copy(self._archive.getinfo(part)), cast(BinaryIO, self._archive.fp)
+        source.seek(info.header_offset + _LENGTHS_AT)
+        source.seek(sum(struct.unpack("<HH", source.read(4))), SEEK_CUR)
+        info.header_offset, info.extra = saved.fp.tell(), b""
+        info.flag_bits &= ~_SIZES_FOLLOW
+        saved.fp.write(info.FileHeader() + source.read(info.compress_size))
+        saved.filelist.append(info)
+        saved.start_dir = saved.fp.tell()
 
 
 def _relationships_of(source: str) -> str:

@@ -37,7 +37,7 @@ def read_xlsx(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Doc
             raise InputError(f"{name}: there is no sheet {options.sheet!r}. Give `sheet` one of {listed}.")
         if len(headed) > 1:
             log.warning("%s: there is no sheet %r, so the labelled one is read.", name, options.sheet)
-    if workbook.named and REVIEWED_LABELS not in best and workbook.has_column(REVIEWED_LABELS):
+    if workbook.named and REVIEWED_LABELS not in best and workbook.has_review():
         log.warning("%s: its review is not read, as `sheet` names another sheet, %r.", name, options.sheet)
     may_lack_zeros = not (workbook.package or options.taxonomy)
     for _, names, header_row, sheet in headed:
@@ -62,7 +62,7 @@ def read_xlsx(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Doc
 def _prefer(workbook: Workbook, title: str) -> None:
     """Keep to the sheet that a model remembers, unless an editor's work might stand on another."""
     same = [each for each in workbook.sheets if each.title.casefold() == title.casefold()]
-    if same and len(workbook.sheets) > 1 and not workbook.has_column(REVIEWED_LABELS):
+    if same and len(workbook.sheets) > 1 and not workbook.has_review():
         workbook.sheets = same
         log.warning(
             "%s: only %r is read, as the model remembers. `sheet` names another.", workbook.name, title

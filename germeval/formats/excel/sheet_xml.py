@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from copy import deepcopy
 from datetime import date, datetime
 from functools import cache, reduce
+from html import escape
 from itertools import chain, pairwise
-from xml.sax.saxutils import escape
 
 from lxml import etree
 
@@ -56,23 +56,24 @@ class SheetXml:
             if start < 0 or _UNUSUAL.search(xml, start, end) or not self.is_utf8:
                 xml = _respelled(package.read(part))
                 start, end = xml.find(b"<sheetData>"), xml.rfind(b"</sheetData>")
-            self.data = memoryview(xml)[start + len(b"<sheetData>") : end]
+            self.data = xml[start + len(b"<sheetData>") : end]
             self.frame = package.parsed(xml[:start] + b"<sheetData>" + xml[end:])
 
-    def rows(self, first: int = 1) -> Iterator[tuple[int, bytes, memoryview]]:
+    def rows(self) -> Iterator[tuple[int, bytes, bytes]]:
         """Each row's number, its other attributes, and the XML that holds its cells."""
         for row, following in pairwise(chain(_ROW.finditer(self.data), [None])):
-            if row and (number := int(row[1])) >= first:
-                yield number, row[2], self.data[row.end() : following and following.start()]
+            if row:
+                yield int(row[1]), row[2], self.data[row.end() : following and following.start()]
 
     def extent(self, first: int = 1) -> tuple[int, int]:
         """The last column and the last row that hold anything, from the row `first` down."""
-        columns, last = set(), 0
-        for number, _, xml in self.rows(first):
-            if filled := FILLED_CELL.findall(xml):
-                columns.update(filled)
-                last = number
-        return max(map(column_number, columns), default=0), last
+        start = next(
+            (row.start() for row in _ROW.finditer(self.data) if int(row[1]) >= first), len(self.data)
+        )
+        end = max(self.data.rfind(closing) for closing in (b"</v>", b"</is>", b"</f>"))
+        last = _ROW.match(self.data, self.data.rfind(b"<row ", 0, end)) if end > 0 else None
+        columns = set(FILLED_CELL.findall(self.data, start))
+        return max(map(column_number, columns), default=0), int(last[1]) if last else 0
 
 
 def _respelled(sheet: Element) -> bytes:
@@ -119,7 +120,8 @@ def cell_xml(reference: str, value: object, style: str = "") -> bytes:
         )
     if not value.isprintable() or "_x" in value:
         value = _UNSAFE.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
-    return f'{start} t="inlineStr"><is><t xml:space="preserve">{escape(value)}</t></is></c>'.encode()
+    text = escape(value, quote=False) if "&" in value or "<" in value or ">" in value else value
+    return f'{start} t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>'.encode()
 
 
 def set_columns(frame: Element, looks: Mapping[int, Look], styles: Mapping[int, str] | None = None) -> None:

@@ -27,9 +27,9 @@ from germeval.formats.excel.choices import CHOICES_SHEET
 from germeval.formats.excel.package import NAMESPACE, Package, unreadable
 from germeval.formats.excel.sheet_xml import SheetXml, column_number, letters
 from germeval.formats.io.files import check_growth, open_zip
-from germeval.formats.tables.headings import COVERED
+from germeval.formats.tables.headings import COVERED, REVIEWED_LABELS
 from germeval.formats.tables.reading import HEADER_ROWS
-from germeval.formats.tables.translation import english_header
+from germeval.formats.tables.translation import GERMAN_MARK, english_header
 from germeval.formats.tables.writing import cell_text
 
 MAX_EMPTY_CELLS = 20_000_000
@@ -68,9 +68,22 @@ class Workbook:
             each for each in self._all if each.is_visible and each.title != CHOICES_SHEET
         ]
 
-    def has_column(self, *names: str) -> bool:
-        """Whether any sheet has one of these, even a hidden sheet."""
-        return any(name in texts for sheet in self._all for _, texts in sheet.head for name in names)
+    def has_review(self) -> bool:
+        """Whether any sheet has an editor's column, even a hidden sheet."""
+        if package := self.package:
+            # Most workbooks show at a glance that they have none, unless text is in pieces or in UTF-16.
+            needles = [
+                REVIEWED_LABELS.encode(),
+                re.split(rb"[^ -~]", GERMAN_MARK.encode())[0],
+                b"<r>",
+                b":r>",
+                b"<\0",
+            ]
+            links = package.links(package.book, "sharedStrings") + package.links(package.book, "worksheet")
+            contents = (package.bytes_of(link.part) for link in links)
+            if not any(needle in content for content in contents for needle in needles):
+                return False
+        return any(REVIEWED_LABELS in texts for sheet in self._all for _, texts in sheet.head)
 
     @cached_property
     def paddings(self) -> dict[bytes, tuple[int, int]]:
@@ -131,8 +144,9 @@ class Sheet:
                 f"limit of {MAX_EMPTY_CELLS:,} empty cells. Delete the stray cells far from the table."
             )
         sizes = workbook.string_sizes  # Each cell gets a copy of its text.
-        used = map(int, re.findall(rb'"s"[^<]*<v>(\d{1,9})', xml.data))
-        check_growth(workbook.name, workbook.size, sum(sizes[at] for at in used if at < len(sizes)))
+        with package.reading():
+            used = map(int, re.findall(rb't="s"[^<]*<v>(\d{1,9})', xml.data))
+            check_growth(workbook.name, workbook.size, sum(map(sizes.__getitem__, used)))
         if paddings := workbook.paddings:
             for column, row, style in re.findall(rb'<c r="([A-Z]+)(\d+)"[^>]*? s="(\d+)"', xml.data):
                 if style in paddings:
