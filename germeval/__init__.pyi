@@ -14,6 +14,7 @@ from .reviewing.audit import audit
 from .reviewing.audit_sample import draw_audit
 from .reviewing.cutoff import review
 from .reviewing.drift import check_drift
+from .reviewing.picking import pick
 from .reviewing.sheet import write_review_sheet
 from .schemes.crosswalk import Crosswalk
 from .store import load_model
@@ -40,6 +41,7 @@ __all__ = [
     "explain",
     "explain_all",
     "load_model",
+    "pick",
     "plot_sweep",
     "read_crosswalk",
     "read_documents",

@@ -18,13 +18,17 @@ from germeval.hierarchy_checks import check_hierarchy
 from germeval.matrices import LabelSets, label_sets
 from germeval.new_labels import warn_of_strangers, with_new_labels
 from germeval.places import file_of
+from germeval.provenance import fingerprint_of
 from germeval.repeats import merge_repeats
+from germeval.sampling import sample_texts
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
 from germeval.wording import counted
 
 log = logging.getLogger(__name__)
 
 _ADD_OR_SKIP = "Correct it, add it to the taxonomy, or pass `skip_unknown_labels=True`."
+MOST_UNLABELLED = 10_000
+"""Training takes a random sample of so many. Linking them takes the square of their number."""
 
 
 class NoLabels(tuple[LabelPath, ...]):
@@ -37,6 +41,8 @@ class Corpus:
     taxonomy: Taxonomy
     catalogued: LabelSets
     """The labels as they were given."""
+    unlabelled: Sequence[Document] = ()
+    """Further documents, of which training sees only the fields."""
 
     @cached_property
     def truth(self) -> LabelSets:
@@ -75,24 +81,33 @@ def build_corpus(
     skip_unknown: bool = False,
     one_branch: bool = False,
     scheme: str = "",
+    unlabelled: Iterable[Document] = (),
 ) -> Corpus:
     """Merge repeated records, match the labels, and leave out what cannot be learned from.
 
     `scheme` is for documents that do not bring their own along, as those of a table.
     """
     merged = merge_repeats(without_unchecked(documents), taxonomy)
+    known = {fingerprint_of(document) for document in merged if document.labels}
+    pool = [Document(of.id, of.fields) for of in sample_texts(unlabelled, MOST_UNLABELLED, without=known)]
     if taxonomy is None:
         taxonomy = infer_taxonomy(merged)
-    taxonomy = with_headings(with_new_labels(in_language_of(merged, taxonomy), merged), merged)
+    taxonomy = with_headings(with_new_labels(in_language_of([*merged, *pool], taxonomy), merged), merged)
     if len(schemes := {document.scheme for document in merged if document.labels} - {""}) == 1:
         scheme = schemes.pop()
     if scheme:
         taxonomy = replace(taxonomy, scheme=scheme)
-    corpus = Corpus(merged, taxonomy, match_labels(merged, taxonomy, skip_unknown=skip_unknown))
+    corpus = Corpus(merged, taxonomy, match_labels(merged, taxonomy, skip_unknown=skip_unknown), pool)
     labelled = np.diff(corpus.catalogued.indptr) > 0
     filled = np.array([not document.is_empty for document in merged], bool)
-    if not (labelled & filled).any():
-        raise InputError("No document has both a text and a label. Train on a labelled file.")
+    if not len(taxonomy) and pool:
+        raise InputError("No document has a label, so a taxonomy must name the labels. Pass `hierarchy`.")
+    # A file of picked titles may be still untouched. Any other file without labels was probably misread.
+    if not (labelled & filled).any() and (merged or not pool):
+        raise InputError(
+            "No document has both a text and a label. Name the column that holds the labels. To learn "
+            "from documents without labels, give them as `unlabelled`."
+        )
     if not one_branch and (
         problem := describe_loss(sum(bool(d.labels) for d in merged), int(labelled.sum()))
     ):

@@ -75,3 +75,10 @@ def rank_entries(scores: Scores) -> np.ndarray:
         entries = starts + places
         ranks[starts + np.lexsort((scores.indices[entries], -scores.data[entries]))] = places
     return ranks
+
+
+def row_shares(matrix: csr_array) -> csr_array:
+    """Each row divided by its sum."""
+    rows = entry_rows(matrix)
+    sums = np.bincount(rows, matrix.data, matrix.shape[0]).clip(1e-30).astype(np.float32)
+    return with_values(matrix, matrix.data / sums[rows])

@@ -63,6 +63,7 @@ class Provenance:
     """What a model was trained on, in counts. None stands for what a file of format 1 does not tell."""
 
     n_documents: int | None = None
+    n_unlabelled: int = 0
     n_checked: int | None = None
     n_with_main: int | None = None
     n_dated: int | None = None
@@ -77,6 +78,11 @@ class Provenance:
     """The documents, the taxonomy and whatever else training read."""
 
 
+def fingerprint_of(document: Document) -> bytes:
+    """Of its text, or where it has none, of the fields that a recipe may read instead."""
+    text = document.text or "\n".join(document.fields.values())
+    return blake2b(text.encode(errors="replace"), digest_size=8).digest()
+
+
 def fingerprints_of(documents: Sequence[Document]) -> np.ndarray:
-    texts = (document.text.encode(errors="replace") for document in documents)
-    return np.frombuffer(b"".join(blake2b(text, digest_size=8).digest() for text in texts), "<u8")
+    return np.frombuffer(b"".join(map(fingerprint_of, documents)), "<u8")

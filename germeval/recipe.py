@@ -58,6 +58,8 @@ class ViewSettings(Settings):
     """How many of the nearest training documents vote for their labels."""
     embedded: float = Field(default=0.0, ge=0, le=1000)
     """The view's weight in the joint embedding, which is learned where a parent is wide."""
+    pooled: float = Field(default=0.0, ge=0, le=1000)
+    """The view's weight where documents are compared with unlabelled ones, and for picking."""
     lengths: tuple[PositiveInt, PositiveInt] = (4, 5)
     min_df: PositiveInt = 1
     max_features: int = Field(default=500_000, ge=1, le=4_000_000)

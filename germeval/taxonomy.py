@@ -3,7 +3,7 @@
 import re
 from bisect import bisect
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -129,6 +129,10 @@ class Taxonomy:
             is_language_open=False,
         )
 
+    def excluding(self, ids: Sequence[str]) -> Self:
+        """The same labels, of which these are not offered to an editor."""
+        return replace(self, excluded=frozenset(self.index[id] for id in ids)) if ids else self
+
     def __len__(self) -> int:
         return len(self.labels)
 
@@ -200,6 +204,11 @@ class Taxonomy:
         return [*self.path(self.parents[label][0]), label] if self.parents[label] else [label]
 
     @cached_property
+    def path_names(self) -> list[str]:
+        """For each label, the names from the top level down to it, as one text."""
+        return [", ".join(self.names[step] for step in self.path(label)) for label in range(len(self))]
+
+    @cached_property
     def _by_spelling(self) -> dict[str, list[int]]:
         """Ids, notations and names, folded; an alias counts only where it is none of these."""
         own: dict[str, list[int]] = {}
@@ -252,6 +261,7 @@ class Taxonomy:
             scheme=stored.get("scheme", ""),
             synonyms=tuple((name, label) for name, label in stored.get("synonyms", ())),
             headings=tuple((id, heading) for id, heading in stored.get("headings", ())),
+            notes=tuple(stored.get("notes", ())),
             is_inferred=stored.get("is_inferred", False),
             is_language_open=stored.get("is_language_open", False),
         )

@@ -17,11 +17,12 @@ from germeval.base_models.lcn.node_views import NodeViewClassifiers
 from germeval.base_models.lcn.shared_views import SharedViewClassifiers
 from germeval.base_models.lexical.matcher import NameMatcher
 from germeval.base_models.neighbours.votes import Voters
+from germeval.base_models.pool.model import Pool
 from germeval.base_models.protocol import BaseModel, Evidence, Fold, TrainingData
 from germeval.documents import Document
 from germeval.features.channels import Batch
 
-KINDS: tuple[type[BaseModel], ...] = (Voters, NameMatcher, JointEmbedding)
+KINDS: tuple[type[BaseModel], ...] = (Voters, NameMatcher, JointEmbedding, Pool)
 """In the order in which they write their inputs. A later one may read those of an earlier one."""
 
 Kind = TypeVar("Kind")

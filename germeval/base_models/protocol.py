@@ -35,19 +35,26 @@ class TrainingData:
     """(documents, folds): what each fold learns from. Fold 0 is the final model, which sees all."""
     n_sharing: int = 1
     """The first so many folds keep these features. The others fit the views anew."""
+    unlabelled: Batch | None = None
 
     @classmethod
     def of(cls, corpus: Corpus, recipe: Recipe, runner: Runner, plan: TreePlan) -> Self:
         """Fit the views. There is no channel if they find nothing."""
         views = recipe.views if recipe.is_calibrated else {}  # TwistBytes fits them at each parent.
-        channels, matrices = fit_channels(corpus.documents, views, recipe.language, runner)
-        batch = Batch.of(corpus.documents, channels, matrices)
-        return cls(corpus, recipe, runner, plan, channels, batch, np.ones((len(corpus), 1), bool))
+        documents, n = [*corpus.documents, *corpus.unlabelled], len(corpus)
+        channels, matrices = fit_channels(documents, views, recipe.language, runner)
+        batch, unlabelled = Batch.of(documents, channels, matrices), None
+        if corpus.unlabelled:
+            batch, unlabelled = batch.subset(np.arange(n)), batch.subset(np.arange(n, len(documents)))
+        return cls(corpus, recipe, runner, plan, channels, batch, np.ones((n, 1), bool), 1, unlabelled)
 
     @cached_property
     def feature_counts(self) -> list[np.ndarray]:
         """For each channel, how many documents have each feature."""
-        return [np.bincount(matrix.indices, minlength=matrix.shape[1]) for matrix in self.batch.matrices]
+        parts = zip(*(batch.matrices for batch in (self.batch, self.unlabelled) if batch), strict=True)
+        return [
+            np.sum([np.bincount(of.indices, minlength=of.shape[1]) for of in part], axis=0) for part in parts
+        ]
 
 
 @dataclass(frozen=True)
@@ -72,7 +79,7 @@ class Fold:
         corpus = whole.corpus.subset(rows)
         if not self.shares_features:
             return TrainingData.of(corpus, whole.recipe, whole.runner, whole.plan)
-        batch = Batch.of(corpus.documents, whole.channels, [matrix[rows] for matrix in whole.batch.matrices])
+        batch = whole.batch.subset(rows)
         return replace(
             whole, corpus=corpus, batch=batch, train_masks=whole.train_masks[rows, :1], n_sharing=1
         )

@@ -16,6 +16,7 @@ from germeval.cli.options import (
     Running,
     Top,
     Training,
+    UnlabelledFiles,
 )
 from germeval.cli.paths import check_paths
 from germeval.cli.results import AllLabels, print_evaluation
@@ -47,6 +48,7 @@ def cv(
     ] = None,
     all_scores: AllScores = False,
     top: Top = None,
+    unlabelled: UnlabelledFiles = None,
     labels: Labels,
     training: Training,
     deciding: Deciding,
@@ -56,7 +58,7 @@ def cv(
     as_json: AsJson = False,
 ) -> None:
     """Cross-validate a recipe, at random or forward in time."""
-    check_paths([*files, *labels.files, *training.files], output, suspects)
+    check_paths([*files, *(unlabelled or ()), *labels.files, *training.files], output, suspects)
     if suspects and output and suspects.resolve() == output.resolve():
         raise InputError("-o and --suspects name the same file. Give each its own.")
     if suspects and forward:
@@ -65,7 +67,6 @@ def cv(
         raise InputError("--forward and --no-shuffle are two ways to cut the folds. Choose one.")
     if forward and output and output.suffix.lower() in (".xml", ".mrc"):
         raise InputError("--forward labels only the newer documents, and a feed holds all. Write a table.")
-    from germeval.corpus import build_corpus
     from germeval.evaluation.cross_validation import cross_validate, forward_folds, random_folds
     from germeval.evaluation.suspect_sheet import check_suspect_sheet, suspect_rows
     from germeval.formats import check_answer_ids, check_output, write_predictions
@@ -80,13 +81,7 @@ def cv(
         check_suspect_sheet(suspects, recipe)
     taxonomy = labels.taxonomy(reading, files)
     documents = list(reading.documents(files, taxonomy))
-    corpus = build_corpus(
-        documents,
-        taxonomy,
-        skip_unknown=labels.skip_unknown,
-        one_branch=labels.one_branch,
-        scheme=decision.scheme or "",
-    )
+    corpus = labels.corpus_of(documents, taxonomy, reading, unlabelled or ())
     rules_for(corpus.taxonomy, decision.scheme)  # It refuses other labels now, and not after training.
     if output:
         check_answer_ids(output, documents)

@@ -55,6 +55,8 @@ def _facts(of: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         yield "Trained", "by an earlier release, which recorded less"
     for number, file in enumerate(of["training_files"]):
         yield "" if number else "From", _file(file)
+    if of["unlabelled_documents"]:
+        yield "Unlabelled", counted(of["unlabelled_documents"], "document")
     if of["training_documents"]:
         kinds = {
             "checked_documents": "checked by an editor",
@@ -99,7 +101,7 @@ def _remembered_flags(of: Mapping[str, Any]) -> Iterator[str]:
 
 def _print_held_out(parts: Mapping[str, Any]) -> None:
     if not parts:
-        print("This recipe holds no documents out. To score it, run cv, or report on a test file.")
+        print("No labelled documents were held out. To score this model, run cv, or report on a test file.")
         return
     asked = [f"Accepted at {of['asked']:g}" for of in next(iter(parts.values()))["review"]]
     rows = [

@@ -44,6 +44,10 @@ ExcludeFile = Annotated[
         "--exclude", metavar="FILE", help="Labels, one a line, that are never written. Those below them are."
     ),
 ]
+UnlabelledFiles = Annotated[
+    list[Path] | None,
+    Option("--unlabelled", metavar="FILE", help="Documents to learn from without their labels. May repeat."),
+]
 SkipUnknown = Annotated[
     bool, Option("--skip-unknown-labels", help="Skip and count labels that are not in the taxonomy.")
 ]
@@ -188,17 +192,28 @@ class Labels:
             labels=sample_labels(lambda: labels_in(files, reading.options())),
         )
 
-    def corpus(self, files: Sequence[Path], reading: Reading) -> "Corpus":
+    def corpus(self, files: Sequence[Path], reading: Reading, unlabelled: Sequence[Path] = ()) -> "Corpus":
+        taxonomy = self.taxonomy(reading, files)
+        return self.corpus_of(reading.documents(files, taxonomy), taxonomy, reading, unlabelled)
+
+    def corpus_of(
+        self,
+        documents: "Iterable[Document]",
+        taxonomy: "Taxonomy | None",
+        reading: Reading,
+        unlabelled: Sequence[Path],
+    ) -> "Corpus":
         from germeval.corpus import build_corpus
+        from germeval.formats import read_documents
         from germeval.schemes import scheme_key
 
-        taxonomy = self.taxonomy(reading, files)
         return build_corpus(
-            reading.documents(files, taxonomy),
+            documents,
             taxonomy,
             skip_unknown=self.skip_unknown,
             one_branch=self.one_branch,
             scheme=scheme_key(reading.scheme),
+            unlabelled=read_documents(unlabelled, reading.options(taxonomy).without_labels()),
         )
 
 

@@ -105,6 +105,7 @@ def training_summary(model: "Model", corpus: "Corpus", saved: "FileChecksum") ->
     return model_summary(saved) | {
         "recipe": model.recipe.name,
         "training_documents": len(corpus),
+        "unlabelled_documents": len(corpus.unlabelled),
         "labels": len(model.taxonomy),
         "threshold": model.tuning.threshold,
         "top_threshold": model.tuning.top_threshold,
@@ -113,6 +114,8 @@ def training_summary(model: "Model", corpus: "Corpus", saved: "FileChecksum") ->
 
 def describe_training(model: "Model", corpus: "Corpus", saved: "FileChecksum") -> str:
     documents, labels = counted(len(corpus), "document"), counted(len(model.taxonomy), "label")
+    if corpus.unlabelled:
+        documents = f"{len(corpus):,} labelled and {counted(len(corpus.unlabelled), 'unlabelled document')}"
     return (
         f"Trained the {model.recipe.name} recipe on {documents} and {labels}. "
         f"The threshold is {model.tuning.threshold:.3g} ({model.tuning.top_threshold:.3g} for the top level)."

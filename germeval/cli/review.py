@@ -138,8 +138,7 @@ def review(
     decision = excluding(decision, exclude_file, model, reading)
     taxonomy = model.taxonomy_in(reading.language)
     cutoff = review_cutoff(model, precision, decision)
-    if decision.exclude:
-        taxonomy = replace(taxonomy, excluded=frozenset(taxonomy.index[id] for id in decision.exclude))
+    taxonomy = taxonomy.excluding(decision.exclude)
     if monitoring.fail_on_drift and model.text_profile is None:
         raise InputError(f"{model_file}: --fail-on-drift cannot work. {TOO_OLD}")
     used, monitor, audit = FileChecksum.of(model_file), DriftMonitor(model, cutoff), None
@@ -177,6 +176,7 @@ def _summary(triage: "Triage", cutoff: "Cutoff") -> dict[str, Any]:
         "share_accepted": counts["accepted"] / max(counts.total(), 1),
         "precision": cutoff.precision,
         "cutoff": {"new": cutoff.new, "backlist": cutoff.backlist, "new_since": cutoff.new_since_text},
+        "more_labels_needed": cutoff.more_labels,
         "files": list(map(str, triage.files)),
     }
 

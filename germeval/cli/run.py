@@ -11,7 +11,7 @@ from typing import Annotated
 
 from typer import Option
 
-from germeval.cli.options import AsJson, Deciding, Labels, Reading, Running, Training
+from germeval.cli.options import AsJson, Deciding, Labels, Reading, Running, Training, UnlabelledFiles
 from germeval.cli.paths import check_paths, nearest_folder
 from germeval.cli.results import AllLabels, describe_training, print_evaluation, training_summary
 from germeval.cli.terminal import print_json
@@ -40,6 +40,7 @@ def run(
     example: Annotated[
         bool, Option("--example", help=f"Use the shipped example. -o defaults to {EXAMPLE_FOLDER}.")
     ] = False,
+    unlabelled: UnlabelledFiles = None,
     labels: Labels,
     training: Training,
     deciding: Deciding,
@@ -58,10 +59,12 @@ def run(
         train_files, test_file = [shipped / "train.jsonl"], shipped / "test.jsonl"
         labels = replace(labels, hierarchy=shipped.parent / "hierarchy" / "example.txt")
         folder = folder or EXAMPLE_FOLDER
-    if not (train_files and test_file and folder):
+    train_files, unlabelled = train_files or [], unlabelled or []
+    if not ((train_files or unlabelled) and test_file and folder):
         raise InputError("Give --train FILE, --test FILE and -o DIR, or try germeval run --example.")
     check_paths(
-        [*train_files, test_file, *labels.files, *training.files], *(folder / name for name in OUTPUTS)
+        [*train_files, *unlabelled, test_file, *labels.files, *training.files],
+        *(folder / name for name in OUTPUTS),
     )
 
     from germeval.evaluation.curve import gold_curve, threshold_curve
@@ -76,7 +79,7 @@ def run(
 
     recipe, runner = training.load(reading), running.runner()
     decision = deciding.decision_for(recipe, reading)
-    corpus = labels.corpus(train_files, reading)
+    corpus = labels.corpus(train_files, reading, unlabelled)
     rules_for(corpus.taxonomy, decision.scheme)  # It refuses other labels now, and not after training.
     test = list(reading.documents([test_file], corpus.taxonomy))
     if not test:
@@ -91,7 +94,7 @@ def run(
             skip_unknown=labels.skip_unknown,
         )
 
-    checksums = checksums_of([*train_files, *labels.files, *training.files, reading.relabel])
+    checksums = checksums_of([*train_files, *unlabelled, *labels.files, *training.files, reading.relabel])
     model = reading.remembered_by(train(corpus, recipe, runner)).trained_from(checksums)
     decided = decide_documents(model, test, decision, runner)
     predictions = model.predictions(test, decided)
@@ -108,7 +111,7 @@ def run(
         elif model.tuning.held_out is not None:
             plot_sweep(threshold_curve(model, threshold=decision.threshold), staging / PLOT)
         else:
-            log.warning("There is no %s: the recipe %s needs a labelled test file for it.", PLOT, recipe.name)
+            log.warning("There is no %s: this model needs a labelled test file for it.", PLOT)
 
     if as_json:
         print_json(training_summary(model, corpus, saved) | scores)

@@ -4,15 +4,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from germeval.cli.options import (
     AsJson,
-    DocumentFiles,
     Labels,
     Reading,
     Running,
     Training,
+    UnlabelledFiles,
 )
 from germeval.cli.paths import check_model_output, check_paths
 from germeval.cli.results import describe_comparison, describe_training, training_summary
@@ -24,7 +24,10 @@ if TYPE_CHECKING:
 
 
 def train(
-    files: DocumentFiles,
+    files: Annotated[
+        list[Path] | None,
+        Argument(metavar="FILE", help="Labelled documents, in any mix of formats. - is standard input."),
+    ] = None,
     *,
     output: Annotated[Path, Option("-o", "--output", metavar="MODEL", help="The model file to write.")],
     against: Annotated[
@@ -35,6 +38,7 @@ def train(
             "It may be the same as -o.",
         ),
     ] = None,
+    unlabelled: UnlabelledFiles = None,
     labels: Labels,
     training: Training,
     reading: Reading,
@@ -42,7 +46,10 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Fit a model, its calibration and its thresholds."""
-    check_paths([*files, *labels.files, *training.files], output)
+    files, unlabelled = files or [], unlabelled or []
+    if not (files or unlabelled):
+        raise InputError("Give a FILE of labelled documents, or --unlabelled FILE with --hierarchy.")
+    check_paths([*files, *unlabelled, *labels.files, *training.files], output)
     check_paths([against])
     check_model_output(output)
     from germeval.provenance import FileChecksum, checksums_of
@@ -53,8 +60,8 @@ def train(
     if old:
         reading = _as_for(old, reading, training)
     recipe, runner = training.load(reading), running.runner()
-    corpus = labels.corpus(files, reading)
-    checksums = checksums_of([*files, *labels.files, *training.files, reading.relabel])
+    corpus = labels.corpus(files, reading, unlabelled)
+    checksums = checksums_of([*files, *unlabelled, *labels.files, *training.files, reading.relabel])
     model = reading.remembered_by(train(corpus, recipe, runner)).trained_from(checksums)
     save_model(model, output, keep_earlier=True)
     saved = FileChecksum.of(output)

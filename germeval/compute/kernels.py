@@ -10,6 +10,8 @@ import numpy as np
 from numba.core import event
 from scipy.sparse import csr_array
 
+from germeval.matrices import keep_entries
+
 log = logging.getLogger(__name__)
 
 # Sums may be reordered and fused, which makes SIMD possible. Infinities and NaN keep their meaning.
@@ -73,6 +75,34 @@ def best_in_rows(rows: np.ndarray, values: np.ndarray, k: int) -> np.ndarray:
     highest = np.zeros((rows.max(initial=0) + 1, k), np.float32)
     _highest_in_rows(rows.astype(np.int64, copy=False), values.astype(np.float32, copy=False), highest)
     return (values >= highest[:, -1].take(rows)) & (values > 0)
+
+
+def highest_entries(matrix: csr_array, k: int) -> csr_array:
+    """The `k` highest values of each row that are above 0. Of equal ones, the first are kept."""
+    keep = np.zeros(matrix.nnz, bool)
+    _mark_highest(matrix.indptr.astype(np.int64), matrix.data.astype(np.float32, copy=False), k, keep)
+    return keep_entries(matrix, keep)
+
+
+@kernel
+def _mark_highest(indptr: np.ndarray, values: np.ndarray, k: int, keep: np.ndarray) -> None:
+    for row in range(len(indptr) - 1):
+        own, kept, room = values[indptr[row] : indptr[row + 1]], keep[indptr[row] : indptr[row + 1]], k
+        # Bisection counts in SIMD. It ends with at most k values above `high`, and the rest tied below it.
+        low, high = np.float32(0), own.max() if len(own) > k else np.float32(0)
+        for _ in range(24 if len(own) > k else 0):
+            middle, n_above = (low + high) / np.float32(2), 0
+            for value in own:
+                n_above += value > middle
+            low, high = (middle, high) if n_above > k else (low, middle)
+            if n_above == k:
+                break
+        for at in range(len(own)):
+            kept[at] = own[at] > high
+            room -= kept[at]
+        for at in range(len(own) if room else 0):
+            if room and low < own[at] <= high:
+                kept[at], room = True, room - 1
 
 
 @kernel

@@ -52,6 +52,7 @@ from germeval.model import Model
 from germeval.provenance import checksums_of, files_of
 from germeval.recipe import Recipe, load_recipe
 from germeval.reviewing.sheet import write_review_sheet
+from germeval.schemes import scheme_key
 from germeval.store import load_model, save_model
 from germeval.taxonomy import LabelPath, Taxonomy
 from germeval.training import train
@@ -96,6 +97,8 @@ class TaxonomyClassifier(BaseEstimator):
         Drop the labels that the hierarchy lacks, instead of stopping.
     one_branch : bool, default=False
         Go on even if that leaves out most of the documents.
+    scheme : str, optional
+        The trade scheme or vocabulary of the labels, such as "thema". Its rules then apply.
     decision : str, default="threshold"
         The rule of `Decision`. It and the next six may be changed after fitting.
     threshold, max_labels, at_least_one, allow_empty, beta, exclude
@@ -134,6 +137,7 @@ class TaxonomyClassifier(BaseEstimator):
         relabel: str | Path | Mapping[str, str] | None = None,
         skip_unknown_labels: bool = False,
         one_branch: bool = False,
+        scheme: str | None = None,
         decision: str = "threshold",
         threshold: float | None = None,
         max_labels: int | None = None,
@@ -156,6 +160,7 @@ class TaxonomyClassifier(BaseEstimator):
         self.relabel = relabel
         self.skip_unknown_labels = skip_unknown_labels
         self.one_branch = one_branch
+        self.scheme = scheme
         self.decision = decision
         self.threshold = threshold
         self.max_labels = max_labels
@@ -166,7 +171,7 @@ class TaxonomyClassifier(BaseEstimator):
         self.n_jobs = n_jobs
         self.scheduler = scheduler
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, *, unlabelled: Any = None) -> Self:
         """Train the classifiers, their calibration and the thresholds.
 
         Parameters
@@ -179,13 +184,15 @@ class TaxonomyClassifier(BaseEstimator):
             labels that `X` holds.
         sample_weight : array-like of shape (n_documents,), optional
             How much each document counts. One with 0 is left out.
+        unlabelled : as for `X`, but no matrix, optional
+            Further documents, to learn from without their labels. With them, `X` may be None or empty.
 
         Returns
         -------
         self
         """
         self._decision()
-        corpus, recipe, output = self._training_set(X, y, sample_weight)
+        corpus, recipe, output = self._training_set(X, y, sample_weight, unlabelled)
         with self._runner() as runner:
             model = train(corpus, recipe, runner)
         model = replace(model, remembered=remember(self._options(None), self.language))
@@ -263,9 +270,11 @@ class TaxonomyClassifier(BaseEstimator):
             decided = decide_documents(self.model_, gold.documents, self._decision(), runner)
         return micro_f1(self.model_, gold, decided)
 
-    def cross_validate(self, X: Any, y: Any = None, *, folds: int = 5) -> dict[str, Any]:
+    def cross_validate(
+        self, X: Any, y: Any = None, *, folds: int = 5, unlabelled: Any = None
+    ) -> dict[str, Any]:
         """What `germeval cv --json` prints. Editions share a fold. This object stays as it is."""
-        corpus, recipe, _ = self._training_set(X, y)
+        corpus, recipe, _ = self._training_set(X, y, unlabelled=unlabelled)
         cut = random_folds(corpus.documents, corpus, folds, recipe.seed)
         with self._runner() as runner:
             return cross_validate(corpus, cut, recipe, self._decision(), runner)[0]
@@ -318,12 +327,14 @@ class TaxonomyClassifier(BaseEstimator):
                 self.feature_names_in_ = names
         return self
 
-    def _training_set(self, X: Any, y: Any, sample_weight: Any = None) -> TrainingSet:
+    def _training_set(self, X: Any, y: Any, sample_weight: Any = None, unlabelled: Any = None) -> TrainingSet:
         X, y = (list(each) if isinstance(each, Iterator) else each for each in (X, y))  # They are read twice.
         return training_set(
             *(X, y, sample_weight, self._recipe(), self._options(self._given_taxonomy(X, y))),
             skip_unknown=self.skip_unknown_labels,
             one_branch=self.one_branch,
+            scheme=scheme_key(self.scheme),
+            unlabelled=unlabelled,
         )
 
     @contextmanager
@@ -371,12 +382,14 @@ class TaxonomyClassifier(BaseEstimator):
             at_least_one=self.at_least_one,
             allow_empty=self.allow_empty,
             beta=self.beta,
+            scheme=self.scheme,
             exclude=self.exclude,
         )
 
     def _options(self, taxonomy: Taxonomy | None) -> ReadOptions:
         return ReadOptions(
             self.columns or {},
+            self.scheme,
             taxonomy=taxonomy,
             levels=self.levels or (),
             relabel=self.relabel,

@@ -1,10 +1,13 @@
 """From the arguments of `fit` to a corpus, and to the shape in which predictions go back."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from scipy.sparse import issparse
+
 from germeval.corpus import Corpus, build_corpus
+from germeval.documents import Document
 from germeval.errors import InputError
 from germeval.estimators.inputs import (
     as_documents,
@@ -37,8 +40,14 @@ def training_set(
     *,
     skip_unknown: bool,
     one_branch: bool,
+    scheme: str,
+    unlabelled: Any,
 ) -> TrainingSet:
     """`options` holds the taxonomy, if the user gave one."""
+    if X is None and unlabelled is None:
+        raise InputError("Give labelled documents as X, or others as `unlabelled`.")
+    if X is None or (isinstance(X, Sized) and not issparse(X) and not len(X) and unlabelled is not None):
+        X, y = [], None
     taxonomy, matrix = options.taxonomy, as_matrix(X)
     given = None if y is None else GivenLabels(y, options)
     cells = (given and given.cells) or []
@@ -60,7 +69,12 @@ def training_set(
         # Levels are in order by definition. A file's paths would be checked for being upside down.
         taxonomy = _spelled_out(path for document in documents for path in document.labels)
     corpus = build_corpus(
-        weighted(documents, sample_weight), taxonomy, skip_unknown=skip_unknown, one_branch=one_branch
+        weighted(documents, sample_weight),
+        taxonomy,
+        skip_unknown=skip_unknown,
+        one_branch=one_branch,
+        scheme=scheme,
+        unlabelled=_unlabelled(unlabelled, recipe, options),
     )
     if columns:
         names = list(map(PATH_SEPARATOR.join, columns))
@@ -68,6 +82,16 @@ def training_set(
     # After relabelling, the values of `y` are no longer the labels.
     choices = Choices.of(given, documents, corpus.taxonomy) if given and not options.relabel else None
     return TrainingSet(corpus, recipe, choices or Lists.of(corpus.taxonomy, cells, has_paths=has_paths))
+
+
+def _unlabelled(X: Any, recipe: Recipe, options: ReadOptions) -> list[Document]:
+    if X is None:
+        return []
+    if as_matrix(X) is not None:
+        raise InputError(
+            "`unlabelled` holds only numbers. It takes texts, to compare with the labels' names."
+        )
+    return as_documents(X, options.without_labels(), vectors=vector_fields(recipe))
 
 
 def _spelled_out(paths: Iterable[LabelPath]) -> Taxonomy:

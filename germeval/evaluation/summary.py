@@ -26,6 +26,7 @@ def summarise(model: Model, precisions: Sequence[float] = PRECISIONS) -> dict[st
         "release": known.release,
         "training_files": [file._asdict() for file in known.files],
         "training_documents": known.n_documents,
+        "unlabelled_documents": known.n_unlabelled,
         "checked_documents": known.n_checked,
         "documents_with_main_subject": known.n_with_main,
         "dated_documents": known.n_dated,

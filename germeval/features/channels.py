@@ -64,6 +64,10 @@ class Channel:
     def reads_only_text(self) -> bool:
         return all(view.settings.reads_text for view in self.views.values())
 
+    @property
+    def n_features(self) -> int:
+        return sum(view.n_features for view in self.views.values())
+
     def columns(self, view: str) -> slice:
         """Where a view stands in the channel's matrix."""
         ends = np.cumsum([0, *(each.n_features for each in self.views.values())]).tolist()
@@ -131,6 +135,13 @@ class Batch:
         present[[document.is_empty for document in documents]] = False
         return cls(documents, matrices, n_known, n_known_terms, coverage, present)
 
+    def subset(self, rows: np.ndarray) -> Self:
+        return type(self)(
+            [self.documents[row] for row in rows],
+            [matrix[rows] for matrix in self.matrices],
+            *(values[rows] for values in (self.n_known, self.n_known_terms, self.coverage, self.present)),
+        )
+
     @property
     def is_known(self) -> np.ndarray:
         """(documents): whether any channel is present."""
@@ -187,7 +198,7 @@ def fit_channels(
         for channel, weight in view.settings.also_in.items():
             if weight and channel in fitted and isinstance(view, TermView):
                 copied = view.settings.model_copy(
-                    update={"weight": weight, "votes": 0, "embedded": 0, "also_in": {}}
+                    update={"weight": weight, "votes": 0, "embedded": 0, "pooled": 0, "also_in": {}}
                 )
                 fitted[channel].setdefault(name, replace(view, settings=copied))
     # The first channel guides the walk, and is the one that no document should lack.

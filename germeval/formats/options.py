@@ -1,7 +1,7 @@
 """What a user can tell the readers."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from germeval.errors import InputError
@@ -74,6 +74,11 @@ class ReadOptions:
     remembered: Remembered = field(default_factory=Remembered)
     skip_damaged: bool = False
     separator: str | None = None
+
+    def without_labels(self) -> "ReadOptions":
+        """For documents whose labels do not matter, in a file that need not have the columns for them."""
+        columns = {**self.columns, "labels": "", "main": ""}
+        return replace(self, columns=columns, levels=(), relabel=None, all_checked=False)
 
     def __post_init__(self) -> None:
         scheme_key(self.scheme)  # A mistyped one is refused before anything is read.

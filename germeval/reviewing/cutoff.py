@@ -7,6 +7,7 @@ or an ancestor of one.
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from math import ceil
 from typing import Self
 
 import numpy as np
@@ -33,6 +34,12 @@ LEAST_ACCEPTED = 10
 """Held-out documents. Fewer would prove nothing."""
 LEAST_FITTED = 0.5
 """Documents of a lower confidence say little about those that are accepted."""
+LEAST_CONFIDENCE = 0.5
+"""However many sure documents could make up for it, one that is probably wrong is never accepted."""
+GAIN_PER_DOUBLING = 0.25
+"""About how far the logit of the surest tenth's precision rises with twice the labelled documents."""
+FIRST_ACCEPTED_AT = 250
+"""Labelled documents. With fewer, the held-out ones say too little for an estimate of their own."""
 LEAST_PRIORITY = 0.0001
 """The model never gives 0, which marks the labels that an editor has checked."""
 
@@ -51,6 +58,8 @@ class Cutoff:
     optional: Sequence[Channel] = ()
     held_out_accepted: tuple[int, int] = (0, 0)
     """How many held-out documents reach the cut-off `new`, and of how many. For the drift alarm."""
+    more_labels: int | None = None
+    """Where the precision is out of reach: about how many more labelled documents it needs."""
 
     @property
     def new_since_text(self) -> str | None:
@@ -78,17 +87,19 @@ class Cutoff:
         return replace(
             prediction,
             status="accepted" if self.accepts(prediction, document) else "review",
-            priority=max(round(1 - prediction.confidence, 4), LEAST_PRIORITY),
+            priority=priority_of(prediction),
         )
 
     def report_limits(self) -> None:
         """Say where the precision is out of reach, or may not hold."""
-        remedy = "Lower `precision`, raise `threshold`, or train on more documents."
+        more = f"about {self.more_labels:,} more labelled" if self.more_labels else "far more"
+        remedy = f"Train on {more} documents, lower `precision`, or raise `threshold`."
         if self.new is None and self.backlist is None:
             log.warning(
                 "Precision %g is out of reach, so no document is accepted. %s", self.precision, remedy
             )
-        elif self.new is None:
+            return
+        if self.new is None:
             log.warning(
                 "Precision %g is out of reach for new titles, so only titles from before %s are accepted. %s",
                 *(self.precision, self.new_since_text, remedy),
@@ -97,6 +108,11 @@ class Cutoff:
             log.info(
                 "Too few training documents had dates to test on the newest. Later titles may fall short."
             )
+
+
+def priority_of(prediction: Prediction) -> float:
+    """The share of its most specific labels that is expected to be wrong."""
+    return max(round(1 - prediction.confidence, 4), LEAST_PRIORITY)
 
 
 def day_text(day: int) -> str:
@@ -130,14 +146,31 @@ class Acceptance:
     def lowest_cut(self, precision: float) -> float | None:
         """The lowest confidence from which the documents together reach the precision.
 
-        A curve that is fitted to all of them stands in for each one's luck, so the cut moves smoothly.
+        Precision is read from a smoothed curve, so that a few lucky documents cannot move the cut.
         """
+        holds = self._expected(precision) >= sigmoid(self._needed_logit(precision, len(self.confidence)))
+        holding = self.confidence[holds & (self.confidence >= min(LEAST_CONFIDENCE, precision))]
+        return float(holding[-1]) if len(holding) >= LEAST_ACCEPTED and precision < 1 else None
+
+    def growth_needed(self, precision: float, n_held_out: int) -> float | None:
+        """By about what factor the labelled documents must grow. None if it is more than 30."""
+        if not len(self.confidence) or precision == 1:
+            return None
+        surest = self._expected(precision)[: max(n_held_out // 10, LEAST_ACCEPTED)][-1]
+        factors = 2 ** np.arange(0.25, 5, 0.25)
+        reached = logit(surest) + GAIN_PER_DOUBLING * np.log2(factors)
+        suffices = reached >= self._needed_logit(precision, factors * len(self.confidence))
+        return float(factors[suffices][0]) if suffices.any() else None
+
+    def _expected(self, precision: float) -> np.ndarray:
+        """The precision of the surest document, of the surest two, and so on."""
         logits, fitted = logit(self.confidence), self.confidence >= min(LEAST_FITTED, precision / 2)
         slope, intercept = fit_logit_line(logits[fitted], (self.right / self.written)[fitted])
-        expected = np.cumsum(self.written * sigmoid(slope * logits + intercept)) / np.cumsum(self.written)
-        odds = precision * np.exp(MARGIN / np.sqrt(max(len(logits), 1)))
-        holding = self.confidence[expected >= odds / (odds + 1 - precision)]
-        return float(holding[-1]) if len(holding) >= LEAST_ACCEPTED and precision < 1 else None
+        return np.cumsum(self.written * sigmoid(slope * logits + intercept)) / np.cumsum(self.written)
+
+    @staticmethod
+    def _needed_logit(precision: float, n_documents: np.ndarray | int) -> np.ndarray:
+        return np.log(precision / max(1 - precision, 1e-9)) + MARGIN / np.sqrt(np.maximum(n_documents, 1))
 
 
 def check_precision(precision: float) -> None:
@@ -149,23 +182,49 @@ def review_cutoff(model: Model, precision: float, decision: Decision = Decision(
     """The cut-off that accepts the most documents while their written labels together reach `precision`."""
     check_precision(precision)
     tuning = model.tuning
-    if model.stacker is None or tuning.held_out is None:
+    if model.stacker is None:
         raise InputError(
             f"A review needs probabilities, and a model of the recipe {model.recipe.name} gives only "
             "margins. Train with the default recipe."
         )
+    n_labelled = model.provenance.n_documents or 0
+    if tuning.held_out is None:
+        return Cutoff(precision, None, None, None, more_labels=_rounded(FIRST_ACCEPTED_AT - n_labelled))
 
-    def lowest_cut(held_out: HeldOut) -> tuple[float | None, tuple[int, int]]:
+    def cutoff_from(held_out: HeldOut) -> Cutoff:
         acceptance = Acceptance.of(model.decide_held_out(held_out, decision), held_out.truth, model.taxonomy)
-        cut = acceptance.lowest_cut(precision)
-        return cut, (0 if cut is None else int((acceptance.confidence >= cut).sum()), held_out.truth.shape[0])
+        cut, n_held_out = acceptance.lowest_cut(precision), held_out.truth.shape[0]
+        if cut is not None:
+            return Cutoff(
+                precision, cut, None, None, optional, (int((acceptance.confidence >= cut).sum()), n_held_out)
+            )
+        growth = acceptance.growth_needed(precision, n_held_out)
+        needed = growth * n_labelled if growth else 0
+        if n_labelled < FIRST_ACCEPTED_AT / 2 and precision < 1:
+            needed = needed or FIRST_ACCEPTED_AT
+        return Cutoff(
+            precision,
+            None,
+            None,
+            None,
+            optional,
+            (0, n_held_out),
+            _rounded(needed - n_labelled) if needed else None,
+        )
 
-    (at_random, accepted), horizon = lowest_cut(tuning.held_out), model.stacker.horizon
     optional = [channel for channel in model.base_models.classifiers.channels if channel.is_optional]
+    at_random, horizon = cutoff_from(tuning.held_out), model.stacker.horizon
     if horizon is None or tuning.forward is None:
-        return Cutoff(precision, at_random, None, None, optional, accepted)
-    new, accepted = lowest_cut(tuning.forward)
-    return Cutoff(precision, new, at_random, horizon.end, optional, accepted)
+        return at_random
+    later = cutoff_from(tuning.forward)
+    more_labels = at_random.more_labels if at_random.new is None else later.more_labels
+    return replace(later, backlist=at_random.new, new_since=horizon.end, more_labels=more_labels)
+
+
+def _rounded(n_labels: float) -> int:
+    """Up to a multiple of 50, or of 500 from a thousand on."""
+    step = 50 if n_labels < 1000 else 500
+    return step * max(ceil(n_labels / step), 1)
 
 
 def review(

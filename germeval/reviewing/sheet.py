@@ -6,6 +6,7 @@ from pathlib import Path
 
 from germeval.errors import InputError
 from germeval.formats import REVIEW_SUFFIXES, Labelled, ReadOptions, shows_status, write_predictions
+from germeval.reviewing.cutoff import priority_of
 from germeval.taxonomy import Taxonomy
 
 
@@ -39,9 +40,7 @@ def write_review_sheet(
             replace(
                 prediction,
                 status="review",
-                priority=round(1 - prediction.confidence, 4)
-                if prediction.priority is None
-                else prediction.priority,
+                priority=priority_of(prediction) if prediction.priority is None else prediction.priority,
             ),
         )
         for document, prediction in labelled

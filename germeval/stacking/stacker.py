@@ -7,6 +7,7 @@ import numpy as np
 
 from germeval.base_models.ensemble import BasePredictions
 from germeval.base_models.lcn.candidates import Candidates
+from germeval.base_models.pool.evidence import ESTIMATE
 from germeval.compute.kernels import kernel
 from germeval.matrices import LabelSets, Probabilities, choose_entries
 from germeval.stacking.horizon import Horizon
@@ -51,6 +52,16 @@ class StackerInputs:
 
 
 @dataclass(frozen=True)
+class Baseline:
+    """The pool's own estimate. It is averaged with networks that had few documents to learn from."""
+
+    share: float = 1.0
+    slope: float = 1.0
+    intercept: float = 0.0
+    """Its logits are recalibrated by this line."""
+
+
+@dataclass(frozen=True)
 class Stacker:
     meta_features: MetaFeatures | PlattFeatures
     members: list[Network | Sigmoid]
@@ -61,6 +72,8 @@ class Stacker:
     lift: float = PARENT_LIFT
     cascade_below: float | None = CASCADE_BELOW
     """Older model files have other values for these two."""
+    baseline: Baseline | None = None
+    """With the share 1 there need be no members."""
 
     def predict(self, predictions: BasePredictions) -> tuple[Probabilities, LabelSets]:
         documents = predictions.batch.documents
@@ -71,7 +84,12 @@ class Stacker:
     def logits(self, inputs: StackerInputs, chosen: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Of the `chosen` candidates."""
         values, labels = inputs.values[chosen], inputs.candidates.labels[chosen]
-        logits = mean_logits(self.members, values, labels, self.cascade_below)
+        logits = np.zeros(len(labels), np.float32)
+        if self.members:
+            logits = mean_logits(self.members, values, labels, self.cascade_below)
+        if baseline := self.baseline:
+            estimates = values[:, self.meta_features.names.index(ESTIMATE)]
+            logits += baseline.share * (baseline.slope * estimates + baseline.intercept - logits)
         return np.maximum(logits, LEAST_IF_NAMED, out=logits, where=inputs.is_named[chosen])
 
     def finish(self, logits: np.ndarray, inputs: StackerInputs) -> tuple[Probabilities, LabelSets]:

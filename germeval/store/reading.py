@@ -20,7 +20,7 @@ from germeval.stacking.horizon import Horizon
 from germeval.stacking.meta_features import MetaFeatures
 from germeval.stacking.network import Network
 from germeval.stacking.platt import PlattFeatures, Sigmoid
-from germeval.stacking.stacker import Stacker
+from germeval.stacking.stacker import Baseline, Stacker
 from germeval.stacking.text_support import TextSupport
 from germeval.store import schema
 from germeval.taxonomy import Taxonomy
@@ -118,7 +118,8 @@ def _stacker(stored: schema.Stacker, taxonomy: Taxonomy, base_models: BaseModels
         ]
     horizon = Horizon(**dict(known)) if known else None
     text_support = TextSupport(stored.least_known, stored.least_coverage)
-    return Stacker(features, members, horizon, text_support, stored.lift, stored.hopeless)
+    baseline = Baseline(**dict(stored.baseline)) if stored.baseline else None
+    return Stacker(features, members, horizon, text_support, stored.lift, stored.hopeless, baseline)
 
 
 def _by_name(weights: np.ndarray, stored_names: list[str], names: list[str]) -> np.ndarray:

@@ -191,6 +191,47 @@ class JointEmbedding(Part):
     index: LabelIndex | None = None
 
 
+class SimilarityIndex(Part):
+    postings: Annotated[Sparse, AfterValidator(_halved)]
+    vectors: Array
+
+
+class Graph(Part):
+    index: SimilarityIndex
+    fingerprints: Array
+    onward: Sparse
+
+
+class NameScorer(Part):
+    index: SimilarityIndex
+    spelled: Array
+    centres: Array
+    factors: Array
+
+
+class NamePrior(Part):
+    scores: Sparse
+    shares: Sparse
+
+
+class Regression(Part):
+    weights: Array
+
+
+class Pool(Part):
+    graph: Graph
+    names: NameScorer
+    prior: NamePrior
+    walks: Sparse
+    regression: Regression
+
+
+class Baseline(Part):
+    share: float
+    slope: float
+    intercept: float
+
+
 class Networks(Part):
     kind: Literal["networks"] = "networks"
     label_counts: Array
@@ -223,6 +264,7 @@ class Stacker(Part):
     least_coverage: float
     lift: float = 0.0
     hopeless: float | None = None
+    baseline: Baseline | None = None
 
 
 class HeldOut(Part):
@@ -233,6 +275,7 @@ class HeldOut(Part):
 
 class Provenance(Part):
     n_documents: int | None = None
+    n_unlabelled: int = 0
     n_checked: int | None = None
     n_with_main: int | None = None
     n_dated: int | None = None
@@ -267,6 +310,7 @@ class Manifest(Header):
     voters: list[Voter] = []
     matcher: NameMatcher | None = None
     embedding: JointEmbedding | None = None
+    pool: Pool | None = None
     stacker: Stacker | None
     threshold: float
     top_threshold: float

@@ -14,10 +14,12 @@ from germeval.store import schema
 
 def to_manifest(model: Model) -> schema.Manifest:
     """The schema takes from each object the attributes that it names, and leaves the others."""
+    # Only a pool reads the notes, and the page trains the next model under the stored taxonomy.
+    notes = model.taxonomy.notes if model.provenance.n_unlabelled else ()
     arranged = {
         "format": schema.FORMAT,
         "version": schema.VERSION,
-        "taxonomy": model.taxonomy.to_json(),
+        "taxonomy": model.taxonomy.to_json() | {"notes": notes},
         "classifiers": _classifiers(model.base_models.classifiers),
         "stacker": model.stacker and _stacker(model.stacker),
         **{base_model.key: base_model.state() for base_model in model.base_models.others},

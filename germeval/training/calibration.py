@@ -9,16 +9,17 @@ import numpy as np
 from scipy.sparse import vstack
 
 from germeval.base_models.lcn.branching import ROOT
+from germeval.base_models.pool.evidence import ESTIMATE
 from germeval.compute.tasks import Runner
 from germeval.corpus import Corpus
 from germeval.decision import HeldOut
 from germeval.matrices import values_at
-from germeval.recipe import Recipe
+from germeval.recipe import CalibrationSettings, Recipe
 from germeval.stacking.examples import Examples
 from germeval.stacking.horizon import LEAST_CORRECTED, Horizon
 from germeval.stacking.network import Network
 from germeval.stacking.platt import Sigmoid, fit_logit_line
-from germeval.stacking.stacker import Stacker
+from germeval.stacking.stacker import Baseline, Stacker
 from germeval.stacking.text_support import TextSupport
 from germeval.training.folds import assign_folds
 from germeval.training.held_out import HeldOutBatches
@@ -27,12 +28,17 @@ from germeval.training.out_of_fold import OutOfFoldBatch
 BatchLogits = tuple[OutOfFoldBatch, np.ndarray]
 """A batch, and the logits of a member that has not seen it."""
 
+HALF_TRUSTED_AT = 150
+"""With so many held-out documents, the networks count as much as the pool's own estimate."""
+
 
 def fit_stacker(
     corpus: Corpus, recipe: Recipe, scored: HeldOutBatches, groups: np.ndarray, runner: Runner
-) -> tuple[Stacker, HeldOut, HeldOut | None]:
+) -> tuple[Stacker, HeldOut | None, HeldOut | None]:
     """The stacker, and its probabilities for the random folds and for the periods."""
     settings, (meta_features, at_random, periods, horizon) = recipe.calibration, scored
+    if not at_random:
+        return Stacker(meta_features, [], baseline=Baseline()), None, None
     examples, owners = _examples([*at_random, *(b for _, batches in periods for b in batches)], corpus)
 
     # The stacker's members each leave out a random part. A period is measured by further members, which
@@ -44,15 +50,17 @@ def fit_stacker(
     n_each = ceil(settings.members / 3)
     seen += [split.train_mask(len(corpus)) for split, _ in measured for _ in range(n_each)]
     job = meta_features, examples, owners, _repeats(corpus.weights, recipe.seed), recipe
-    members = list(runner.map(_fit_member, job, list(enumerate(seen)), "Calibrating"))
-
     plain = [batch for batch in at_random if not batch.is_altered]
+    baseline = _fit_baseline(plain, meta_features.names, corpus, settings) if corpus.unlabelled else None
+    tasks = [] if baseline and baseline.share == 1 else list(enumerate(seen))
+    members = list(runner.map(_fit_member, job, tasks, "Calibrating"))
+
     text_support = TextSupport.fit(
         np.concatenate([batch.inputs.n_known for batch in plain]),
         np.concatenate([batch.inputs.coverage for batch in plain]),
     )
     stacker, later = (
-        Stacker(meta_features, members[: settings.members], None, text_support),
+        Stacker(meta_features, members[: settings.members], None, text_support, baseline=baseline),
         members[settings.members :],
     )
     random_logits = list(runner.map(_logits, (stacker, parts), plain))
@@ -65,6 +73,15 @@ def fit_stacker(
     stacker = replace(stacker, horizon=horizon and _with_correction(horizon, forward, corpus))
     held_out = _held_out(stacker, list(zip(plain, random_logits, strict=True)), corpus)
     return stacker, held_out, _held_out(stacker, forward, corpus) if forward else None
+
+
+def _fit_baseline(
+    batches: Sequence[OutOfFoldBatch], names: list[str], corpus: Corpus, settings: CalibrationSettings
+) -> Baseline:
+    logits = np.concatenate([batch.inputs.values[:, names.index(ESTIMATE)] for batch in batches])
+    targets = np.concatenate([_targets(batch, corpus) for batch in batches])
+    n_learned_from = max(sum(len(batch.rows) for batch in batches) - settings.min_documents, 0)
+    return Baseline(HALF_TRUSTED_AT / (HALF_TRUSTED_AT + n_learned_from), *fit_logit_line(logits, targets))
 
 
 def _with_correction(horizon: Horizon, forward: Sequence[BatchLogits], corpus: Corpus) -> Horizon:
@@ -114,6 +131,8 @@ def _fit_member(job: tuple[Any, ...], task: tuple[int, np.ndarray]) -> Network |
 def _logits(shared: tuple[Stacker, np.ndarray], batch: OutOfFoldBatch) -> np.ndarray:
     """From the member that left each document's part out."""
     (stacker, parts), inputs = shared, batch.inputs
+    if not stacker.members:
+        return stacker.logits(inputs)
     logits, part_of = np.empty(len(inputs.values), np.float32), parts[batch.rows][inputs.candidates.rows]
     for part, member in enumerate(stacker.members):
         own = np.flatnonzero(part_of == part)

@@ -28,7 +28,7 @@ class Split(NamedTuple):
 
 def assign_folds(groups: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
     """A random fold for each document, the same for all of a group."""
-    return np.random.default_rng(seed).permutation(groups.max() + 1)[groups] % n_folds
+    return np.random.default_rng(seed).permutation(groups.max(initial=0) + 1)[groups] % n_folds
 
 
 def forward_splits(days: np.ndarray, groups: np.ndarray, n_tested: int, n_periods: int) -> list[Split]:
@@ -71,7 +71,7 @@ class Folds:
     @classmethod
     def of(cls, documents: Sequence[Document], settings: CalibrationSettings, seed: int) -> Self:
         groups, days = edition_groups(documents), publication_days(documents)
-        is_first, n_works = first_editions(groups, days), int(groups.max()) + 1
+        is_first, n_works = first_editions(groups, days), int(groups.max(initial=0)) + 1
         n_folds = max(settings.folds, n_works // settings.held_out)
         n_used = int(np.clip(round(n_folds * settings.held_out / n_works), 1, n_folds))
         folds = assign_folds(groups, n_folds, seed)
@@ -87,7 +87,11 @@ class Folds:
     def random_models(self) -> dict[int, Split]:
         """What each model that leaves a fold out learns from and scores, by its number."""
         pairs = enumerate(self.held_out, 1)
-        return {model: Split(np.flatnonzero(self.train_mask[:, model]), rows) for model, rows in pairs}
+        return {
+            model: Split(np.flatnonzero(self.train_mask[:, model]), rows)
+            for model, rows in pairs
+            if len(rows)
+        }
 
     @property
     def forward_models(self) -> dict[int, Split]:

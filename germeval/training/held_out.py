@@ -27,15 +27,16 @@ class HeldOutBatches(NamedTuple):
 def score_held_out(data: TrainingData, base_models: BaseModels, folds: Folds) -> HeldOutBatches:
     corpus, settings, days = data.corpus, data.recipe.calibration, folds.days
     meta_features: MetaFeatures | PlattFeatures = PlattFeatures.fit(base_models, corpus.taxonomy)
-    if settings.kind == "context" and folds.n_works >= settings.min_documents:
+    if settings.kind == "context" and (corpus.unlabelled or folds.n_works >= settings.min_documents):
         meta_features = MetaFeatures.fit(base_models, corpus.taxonomy, corpus.truth, settings.branches)
 
     def scored(number: int, split: Split, horizons: np.ndarray) -> list[OutOfFoldBatch]:
         fold, features = Fold(data, number), meta_features
         if not (of_fold := base_models.for_fold(fold)):
             return []
-        if not fold.shares_features and isinstance(features, MetaFeatures):
-            features = features.with_counts(fold.data.corpus.label_counts, len(split.train))
+        # In a random fold of a corpus that needs no pool, the whole corpus's counts differ little.
+        if (corpus.unlabelled or not fold.shares_features) and isinstance(features, MetaFeatures):
+            features = features.with_counts(corpus.subset(split.train).label_counts, len(split.train))
         shared = SharedFeatures.of(fold) if fold.shares_features else None
         scorer = OutOfFoldScorer(
             corpus.documents,
@@ -56,7 +57,7 @@ def score_held_out(data: TrainingData, base_models: BaseModels, folds: Folds) ->
     horizon = _horizon(days, [batch for _, batches in periods for batch in batches])
     horizons = years_after(horizon.end, days).clip(max=horizon.longest) if horizon else days * 0.0
     at_random = [batch for pair in folds.random_models.items() for batch in scored(*pair, horizons)]
-    if not at_random:
+    if not (at_random or corpus.unlabelled):
         raise InputError(
             "The documents have too few different texts to learn so many labels from. "
             "Name the column that holds the text, or give more documents."
@@ -76,8 +77,8 @@ def _labels_to_hide(fold: Fold) -> np.ndarray:
     """Labels that pass for unseen in one more pass: some that have examples, and no child with any."""
     corpus, recipe = fold.whole.corpus, fold.whole.recipe
     is_used = corpus.label_counts > 0
-    # A learned tree and the embedding would still know the hidden labels' examples.
-    if not fold.shares_features:
+    # A learned tree would still know the hidden labels' examples. With a pool, most labels have none anyway.
+    if not fold.shares_features or corpus.unlabelled:
         return np.zeros_like(is_used)
     lowest = np.setdiff1d(np.flatnonzero(is_used), corpus.taxonomy.parent_matrix[is_used].indices)
     n_hidden = round(recipe.calibration.unseen * len(lowest))

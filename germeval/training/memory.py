@@ -32,7 +32,8 @@ CONTAINER_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memo
 
 def estimate_memory(corpus: Corpus, recipe: Recipe) -> int:
     """The peak, in bytes. In the benchmarks it is from 30% too low to 40% too high."""
-    sample = corpus.documents[:: 1 + len(corpus) // SAMPLE]
+    documents = [*corpus.documents, *corpus.unlabelled]
+    sample = documents[:: 1 + len(documents) // SAMPLE]
     lengths: Counter[str] = Counter()
     for document in sample:
         lengths.update({name: len(text) for name, text in document.fields.items()})
@@ -41,12 +42,12 @@ def estimate_memory(corpus: Corpus, recipe: Recipe) -> int:
         (view, _entries(view, sum(lengths[name] for name in view.fields) / len(sample))) for view in views
     ]
     per_document = sum(n for _, n in entries)
-    matrix = PER_ENTRY * per_document * len(corpus)
+    matrix = PER_ENTRY * per_document * len(documents)
     counting = PER_REFERENCE_TERM * len(corpus) * sum(n for view, n in entries if view.kind == "sklearn")
 
     settings = recipe.calibration
     held_out = min(len(corpus), settings.held_out) * recipe.is_calibrated
-    n_models = 2 + settings.folds * held_out / len(corpus) if recipe.is_calibrated else 1
+    n_models = 2 + settings.folds * held_out / len(documents) if recipe.is_calibrated else 1
     per_weight = 1 if recipe.learner.kind == "compiled" else 4
     branching = Branching.of(corpus.taxonomy, recipe.learner.policy)
     counts = corpus.label_counts
@@ -64,7 +65,7 @@ def estimate_memory(corpus: Corpus, recipe: Recipe) -> int:
         fitting = 1.5 * matrix + (n_models + 1) * weights + PER_HELD_OUT * held_out
     # Joining the batches holds the matrix more than twice; the classifiers come after that.
     peak = max(2.9 * matrix + counting, fitting + index)
-    texts = PER_CHARACTER * len(corpus) * lengths.total() / len(sample)
+    texts = PER_CHARACTER * len(documents) * lengths.total() / len(sample)
     return int(LIBRARIES + texts + PER_LABEL * len(corpus.taxonomy) + peak)
 
 

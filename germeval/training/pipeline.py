@@ -5,14 +5,15 @@ from dataclasses import replace
 from datetime import date
 from importlib.metadata import version
 
+import numpy as np
+
 from germeval.base_models.ensemble import BaseModels
 from germeval.base_models.lcn.learned_tree import TreePlan
 from germeval.base_models.neighbours.votes import Voters
 from germeval.base_models.protocol import TrainingData
 from germeval.compute.tasks import Runner
 from germeval.corpus import Corpus
-from germeval.decision import HeldOut, Tuning
-from germeval.decision.threshold import tune_threshold
+from germeval.decision import Tuning
 from germeval.documents import USUAL_FIELDS
 from germeval.errors import InputError
 from germeval.features.language import with_language
@@ -26,9 +27,12 @@ from germeval.training.folds import Folds
 from germeval.training.held_out import score_held_out
 from germeval.training.main_subject import fit_main_rates
 from germeval.training.memory import warn_if_too_large
+from germeval.training.tuning import tune
 from germeval.wording import counted
 
 log = logging.getLogger(__name__)
+
+FEW_LABELLED = 1000
 
 
 def train(corpus: Corpus, recipe: Recipe, runner: Runner = Runner()) -> Model:
@@ -39,26 +43,37 @@ def train(corpus: Corpus, recipe: Recipe, runner: Runner = Runner()) -> Model:
 
 def report_gaps(corpus: Corpus, recipe: Recipe) -> None:
     """Whoever fits several models on parts of one corpus calls this once, and `fit_model` for each."""
-    _report_awkward_labels(corpus, recipe.calibration.folds)
+    if len(corpus):
+        _report_rare_labels(corpus, recipe.calibration.folds)
+    has_encoder = any(view.kind in ("encoder", "vectors") for view in recipe.views.values())
+    if len(corpus) < FEW_LABELLED and recipe.calibration.kind == "context" and not has_encoder:
+        log.info('With few labelled documents, `recipe="encoder"` is usually more accurate.')
     _report_unread_views(corpus, recipe)
 
 
 def fit_model(corpus: Corpus, recipe: Recipe, runner: Runner) -> Model:
     """Fit the base models, the stacker and the thresholds."""
+    if corpus.unlabelled and recipe.calibration.kind != "context":
+        raise InputError(
+            f"The recipe {recipe.name} cannot learn from unlabelled documents. Choose default or encoder."
+        )
     warn_if_too_large(corpus, recipe)
-    recipe = with_language(recipe, corpus.documents, corpus.taxonomy.language)
+    documents = [*corpus.documents, *corpus.unlabelled]
+    recipe = with_language(recipe, documents, corpus.taxonomy.language)
     folds = Folds.of(corpus.documents, recipe.calibration, recipe.seed) if recipe.is_calibrated else None
     data = TrainingData.of(corpus, recipe, runner, TreePlan.of(corpus, recipe))
     if folds:
         n_sharing = 1 if data.plan.wide_parents else folds.train_mask.shape[1]
-        data = replace(data, train_masks=folds.all_train_masks, n_sharing=n_sharing)
+        # Views that were fitted on a pool hardly know the labelled documents, so the periods share them too.
+        masks = folds.all_train_masks
+        data = replace(data, train_masks=masks, n_sharing=masks.shape[1] if corpus.unlabelled else n_sharing)
     if (base_models := BaseModels.fit(data)) is None:
         raise _nothing_to_read(corpus, recipe)
     stacker, tuning = None, Tuning(0.0, 0.0, calibrated=False)
     if folds:
         scored = score_held_out(data, base_models, folds)
         stacker, held_out, forward = fit_stacker(corpus, recipe, scored, folds.groups, runner)
-        tuning = replace(_tune(held_out, forward, corpus.taxonomy.n_top), path_ends=corpus.path_ends())
+        tuning = tune(data, base_models, stacker, held_out, forward)
     if recipe.threshold is not None:
         tuning = replace(tuning, threshold=recipe.threshold, top_threshold=recipe.threshold, path_ends=None)
     titles = None
@@ -74,7 +89,7 @@ def fit_model(corpus: Corpus, recipe: Recipe, runner: Runner) -> Model:
         titles=titles,
         main_rates=fit_main_rates(corpus),
         provenance=_provenance(corpus),
-        text_profile=TextProfile.fit(corpus.documents),
+        text_profile=TextProfile.fit(documents),
     )
 
 
@@ -83,6 +98,7 @@ def _provenance(corpus: Corpus) -> Provenance:
     days = days[days > 0]
     return Provenance(
         n_documents=len(corpus),
+        n_unlabelled=len(corpus.unlabelled),
         n_checked=sum(document.is_checked for document in corpus.documents),
         n_with_main=sum(bool(document.main) for document in corpus.documents),
         n_dated=len(days),
@@ -93,15 +109,11 @@ def _provenance(corpus: Corpus) -> Provenance:
     )
 
 
-def _tune(held_out: HeldOut, forward: HeldOut | None, n_top: int) -> Tuning:
-    probabilities, truth = held_out.probabilities, held_out.truth
-    top_threshold = tune_threshold(probabilities[:, :n_top], truth[:, :n_top])
-    return Tuning(tune_threshold(probabilities, truth), top_threshold, True, held_out, forward)
-
-
 def _nothing_to_read(corpus: Corpus, recipe: Recipe) -> InputError:
     wanted = sorted({field for view in recipe.views.values() for field in view.fields})
-    found = sorted({field for document in corpus.documents for field in document.fields})
+    found = sorted(
+        {field for document in (*corpus.documents, *corpus.unlabelled) for field in document.fields}
+    )
     return InputError(
         f"The recipe finds no features. It reads {', '.join(wanted)}, "
         f"and the documents have {', '.join(found)}. "
@@ -113,17 +125,23 @@ def _report_unread_views(corpus: Corpus, recipe: Recipe) -> None:
     """A usual field may well be lacking. One that the user named is more likely misspelt."""
     for name, view in recipe.views.items():
         is_own = view.weight > 0 and set(view.fields).isdisjoint(USUAL_FIELDS)
-        if is_own and not any(field in d.fields for d in corpus.documents for field in view.fields):
+        if is_own and not any(
+            field in d.fields for d in (*corpus.documents, *corpus.unlabelled) for field in view.fields
+        ):
             log.warning("No document has the field %s, so the view %s drops out.", view.fields[0], name)
 
 
-def _report_awkward_labels(corpus: Corpus, n_folds: int) -> None:
+def _report_rare_labels(corpus: Corpus, n_folds: int) -> None:
     counts = corpus.label_counts
-    kinds = {
-        "with no example": counts == 0,
-        "with one": counts == 1,
-        f"with more, but fewer than the {n_folds} folds": (counts > 1) & (counts < n_folds),
-        "on every document": counts == len(corpus),
-    }
-    if found := [f"{of_kind.sum():,} {kind}" for kind, of_kind in kinds.items() if of_kind.any()]:
-        log.info("Of %s: %s.", counted(len(counts), "label"), "; ".join(found))
+    if n_rare := int(np.count_nonzero(counts < n_folds)):
+        outlook = (
+            "Their names are the main evidence for them"
+            if corpus.unlabelled
+            else "They will rarely be suggested"
+        )
+        log.info(
+            "Labels with fewer than %d examples: %s of %s, of which %s have none. %s.",
+            *(n_folds, f"{n_rare:,}", f"{len(counts):,}", f"{np.count_nonzero(counts == 0):,}", outlook),
+        )
+    if n_constant := int(np.count_nonzero(counts == len(corpus))):
+        log.info("%s on every document.", counted(n_constant, "label is", "labels are"))

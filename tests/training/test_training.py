@@ -99,8 +99,8 @@ def test_training_counts_the_labels_that_are_hard_to_learn(caplog):
     documents = [make_document(str(i), {"body": f"Text {i}"}, [(label,)]) for i, label in enumerate(labels)]
     with caplog.at_level(logging.INFO):
         train(build_corpus(documents, AWKWARD), load_recipe())
-    assert "5 with no example; 1 with one; 1 with more" in caplog.text
-    assert "1 on every document" in caplog.text
+    assert "fewer than 5 examples: 7 of" in caplog.text and "of which 5 have none" in caplog.text
+    assert "1 label is on every document" in caplog.text
 
 
 def test_a_corpus_without_the_recipes_fields_is_refused():

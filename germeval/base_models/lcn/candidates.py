@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from germeval.base_models.lcn.branching import ROOT
 from germeval.compute.kernels import kernel
+from germeval.matrices import entry_rows
 
 STEEPNESS = np.float32(4)
 """Of the sigmoid that makes a margin a rough P(label | parent)."""
@@ -53,6 +54,12 @@ class Candidates:
         positions = labels.astype(np.int64)
         _look_up(self.indptr, self.labels, rows.astype(np.int64, copy=False), entry_of, positions)
         return positions
+
+    def take(self, matrix: csr_array) -> np.ndarray:
+        """The value of a documents × labels matrix at each candidate."""
+        values = np.zeros(len(self.labels) + 1, matrix.dtype)
+        values[self.find(entry_rows(matrix), matrix.indices)] = matrix.data
+        return values[:-1]
 
     def matrix(self, values: np.ndarray, n_labels: int) -> csr_array:
         return csr_array((values, self.labels, self.indptr), shape=(len(self.indptr) - 1, n_labels))

@@ -47,7 +47,7 @@ class TreePlan(NamedTuple):
         is_allowed = recipe.is_calibrated and recipe.learner.policy == "siblings"
         wide = wide_parents(Branching.of(corpus.taxonomy), corpus.label_counts).tolist() if is_allowed else []
         has_views = any(view.embedded and view.weight for view in recipe.views.values())
-        is_embedded = bool(wide) and has_views and recipe.calibration.kind == "context"
+        is_embedded = bool(wide) and len(corpus) > 0 and has_views and recipe.calibration.kind == "context"
         share = (NARROWS_FROM / max(len(corpus), NARROWS_FROM)) ** 0.5 if is_embedded else 1
         return cls(wide, max(round(WIDEST_BEAM * share), NARROWEST_BEAM), is_embedded)
 

@@ -90,15 +90,15 @@ class DenseIndex:
 
     @classmethod
     def build(cls, matrix: csr_array, columns: slice) -> Self:
-        return cls(columns.start, _rounded(matrix[:, columns]).astype(np.int8))
+        return cls(columns.start, rounded(matrix[:, columns].toarray()).astype(np.int8))
 
     @cached_property
     def _floats(self) -> np.ndarray:
         return self.vectors.T.astype(np.float32)
 
     def search(self, batch: Batch, channel: int, k: int, train_mask: np.ndarray) -> Neighbours:
-        queries = _rounded(
-            batch.matrices[channel][:, self.first_column : self.first_column + len(self._floats)]
+        queries = rounded(
+            batch.matrices[channel][:, self.first_column : self.first_column + len(self._floats)].toarray()
         )
         k = min(k, len(self.vectors))
         items, similarities = np.empty((len(queries), k), np.int32), np.empty((len(queries), k), np.float32)
@@ -114,8 +114,8 @@ class DenseIndex:
         return Neighbours.best_of(items, similarities, k, train_mask)
 
 
-def _rounded(matrix: csr_array) -> np.ndarray:
-    vectors = matrix.toarray()
+def rounded(vectors: np.ndarray) -> np.ndarray:
+    """Each row at the length `DENSE_UNIT`, in whole numbers."""
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-6)
     return np.rint(vectors * (DENSE_UNIT / lengths)).clip(-127, 127)
 

@@ -120,7 +120,7 @@ class Voters(BaseModel):
         of_documents = _neighbour_labels(data.corpus.truth, taxonomy)
         for number, channel in enumerate(data.channels):
             for name, view in channel.views.items():
-                if view.settings.votes:
+                if view.settings.votes and len(data.corpus):
                     index = _document_index(data.batch, number, channel.columns(name), view, share(view))
                     voters.append(Voter(name, number, view.settings.votes, index, of_documents, channel.name))
             if n_names and channel.reads_only_text:
@@ -191,10 +191,7 @@ def _name_index(channel: Channel, taxonomy: Taxonomy, share: float) -> Index:
     columns = slice(0, own.shape[1])
     if any(view.settings.kind != "encoder" for view in channel.views.values()):
         return InvertedIndex.build(own, columns, 1.0, share)
-    paths = (
-        ", ".join(taxonomy.names[step] for step in taxonomy.path(label)) for label in range(len(taxonomy))
-    )
-    both = (own + vectors(paths)).toarray()
+    both = (own + vectors(taxonomy.path_names)).toarray()
     # Names resemble each other far more than any text, which taking off their mean undoes.
     return DenseIndex.build(csr_array(both - both.mean(axis=0)), columns)
 

@@ -1,0 +1,1 @@
+"""Learning from unlabelled documents: their neighbour graph, the labels' names, and a regression on both."""
