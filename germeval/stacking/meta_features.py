@@ -69,6 +69,7 @@ class MetaFeatures:
             *self.evidence_names,
             "horizon.newness",
             "horizon.log_years",
+            "document.coverage",
         ]
 
     def transform(self, predictions: BasePredictions, horizons: np.ndarray) -> np.ndarray:
@@ -92,6 +93,7 @@ class MetaFeatures:
             evidence.write_inputs(candidates, Inputs(inputs, column))
         inputs[:, column["horizon.newness"]] = newness(horizons)[candidates.rows]
         inputs[:, column["horizon.log_years"]] = np.log1p(horizons)[candidates.rows]
+        inputs[:, column["document.coverage"]] = 2 * np.sqrt(batch.coverage)[candidates.rows]
         return inputs
 
     def fit_member(

@@ -17,8 +17,10 @@ BATCH = 128
 RATE = 0.01
 DECAY = 0.02
 WARM_UP_STEPS = 100
-LEAST_STEPS = 150
+LEAST_STEPS, LEAST_STEPS_IF_TINY = 150, 400
 """A small corpus gets more epochs, or the network would not have learned by the end."""
+TINY = 1000
+"""A network with fewer weights learns slowly, and hardly overfits."""
 SPREAD, LEAST_SPREAD = 0.5, 0.1
 """Inputs are scaled to about the first standard deviation. The second is added to their own."""
 SURE_REACH, LEAST_CHANCE = 0.2, 0.07
@@ -38,7 +40,8 @@ class Network:
         # Most candidates are plain misses. An epoch takes a sample of those, with a weight to match.
         chance = np.where(examples.targets, 1, (examples.reach / SURE_REACH).clip(LEAST_CHANCE, 1))
         importance, chance = (1 / chance).astype(np.float32), chance[rows]
-        epochs = max(epochs, min(int(LEAST_STEPS * BATCH / (chance.sum() + 1)), 200))
+        least_steps = LEAST_STEPS_IF_TINY if weights.size < TINY else LEAST_STEPS
+        epochs = max(epochs, min(int(least_steps * BATCH / (chance.sum() + 1)), 200))
         samples = (rows[random.random(len(rows), np.float32) < chance] for _ in range(epochs))
         order = np.concatenate([random.permutation(sample) for sample in samples])
         steps = np.arange(1, len(order) // BATCH + 1)

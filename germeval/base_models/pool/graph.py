@@ -13,7 +13,8 @@ from germeval.matrices import row_shares
 
 N_LINKS = 16
 N_ONWARD, N_ENDS = 96, 192
-"""How many of the likeliest ends are kept: of a walk from a node, and of one from any document."""
+"""How many of the likeliest ends are kept: of a walk from a node, and of one from any document.
+In a small pool the latter are fewer, or all walks would look alike."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Graph:
         Two documents that share no word are still near each other if their walks end in the same places.
         """
         ends = links.toarray() + 2 * dense_product(links, self.onward)
-        return row_shares(highest_in_rows(ends * allowed, N_ENDS)).sqrt()
+        return row_shares(highest_in_rows(ends * allowed, min(N_ENDS, 1 + len(self) // 8))).sqrt()
 
     def gram(self, nodes: Vectors, links: csr_array) -> tuple[csr_array, np.ndarray]:
         """For the first nodes of the graph: their walk vectors as columns, and the kernel among them."""
