@@ -26,7 +26,7 @@ def search_labels(project: NamedProject, query: Annotated[str, Query(max_length=
     n_letters = np.add.reduceat(index.lengths, index.first_word[:-1], dtype=int)[matches.names]
     taxonomy, labels = project.model.taxonomy, index.labels[matches.names]
     # "Thriller" is a name of "Krimi & Thriller" too, but a label with no more than that name fits better.
-    name_lengths = [len(taxonomy.names[label]) for label in labels]
+    name_lengths = np.array([len(taxonomy.names[label]) for label in labels])
     best_first = labels[np.lexsort((name_lengths, -matches.qualities, -n_letters))].tolist()
     offered = [label for label in dict.fromkeys(best_first) if label not in project.exclusion.labels]
     return [taxonomy.labels[label] for label in offered[:MOST_MATCHES]]
