@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate, pairwise, zip_longest
 
@@ -10,6 +10,7 @@ from germeval.formats.tables.cells import is_path
 from germeval.formats.taxonomies.codes import code_parents
 from germeval.formats.taxonomies.headings import hints_of, languages_of
 from germeval.formats.taxonomies.rows import URI, Row, bare, is_code, is_sentence
+from germeval.taxonomy import MAX_LEVELS
 
 TOP_MARKS = frozenset(("", "0", "-1", "-", "NULL", "null", "None", "\\N", "#", "NA"))
 """What databases write for no parent."""
@@ -122,7 +123,8 @@ class Column:
     @cached_property
     def depths(self) -> list[int]:
         """Each row's depth from 0, if the column holds a small number in every row, as "Tier 2" does."""
-        found = {cell: _DEPTH.fullmatch(cell) for cell in set(self.cells)} if len(self.values) < 20 else {}
+        cells = set(self.cells) if len(self.values) < 2 * MAX_LEVELS else ()
+        found = {cell: _DEPTH.fullmatch(cell) for cell in cells}
         numbers = {cell: int(match[1]) for cell, match in found.items() if match}
         ranks = sorted(set(numbers.values()))
         return [ranks.index(numbers[cell]) for cell in self.cells] if 0 < len(found) == len(numbers) else []
@@ -154,8 +156,9 @@ class Column:
     def groups_of(self, other: "Column") -> set[tuple[str, str]]:
         """Its labels with those of `other`, if each of these has one group. A few, as "Other", have more."""
         is_outline = self.n_filled == len(self.values)  # That writes a label only where it starts.
-        above = accumulate(self.cells, lambda last, cell: cell or last) if is_outline else self.cells
-        pairs = {pair for pair in zip(above, other.cells, strict=True) if pair[1]}
+        filled_down: Iterable[str] = accumulate(self.cells, lambda last, cell: cell or last)
+        rows = zip(filled_down if is_outline else self.cells, other.cells, strict=True)
+        pairs = {pair for pair in rows if pair[1]}
         return pairs if all(map(all, pairs)) and len(pairs) <= 1.3 * len(other.values) else set()
 
     def is_above(self, other: "Column") -> bool:

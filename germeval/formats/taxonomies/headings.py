@@ -90,7 +90,9 @@ def _kind(cell: str) -> str:
     """A heading is plain text, though "ISCO08" and "CODE" look like codes with a word in them."""
     if is_path(cell) or is_sentence(cell) or "://" in cell:
         return "value"
-    return "text" if not is_code(cell) else "word" if _WORD.search(cell) or cell in ("ID", "EN") else "value"
+    if not is_code(cell):
+        return "text"
+    return "word" if _WORD.search(cell) or cell in ("ID", "EN") else "value"
 
 
 def _is_unlike(row: Row, below: Sequence[Row]) -> bool:

@@ -100,7 +100,8 @@ def _only_pair(roles: Roles) -> list[Column]:
 
 
 def _is_list(first: Column, second: Column) -> bool:
-    if first.hint in ("id", "notation", "depth") or first.is_note or (first.hint == "name" and second.hint):
+    is_name = first.hint == "name" and (second.hint or second.is_code)
+    if is_name or first.is_note or first.hint in ("id", "notation", "depth"):
         return True
     if second.is_code or not first.is_key:
         return first.is_outline and not second.is_code

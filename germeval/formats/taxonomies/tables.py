@@ -86,7 +86,8 @@ class TableReader:
                 return [], rows
         header, below = rows[position].cells, rows[position + 1 :]
         if not is_header(header) and not self.given:
-            log.info("%.80r is read as the taxonomy's header or title.", ", ".join(header))
+            level = logging.INFO if len(header) > 1 else logging.WARNING  # One word may well be a label.
+            log.log(level, "%.80r is read as the taxonomy's header or title.", ", ".join(header))
         is_title = len(header) == 1 and any(len(row.cells) > 1 for row in below)
         return [] if is_title else header, [row for row in below if row.cells != header]
 

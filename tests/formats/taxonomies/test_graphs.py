@@ -25,6 +25,14 @@ def test_a_dictionary_may_be_a_json_file(tmp_path):
     assert as_taxonomy(str(tmp_path / "tree")) == DIGITS
 
 
+def test_nested_objects_may_be_as_deep_as_the_limit(tmp_path):
+    tree = {"name": "leaf"}
+    for depth in range(63):
+        tree = {"name": f"inner {depth}", "children": [tree]}
+    (tmp_path / "tree").write_text(json.dumps(tree))
+    assert read_taxonomy(tmp_path / "tree").depths.tolist() == list(range(64))
+
+
 def test_a_graph_gives_its_nodes_names():
     graph = nx.DiGraph([("F", "FF")])
     graph.nodes["FF"]["name"] = "Krimi"
