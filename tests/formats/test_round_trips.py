@@ -53,3 +53,12 @@ def test_predictions_come_back_from_json_lines_and_answers(records):
         for answers in map(read_answers, (Path(folder, "a.txt"), Path(folder, "a.zip"))):
             assert answers.subtask_a == {prediction.id: prediction.top_labels for _, prediction in written}
             assert answers.subtask_b == {prediction.id: prediction.labels for _, prediction in written}
+
+
+@pytest.mark.parametrize("name", ["Mord; Totschlag", "a|b", "[1]", "#N/A"])
+def test_own_and_predicted_labels_come_back_from_a_table_without_a_taxonomy(jsonl, tmp_path, name):
+    (document,) = read_documents(jsonl("a.jsonl", [{"id": "1", "text": "x", "labels": [name]}]))
+    prediction = Prediction("1", [name], [name], {name: 0.5}, main=name)
+    write_predictions(tmp_path / "a.csv", [(document, prediction)], Taxonomy.from_edges([], [name]))
+    (own,), (predicted,) = (read_documents(tmp_path / "a.csv", predictions=each) for each in (False, True))
+    assert own.labels == predicted.labels == (predicted.main,) == ((name,),)

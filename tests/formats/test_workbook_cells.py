@@ -120,7 +120,7 @@ def test_any_workbook_is_labelled(tmp_path, caplog, file, is_copied):
     texts = [document.text for document in read_documents(source)]
     assert_is_sound(output := label(source))
     assert texts and [document.text for document in read_documents(output)] == texts
-    assert ("a new workbook" in caplog.text) != is_copied
+    assert caplog.text == "" if is_copied else "a new workbook" in caplog.text
 
 
 def test_our_columns_get_free_names_and_are_found_again(tmp_path):

@@ -91,7 +91,7 @@ class AddedColumns:
 
     def _predicted(self, prediction: Prediction) -> tuple[object, ...]:
         ids, _, joined_ids, names = self._specific(tuple(prediction.labels))
-        scores, main = self._scores(ids, prediction), self._names.get(prediction.main or "", "")
+        scores, main = self._scores(ids, prediction), quoted(self._names.get(prediction.main or "", ""))
         return (names, joined_ids, scores, main) if self._has_ids else (names, scores, main)
 
     def _reviewed(self, document: Document, prediction: Prediction) -> tuple[object, ...]:

@@ -21,6 +21,7 @@ from germeval.formats.tables.headings import (
     REJECTIONS,
     WRITTEN_LABELS,
     chosen_columns,
+    indicator_value,
     is_indicator,
     name_key,
     parameter,
@@ -152,7 +153,10 @@ def _warn_of_labels(name: str, read: list[str], used: _Cells, unused: _Cells) ->
         )
     ]
     marked = [column for column, cells in unused.items() if cells and all(map(is_indicator, cells))]
-    if not has_labels and len(marked) > 1:
+    n_rows = max(map(len, (*used.values(), *unused.values())), default=0)
+    # Marks that nearly every row has tell no labels apart.
+    is_telling = any(4 * sum(map(bool, map(indicator_value, unused[c]))) <= 3 * n_rows for c in marked)
+    if not has_labels and len(marked) > 1 and is_telling:
         found = marked
     if found:
         log.warning(

@@ -87,9 +87,8 @@ def _joined(upper: Sequence[str], lower: Sequence[str]) -> list[str] | None:
     width = max(len(upper), len(lower))
     tops, below = ([cell.strip() for cell in _fit(row, width)] for row in map(_spread, (upper, lower)))
     if is_unmerged := not any(a and a == b for a, b in pairwise(tops)):
-        tops = list(
-            accumulate(tops, lambda left, cell: cell or left)
-        )  # As a merged heading is saved in a CSV.
+        # A CSV has blanks for the rest of a merged heading.
+        tops = list(accumulate(tops, lambda left, cell: cell or left))
     repeats = [
         i for i in range(1, width) if tops[i] and tops[i] == tops[i - 1] and below[i] not in ("", tops[i])
     ]

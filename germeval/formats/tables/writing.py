@@ -1,6 +1,6 @@
 """The table of predictions that CSV, TSV and XLSX share: the user's own columns, then ours."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, time
 from itertools import starmap
 from typing import Any, TypeAlias
@@ -11,7 +11,7 @@ from germeval.compute.tasks import batches
 from germeval.documents import Document, Prediction
 from germeval.formats.tables.added_columns import AddedColumns
 from germeval.formats.tables.cells import LABEL_SEPARATOR, quoted
-from germeval.formats.tables.headings import PREDICTED_LABELS, written_columns
+from germeval.formats.tables.headings import PREDICTED_LABELS, field_of, written_columns
 from germeval.formats.tables.layout import as_text
 from germeval.formats.tables.translation import heading
 from germeval.taxonomy import PATH_SEPARATOR, Taxonomy
@@ -75,12 +75,19 @@ class Sheet:
                 self.own += [key for key in keys if key not in left_out]
             self.own = self.own or ["id"]
             added = starmap(self.added.cells, batch)
-            yield [*([row.get(name, "") for row in rows] for name in self.own), *zip(*added, strict=True)]
+            yield [*(_own_column(name, rows) for name in self.own), *zip(*added, strict=True)]
 
     def widened(self, row: Sequence[Any]) -> list[Any]:
         """An earlier row, with blanks in the columns that came after it."""
         n_own = len(row) - len(self.added_names)
         return [*row[:n_own], *[""] * (len(self.own) - n_own), *row[n_own:]]
+
+
+def _own_column(name: str, rows: Sequence[Mapping[str, object]]) -> Column:
+    cells = [row.get(name, "") for row in rows]
+    if field_of(name) != "labels":
+        return cells
+    return [LABEL_SEPARATOR.join(map(quoted, map(_item_text, c))) if type(c) is list else c for c in cells]
 
 
 def _as_row(document: Document) -> dict[str, object]:
