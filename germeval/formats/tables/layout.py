@@ -5,7 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from germeval.documents import MAX_TEXT, NAME_SEPARATOR, TEXT_FIELDS, Document, clean_text, too_long
+from germeval.documents import (
+    MAX_TEXT,
+    NAME_SEPARATOR,
+    TEXT_FIELDS,
+    Document,
+    clean_text,
+    normal_spelling,
+    too_long,
+)
 from germeval.errors import InputError
 from germeval.formats.options import ReadOptions
 from germeval.formats.remembered import for_header
@@ -145,7 +153,8 @@ class Layout:
         fields = {}
         for field, i in self.fields:
             cell = cells[i]
-            if text := clean_text(cell if type(cell) is str else as_text(cell, _separator(field))):
+            text = cell if type(cell) is str else as_text(cell, _separator(field))
+            if text := (text if text.isascii() and "\r" not in text else normal_spelling(text)).strip():
                 fields[field] = text
         for field, i in self.spares:
             if text := clean_text(with_spare(field, fields.get(field, ""), cells[i])):
