@@ -6,19 +6,20 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import Self
 
 import numpy as np
 
+from germeval.choices import Choice, Choices, certain_labels, choices_below, settled_choices
 from germeval.documents import Document
 from germeval.errors import InputError
+from germeval.fingerprints import fingerprint_of
 from germeval.headings import names_of, with_headings
 from germeval.hierarchy_checks import check_hierarchy
 from germeval.matrices import LabelSets, label_sets
 from germeval.new_labels import warn_of_strangers, with_new_labels
 from germeval.places import file_of
-from germeval.provenance import fingerprint_of
 from germeval.repeats import merge_repeats
 from germeval.sampling import sample_texts
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
@@ -43,6 +44,28 @@ class Corpus:
     """The labels as they were given."""
     unlabelled: Sequence[Document] = ()
     """Further documents, of which training sees only the fields."""
+    choices: Sequence[Sequence[Choice]] = ()
+    """What each document's labels leave open. Empty if none leaves anything."""
+
+    @cached_property
+    def unknown(self) -> LabelSets:
+        """The labels of which a document is neither a positive nor a negative example."""
+        if not any(self.choices):
+            return label_sets([()] * len(self), len(self.taxonomy))
+        return self.taxonomy.close(Choices.of(self.catalogued, self.choices, self.taxonomy).open) > self.truth
+
+    @cached_property
+    def questions(self) -> Choices:
+        """Each document's choices. One that has none gets those of others that its labels answer."""
+        answered = settled_choices(
+            self.truth, (choice for own in self.choices for choice in own), self.taxonomy
+        )
+        asked = [own or other for own, other in zip(self.choices or answered, answered, strict=True)]
+        return Choices.of(label_sets([()] * len(self), len(self.taxonomy)), asked, self.taxonomy)
+
+    @property
+    def has_pool(self) -> bool:
+        return bool(self.unlabelled) or any(self.choices)
 
     @cached_property
     def truth(self) -> LabelSets:
@@ -71,7 +94,11 @@ class Corpus:
         return len(self.documents)
 
     def subset(self, rows: np.ndarray) -> Self:
-        return replace(self, documents=[self.documents[i] for i in rows], catalogued=self.catalogued[rows])
+        documents, choices = (
+            [self.documents[row] for row in rows],
+            self.choices and [self.choices[row] for row in rows],
+        )
+        return replace(self, documents=documents, catalogued=self.catalogued[rows], choices=choices)
 
 
 def build_corpus(
@@ -82,13 +109,14 @@ def build_corpus(
     one_branch: bool = False,
     scheme: str = "",
     unlabelled: Iterable[Document] = (),
+    refine: bool = False,
 ) -> Corpus:
     """Merge repeated records, match the labels, and leave out what cannot be learned from.
 
     `scheme` is for documents that do not bring their own along, as those of a table.
     """
     merged = merge_repeats(without_unchecked(documents), taxonomy)
-    known = {fingerprint_of(document) for document in merged if document.labels}
+    known = {fingerprint_of(document) for document in merged if document.labels or document.one_of}
     pool = [Document(of.id, of.fields) for of in sample_texts(unlabelled, MOST_UNLABELLED, without=known)]
     if taxonomy is None:
         taxonomy = infer_taxonomy(merged)
@@ -97,8 +125,9 @@ def build_corpus(
         scheme = schemes.pop()
     if scheme:
         taxonomy = replace(taxonomy, scheme=scheme)
-    corpus = Corpus(merged, taxonomy, match_labels(merged, taxonomy, skip_unknown=skip_unknown), pool)
-    labelled = np.diff(corpus.catalogued.indptr) > 0
+    catalogued, choices = labels_and_choices(merged, taxonomy, refine=refine, skip_unknown=skip_unknown)
+    corpus = Corpus(merged, taxonomy, catalogued, pool, choices if any(choices) else ())
+    labelled = (np.diff(catalogued.indptr) > 0) | np.array(list(map(bool, choices)), bool)
     filled = np.array([not document.is_empty for document in merged], bool)
     if not len(taxonomy) and pool:
         raise InputError("No document has a label, so a taxonomy must name the labels. Pass `hierarchy`.")
@@ -152,7 +181,7 @@ def infer_taxonomy(documents: Sequence[Document]) -> Taxonomy:
     """The taxonomy that the documents' own label paths spell out."""
     by_file: dict[tuple[str, bool], set[LabelPath]] = {}
     for document in documents:
-        for path in document.labels:
+        for path in chain(document.labels, *document.one_of):
             is_apart = document.is_checked and len(path) == 1
             by_file.setdefault((file_of(document.place), is_apart), set()).add(path)
     # A file without any path may name labels that another file places. So may an editor, beside new paths.
@@ -232,6 +261,34 @@ def match_labels(
     if skipped:
         log.warning("Skipped %s not in the taxonomy.", counted(skipped, "label that is", "labels that are"))
     return label_sets(rows, len(taxonomy))
+
+
+def labels_and_choices(
+    documents: Sequence[Document], taxonomy: Taxonomy, *, refine: bool, skip_unknown: bool = False
+) -> tuple[LabelSets, list[list[Choice]]]:
+    """The labels that each document is known to have, and what they leave open.
+
+    With `refine`, nothing is known below a document's labels, unless an editor checked it.
+    """
+    labels = match_labels(documents, taxonomy, skip_unknown=skip_unknown)
+    choices: list[list[Choice]] = [[] for _ in documents]
+    splits = [(row, split) for row, document in enumerate(documents) for split in document.one_of]
+    if splits:
+        each = [replace(documents[row], labels=split) for row, split in splits]
+        successors, closed = match_labels(each, taxonomy, skip_unknown=skip_unknown), taxonomy.close(labels)
+        for (row, _), found in zip(
+            splits, np.split(successors.indices, successors.indptr[1:-1]), strict=True
+        ):
+            if (
+                len(found)
+                and not np.isin(found, closed.indices[closed.indptr[row] : closed.indptr[row + 1]]).any()
+            ):
+                choices[row].append(tuple(found.tolist()))
+    certain = label_sets([certain_labels(own, taxonomy) if own else () for own in choices], len(taxonomy))
+    if refine:
+        for document, own, below in zip(documents, choices, choices_below(labels, taxonomy), strict=True):
+            own += [] if document.is_checked else below
+    return labels + certain, choices
 
 
 def was_split(path: LabelPath, taxonomy: Taxonomy) -> bool:

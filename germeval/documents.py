@@ -117,6 +117,8 @@ class Document:
         For a MARC record, the name and the field of each of `labels`.
     weight : float, default=1.0
         How much it counts in training. It is above 0.
+    one_of : tuple of tuples of label paths, default=()
+        For each of its labels that `relabel` has split, the successors. It has one of them.
     """
 
     id: str
@@ -133,6 +135,7 @@ class Document:
     sheet_row: SheetRow | None = field(default=None, repr=False, compare=False)
     headings: tuple[Heading, ...] = field(default=(), repr=False, compare=False)
     weight: float = field(default=1.0, repr=False)
+    one_of: tuple[tuple[LabelPath, ...], ...] = field(default=(), repr=False)
 
     def copy(self) -> "Document":
         """A shallow one, several times as quick as `dataclasses.replace`."""

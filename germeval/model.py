@@ -14,17 +14,22 @@ from scipy.sparse import csr_array
 from germeval.base_models.ensemble import BaseModels, BasePredictions
 from germeval.base_models.lcn.branching import Branching
 from germeval.base_models.lcn.node_views import NodeViewClassifiers
+from germeval.choices import Choices
 from germeval.compute.tasks import Runner, batches
+from germeval.corpus import labels_and_choices
 from germeval.decision import Decision, HeldOut, Tuning, decide, main_subjects
 from germeval.decision.confidence import Confidence
+from germeval.decision.deciding import decide_refined
 from germeval.decision.exclusion import Exclusion
 from germeval.decision.predictions import make_predictions
+from germeval.decision.refining import at_stake
 from germeval.decision.results import Decided, Scored
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
+from germeval.fingerprints import fingerprints_of
 from germeval.formats import ReadOptions, Remembered
 from germeval.matrices import Scores, choose_entries, keep_entries, with_values
-from germeval.provenance import FileChecksum, Provenance, Titles, fingerprints_of
+from germeval.provenance import FileChecksum, Provenance, Titles
 from germeval.recipe import Recipe
 from germeval.schemes import rules_for
 from germeval.stacking.platt import sigmoid
@@ -134,7 +139,10 @@ class Model:
     ) -> list[Prediction]:
         """Label one batch on this thread. The parameters are those of `label`."""
         return self.predictions(
-            documents, self.decide(self.score(documents), decision), all_scores=all_scores, top=top
+            documents,
+            self.decide(self.score(documents, refine=decision.refine), decision),
+            all_scores=all_scores,
+            top=top,
         )
 
     def label(
@@ -205,14 +213,22 @@ class Model:
         yield from batches(islice(rest, 8000 * (workers > 1)), Document.size, min(size, 1000), 1_000_000)
         yield from batches(rest, Document.size, size, 4_000_000)
 
-    def base_predictions(self, documents: Sequence[Document]) -> BasePredictions:
-        return self.base_models.predict(self.base_models.transform(documents))
+    def base_predictions(self, documents: Sequence[Document], *, refine: bool = False) -> BasePredictions:
+        batch = self.base_models.transform(documents)
+        return self.base_models.predict(replace(batch, choices=self.choices(documents)) if refine else batch)
 
-    def score(self, documents: Sequence[Document]) -> Scored:
+    def choices(self, documents: Sequence[Document]) -> Choices:
+        """What the documents' own labels leave open. A model's unchecked suggestions are not their own."""
+        own = [replace(d, labels=(), one_of=()) if d.is_unchecked else d for d in documents]
+        return Choices.of(*labels_and_choices(own, self.taxonomy, refine=True), self.taxonomy)
+
+    def score(self, documents: Sequence[Document], *, refine: bool = False) -> Scored:
         if not documents:
             nothing = csr_array((0, len(self.taxonomy)), dtype=np.float32)
             return Scored(nothing, nothing, nothing.astype(bool))
-        return self.score_predictions(self.base_predictions(documents))
+        return self.score_predictions(
+            self.base_predictions(documents, refine=refine and self.tuning.calibrated)
+        )
 
     def score_predictions(self, predictions: BasePredictions) -> Scored:
         """Probabilities, or without a stacker the margins as they are."""
@@ -231,24 +247,31 @@ class Model:
             top_scores = classifiers.top_margins(predictions.batch.documents, n_labels)
         if top_scores is None:
             top_scores = self.top_level(scores)
-        return Scored(scores, top_scores, text_support)
+        return Scored(scores, top_scores, text_support, predictions.batch.choices)
 
     def top_level(self, scores: Scores) -> Scores:
         return keep_entries(scores, scores.indices < self.taxonomy.n_top)
 
     def decide(self, scored: Scored, decision: Decision = Decision()) -> Decided:
         taxonomy, exclusion = self.taxonomy, Exclusion(decision.exclude, self.taxonomy)
-        labels, top_labels = decide(scored.scores, scored.top_scores, taxonomy, self.tuning, decision)
+        if scored.choices:
+            labels, top_labels = decide_refined(
+                scored.scores, scored.choices, taxonomy, self.tuning, decision
+            )
+        else:
+            labels, top_labels = decide(scored.scores, scored.top_scores, taxonomy, self.tuning, decision)
         scores = exclusion.drop(scored.scores)
         whole = (taxonomy.close(labels), taxonomy.with_gaps_filled(scores)) if exclusion else (labels, scores)
-        confidence = Confidence.of(*whole, scored.text_support, taxonomy)
+        judged = at_stake(whole[0], scored.choices, taxonomy) if scored.choices else whole[0]
+        confidence = Confidence.of(judged, whole[1], scored.text_support, taxonomy)
         rules = rules_for(taxonomy, decision.scheme)
         return Decided(scores, labels, top_labels, confidence, rules, exclusion.labels)
 
     def decide_held_out(self, held_out: HeldOut, decision: Decision = Decision()) -> Decided:
         probabilities = held_out.probabilities
         return self.decide(
-            Scored(probabilities, self.top_level(probabilities), held_out.text_support), decision
+            Scored(probabilities, self.top_level(probabilities), held_out.text_support, held_out.choices),
+            decision,
         )
 
     def main_subjects(self, decided: Decided) -> np.ndarray:
@@ -288,6 +311,6 @@ def _predict(
     job: tuple[Model, tuple[Decision, bool, int | None]], documents: list[Document]
 ) -> tuple[list[Prediction], int]:
     model, (decision, all_scores, top) = job
-    scored = model.score(documents)
+    scored = model.score(documents, refine=decision.refine)
     predictions = model.predictions(documents, model.decide(scored, decision), all_scores=all_scores, top=top)
     return predictions, count_unscored(scored.scores)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from hashlib import blake2b, file_digest, sha256
+from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -76,13 +76,3 @@ class Provenance:
     release: str | None = None
     files: Sequence[FileChecksum] = ()
     """The documents, the taxonomy and whatever else training read."""
-
-
-def fingerprint_of(document: Document) -> bytes:
-    """Of its text, or where it has none, of the fields that a recipe may read instead."""
-    text = document.text or "\n".join(document.fields.values())
-    return blake2b(text.encode(errors="replace"), digest_size=8).digest()
-
-
-def fingerprints_of(documents: Sequence[Document]) -> np.ndarray:
-    return np.frombuffer(b"".join(map(fingerprint_of, documents)), "<u8")

@@ -30,7 +30,9 @@ def merge_repeats(documents: Iterable[Document], taxonomy: Taxonomy | None = Non
                 'Give each document its own id, or pass `columns={"id": ""}` to number them anew.'
             )
         labels = first.labels + document.labels or first.labels
-        by_id[document.id] = replace(first, labels=labels, main=first.main or document.main)
+        by_id[document.id] = replace(
+            first, labels=labels, main=first.main or document.main, one_of=first.one_of + document.one_of
+        )
     return list(by_id.values())
 
 

@@ -5,7 +5,7 @@ from hashlib import blake2b
 from heapq import heappush, heappushpop
 
 from germeval.documents import Document
-from germeval.provenance import fingerprint_of
+from germeval.fingerprints import fingerprint_of
 
 
 def sample_texts(

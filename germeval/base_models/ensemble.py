@@ -21,6 +21,7 @@ from germeval.base_models.pool.model import Pool
 from germeval.base_models.protocol import BaseModel, Evidence, Fold, TrainingData
 from germeval.documents import Document
 from germeval.features.channels import Batch
+from germeval.matrices import entry_rows
 
 KINDS: tuple[type[BaseModel], ...] = (Voters, NameMatcher, JointEmbedding, Pool)
 """In the order in which they write their inputs. A later one may read those of an earlier one."""
@@ -89,7 +90,10 @@ class BaseModels:
         classifiers, evidence = self.classifiers, [model.predict(batch) for model in self.others]
         # A learned tree misses many rare labels, which the other base models then supply.
         beam = classifiers.beam * classifiers.branching.has_hidden
-        candidates = classifiers.candidates(batch, [found for of in evidence for found in of.suggest(beam)])
+        suggestions = [found for of in evidence for found in of.suggest(beam)]
+        if batch.choices:
+            suggestions.append((entry_rows(batch.choices.groups), batch.choices.groups.indices))
+        candidates = classifiers.candidates(batch, suggestions)
         return BasePredictions(batch, candidates, [of.name for of in classifiers.channels], evidence)
 
 
@@ -104,9 +108,9 @@ def _first_of(kind: type[Kind], items: Iterable[object]) -> Kind | None:
 def _problem(data: TrainingData, branching: Branching, n_folds: int) -> Problem:
     corpus, recipe = data.corpus, data.recipe
     members = (corpus.truth @ branching.with_hidden).tocsc()
-    return Problem(
-        branching, members, data.train_masks[:, :n_folds], recipe.learner, recipe.seed, corpus.weights
-    )
+    unknown = (corpus.unknown @ branching.with_hidden).tocsc() if corpus.choices else None
+    masks = data.train_masks[:, :n_folds]
+    return Problem(branching, members, masks, recipe.learner, recipe.seed, corpus.weights, unknown)
 
 
 def _fit_classifiers(data: TrainingData, others: Sequence[BaseModel]) -> SharedViewClassifiers:

@@ -44,6 +44,10 @@ ExcludeFile = Annotated[
         "--exclude", metavar="FILE", help="Labels, one a line, that are never written. Those below them are."
     ),
 ]
+Refine = Annotated[
+    bool,
+    Option("--refine", help="The labels in the file stand, and the model chooses among those below them."),
+]
 UnlabelledFiles = Annotated[
     list[Path] | None,
     Option("--unlabelled", metavar="FILE", help="Documents to learn from without their labels. May repeat."),
@@ -192,9 +196,18 @@ class Labels:
             labels=sample_labels(lambda: labels_in(files, reading.options())),
         )
 
-    def corpus(self, files: Sequence[Path], reading: Reading, unlabelled: Sequence[Path] = ()) -> "Corpus":
+    def corpus(
+        self,
+        files: Sequence[Path],
+        reading: Reading,
+        unlabelled: Sequence[Path] = (),
+        *,
+        refine: bool = False,
+    ) -> "Corpus":
         taxonomy = self.taxonomy(reading, files)
-        return self.corpus_of(reading.documents(files, taxonomy), taxonomy, reading, unlabelled)
+        return self.corpus_of(
+            reading.documents(files, taxonomy), taxonomy, reading, unlabelled, refine=refine
+        )
 
     def corpus_of(
         self,
@@ -202,6 +215,8 @@ class Labels:
         taxonomy: "Taxonomy | None",
         reading: Reading,
         unlabelled: Sequence[Path],
+        *,
+        refine: bool = False,
     ) -> "Corpus":
         from germeval.corpus import build_corpus
         from germeval.formats import read_documents
@@ -214,6 +229,7 @@ class Labels:
             one_branch=self.one_branch,
             scheme=scheme_key(reading.scheme),
             unlabelled=read_documents(unlabelled, reading.options(taxonomy).without_labels()),
+            refine=refine,
         )
 
 
@@ -268,10 +284,10 @@ class Deciding:
     ] = False
     beta: Annotated[float, Option(metavar="B", help="For pt-f1: above 1, recall counts for more.")] = 1.0
 
-    def decision(self, reading: Reading) -> "Decision":
+    def decision(self, reading: Reading, *, refine: bool = False) -> "Decision":
         from germeval.decision import Decision
 
-        return Decision(**asdict(self), scheme=reading.scheme)
+        return Decision(**asdict(self), scheme=reading.scheme, refine=refine)
 
     def decision_for(self, recipe: "Recipe", reading: Reading) -> "Decision":
         """Refuses before training what the recipe's model would refuse after it."""

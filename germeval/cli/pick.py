@@ -5,7 +5,16 @@ from typing import Annotated
 
 from typer import Option
 
-from germeval.cli.options import Deciding, DocumentFiles, ExcludeFile, ModelFile, Reading, Running, excluding
+from germeval.cli.options import (
+    Deciding,
+    DocumentFiles,
+    ExcludeFile,
+    ModelFile,
+    Reading,
+    Refine,
+    Running,
+    excluding,
+)
 from germeval.cli.paths import check_paths
 from germeval.cli.results import describe_model
 from germeval.cli.terminal import print_notice
@@ -28,6 +37,7 @@ def pick(
         ),
     ] = None,
     exclude_file: ExcludeFile = None,
+    refine: Refine = False,
     deciding: Deciding,
     reading: Reading,
     running: Running,
@@ -43,7 +53,11 @@ def pick(
 
     check_review_sheet(output)
     check_output(output, files)
-    decision, runner, model = deciding.decision(reading), running.runner(), load_model(model_file)
+    decision, runner, model = (
+        deciding.decision(reading, refine=refine),
+        running.runner(),
+        load_model(model_file),
+    )
     reading = reading.like(model)
     decision, taxonomy = (
         excluding(decision, exclude_file, model, reading),

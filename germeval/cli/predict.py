@@ -12,6 +12,7 @@ from germeval.cli.options import (
     ExcludeFile,
     ModelFile,
     Reading,
+    Refine,
     Running,
     Top,
     excluding,
@@ -47,6 +48,7 @@ def predict(
     exclude_file: ExcludeFile = None,
     all_scores: AllScores = False,
     top: Top = None,
+    refine: Refine = False,
     deciding: Deciding,
     reading: Reading,
     running: Running,
@@ -60,7 +62,7 @@ def predict(
     from germeval.store import load_model
 
     check_output(output, files)
-    decision, runner = deciding.decision(reading), running.runner()
+    decision, runner = deciding.decision(reading, refine=refine), running.runner()
     check_top(top, all_scores)
     model, used = load_model(model_file), FileChecksum.of(model_file)
     reading = reading.like(model)

@@ -17,6 +17,7 @@ from germeval.cli.options import (
     ExcludeFile,
     ModelFile,
     Reading,
+    Refine,
     Running,
     excluding,
 )
@@ -102,6 +103,7 @@ def review(
     code_lists: CodeLists = None,
     exclude_file: ExcludeFile = None,
     all_scores: AllScores = False,
+    refine: Refine = False,
     deciding: Deciding,
     reading: Reading,
     running: Running,
@@ -131,7 +133,7 @@ def review(
     if (editing.checked or reading.all_checked) and not worked_on:
         raise InputError("--checked and --all-checked are about an editor's work. Add --corrections.")
     decision, runner, model = (
-        deciding.decision(reading),
+        deciding.decision(reading, refine=refine),
         running.runner(),
         load_model(model_file),
     )

@@ -39,6 +39,10 @@ def train(
         ),
     ] = None,
     unlabelled: UnlabelledFiles = None,
+    refine: Annotated[
+        bool,
+        Option("--refine", help="Nothing is known below a document's labels, unless an editor checked it."),
+    ] = False,
     labels: Labels,
     training: Training,
     reading: Reading,
@@ -60,7 +64,7 @@ def train(
     if old:
         reading = _as_for(old, reading, training)
     recipe, runner = training.load(reading), running.runner()
-    corpus = labels.corpus(files, reading, unlabelled)
+    corpus = labels.corpus(files, reading, unlabelled, refine=refine)
     checksums = checksums_of([*files, *unlabelled, *labels.files, *training.files, reading.relabel])
     model = reading.remembered_by(train(corpus, recipe, runner)).trained_from(checksums)
     save_model(model, output, keep_earlier=True)

@@ -5,13 +5,17 @@ from dataclasses import dataclass
 from functools import partial
 from math import isfinite
 
+import numpy as np
+
+from germeval.choices import Choices
 from germeval.decision import publisher
 from germeval.decision.exclusion import Exclusion
 from germeval.decision.measures import f_beta
+from germeval.decision.refining import refined_labels
 from germeval.decision.rules import RULES, RULES_ALONG_PATHS, RULES_FOR_MARGINS, RuleInputs, apply_rule
 from germeval.decision.tuning import Tuning
 from germeval.errors import InputError
-from germeval.matrices import LabelSets, Scores, keep_entries
+from germeval.matrices import LabelSets, Scores, entry_rows, keep_entries, values_at
 from germeval.schemes import OWN, rules_for, scheme_key
 from germeval.taxonomy import Taxonomy
 
@@ -41,6 +45,9 @@ class Decision:
         Thema, WGS, BISAC and BIC have rules. Any other scheme, such as "own" or "gnd", has none.
     exclude : sequence of str, default=()
         Labels that are never given, ranked or explained, by id, name or path. Their descendants still are.
+    refine : bool, default=False
+        Each document's own labels stand, and the model chooses among those below them, or among the
+        successors of a split one. The scores are then conditional on the document's labels.
     """
 
     rule: str = "threshold"
@@ -51,6 +58,7 @@ class Decision:
     beta: float = 1.0
     scheme: str | None = None
     exclude: Sequence[str] = ()
+    refine: bool = False
 
     def __post_init__(self) -> None:
         if isinstance(self.exclude, str) or not isinstance(self.exclude, Iterable):
@@ -77,6 +85,11 @@ class Decision:
 
     def check(self, tuning: Tuning) -> None:
         """Refuse a decision that the model's scores cannot support."""
+        if self.refine and not tuning.calibrated:
+            raise InputError(
+                "`refine=True` needs probabilities, and this model gives only margins. "
+                "Train with the default recipe."
+            )
         if not tuning.calibrated and self.rule not in RULES_FOR_MARGINS:
             raise InputError(
                 f"The rule {self.rule} needs probabilities, and this model gives only margins. "
@@ -132,3 +145,26 @@ def decide(
         top = choose(top_scores, top_scores, tuning.top_threshold, taxonomy.n_top)
         labels = publisher.with_ancestors(labels, taxonomy)
     return exclusion.drop(labels), exclusion.drop(top)
+
+
+def decide_refined(
+    scores: Scores, choices: Choices, taxonomy: Taxonomy, tuning: Tuning, decision: Decision
+) -> tuple[LabelSets, LabelSets]:
+    """As `decide`, which still serves the documents that have no labels of their own."""
+    # In a trade scheme a broad code is a valid answer, so a narrower one must be likely.
+    must_choose = rules_for(taxonomy, decision.scheme) is OWN
+    allowed = Exclusion(decision.exclude, taxonomy).drop_dead_ends(scores)
+    labels = refined_labels(allowed, choices, taxonomy, decision.threshold, must_choose=must_choose)
+    is_bare = np.diff((choices.given + choices.open).indptr) == 0
+    parts = [
+        (
+            keep_entries(scores, values_at(labels, scores)),
+            Decision(threshold=0, scheme=decision.scheme, exclude=decision.exclude),
+        ),
+        (keep_entries(scores, is_bare[entry_rows(scores)]), decision),
+    ]
+    refined, others = (
+        decide(part, keep_entries(part, part.indices < taxonomy.n_top), taxonomy, tuning, how)
+        for part, how in parts
+    )
+    return refined[0] + others[0], refined[1] + others[1]

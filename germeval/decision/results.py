@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from germeval.choices import Choices
 from germeval.decision.confidence import Confidence
 from germeval.matrices import LabelSets, Scores, entry_rows, keep_entries, rank_entries, with_values
 from germeval.schemes import Rules
@@ -21,6 +22,8 @@ class Scored(NamedTuple):
     """Subtask A."""
     text_support: LabelSets
     """The labels that the text alone speaks for."""
+    choices: Choices | None = None
+    """Where the scores are conditional on the documents' own labels: what those leave open."""
 
 
 class Decided(NamedTuple):

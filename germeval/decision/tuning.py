@@ -7,7 +7,9 @@ from threading import Lock
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.sparse import csr_array
 
+from germeval.choices import Choices
 from germeval.errors import InputError
 from germeval.matrices import LabelSets, Probabilities
 
@@ -27,6 +29,13 @@ class HeldOut:
     text_support: LabelSets
     """The labels that the text alone speaks for."""
     truth: LabelSets
+    given: LabelSets | None = None
+    groups: csr_array | None = None
+    """Where the probabilities are conditional, the two parts of the choices."""
+
+    @property
+    def choices(self) -> Choices | None:
+        return None if self.given is None else Choices(self.given, self.groups)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +49,8 @@ class Tuning:
     """The newest documents, scored as if only earlier ones had been known."""
     path_ends: np.ndarray | None = None
     """If every training document has one path: for each label, whether a path may end there."""
+    refined: HeldOut | None = None
+    """Documents whose labels answer what others leave open, scored as if they left it open too."""
 
     def meta(self, n_labels: int) -> "Meta":
         """The Meta rule for the first `n_labels` labels, fitted on first use."""

@@ -99,6 +99,9 @@ class TaxonomyClassifier(BaseEstimator):
         Go on even if that leaves out most of the documents.
     scheme : str, optional
         The trade scheme or vocabulary of the labels, such as "thema". Its rules then apply.
+    refine : bool, default=False
+        In `fit`, nothing is known below a document's labels. In `label` and `predict_file`, its labels stand
+        and the model chooses below them.
     decision : str, default="threshold"
         The rule of `Decision`. It and the next six may be changed after fitting.
     threshold, max_labels, at_least_one, allow_empty, beta, exclude
@@ -138,6 +141,7 @@ class TaxonomyClassifier(BaseEstimator):
         skip_unknown_labels: bool = False,
         one_branch: bool = False,
         scheme: str | None = None,
+        refine: bool = False,
         decision: str = "threshold",
         threshold: float | None = None,
         max_labels: int | None = None,
@@ -161,6 +165,7 @@ class TaxonomyClassifier(BaseEstimator):
         self.skip_unknown_labels = skip_unknown_labels
         self.one_branch = one_branch
         self.scheme = scheme
+        self.refine = refine
         self.decision = decision
         self.threshold = threshold
         self.max_labels = max_labels
@@ -247,13 +252,17 @@ class TaxonomyClassifier(BaseEstimator):
         """
         documents = labelled(self._documents(X, reads_levels=True), None, self._fitted_options())
         with self._runner() as runner:
-            return list(self.model_.label(documents, self._decision(), runner, top=top))
+            return list(
+                self.model_.label(documents, replace(self._decision(), refine=self.refine), runner, top=top)
+            )
 
     def predict_file(self, source: Path | str, output: Path | str) -> None:
         """Label a file of any size, as `germeval predict` does. The extension picks the output's format."""
         options = self._fitted_options()
         with self._runner() as runner:
-            labelled = self.model_.label(read_documents(source, options), self._decision(), runner)
+            labelled = self.model_.label(
+                read_documents(source, options), replace(self._decision(), refine=self.refine), runner
+            )
             write_predictions(output, labelled, self.taxonomy_, sources=[Path(source)], options=options)
 
     def evaluate(self, X: Any, y: Any = None) -> dict[str, Any]:
@@ -335,6 +344,7 @@ class TaxonomyClassifier(BaseEstimator):
             one_branch=self.one_branch,
             scheme=scheme_key(self.scheme),
             unlabelled=unlabelled,
+            refine=self.refine,
         )
 
     @contextmanager

@@ -42,6 +42,7 @@ def training_set(
     one_branch: bool,
     scheme: str,
     unlabelled: Any,
+    refine: bool,
 ) -> TrainingSet:
     """`options` holds the taxonomy, if the user gave one."""
     if X is None and unlabelled is None:
@@ -74,6 +75,7 @@ def training_set(
         skip_unknown=skip_unknown,
         one_branch=one_branch,
         scheme=scheme,
+        refine=refine,
         unlabelled=_unlabelled(unlabelled, recipe, options),
     )
     if columns:

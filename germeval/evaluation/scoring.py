@@ -118,7 +118,7 @@ def _score(job: tuple[Model, None], documents: list[Document]) -> Scores:
 
 def _decide(job: tuple[Model, Decision], documents: list[Document]) -> Decided:
     model, decision = job
-    return model.decide(model.score(documents), decision)
+    return model.decide(model.score(documents, refine=decision.refine), decision)
 
 
 def _stacked(batches: Iterable[csr_array]) -> csr_array:

@@ -12,6 +12,7 @@ from typing import Protocol, Self
 import numpy as np
 from scipy.sparse import csr_array, hstack, vstack
 
+from germeval.choices import Choices
 from germeval.compute.kernels import kernel, kernel_arrays
 from germeval.compute.tasks import Runner, batches
 from germeval.documents import TEXT_FIELDS, Document
@@ -112,6 +113,8 @@ class Batch:
     present: np.ndarray
     """(documents, channels): whether the channel has anything to go by. An author, a publisher or a whole
     text that training never saw counts as missing."""
+    choices: Choices | None = None
+    """Where the documents' own labels stand: what those leave open."""
 
     @classmethod
     def of(

@@ -48,7 +48,8 @@ class ReadOptions:
         The encoding of text files, such as ``"cp1252"``. By default it is detected.
     relabel : path or mapping of str to str, default=None
         A table with the columns ``old`` and ``new``, or a mapping from old to new. Labels are replaced
-        as they are read, and an empty ``new`` drops one.
+        as they are read, and an empty ``new`` drops one. ``"A | B"`` means one of the two, and a list or two
+        rows mean both.
     all_checked : bool, default=False
         The untouched rows of a review sheet count as checked, and as right.
     skip_damaged : bool, default=False
@@ -69,7 +70,7 @@ class ReadOptions:
     levels: Sequence[str | int] = ()
     sheet: str | None = None
     encoding: str | None = None
-    relabel: Path | str | Mapping[str, str] | None = None
+    relabel: Path | str | Mapping[str, str | list[str]] | None = None
     all_checked: bool = False
     remembered: Remembered = field(default_factory=Remembered)
     skip_damaged: bool = False

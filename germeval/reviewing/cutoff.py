@@ -8,7 +8,7 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import ceil
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -60,12 +60,17 @@ class Cutoff:
     """How many held-out documents reach the cut-off `new`, and of how many. For the drift alarm."""
     more_labels: int | None = None
     """Where the precision is out of reach: about how many more labelled documents it needs."""
+    refines: bool = False
+    refined: float | None = None
+    """For a document whose own labels stand, if they do. It counts only the labels that the model chose."""
 
     @property
     def new_since_text(self) -> str | None:
         return day_text(self.new_since) if self.new_since else None
 
     def needed_by(self, document: Document) -> float | None:
+        if self.refines and (document.labels or document.one_of) and not document.is_unchecked:
+            return self.refined or 1.0  # Only a document with nothing to choose is that sure.
         # A cut-off below the precision counts on many sure documents to make up for the doubtful ones.
         # Without a field that most held-out documents had, there are fewer of those.
         if any(channel.fields.isdisjoint(document.fields) for channel in self.optional):
@@ -94,6 +99,12 @@ class Cutoff:
         """Say where the precision is out of reach, or may not hold."""
         more = f"about {self.more_labels:,} more labelled" if self.more_labels else "far more"
         remedy = f"Train on {more} documents, lower `precision`, or raise `threshold`."
+        if self.refines:
+            if self.refined is None:
+                log.warning(
+                    "Precision %g is out of reach, so every choice is queued. %s", self.precision, remedy
+                )
+            return
         if self.new is None and self.backlist is None:
             log.warning(
                 "Precision %g is out of reach, so no document is accepted. %s", self.precision, remedy
@@ -181,44 +192,50 @@ def check_precision(precision: float) -> None:
 def review_cutoff(model: Model, precision: float, decision: Decision = Decision()) -> Cutoff:
     """The cut-off that accepts the most documents while their written labels together reach `precision`."""
     check_precision(precision)
-    tuning = model.tuning
-    if model.stacker is None:
+    tuning, stacker = model.tuning, model.stacker
+    if stacker is None:
         raise InputError(
             f"A review needs probabilities, and a model of the recipe {model.recipe.name} gives only "
             "margins. Train with the default recipe."
         )
-    n_labelled = model.provenance.n_documents or 0
-    if tuning.held_out is None:
-        return Cutoff(precision, None, None, None, more_labels=_rounded(FIRST_ACCEPTED_AT - n_labelled))
-
-    def cutoff_from(held_out: HeldOut) -> Cutoff:
-        acceptance = Acceptance.of(model.decide_held_out(held_out, decision), held_out.truth, model.taxonomy)
-        cut, n_held_out = acceptance.lowest_cut(precision), held_out.truth.shape[0]
-        if cut is not None:
-            return Cutoff(
-                precision, cut, None, None, optional, (int((acceptance.confidence >= cut).sum()), n_held_out)
-            )
-        growth = acceptance.growth_needed(precision, n_held_out)
-        needed = growth * n_labelled if growth else 0
-        if n_labelled < FIRST_ACCEPTED_AT / 2 and precision < 1:
-            needed = needed or FIRST_ACCEPTED_AT
-        return Cutoff(
-            precision,
-            None,
-            None,
-            None,
-            optional,
-            (0, n_held_out),
-            _rounded(needed - n_labelled) if needed else None,
-        )
-
+    at_random = _measure(model, tuning.held_out, precision, decision)
     optional = [channel for channel in model.base_models.classifiers.channels if channel.is_optional]
-    at_random, horizon = cutoff_from(tuning.held_out), model.stacker.horizon
-    if horizon is None or tuning.forward is None:
-        return at_random
-    later = cutoff_from(tuning.forward)
-    more_labels = at_random.more_labels if at_random.new is None else later.more_labels
-    return replace(later, backlist=at_random.new, new_since=horizon.end, more_labels=more_labels)
+    cutoff = Cutoff(precision, at_random.cut, None, None, optional, at_random.accepted, at_random.more_labels)
+    if stacker.horizon and tuning.forward:
+        later = _measure(model, tuning.forward, precision, decision)
+        more_labels = at_random.more_labels if at_random.cut is None else later.more_labels
+        cutoff = Cutoff(
+            precision, later.cut, at_random.cut, stacker.horizon.end, optional, later.accepted, more_labels
+        )
+    if not decision.refine:
+        return cutoff
+    if stacker.conditioner and len(stacker.conditioner.open_fingerprints):
+        refined = _measure(model, tuning.refined, precision, decision)
+    else:  # Training left nothing open, so it measured no choices. Each must then be sure enough by itself.
+        refined = at_random._replace(cut=at_random.cut and max(at_random.cut, precision))
+    return replace(
+        cutoff, refines=True, refined=refined.cut, more_labels=refined.more_labels, held_out_accepted=(0, 0)
+    )
+
+
+class _Measured(NamedTuple):
+    cut: float | None
+    accepted: tuple[int, int]
+    more_labels: int | None = None
+
+
+def _measure(model: Model, held_out: HeldOut | None, precision: float, decision: Decision) -> _Measured:
+    if held_out is None:
+        return _Measured(None, (0, 0), FIRST_ACCEPTED_AT)
+    acceptance = Acceptance.of(model.decide_held_out(held_out, decision), held_out.truth, model.taxonomy)
+    cut, n_held_out = acceptance.lowest_cut(precision), held_out.truth.shape[0]
+    if cut is not None:
+        return _Measured(cut, (int((acceptance.confidence >= cut).sum()), n_held_out))
+    n_labelled = n_held_out if held_out.choices else model.provenance.n_documents or n_held_out
+    needed = (acceptance.growth_needed(precision, n_held_out) or 0) * n_labelled
+    if not needed and n_labelled < FIRST_ACCEPTED_AT / 2 and precision < 1:
+        needed = FIRST_ACCEPTED_AT
+    return _Measured(None, (0, n_held_out), _rounded(needed - n_labelled) if needed else None)
 
 
 def _rounded(n_labels: float) -> int:

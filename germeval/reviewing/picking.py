@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import compress, islice
 
 import numpy as np
 
@@ -13,9 +14,9 @@ from germeval.compute.tasks import Runner, batches
 from germeval.decision import Decision
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
-from germeval.matrices import Probabilities, entry_rows
+from germeval.fingerprints import fingerprints_of
+from germeval.matrices import Probabilities, entry_rows, keep_entries
 from germeval.model import Model
-from germeval.provenance import fingerprints_of
 from germeval.reviewing.cutoff import priority_of
 from germeval.sampling import sample_texts
 from germeval.wording import counted
@@ -66,13 +67,13 @@ def pick(
     labelled: list[Document] = []
     # Each round draws another sample of a large file.
     seed = model.recipe.seed + (model.provenance.n_documents or 0)
-    candidates = sample_texts(_unlabelled(model, documents, labelled), MOST_CANDIDATES, seed)
+    candidates = sample_texts(_unlabelled(model, documents, labelled, decision), MOST_CANDIDATES, seed)
     if len(candidates) < n:
         log.warning("The files hold only %s to pick from.", counted(len(candidates), "different text"))
     if not candidates:
         return []
     pool = [*labelled, *candidates]
-    vectors, doubts = _describe(model, pool, runner)
+    vectors, doubts = _describe(model, pool, decision, runner)
     graph, links = Graph.build(vectors, fingerprints_of(pool), runner)
     chosen = least_variance(
         graph.gram(vectors, links)[1], doubts**DOUBT_POWER, len(labelled), min(n, len(candidates))
@@ -86,30 +87,39 @@ def pick(
     ]
 
 
-def _unlabelled(model: Model, documents: Iterable[Document], labelled: list[Document]) -> Iterator[Document]:
-    """Those that the model has no labels for. The first of the others are added to `labelled`."""
+def _unlabelled(
+    model: Model, documents: Iterable[Document], labelled: list[Document], decision: Decision
+) -> Iterator[Document]:
+    """Those whose labels the model could still learn. The first that it has learned go to `labelled`."""
+    conditioner = model.stacker and model.stacker.conditioner
     for batch in batches(documents, Document.size, 20_000, 20_000_000):
-        for document, is_known in zip(batch, model.was_trained_on(batch), strict=True):
-            if not is_known:
-                yield document
-            elif len(labelled) < MOST_LABELLED:
-                labelled.append(document)
+        are_known, are_wanted = model.was_trained_on(batch), np.ones(len(batch), bool)
+        if decision.refine:
+            choices = model.choices(batch)
+            are_wanted = (np.diff(choices.groups.indptr) > 0) | (np.diff(choices.given.indptr) == 0)
+            if conditioner:
+                are_known &= ~np.isin(fingerprints_of(batch), conditioner.open_fingerprints)
+        yield from compress(batch, are_wanted & ~are_known)
+        labelled += islice(compress(batch, are_wanted & are_known), MOST_LABELLED - len(labelled))
 
 
-def _describe(model: Model, documents: Sequence[Document], runner: Runner) -> tuple[Vectors, np.ndarray]:
-    parts = [found for _, found in model.map_batches(_describe_batch, None, documents, runner)]
+def _describe(
+    model: Model, documents: Sequence[Document], decision: Decision, runner: Runner
+) -> tuple[Vectors, np.ndarray]:
+    parts = [found for _, found in model.map_batches(_describe_batch, decision, documents, runner)]
     vectors, doubts = zip(*parts, strict=True)
     return Vectors.joined(vectors), np.concatenate(doubts)
 
 
-def _describe_batch(job: tuple[Model, None], documents: list[Document]) -> tuple[Vectors, np.ndarray]:
-    model = job[0]
-    predictions = model.base_predictions(documents)
+def _describe_batch(job: tuple[Model, Decision], documents: list[Document]) -> tuple[Vectors, np.ndarray]:
+    model, decision = job
+    predictions = model.base_predictions(documents, refine=decision.refine)
     vectors = Vectors.of(pooled_views(model.base_models.classifiers.channels), predictions.batch.matrices)
-    return vectors, doubts_of(model.score_predictions(predictions).scores)
+    scores = model.score_predictions(predictions).scores
+    return vectors, _doubts(keep_entries(scores, scores.data < 1) if decision.refine else scores)
 
 
-def doubts_of(probabilities: Probabilities) -> np.ndarray:
+def _doubts(probabilities: Probabilities) -> np.ndarray:
     """For each document, the share of its expected labels that a draw from its probabilities would miss."""
     rows, values, n = entry_rows(probabilities), probabilities.data, probabilities.shape[0]
     return 1 - np.bincount(rows, values**2, n) / np.bincount(rows, values, n).clip(1e-9)

@@ -7,9 +7,11 @@ import numpy as np
 
 from germeval.base_models.ensemble import BasePredictions
 from germeval.base_models.lcn.candidates import Candidates
-from germeval.base_models.pool.evidence import ESTIMATE
+from germeval.base_models.pool.evidence import ESTIMATE, PoolEvidence
+from germeval.choices import Choices
 from germeval.compute.kernels import kernel
-from germeval.matrices import LabelSets, Probabilities, choose_entries
+from germeval.matrices import LabelSets, Probabilities, choose_entries, entry_rows
+from germeval.stacking.conditioning import Conditioner
 from germeval.stacking.horizon import Horizon
 from germeval.stacking.meta_features import MetaFeatures
 from germeval.stacking.network import Network
@@ -38,6 +40,8 @@ class StackerInputs:
     n_known: np.ndarray
     coverage: np.ndarray
     """All three for each document; the last two are of its text."""
+    choices: Choices | None
+    open_shares: np.ndarray | None
 
     @classmethod
     def of(
@@ -48,7 +52,18 @@ class StackerInputs:
         for evidence in predictions.evidence:
             is_named |= evidence.plainly_named(candidates)
         values, by_text = meta_features.transform(predictions, horizons), is_likely_by_text(predictions)
-        return cls(candidates, values, is_named, by_text, horizons, batch.n_known_terms, batch.coverage)
+        open_shares = pool.open_shares if (pool := predictions.find(PoolEvidence)) else None
+        return cls(
+            candidates,
+            values,
+            is_named,
+            by_text,
+            horizons,
+            batch.n_known_terms,
+            batch.coverage,
+            batch.choices,
+            open_shares,
+        )
 
 
 @dataclass(frozen=True)
@@ -74,6 +89,7 @@ class Stacker:
     """Older model files have other values for these two."""
     baseline: Baseline | None = None
     """With the share 1 there need be no members."""
+    conditioner: Conditioner | None = None
 
     def predict(self, predictions: BasePredictions) -> tuple[Probabilities, LabelSets]:
         documents = predictions.batch.documents
@@ -95,8 +111,18 @@ class Stacker:
     def finish(self, logits: np.ndarray, inputs: StackerInputs) -> tuple[Probabilities, LabelSets]:
         """The probabilities, and the labels that the text alone speaks for."""
         probabilities = self.probabilities(logits, inputs.candidates, inputs.horizons)
-        has_text = self.text_support.suffices(inputs.n_known, inputs.coverage)[inputs.candidates.rows]
-        return probabilities, choose_entries(probabilities, inputs.is_likely_by_text & has_text)
+        has_text = self.text_support.suffices(inputs.n_known, inputs.coverage)
+        supported = choose_entries(probabilities, inputs.is_likely_by_text & has_text[inputs.candidates.rows])
+        if (choices := inputs.choices) is None:
+            return probabilities, supported
+        taxonomy = self.meta_features.taxonomy
+        conditioner = self.conditioner or Conditioner.without_counts(len(taxonomy))
+        # The text need not speak for a parent that stands, and so for no path through it.
+        readable = choose_entries(choices.groups, has_text[entry_rows(choices.groups)])
+        return (
+            conditioner.probabilities(probabilities, inputs.open_shares, choices, taxonomy),
+            supported + choices.given + readable,
+        )
 
     def probabilities(
         self, logits: np.ndarray, candidates: Candidates, horizons: np.ndarray

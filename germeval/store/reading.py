@@ -16,6 +16,7 @@ from germeval.features.vectors import VectorView
 from germeval.formats import Remembered
 from germeval.model import Model
 from germeval.provenance import Provenance, Titles
+from germeval.stacking.conditioning import Conditioner
 from germeval.stacking.horizon import Horizon
 from germeval.stacking.meta_features import MetaFeatures
 from germeval.stacking.network import Network
@@ -45,6 +46,7 @@ def from_manifest(stored: schema.Manifest, titles: Titles | None) -> Model:
         held_out=_held_out(stored.held_out),
         forward=_held_out(stored.forward),
         path_ends=stored.path_ends,
+        refined=_held_out(stored.refined),
     )
     return Model(
         taxonomy=taxonomy,
@@ -118,8 +120,11 @@ def _stacker(stored: schema.Stacker, taxonomy: Taxonomy, base_models: BaseModels
         ]
     horizon = Horizon(**dict(known)) if known else None
     text_support = TextSupport(stored.least_known, stored.least_coverage)
+    conditioner = Conditioner(**dict(stored.conditioner)) if stored.conditioner else None
     baseline = Baseline(**dict(stored.baseline)) if stored.baseline else None
-    return Stacker(features, members, horizon, text_support, stored.lift, stored.hopeless, baseline)
+    return Stacker(
+        features, members, horizon, text_support, stored.lift, stored.hopeless, baseline, conditioner
+    )
 
 
 def _by_name(weights: np.ndarray, stored_names: list[str], names: list[str]) -> np.ndarray:
@@ -133,6 +138,4 @@ def _by_name(weights: np.ndarray, stored_names: list[str], names: list[str]) -> 
 
 
 def _held_out(stored: schema.HeldOut | None) -> HeldOut | None:
-    if stored is None:
-        return None
-    return HeldOut(stored.probabilities.matrix, stored.text_support.matrix, stored.truth.matrix)
+    return HeldOut(**{name: part and part.matrix for name, part in stored}) if stored else None

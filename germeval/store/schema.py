@@ -218,12 +218,25 @@ class Regression(Part):
     weights: Array
 
 
+class ChildPrior(Part):
+    centres: Array
+    scores: Sparse
+    shares: Array
+
+
 class Pool(Part):
     graph: Graph
     names: NameScorer
     prior: NamePrior
     walks: Sparse
     regression: Regression
+    children: ChildPrior | None
+
+
+class Conditioner(Part):
+    ends: Array
+    settled: Array
+    open_fingerprints: Array
 
 
 class Baseline(Part):
@@ -265,12 +278,15 @@ class Stacker(Part):
     lift: float = 0.0
     hopeless: float | None = None
     baseline: Baseline | None = None
+    conditioner: Conditioner | None = None
 
 
 class HeldOut(Part):
     probabilities: Sparse
     text_support: Sparse
     truth: Sparse
+    given: Sparse | None = None
+    groups: Sparse | None = None
 
 
 class Provenance(Part):
@@ -316,6 +332,7 @@ class Manifest(Header):
     top_threshold: float
     held_out: HeldOut | None
     forward: HeldOut | None
+    refined: HeldOut | None = None
     fingerprints: Array | None = None
     path_ends: Array | None = None
     main_rates: Array | None = None

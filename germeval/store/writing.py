@@ -4,6 +4,7 @@ from typing import Any
 
 from germeval.base_models.lcn.node_views import Node, NodeViewClassifiers
 from germeval.base_models.lcn.shared_views import SharedViewClassifiers
+from germeval.base_models.pool.model import Pool
 from germeval.model import Model
 from germeval.stacking.meta_features import MetaFeatures
 from germeval.stacking.network import Network
@@ -15,7 +16,7 @@ from germeval.store import schema
 def to_manifest(model: Model) -> schema.Manifest:
     """The schema takes from each object the attributes that it names, and leaves the others."""
     # Only a pool reads the notes, and the page trains the next model under the stored taxonomy.
-    notes = model.taxonomy.notes if model.provenance.n_unlabelled else ()
+    notes = model.taxonomy.notes if model.base_models.find(Pool) else ()
     arranged = {
         "format": schema.FORMAT,
         "version": schema.VERSION,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from math import ceil
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import vstack
@@ -13,8 +13,9 @@ from germeval.base_models.pool.evidence import ESTIMATE
 from germeval.compute.tasks import Runner
 from germeval.corpus import Corpus
 from germeval.decision import HeldOut
-from germeval.matrices import values_at
+from germeval.matrices import LabelSets
 from germeval.recipe import CalibrationSettings, Recipe
+from germeval.stacking.conditioning import Conditioner
 from germeval.stacking.examples import Examples
 from germeval.stacking.horizon import LEAST_CORRECTED, Horizon
 from germeval.stacking.network import Network
@@ -32,13 +33,21 @@ HALF_TRUSTED_AT = 150
 """With so many held-out documents, the networks count as much as the pool's own estimate."""
 
 
+class Calibrated(NamedTuple):
+    """A stacker, and its probabilities for the random folds, the periods and the answered choices."""
+
+    stacker: Stacker
+    at_random: HeldOut | None = None
+    forward: HeldOut | None = None
+    refined: HeldOut | None = None
+
+
 def fit_stacker(
     corpus: Corpus, recipe: Recipe, scored: HeldOutBatches, groups: np.ndarray, runner: Runner
-) -> tuple[Stacker, HeldOut | None, HeldOut | None]:
-    """The stacker, and its probabilities for the random folds and for the periods."""
+) -> Calibrated:
     settings, (meta_features, at_random, periods, horizon) = recipe.calibration, scored
     if not at_random:
-        return Stacker(meta_features, [], baseline=Baseline()), None, None
+        return Calibrated(Stacker(meta_features, [], baseline=Baseline()))
     examples, owners = _examples([*at_random, *(b for _, batches in periods for b in batches)], corpus)
 
     # The stacker's members each leave out a random part. A period is measured by further members, which
@@ -51,7 +60,7 @@ def fit_stacker(
     seen += [split.train_mask(len(corpus)) for split, _ in measured for _ in range(n_each)]
     job = meta_features, examples, owners, _repeats(corpus.weights, recipe.seed), recipe
     plain = [batch for batch in at_random if not batch.is_altered]
-    baseline = _fit_baseline(plain, meta_features.names, corpus, settings) if corpus.unlabelled else None
+    baseline = _fit_baseline(plain, meta_features.names, corpus, settings) if corpus.has_pool else None
     tasks = [] if baseline and baseline.share == 1 else list(enumerate(seen))
     members = list(runner.map(_fit_member, job, tasks, "Calibrating"))
 
@@ -60,10 +69,16 @@ def fit_stacker(
         np.concatenate([batch.inputs.coverage for batch in plain]),
     )
     stacker, later = (
-        Stacker(meta_features, members[: settings.members], None, text_support, baseline=baseline),
+        Stacker(
+            meta_features,
+            members[: settings.members],
+            None,
+            text_support,
+            baseline=baseline,
+            conditioner=Conditioner.fit(corpus),
+        ),
         members[settings.members :],
     )
-    random_logits = list(runner.map(_logits, (stacker, parts), plain))
     forward = [
         (batch, replace(stacker, members=later[: number * n_each]).logits(batch.inputs))
         for number, (_, batches) in enumerate(measured, 1)
@@ -71,25 +86,36 @@ def fit_stacker(
         if not batch.is_altered
     ]
     stacker = replace(stacker, horizon=horizon and _with_correction(horizon, forward, corpus))
-    held_out = _held_out(stacker, list(zip(plain, random_logits, strict=True)), corpus)
-    return stacker, held_out, _held_out(stacker, forward, corpus) if forward else None
+    conditional = [batch for batch in at_random if batch.inputs.choices]
+    random, refined = (
+        list(zip(of, runner.map(_logits, (stacker, parts), of), strict=True)) for of in (plain, conditional)
+    )
+    return Calibrated(stacker, *(_held_out(stacker, of, corpus) for of in (random, forward, refined)))
 
 
 def _fit_baseline(
     batches: Sequence[OutOfFoldBatch], names: list[str], corpus: Corpus, settings: CalibrationSettings
 ) -> Baseline:
     logits = np.concatenate([batch.inputs.values[:, names.index(ESTIMATE)] for batch in batches])
-    targets = np.concatenate([_targets(batch, corpus) for batch in batches])
     n_learned_from = max(sum(len(batch.rows) for batch in batches) - settings.min_documents, 0)
-    return Baseline(HALF_TRUSTED_AT / (HALF_TRUSTED_AT + n_learned_from), *fit_logit_line(logits, targets))
+    return Baseline(HALF_TRUSTED_AT / (HALF_TRUSTED_AT + n_learned_from), *_fit_line(logits, batches, corpus))
 
 
 def _with_correction(horizon: Horizon, forward: Sequence[BatchLogits], corpus: Corpus) -> Horizon:
     logits = np.concatenate([logits for _, logits in forward])
-    targets = np.concatenate([_targets(batch, corpus) for batch, _ in forward])
-    likely = logits > LEAST_CORRECTED
-    slope, intercept = fit_logit_line(logits[likely], targets[likely])
+    slope, intercept = _fit_line(logits, [batch for batch, _ in forward], corpus, LEAST_CORRECTED)
     return replace(horizon, slope=slope, intercept=intercept)
+
+
+def _fit_line(
+    logits: np.ndarray, batches: Sequence[OutOfFoldBatch], corpus: Corpus, least: float = -np.inf
+) -> tuple[float, float]:
+    targets, is_unknown = (
+        np.concatenate([_at_candidates(labels, batch) for batch in batches])
+        for labels in (corpus.truth, corpus.unknown)
+    )
+    used = (logits > least) & ~is_unknown
+    return fit_logit_line(logits[used], targets[used])
 
 
 def _examples(batches: Sequence[OutOfFoldBatch], corpus: Corpus) -> tuple[Examples, np.ndarray]:
@@ -101,18 +127,19 @@ def _examples(batches: Sequence[OutOfFoldBatch], corpus: Corpus) -> tuple[Exampl
         # The batch keeps only a view of its inputs, or they would be in memory twice.
         own = inputs[start : (start := start + len(batch.train_mask))]
         own[:], batch.inputs.values = batch.inputs.values, own
-        candidates, targets = batch.inputs.candidates, _targets(batch, corpus)
+        candidates, targets = batch.inputs.candidates, _at_candidates(corpus.truth, batch)
         parent_targets = targets[candidates.above] | (candidates.above == ROOT)
-        owners = np.where(batch.train_mask, batch.rows[candidates.rows], -1)
+        owners = np.where(
+            batch.train_mask & ~_at_candidates(corpus.unknown, batch), batch.rows[candidates.rows], -1
+        )
         columns.append((targets, parent_targets, candidates.labels, candidates.reach, owners))
     targets, parent_targets, labels, reach, owners = map(np.concatenate, zip(*columns, strict=True))
     return Examples(inputs, targets, parent_targets, labels, reach), owners
 
 
-def _targets(batch: OutOfFoldBatch, corpus: Corpus) -> np.ndarray:
-    candidates = batch.inputs.candidates
-    pattern = candidates.matrix(candidates.reach, len(corpus.taxonomy))
-    return values_at(corpus.truth[batch.rows], pattern)
+def _at_candidates(labels: LabelSets, batch: OutOfFoldBatch) -> np.ndarray:
+    """`labels` has a row for each document of the corpus."""
+    return batch.inputs.candidates.take(labels[batch.rows])
 
 
 def _repeats(weights: np.ndarray, seed: int) -> np.ndarray:
@@ -140,9 +167,12 @@ def _logits(shared: tuple[Stacker, np.ndarray], batch: OutOfFoldBatch) -> np.nda
     return logits
 
 
-def _held_out(stacker: Stacker, scored: Sequence[BatchLogits], corpus: Corpus) -> HeldOut:
+def _held_out(stacker: Stacker, scored: Sequence[BatchLogits], corpus: Corpus) -> HeldOut | None:
+    """Of the documents whose labels are all known. Only they tell a right label from a wrong one."""
+    rows = np.concatenate([np.zeros(0, int), *(batch.rows for batch, _ in scored)])
+    if not len(known := np.flatnonzero(np.diff(corpus.unknown.indptr)[rows] == 0)):
+        return None
     finished = zip(*(stacker.finish(logits, batch.inputs) for batch, logits in scored), strict=True)
-    probabilities, text_support = (vstack(parts, format="csr") for parts in finished)
-    return HeldOut(
-        probabilities, text_support, corpus.truth[np.concatenate([batch.rows for batch, _ in scored])]
-    )
+    probabilities, text_support = (vstack(parts, format="csr")[known] for parts in finished)
+    choices = vars(corpus.questions[rows]) if scored[0][0].inputs.choices else {}
+    return HeldOut(probabilities, text_support, corpus.truth[rows[known]], **choices)

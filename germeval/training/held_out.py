@@ -27,7 +27,7 @@ class HeldOutBatches(NamedTuple):
 def score_held_out(data: TrainingData, base_models: BaseModels, folds: Folds) -> HeldOutBatches:
     corpus, settings, days = data.corpus, data.recipe.calibration, folds.days
     meta_features: MetaFeatures | PlattFeatures = PlattFeatures.fit(base_models, corpus.taxonomy)
-    if settings.kind == "context" and (corpus.unlabelled or folds.n_works >= settings.min_documents):
+    if settings.kind == "context" and (corpus.has_pool or folds.n_works >= settings.min_documents):
         meta_features = MetaFeatures.fit(base_models, corpus.taxonomy, corpus.truth, settings.branches)
 
     def scored(number: int, split: Split, horizons: np.ndarray) -> list[OutOfFoldBatch]:
@@ -35,7 +35,7 @@ def score_held_out(data: TrainingData, base_models: BaseModels, folds: Folds) ->
         if not (of_fold := base_models.for_fold(fold)):
             return []
         # In a random fold of a corpus that needs no pool, the whole corpus's counts differ little.
-        if (corpus.unlabelled or not fold.shares_features) and isinstance(features, MetaFeatures):
+        if (corpus.has_pool or not fold.shares_features) and isinstance(features, MetaFeatures):
             features = features.with_counts(corpus.subset(split.train).label_counts, len(split.train))
         shared = SharedFeatures.of(fold) if fold.shares_features else None
         scorer = OutOfFoldScorer(
@@ -47,7 +47,15 @@ def score_held_out(data: TrainingData, base_models: BaseModels, folds: Folds) ->
             _labels_to_hide(fold),
             settings.kind == "context",
         )
-        return scorer.score(split.test, data.runner)
+        batches = scorer.score(split.test, data.runner)
+        if any(corpus.choices) and number in folds.random_models:
+            n_asked, n_unknown = (
+                np.diff(of.indptr)[split.test] for of in (corpus.questions.groups, corpus.unknown)
+            )
+            batches += scorer.score_choices(
+                split.test[(n_asked > 0) & (n_unknown == 0)], corpus.questions, data.runner
+            )
+        return batches
 
     periods = [
         (split, batches)
@@ -57,7 +65,7 @@ def score_held_out(data: TrainingData, base_models: BaseModels, folds: Folds) ->
     horizon = _horizon(days, [batch for _, batches in periods for batch in batches])
     horizons = years_after(horizon.end, days).clip(max=horizon.longest) if horizon else days * 0.0
     at_random = [batch for pair in folds.random_models.items() for batch in scored(*pair, horizons)]
-    if not (at_random or corpus.unlabelled):
+    if not (at_random or corpus.has_pool):
         raise InputError(
             "The documents have too few different texts to learn so many labels from. "
             "Name the column that holds the text, or give more documents."
@@ -78,7 +86,7 @@ def _labels_to_hide(fold: Fold) -> np.ndarray:
     corpus, recipe = fold.whole.corpus, fold.whole.recipe
     is_used = corpus.label_counts > 0
     # A learned tree would still know the hidden labels' examples. With a pool, most labels have none anyway.
-    if not fold.shares_features or corpus.unlabelled:
+    if not fold.shares_features or corpus.has_pool:
         return np.zeros_like(is_used)
     lowest = np.setdiff1d(np.flatnonzero(is_used), corpus.taxonomy.parent_matrix[is_used].indices)
     n_hidden = round(recipe.calibration.unseen * len(lowest))

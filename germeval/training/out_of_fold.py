@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from germeval.base_models.ensemble import BaseModels
 from germeval.base_models.protocol import Fold
+from germeval.choices import Choices
 from germeval.compute.tasks import Runner
 from germeval.documents import TEXT_FIELDS, Document
 from germeval.features.channels import Batch, Channel
@@ -37,6 +38,8 @@ class Task(NamedTuple):
     """Whether some labels pass for having no examples."""
     is_diluted: bool = False
     """Whether the features of the text are weakened, as unknown words would weaken them."""
+    choices: Choices | None = None
+    """For each document of the corpus, if the scores are to be conditional."""
 
 
 @dataclass(frozen=True)
@@ -93,6 +96,10 @@ class OutOfFoldScorer:
             batches += self._run_all([Task(rows[:: int(step)], is_diluted=True)], len(rows), runner)
         return batches
 
+    def score_choices(self, rows: np.ndarray, choices: Choices, runner: Runner) -> list[OutOfFoldBatch]:
+        """Given only a part of each document's labels. This serves for measuring alone."""
+        return self._run_all([Task(rows, choices=choices)], len(rows), runner)
+
     def _run_all(self, tasks: Iterable[Task], n_rows: int, runner: Runner) -> list[OutOfFoldBatch]:
         size = min(self.base_models.classifiers.branching.batch_size, 1 + n_rows // LEAST_TASKS)
         parts = [
@@ -126,13 +133,15 @@ class OutOfFoldScorer:
         batch = self._batch(task)
         if task.is_diluted:
             batch = _diluted(batch, base_models.classifiers.channels)
-        predictions = base_models.predict(batch)
+        predictions = base_models.predict(replace(batch, choices=task.choices and task.choices[task.rows]))
         labels = predictions.candidates.labels
         return OutOfFoldBatch(
             rows=task.rows,
-            is_altered=task.hides_labels or task.is_diluted or bool(task.dropped_fields),
+            is_altered=task.hides_labels or task.is_diluted or bool(task.dropped_fields or task.choices),
             inputs=StackerInputs.of(predictions, meta_features, self.horizons[task.rows]),
-            train_mask=self.hidden_labels[labels] if task.hides_labels else np.ones(len(labels), bool),
+            train_mask=self.hidden_labels[labels]
+            if task.hides_labels
+            else np.full(len(labels), task.choices is None),
         )
 
     def _batch(self, task: Task) -> Batch:

@@ -17,8 +17,9 @@ from germeval.decision import Tuning
 from germeval.documents import USUAL_FIELDS
 from germeval.errors import InputError
 from germeval.features.language import with_language
+from germeval.fingerprints import fingerprints_of
 from germeval.model import Model
-from germeval.provenance import Provenance, Titles, fingerprints_of
+from germeval.provenance import Provenance, Titles
 from germeval.recipe import Recipe
 from germeval.stacking.horizon import publication_days
 from germeval.text_profile import TextProfile
@@ -53,10 +54,9 @@ def report_gaps(corpus: Corpus, recipe: Recipe) -> None:
 
 def fit_model(corpus: Corpus, recipe: Recipe, runner: Runner) -> Model:
     """Fit the base models, the stacker and the thresholds."""
-    if corpus.unlabelled and recipe.calibration.kind != "context":
-        raise InputError(
-            f"The recipe {recipe.name} cannot learn from unlabelled documents. Choose default or encoder."
-        )
+    if corpus.has_pool and recipe.calibration.kind != "context":
+        lacking = "unlabelled documents" if corpus.unlabelled else "labels that leave something open"
+        raise InputError(f"The recipe {recipe.name} cannot learn from {lacking}. Choose default or encoder.")
     warn_if_too_large(corpus, recipe)
     documents = [*corpus.documents, *corpus.unlabelled]
     recipe = with_language(recipe, documents, corpus.taxonomy.language)
@@ -66,14 +66,14 @@ def fit_model(corpus: Corpus, recipe: Recipe, runner: Runner) -> Model:
         n_sharing = 1 if data.plan.wide_parents else folds.train_mask.shape[1]
         # Views that were fitted on a pool hardly know the labelled documents, so the periods share them too.
         masks = folds.all_train_masks
-        data = replace(data, train_masks=masks, n_sharing=masks.shape[1] if corpus.unlabelled else n_sharing)
+        data = replace(data, train_masks=masks, n_sharing=masks.shape[1] if corpus.has_pool else n_sharing)
     if (base_models := BaseModels.fit(data)) is None:
         raise _nothing_to_read(corpus, recipe)
     stacker, tuning = None, Tuning(0.0, 0.0, calibrated=False)
     if folds:
         scored = score_held_out(data, base_models, folds)
-        stacker, held_out, forward = fit_stacker(corpus, recipe, scored, folds.groups, runner)
-        tuning = tune(data, base_models, stacker, held_out, forward)
+        calibrated = fit_stacker(corpus, recipe, scored, folds.groups, runner)
+        stacker, tuning = calibrated.stacker, tune(data, base_models, calibrated)
     if recipe.threshold is not None:
         tuning = replace(tuning, threshold=recipe.threshold, top_threshold=recipe.threshold, path_ends=None)
     titles = None
@@ -136,7 +136,7 @@ def _report_rare_labels(corpus: Corpus, n_folds: int) -> None:
     if n_rare := int(np.count_nonzero(counts < n_folds)):
         outlook = (
             "Their names are the main evidence for them"
-            if corpus.unlabelled
+            if corpus.has_pool
             else "They will rarely be suggested"
         )
         log.info(

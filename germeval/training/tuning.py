@@ -4,10 +4,10 @@ import numpy as np
 
 from germeval.base_models.ensemble import BaseModels
 from germeval.base_models.protocol import TrainingData
-from germeval.decision import HeldOut, Tuning
+from germeval.decision import Tuning
 from germeval.decision.threshold import tune_threshold
 from germeval.matrices import Probabilities
-from germeval.stacking.stacker import Stacker
+from germeval.training.calibration import Calibrated
 
 LEAST_TUNED = 30
 """Held-out documents. With fewer, a model that has a pool takes its thresholds from that."""
@@ -16,25 +16,20 @@ EXTRA_LABELS = 1.35
 """The names' probabilities are those of one path. Documents tend to have more, and a miss costs F1 too."""
 
 
-def tune(
-    data: TrainingData,
-    base_models: BaseModels,
-    stacker: Stacker,
-    held_out: HeldOut | None,
-    forward: HeldOut | None,
-) -> Tuning:
-    corpus, n_top = data.corpus, data.corpus.taxonomy.n_top
-    if data.unlabelled and (held_out is None or held_out.truth.shape[0] < LEAST_TUNED):
-        sample = data.unlabelled.subset(np.arange(len(data.unlabelled.documents))[:SAMPLE])
+def tune(data: TrainingData, base_models: BaseModels, calibrated: Calibrated) -> Tuning:
+    corpus, n_top, (stacker, held_out, forward, refined) = data.corpus, data.corpus.taxonomy.n_top, calibrated
+    if corpus.has_pool and (held_out is None or held_out.truth.shape[0] < LEAST_TUNED):
+        pool = data.unlabelled or data.batch
+        sample = pool.subset(np.arange(len(pool.documents))[:: 1 + len(pool.documents) // SAMPLE])
         probabilities = stacker.predict(base_models.predict(sample))[0]
         threshold, top_threshold = (_as_many_as_expected(probabilities[:, :n]) for n in (None, n_top))
         # In a flat list, the likeliest label is a better guess than any threshold gives.
         path_ends = corpus.path_ends() if corpus.taxonomy.is_flat else None
-        return Tuning(threshold, top_threshold, True, held_out, None, path_ends)
+        return Tuning(threshold, top_threshold, True, held_out, None, path_ends, refined)
     assert held_out is not None
     probabilities, truth = held_out.probabilities, held_out.truth
     threshold, top_threshold = (tune_threshold(probabilities[:, :n], truth[:, :n]) for n in (None, n_top))
-    return Tuning(threshold, top_threshold, True, held_out, forward, corpus.path_ends())
+    return Tuning(threshold, top_threshold, True, held_out, forward, corpus.path_ends(), refined)
 
 
 def _as_many_as_expected(probabilities: Probabilities) -> float:

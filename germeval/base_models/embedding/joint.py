@@ -67,7 +67,7 @@ class JointEmbedding(BaseModel):
         labels = hstack([name_terms, own], format="csr")
         random = np.random.default_rng(seed)
         with threadpool_limits(1):  # With more threads, BLAS may round differently.
-            terms, name_parts = _fit(features, labels, corpus.truth, random)
+            terms, name_parts = _fit(features, labels, corpus.truth, corpus.unknown, random)
         terms *= 127 / (5 * terms[:: 1 + len(terms) // 10_000].std())
         rounded = np.rint(terms.clip(-127, 127, out=terms), out=terms).astype(np.int8)
         label_vectors = np.rint(UNIT * _embed(labels, name_parts)[0]).astype(np.int8)
@@ -125,7 +125,7 @@ def embedded_features(channels: Sequence[Channel], batch: Batch) -> csr_array | 
 
 
 def _fit(
-    documents: csr_array, labels: csr_array, truth: LabelSets, random: np.random.Generator
+    documents: csr_array, labels: csr_array, truth: LabelSets, unknown: LabelSets, random: np.random.Generator
 ) -> list[np.ndarray]:
     """The vectors of the columns of both matrices, by Adagrad on a softmax.
 
@@ -144,9 +144,11 @@ def _fit(
             (left, left_lengths), (right, right_lengths) = map(_embed, sides, tables)
             errors = np.float32(SHARPNESS) * left @ right.T
             np.exp(errors, out=errors)
+            if unknown.nnz:
+                errors *= ~unknown[rows][:, rivals].toarray()
             # A document of many labels counts for more than one of few, but not in proportion.
             weights, owners = np.sqrt(np.diff(true.indptr), dtype=np.float32), entry_rows(true)
-            errors *= (weights / errors.sum(axis=1))[:, None]
+            errors *= (weights / errors.sum(axis=1).clip(1e-30))[:, None]
             errors[owners, np.searchsorted(rivals, true.indices)] -= 1 / weights[owners]
             slopes = (
                 _tangent(errors @ right, left) / left_lengths,

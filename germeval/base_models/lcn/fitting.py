@@ -33,6 +33,8 @@ class Problem:
     seed: int
     sample_weight: np.ndarray | None = None
     """(documents): a factor on each one's loss."""
+    unknown: csc_array | None = None
+    """documents × nodes: where a document is neither a positive nor a negative example."""
 
     def documents_of(self, label: int) -> np.ndarray:
         return self.members.indices[self.members.indptr[label] : self.members.indptr[label + 1]]
@@ -59,6 +61,10 @@ class Problem:
         )
         places[rows] = np.arange(len(rows))
         for column, child in enumerate(children):
+            if (unknown := self.unknown) is not None:
+                targets[
+                    places[unknown.indices[unknown.indptr[child] : unknown.indptr[child + 1]]], column
+                ] = 0
             targets[places[self.documents_of(child)], column] = 1
         signs = targets[:-1, None, :] * self.train_mask[rows][:, :, None]
         # A child of which a model has no example is a firm no. One that no model has takes no time.

@@ -81,8 +81,12 @@ class NameMatcher(BaseModel):
         for found in runner.map(_find, index, batches(corpus.documents, Document.size), "Matching names"):
             for part, matches in enumerate(found):
                 rows = first + matches.rows
-                is_right = corpus.truth[rows, index.labels[matches.names]] if len(rows) else np.zeros(0, bool)
-                for fold, seen in enumerate(train_mask[rows].T):
+                labels = index.labels[matches.names]
+                is_right, is_unknown = (
+                    of[rows, labels] if len(rows) else np.zeros(0, bool)
+                    for of in (corpus.truth, corpus.unknown)
+                )
+                for fold, seen in enumerate(train_mask[rows].T & ~is_unknown):
                     for counts, own in ((n_matches, seen), (n_right, seen & is_right)):
                         np.add.at(
                             counts[fold, part], (matches.names[own], matches.qualities[own] - 1), np.int32(1)

@@ -30,6 +30,8 @@ class PoolEvidence(Evidence):
     estimates: csr_array
     """Each is documents × labels. The estimates are the prior as the regression corrects it."""
     is_known: np.ndarray
+    open_shares: np.ndarray | None
+    """For each label that the batch's choices leave open, its share by the names."""
 
     def suggest(self, beam: int) -> list[Suggestions]:
         best = highest_entries(self.estimates, MOST_SUGGESTED)

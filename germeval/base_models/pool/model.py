@@ -7,9 +7,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
+from germeval.base_models.pool.children import ChildPrior
 from germeval.base_models.pool.evidence import INPUT_NAMES, PoolEvidence
 from germeval.base_models.pool.graph import Graph
-from germeval.base_models.pool.name_scores import NameScorer
+from germeval.base_models.pool.name_scores import N_SCORED, NameScorer
 from germeval.base_models.pool.prior import NamePrior
 from germeval.base_models.pool.regression import Regression, kernel_values
 from germeval.base_models.pool.similarity import (
@@ -19,8 +20,9 @@ from germeval.base_models.pool.similarity import (
     pooled_views,
 )
 from germeval.base_models.protocol import BaseModel, Fold, TrainingData
+from germeval.corpus import MOST_UNLABELLED
 from germeval.features.channels import Batch, Channel
-from germeval.provenance import fingerprints_of
+from germeval.fingerprints import fingerprints_of
 from germeval.taxonomy import Taxonomy
 
 MOST_LABELLED, MOST_WEIGHTS = 5000, 20_000_000
@@ -33,7 +35,7 @@ class _Examples(NamedTuple):
     """What solving the regression for a fold needs."""
 
     rows: np.ndarray
-    """Of the corpus. They are the first nodes of the graph."""
+    """Of the corpus: the graph's first nodes. The regression learns from as many as `gram` has."""
     gram: np.ndarray
     residuals: csr_array
 
@@ -49,21 +51,20 @@ class Pool(BaseModel):
     walks: csr_array
     """nodes × labelled nodes: the walk vectors of those."""
     regression: Regression
+    children: ChildPrior | None
     examples: _Examples | None = None
     visible: np.ndarray | bool = True
     """The nodes that a document may be linked to."""
 
     @classmethod
     def fit(cls, data: TrainingData) -> Self | None:
-        if data.unlabelled is None:
-            return None
         corpus, taxonomy, views = data.corpus, data.corpus.taxonomy, pooled_views(data.channels)
-        rows = np.random.default_rng(data.recipe.seed).permutation(len(corpus))
-        rows = np.sort(rows[: min(MOST_LABELLED, MOST_WEIGHTS // len(taxonomy))])
-        nodes = Vectors.joined(
-            [Vectors.of(views, of.matrices) for of in (data.batch.subset(rows), data.unlabelled)]
-        )
-        fingerprints = fingerprints_of([*(corpus.documents[row] for row in rows), *data.unlabelled.documents])
+        if not corpus.has_pool:
+            return None
+        rows, n = _labelled_nodes(data)
+        parts = [batch for batch in (data.batch.subset(rows), data.unlabelled) if batch]
+        nodes = Vectors.joined([Vectors.of(views, batch.matrices) for batch in parts])
+        fingerprints = np.concatenate([fingerprints_of(batch.documents) for batch in parts])
 
         graph, links = Graph.build(nodes, fingerprints, data.runner)
         names = NameScorer.fit(taxonomy, data.channels, views, nodes, data.runner)
@@ -72,12 +73,14 @@ class Pool(BaseModel):
             list(data.runner.map(NameScorer.scores, names, chunks, "Comparing names")), format="csr"
         )
         prior = NamePrior.fit(taxonomy, scores, links)
+        children = None
+        if any(corpus.choices):
+            children = ChildPrior.fit(graph, names, nodes, corpus.questions[rows].padded(len(nodes)))
 
-        n = len(rows)
         walks, gram = graph.gram(nodes[:n], links[:n])
-        residuals = corpus.truth[rows].astype(np.float32) - prior.probabilities(scores[:n], links[:n])
+        residuals = corpus.truth[rows[:n]].astype(np.float32) - prior.probabilities(scores[:n], links[:n])
         regression = Regression.fit(gram, residuals, np.ones(n, bool))
-        return cls(views, graph, names, prior, walks, regression, _Examples(rows, gram, residuals))
+        return cls(views, graph, names, prior, walks, regression, children, _Examples(rows, gram, residuals))
 
     @property
     def input_names(self) -> list[str]:
@@ -85,17 +88,24 @@ class Pool(BaseModel):
 
     def predict(self, batch: Batch) -> PoolEvidence:
         vectors, fingerprints = Vectors.of(self.views, batch.matrices), fingerprints_of(batch.documents)
-        parts = []
+        parts, open_shares = [], []
         for rows, chunk in vectors.chunks(max(len(self.graph), self.names.n_items)):
             allowed = self.graph.others(fingerprints[rows]) & self.visible
             similarities = self.graph.index.similarities(chunk)
-            links, scores = self.graph.links(similarities, allowed), self.names.scores(chunk)
+            links, all_scores = self.graph.links(similarities, allowed), self.names.all_scores(chunk)
+            scores = highest_in_rows(all_scores, N_SCORED)
             prior, walks = self.prior.probabilities(scores, links), self.graph.walk_vectors(links, allowed)
             values = kernel_values(similarities[:, : self.walks.shape[1]], walks, self.walks)
             estimates = prior.toarray() + self.regression.corrections(values)
             parts.append((scores, prior, highest_in_rows(estimates, N_ESTIMATES)))
+            if self.children and batch.choices:
+                choices = batch.choices[rows]
+                peers = self.graph.links(similarities, allowed & self.children.are_peers(choices))
+                open_shares.append(self.children.probabilities(all_scores, peers, choices))
         scores, prior, estimates = (vstack(part, format="csr") for part in zip(*parts, strict=True))
-        return PoolEvidence(scores, prior, estimates, batch.is_known)
+        return PoolEvidence(
+            scores, prior, estimates, batch.is_known, np.concatenate(open_shares) if open_shares else None
+        )
 
     def for_fold(self, fold: Fold) -> Self:
         """The graph and the names know no labels, so only the regression is solved anew."""
@@ -103,7 +113,10 @@ class Pool(BaseModel):
         rows, gram, residuals = self.examples
         visible = np.append(fold.seen[rows], np.ones(len(self.graph) - len(rows), bool))
         return replace(
-            self, regression=Regression.fit(gram, residuals, fold.seen[rows]), visible=visible, examples=None
+            self,
+            regression=Regression.fit(gram, residuals, visible[: len(gram)]),
+            visible=visible,
+            examples=None,
         )
 
     def final(self) -> Self:
@@ -118,4 +131,17 @@ class Pool(BaseModel):
             NamePrior.restore(stored.prior, taxonomy),
             stored.walks.matrix,
             Regression(stored.regression.weights),
+            stored.children and ChildPrior.restore(stored.children),
         )
+
+
+def _labelled_nodes(data: TrainingData) -> tuple[np.ndarray, int]:
+    """Rows of the corpus: so many whose labels are all known, and then those that leave something open."""
+    corpus = data.corpus
+    rows = np.random.default_rng(data.recipe.seed).permutation(len(corpus))
+    is_open = np.diff(corpus.unknown.indptr)[rows] > 0
+    known = rows[~is_open]
+    if any(corpus.choices):  # Those that answer a choice are few, and matter most.
+        known = known[np.argsort(np.diff(corpus.questions.groups.indptr)[known] == 0, kind="stable")]
+    known = np.sort(known[: min(MOST_LABELLED, MOST_WEIGHTS // len(corpus.taxonomy))])
+    return np.append(known, rows[is_open][:MOST_UNLABELLED]), len(known)

@@ -87,10 +87,13 @@ class NameScorer:
         return self.index.postings.shape[1]
 
     def scores(self, documents: Vectors) -> csr_array:
-        """documents × labels: the highest, in standard deviations above the label's mean."""
+        return highest_in_rows(self.all_scores(documents), N_SCORED)
+
+    def all_scores(self, documents: Vectors) -> np.ndarray:
+        """(documents, labels): in standard deviations above each label's mean."""
         parts = zip(self._similarities(documents), self.centres, self.factors, strict=False)
         by_terms, *by_encoder = ((found - centre) * factor for found, centre, factor in parts)
-        return highest_in_rows(sum(by_encoder, by_terms), N_SCORED)
+        return sum(by_encoder, by_terms)
 
     def _similarities(self, documents: Vectors) -> list[np.ndarray]:
         by_terms = np.zeros((len(documents), self.centres.shape[1]), np.float32)

@@ -1,0 +1,37 @@
+"""Choosing among the labels that a document's own leave open."""
+
+import numpy as np
+
+from germeval.choices import Choices
+from germeval.matrices import LabelSets, Probabilities, choose_entries, entry_rows, keep_entries, values_at
+from germeval.taxonomy import Taxonomy
+
+LIKELY = 0.4
+"""A label with this conditional probability is given even where nothing forces a choice."""
+
+
+def refined_labels(
+    scores: Probabilities, choices: Choices, taxonomy: Taxonomy, threshold: float | None, *, must_choose: bool
+) -> LabelSets:
+    """The labels that stand, those that are likely, and with `must_choose` the best of each choice.
+
+    The best is left out where the document more probably belongs to the parent alone.
+    """
+    groups, numbers = choices.groups, choices.group_numbers()
+    probabilities = values_at(scores, groups)
+    chosen = probabilities >= (LIKELY if threshold is None else threshold)
+    is_highest = ~values_at(choices.open @ taxonomy.parent_matrix.T, groups)
+    rivals = probabilities * is_highest
+    order = np.lexsort((-rivals, numbers))
+    best = order[np.diff(numbers[order], prepend=-1) > 0]
+    is_forced = (groups.data[best] < 0) | (must_choose & (rivals[best] > 1 - np.bincount(numbers, rivals)))
+    chosen[best] |= is_forced & (rivals[best] > 0) & (threshold is None)
+    return taxonomy.close(choices.given + choose_entries(groups, chosen))
+
+
+def at_stake(labels: LabelSets, choices: Choices, taxonomy: Taxonomy) -> LabelSets:
+    """For a document with a choice, only the labels on paths through it. The others are not the model's."""
+    has_choice = np.diff(choices.groups.indptr) > 0
+    return keep_entries(
+        labels, values_at(taxonomy.close(choices.open), labels) | ~has_choice[entry_rows(labels)]
+    )

@@ -1,0 +1,65 @@
+"""Probabilities that are conditional on the labels which a document's file gives it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from germeval.choices import Choices
+from germeval.corpus import Corpus
+from germeval.fingerprints import fingerprints_of
+from germeval.matrices import Probabilities, entry_rows, keep_entries, values_at, with_values
+from germeval.taxonomy import Taxonomy
+
+HALF_TRUSTED_AT = 30
+"""With so many examples among the labels of a choice, the stacker counts as much as their names."""
+PRIOR_DOCUMENTS = 5
+"""Each parent starts with so many documents that have exactly one label below it."""
+HIGHEST = 0.9999
+"""Only a label that stands has the probability 1."""
+
+
+@dataclass(frozen=True)
+class Conditioner:
+    ends: np.ndarray
+    """(labels): the training documents that are known to have it as a most specific label."""
+    settled: np.ndarray
+    """(labels): those that have it, and leave nothing open below it."""
+    open_fingerprints: np.ndarray
+    """Of the training documents that leave something open."""
+
+    @classmethod
+    def fit(cls, corpus: Corpus) -> Self:
+        taxonomy, unknown = corpus.taxonomy, corpus.unknown
+        settled = corpus.truth > taxonomy.close(unknown)
+        is_open = np.flatnonzero(np.diff(unknown.indptr))
+        return cls(
+            taxonomy.most_specific(corpus.truth).multiply(settled).sum(axis=0),
+            settled.sum(axis=0),
+            fingerprints_of([corpus.documents[row] for row in is_open.tolist()]),
+        )
+
+    @classmethod
+    def without_counts(cls, n_labels: int) -> Self:
+        """For a model of an earlier release."""
+        return cls(np.zeros(n_labels, int), np.zeros(n_labels, int), np.zeros(0, np.uint64))
+
+    def probabilities(
+        self, marginals: Probabilities, by_names: np.ndarray | None, choices: Choices, taxonomy: Taxonomy
+    ) -> Probabilities:
+        """`by_names` is the pool's share of each open label. A document without labels is unchanged."""
+        groups, numbers = choices.groups, choices.group_numbers()
+        own = values_at(marginals - marginals @ taxonomy.parent_matrix, groups)
+        shares = choices.shares(own.clip(0) + 0.05 * values_at(marginals, groups) + 1e-9)
+        n_examples = np.bincount(numbers, self.ends[groups.indices])[numbers]
+        if by_names is not None:
+            shares += HALF_TRUSTED_AT / (HALF_TRUSTED_AT + n_examples) * (by_names - shares)
+        # Some documents stop at the parent, and others have two labels below it.
+        n_labels = (n_examples + PRIOR_DOCUMENTS) / (self.settled[groups.data.clip(1) - 1] + PRIOR_DOCUMENTS)
+        shares *= np.where(groups.data > 0, n_labels, 1)
+        below = csr_array(with_values(groups, shares) @ taxonomy.lineage)
+        has_labels = np.diff((choices.given + choices.open).indptr) > 0
+        conditional = with_values(below, below.data.clip(max=HIGHEST)).maximum(choices.given)
+        unchanged = keep_entries(marginals, ~has_labels[entry_rows(marginals)])
+        return csr_array(conditional + unchanged, dtype=np.float32).sorted_indices()
