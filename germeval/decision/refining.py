@@ -13,10 +13,7 @@ LIKELY = 0.4
 def refined_labels(
     scores: Probabilities, choices: Choices, taxonomy: Taxonomy, threshold: float | None, *, must_choose: bool
 ) -> LabelSets:
-    """The labels that stand, those that are likely, and with `must_choose` the best of each choice.
-
-    The best is left out where the document more probably belongs to the parent alone.
-    """
+    """The labels that stand, those that are likely, and with `must_choose` the best of each choice."""
     groups, numbers = choices.groups, choices.group_numbers()
     probabilities = values_at(scores, groups)
     chosen = probabilities >= (LIKELY if threshold is None else threshold)
@@ -24,7 +21,7 @@ def refined_labels(
     rivals = probabilities * is_highest
     order = np.lexsort((-rivals, numbers))
     best = order[np.diff(numbers[order], prepend=-1) > 0]
-    is_forced = (groups.data[best] < 0) | (must_choose & (rivals[best] > 1 - np.bincount(numbers, rivals)))
+    is_forced = (groups.data[best] < 0) | must_choose
     chosen[best] |= is_forced & (rivals[best] > 0) & (threshold is None)
     return taxonomy.close(choices.given + choose_entries(groups, chosen))
 

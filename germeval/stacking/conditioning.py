@@ -16,6 +16,8 @@ HALF_TRUSTED_AT = 30
 """With so many examples among the labels of a choice, the stacker counts as much as their names."""
 PRIOR_DOCUMENTS = 5
 """Each parent starts with so many documents that have exactly one label below it."""
+LEAST_EXAMPLES = 20
+"""With fewer among its labels, nothing is known of how often a choice is right, so none is accepted."""
 HIGHEST = 0.9999
 """Only a label that stands has the probability 1."""
 
@@ -41,18 +43,22 @@ class Conditioner:
         )
 
     @classmethod
-    def without_counts(cls, n_labels: int) -> Self:
-        """For a model of an earlier release."""
-        return cls(np.zeros(n_labels, int), np.zeros(n_labels, int), np.zeros(0, np.uint64))
+    def from_counts(cls, counts: np.ndarray, taxonomy: Taxonomy) -> Self:
+        """For a model of an earlier release, which knows only the documents at or below each label."""
+        return cls((counts - counts @ taxonomy.parent_matrix).clip(0), counts, np.zeros(0, np.uint64))
+
+    def n_examples(self, choices: Choices) -> np.ndarray:
+        """For each open label, those of all labels of its choice."""
+        numbers = choices.group_numbers()
+        return np.bincount(numbers, self.ends[choices.groups.indices])[numbers]
 
     def probabilities(
         self, marginals: Probabilities, by_names: np.ndarray | None, choices: Choices, taxonomy: Taxonomy
     ) -> Probabilities:
         """`by_names` is the pool's share of each open label. A document without labels is unchanged."""
-        groups, numbers = choices.groups, choices.group_numbers()
+        groups, n_examples = choices.groups, self.n_examples(choices)
         own = values_at(marginals - marginals @ taxonomy.parent_matrix, groups)
         shares = choices.shares(own.clip(0) + 0.05 * values_at(marginals, groups) + 1e-9)
-        n_examples = np.bincount(numbers, self.ends[groups.indices])[numbers]
         if by_names is not None:
             shares += HALF_TRUSTED_AT / (HALF_TRUSTED_AT + n_examples) * (by_names - shares)
         # Some documents stop at the parent, and others have two labels below it.

@@ -11,7 +11,7 @@ from germeval.base_models.pool.evidence import ESTIMATE, PoolEvidence
 from germeval.choices import Choices
 from germeval.compute.kernels import kernel
 from germeval.matrices import LabelSets, Probabilities, choose_entries, entry_rows
-from germeval.stacking.conditioning import Conditioner
+from germeval.stacking.conditioning import LEAST_EXAMPLES, Conditioner
 from germeval.stacking.horizon import Horizon
 from germeval.stacking.meta_features import MetaFeatures
 from germeval.stacking.network import Network
@@ -115,10 +115,11 @@ class Stacker:
         supported = choose_entries(probabilities, inputs.is_likely_by_text & has_text[inputs.candidates.rows])
         if (choices := inputs.choices) is None:
             return probabilities, supported
-        taxonomy = self.meta_features.taxonomy
-        conditioner = self.conditioner or Conditioner.without_counts(len(taxonomy))
+        taxonomy, conditioner = self.meta_features.taxonomy, self.conditioner
+        assert conditioner is not None
         # The text need not speak for a parent that stands, and so for no path through it.
-        readable = choose_entries(choices.groups, has_text[entry_rows(choices.groups)])
+        is_judged = has_text[entry_rows(choices.groups)] & (conditioner.n_examples(choices) >= LEAST_EXAMPLES)
+        readable = choose_entries(choices.groups, is_judged)
         return (
             conditioner.probabilities(probabilities, inputs.open_shares, choices, taxonomy),
             supported + choices.given + readable,

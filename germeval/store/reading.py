@@ -38,7 +38,11 @@ def from_manifest(stored: schema.Manifest, titles: Titles | None) -> Model:
     states = [(kind, getattr(stored, kind.key)) for kind in KINDS]
     others = [kind.restore(state, taxonomy, classifiers.channels) for kind, state in states if state]
     base_models = BaseModels(classifiers, others)
-    stacker = _stacker(stored.stacker, taxonomy, base_models) if stored.stacker else None
+    stacker = (
+        _stacker(stored.stacker, taxonomy, base_models, stored.provenance.label_counts)
+        if stored.stacker
+        else None
+    )
     tuning = Tuning(
         stored.threshold,
         stored.top_threshold,
@@ -102,7 +106,9 @@ def _view(of: schema.View) -> View:
     return EncoderView(of.settings, of.revision, of.centre, of.whitening)
 
 
-def _stacker(stored: schema.Stacker, taxonomy: Taxonomy, base_models: BaseModels) -> Stacker:
+def _stacker(
+    stored: schema.Stacker, taxonomy: Taxonomy, base_models: BaseModels, counts: np.ndarray | None
+) -> Stacker:
     of, known = stored.members, stored.horizon
     features: MetaFeatures | PlattFeatures
     members: list[Network | Sigmoid]
@@ -120,7 +126,11 @@ def _stacker(stored: schema.Stacker, taxonomy: Taxonomy, base_models: BaseModels
         ]
     horizon = Horizon(**dict(known)) if known else None
     text_support = TextSupport(stored.least_known, stored.least_coverage)
-    conditioner = Conditioner(**dict(stored.conditioner)) if stored.conditioner else None
+    conditioner = (
+        Conditioner(**dict(stored.conditioner))
+        if stored.conditioner
+        else Conditioner.from_counts(np.zeros(len(taxonomy), int) if counts is None else counts, taxonomy)
+    )
     baseline = Baseline(**dict(stored.baseline)) if stored.baseline else None
     return Stacker(
         features, members, horizon, text_support, stored.lift, stored.hopeless, baseline, conditioner

@@ -47,7 +47,9 @@ def fit_stacker(
 ) -> Calibrated:
     settings, (meta_features, at_random, periods, horizon) = recipe.calibration, scored
     if not at_random:
-        return Calibrated(Stacker(meta_features, [], baseline=Baseline()))
+        return Calibrated(
+            Stacker(meta_features, [], baseline=Baseline(), conditioner=Conditioner.fit(corpus))
+        )
     examples, owners = _examples([*at_random, *(b for _, batches in periods for b in batches)], corpus)
 
     # The stacker's members each leave out a random part. A period is measured by further members, which

@@ -17,7 +17,7 @@ TAXONOMY = Taxonomy.from_edges([("F", "FF"), ("F", "FH"), ("W", "WB")], names={"
         ("A > B", {"B": "A"}, None, "A"),
         ("A > B > C | D", {"B": ""}, None, "D"),
         ("A | B", {"A": "B", "B": "A"}, None, "B | A"),
-        ("A", {"A": "B | C"}, None, "B | C"),
+        ("A", {"A": ["B", "C"]}, None, "B | C"),
         ("FF", {"Krimi": "FH"}, TAXONOMY, "FH"),
         ("F > Krimi", {"FF": "Kochen"}, TAXONOMY, "Kochen"),
     ],
@@ -41,7 +41,7 @@ def test_the_commands_read_a_table_and_never_overwrite_it(tmp_path, cli, example
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("a,b\n", "header old, new"), ("old,new\na,b\na,c\n", "line 3")]
+    ("text", "message"), [("a,b\n", "header old, new"), ("old,new\na,b\na,\n", "line 3")]
 )
 def test_a_faulty_table_is_refused(tmp_path, cli, example, text, message):
     (tmp_path / "new.csv").write_text(text)
