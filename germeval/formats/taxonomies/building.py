@@ -1,6 +1,7 @@
 """The taxonomy that a table spells out, once its columns have their roles."""
 
 import logging
+import re
 from collections.abc import Iterator, Sequence
 from unicodedata import normalize
 
@@ -41,15 +42,15 @@ class Builder:
         if roles.parent:
             self._link_parents(roles.parent)
         elif roles.path and roles.path.is_code and not (roles.path.has_paths or roles.path.path_sign):
-            parents = roles.path.parents or code_parents(roles.path.cells, is_certain=True)
-            id_of = dict(zip(roles.path.cells, self.ids, strict=True))
+            parents = roles.path.parents or code_parents(roles.path.keys, is_certain=True)
+            id_of = dict(zip(roles.path.keys, self.ids, strict=True))
             self.links = [(id_of[a], id_of[b]) for b, a in parents.items() if id_of[a] != id_of[b]]
         elif roles.level or roles.path or roles.depth:
             self._link_paths(list(self._paths()))
         labels = set(self.ids).union(*self.links, self.names) - {"", ROOT}
         # A single root above everything, as research corpora and trade statistics have it, is no label.
         tops = labels.difference(child for parent, child in self.links if parent in labels)
-        if len(tops) == 1 < len(labels) and min(tops).lower() in _ROOTS and not roles.level:
+        if len(tops) == 1 < len(labels) and min(tops).lower() in _ROOTS and roles.parent:
             labels -= tops
         # A label with several rows has a notation in each, and documents may give a path as the table does.
         notations = self.by_id(roles.notation.cells) if roles.notation else {}
@@ -95,31 +96,36 @@ class Builder:
 
     def _link_parents(self, parent: Column) -> None:
         roles, own_ids = self.roles, self.ids
-        id_of = {} if roles.child else self._ids_of(parent.values.keys() - set(own_ids), parent)
-        above = (id_of.get(cell, cell) for cell in parent.cells)
+        ids_of = {} if roles.child else self._ids_of(parent.values.keys() - set(own_ids), parent)
+        links = (
+            (a, b) for cell, b in zip(parent.cells, own_ids, strict=True) for a in ids_of.get(cell, [cell])
+        )
         # A database may mark the top by making a label its own parent.
-        self.links = [(a if a != b or roles.child else "", b) for a, b in zip(above, own_ids, strict=True)]
+        self.links = [(a, b) for a, b in links if a != b or roles.child]
         if parent in roles.names_of:
-            pairs = zip(self.links, roles.names_of[parent].cells, strict=True)
-            self.names = {above: name for (above, _), name in pairs if above}
+            pairs = zip(parent.cells, roles.names_of[parent].cells, strict=True)
+            self.names = {above: name for cell, name in pairs for above in ids_of.get(cell, [cell])}
 
-    def _ids_of(self, cells: set[str], parent: Column) -> dict[str, str]:
-        """For parents that are no ids: marks of the top, or cells of another column, such as names."""
+    def _ids_of(self, cells: set[str], parent: Column) -> dict[str, list[str]]:
+        """For parents that are no ids: marks of the top, cells of another column, or lists of them."""
         if cells <= TOP_MARKS:
-            return dict.fromkeys(cells, "")
+            return {cell: [] for cell in cells}
         roles = self.roles
         keys = [column for column in (roles.id, roles.name, roles.notation, *roles.free) if column]
         key = max(keys, key=lambda column: len(parent.values.keys() & column.values.keys()))
         if twice := [cell for cell in cells if key.values[cell] > 1]:
             line = self.rows[parent.cells.index(min(twice))].line
             raise LineError(line, f"several labels have the name {min(twice)!r}. Give the parent's id.")
-        known = dict.fromkeys(TOP_MARKS, "") | dict(zip(key.cells, self.ids, strict=True))
-        # pandas writes 1.0 for the id 1 in a column with gaps.
-        found = {cell: known.get(cell, known.get(whole_number(cell))) for cell in cells}
-        missing = [cell for cell, id in found.items() if id is None and cell.lower() not in _ROOTS]
+        known = dict.fromkeys(TOP_MARKS, "") | dict(zip(key.keys, self.ids, strict=True))
+        found: dict[str, list[str]] = {}
+        for cell in sorted(cells):
+            readings = ([cell], [whole_number(cell)], *(re.split(rf"\s*[{sign}]\s*", cell) for sign in "|;,"))
+            if pieces := next((each for each in readings if all(piece in known for piece in each)), None):
+                found[cell] = [known[piece] for piece in pieces]
+        missing = [cell for cell in cells.difference(found) if cell.lower() not in _ROOTS]
         if missing and parent.is_code and parent not in roles.names_of:
             log.warning("The parent %r has no row of its own, so it has no name.", min(missing))
-        return {cell: id for cell, id in found.items() if id is not None}
+        return found
 
     def _paths(self) -> Iterator[LabelPath]:
         roles, path = self.roles, list[str]()

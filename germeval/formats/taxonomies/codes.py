@@ -17,8 +17,8 @@ _SERIAL_DENSITY = 0.75
 
 def code_parents(codes: Sequence[str], *, is_certain: bool = False) -> dict[str, str]:
     """Each code's parent. Unless `is_certain`, codes that may be serial numbers get none."""
-    given = set(codes)
-    known = {code if (stem := _FILLER.sub("", code)) in given else stem: code for code in codes if code}
+    given = _with_lost_zeros(list(dict.fromkeys(filter(None, codes))))
+    known = {code if (stem := _FILLER.sub("", code)) in given else stem: cell for code, cell in given.items()}
     sections, ranges = _sections(list(known)), _ranges(known)
     plain = dict.fromkeys(code for code in known if code not in ranges and not (sections and code.isalpha()))
     parents, in_ranges = _by_separator(plain), _by_range(plain, ranges)
@@ -28,6 +28,16 @@ def code_parents(codes: Sequence[str], *, is_certain: bool = False) -> dict[str,
     if not any(code[-2:].isdecimal() and code[:-1] in inner for code in heads):
         parents |= _by_prefix(heads, in_ranges, is_certain) or _by_padding(heads, is_certain)
     return {known[code]: known[parent] for code, parent in (sections | in_ranges | parents).items()}
+
+
+def _with_lost_zeros(cells: list[str]) -> dict[str, str]:
+    """Each cell by its code. A spreadsheet saves 0101 as 101, but leaves it in its place before 02."""
+    if all(cell.isdecimal() and (cell == "0" or cell[0] != "0") for cell in cells) and cells != sorted(cells):
+        is_dewey = cells[0] == "0" and "100" in cells and max(map(len, cells)) == 3
+        codes = [cell.zfill(3 if is_dewey else len(cell) + len(cell) % 2) for cell in cells]
+        if codes == sorted(codes) and (is_dewey or len(set(map(len, codes))) > 1):
+            return dict(zip(codes, cells, strict=True))
+    return {cell: cell for cell in cells}
 
 
 def _sections(codes: list[str]) -> dict[str, str]:
@@ -75,13 +85,17 @@ def _by_range(codes: Collection[str], ranges: dict[str, tuple[str, str]]) -> dic
 def _by_separator(codes: Collection[str]) -> dict[str, str]:
     parted = [found.groups() for code in codes if (found := _SEPARATED.fullmatch(code))]
     # 1.11 follows 1.10 in an outline, but stands below 1.1 where each digit is a level.
-    stems = {stem + sign for stem, sign, last in parted if len(last) > 1 and stem + sign + last[:-1] in codes}
+    shorter = (
+        (stem + sign, last[: -2 if last[:1] == "0" and last[3:] else -1]) for stem, sign, last in parted
+    )
+    stems = {stem for stem, start in shorter if start and stem + start in codes}
     by_digit = 2 * sum(f"{stem}9" in codes and f"{stem}10" in codes for stem in stems) < len(stems)
     parents = {}
     for stem, sign, last in parted:
         above = [stem + sign + last[:end] for end in range(len(last) - 1, 0, -1) if by_digit]
         above += [stem, f"{stem}{sign}0"] if last != "0" else [stem]
         above.append(stem.rpartition(sign)[0])  # Thema has 1DDF and 1DDF-FR-A, but no 1DDF-FR.
+        above.append(f"{stem[:2]}{sign}{stem[2:]}")  # The Harmonized System has 0101.21 below 01.01.
         if parent := next((code for code in above if code in codes), None):
             parents[stem + sign + last] = parent
     return parents if 2 * len(parents) > sum(last != "0" for *_, last in parted) else {}

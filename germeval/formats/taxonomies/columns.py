@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence, Set
 from functools import cached_property
 from itertools import accumulate, pairwise, zip_longest
 
@@ -48,6 +48,12 @@ class Column:
         return sum(bool(test(cell)) for cell in self.sample) / max(len(self.sample), 1)
 
     @cached_property
+    def keys(self) -> Sequence[str]:
+        """The cells as they are compared: pandas writes 1.0 for 1 in some columns, and not in others."""
+        are_floats = all(cell.endswith(".0") for cell in self.values)
+        return [cell.removesuffix(".0") for cell in self.cells] if are_floats else self.cells
+
+    @cached_property
     def is_code(self) -> bool:
         return _is_most(sum(map(is_code, self.sample)), len(self.sample))
 
@@ -65,7 +71,9 @@ class Column:
     @cached_property
     def path_sign(self) -> str:
         """What stands between the steps of most cells, if they are paths and it is not >."""
-        signs = () if self.is_uri or self.parents or self.has_paths else (" / ", "::", "|", "/", " -- ")
+        signs = [] if self.is_uri or self.parents or self.has_paths else [" / ", "::", "|", "/", " -- "]
+        if signs and not self.is_code and any(cell.rpartition(".")[0] in self.values for cell in self.sample):
+            signs.append(".")
         return next(
             (sign for sign in signs if 2 * sum(sign in c for c in self.sample) >= len(self.sample)), ""
         )
@@ -118,7 +126,7 @@ class Column:
         """Ids in the order of their value, such as 1, 2, 12, are a database's, and match by chance."""
         is_serial = self.heading.lower().endswith("id") and self.sample != sorted(self.sample)
         is_serial = self.is_counter or (is_serial and all(map(str.isdecimal, self.sample)))
-        return code_parents(self.cells) if self.is_code and not (self.is_uri or is_serial) else {}
+        return code_parents(self.keys) if self.is_code and not (self.is_uri or is_serial) else {}
 
     @cached_property
     def depths(self) -> list[int]:
@@ -137,14 +145,22 @@ class Column:
         is_sorted = depths[:2] == [0, 0] and depths == sorted(depths)
         return depths[:1] == [0] and not is_sorted and 20 * n_jumps < len(depths)
 
+    def agreement(self, codes: "Column") -> float:
+        """The share of the rows whose depth is one more than that of their code's parent."""
+        depth_of = dict(zip(codes.keys, self.depths, strict=True))
+        above = (depth_of.get(codes.parents.get(code, ""), -1) + 1 for code in depth_of)
+        return sum(map(int.__eq__, above, depth_of.values())) / len(depth_of)
+
     def references(self, key: "Column") -> Counter[str]:
         """Its cells that name another row of `key`."""
-        shared = set() if self is key else self.values.keys() & key.values.keys()
-        return (
-            Counter(a for a, b in zip(self.cells, key.cells, strict=True) if a in shared and a != b)
-            if shared
-            else Counter()
-        )
+        if self is key or not (shared := self._key_set & key._key_set):
+            return Counter()
+        rows = zip(self.cells, self.keys, key.keys, strict=True)
+        return Counter(cell for cell, own, other in rows if own in shared and own != other)
+
+    @cached_property
+    def _key_set(self) -> Set[str]:
+        return self.values.keys() if self.keys is self.cells else set(self.keys) - {""}
 
     def is_named_by(self, other: "Column") -> bool:
         """Whether it holds codes, and `other` has one name for each in the same rows."""

@@ -31,7 +31,8 @@ _IN_LANGUAGE = re.compile(
     r"(?i)label_(?!id$|code$|name$)([\w-]+)|(?:name|label|title)[ _(]+(?!id|n[or])([a-z]{2}(?:-\w+)?)\)?"
 )
 _WORD = re.compile(r"[^\W\d_]{3}")
-_TITLES = 4
+_DAMAGED = re.compile(r"(?i)\d.{,9}|n/a|\?+|#[A-Z/0]+[!?]?")
+TITLES = 4
 """How many rows may stand above a header that is not known by its headings."""
 
 
@@ -74,7 +75,7 @@ def header_position(rows: Sequence[Row], is_named: Callable[[str], bool]) -> int
     named = (i for i, row in enumerate(head) if any(map(is_named, row.cells)))
     usual = (i for i in wide[:3] or range(len(head[:1])) if is_header(head[i].cells))
     # Only titles, which are narrower, stand above it.
-    widening = [i for i, n in enumerate(n_filled[: _TITLES + 1]) if n > max(n_filled[:i], default=0)]
+    widening = [i for i, n in enumerate(n_filled[: TITLES + 1]) if n > max(n_filled[:i], default=0)]
     unlike = (i for i in widening[::-1] if _is_unlike(head[i], rows[i + 1 : i + 4 * HEAD]))
     # Labels may look like headings, but a heading does not come again beside other labels.
     usual = (i for i in usual if n_filled[i] != 2 or not comes_again(head[i], head))
@@ -90,8 +91,8 @@ def _kind(cell: str) -> str:
     """A heading is plain text, though "ISCO08" and "CODE" look like codes with a word in them."""
     if is_path(cell) or is_sentence(cell) or "://" in cell:
         return "value"
-    if not is_code(cell):
-        return "text"
+    if not is_code(cell):  # Though "n/a" and "#REF!" are damaged codes.
+        return "value" if _DAMAGED.fullmatch(cell) else "text"
     return "word" if _WORD.search(cell) or cell in ("ID", "EN") else "value"
 
 

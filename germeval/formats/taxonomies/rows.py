@@ -27,7 +27,10 @@ URI = re.compile(r"<(\w+:[^<>]*)>|(\w+://\S+|urn:\S+)")
 _CODE = re.compile(r"[^\s\d]*+\d\S*|\d[\d ]+|[A-Z]{1,6}|\w+://\S+|<\w+:\S+>")
 _INDENT = re.compile(r"(?m)^(?:[ \t│├└─]|[-–—*•+]+ )++(?=\S)")
 _HEADING_OR_INDENT = re.compile(f"{_INDENT.pattern}|^#+ ")
-_YAML_KEY = re.compile(r"(?m)^[ -]+[a-z_]+: \S|: [\[{].*,.*[]}]$")
+_YAML_KEY = re.compile(r"(?m)^[ -]+[a-z_]+: (?!(~|null|\[]|{})$)\S|: [\[{].*,.*[]}]$")
+_GRAPH = re.compile(r"(?m)^(\[Term]|digraph .*{|(graph|flowchart) [A-Z]{2})$")
+_YAML_END = re.compile(r"(?m): *(~|null|\[]|{})? *$")
+_MARKDOWN = re.compile(r"\*\*(.+?)\*\*|\[([^][]+)]\([^()\s]+\)")
 
 
 def is_code(cell: str) -> bool:
@@ -143,12 +146,14 @@ def _is_prose(lines: list[str], sign: str, is_header: Callable[[list[str]], bool
 def _indented_by_tabs(text: str) -> str:
     """An outline may mark its levels with spaces, bullets, the lines of a tree, or Markdown's headings."""
     marks = _HEADING_OR_INDENT if "\n## " in text else _INDENT
-    if _YAML_KEY.search(text):
-        raise InputError("YAML with keys and values cannot be read. Convert it to JSON.")
+    if _YAML_KEY.search(text) or _GRAPH.search(text, 0, 10_000):
+        raise InputError(
+            "YAML with values, OBO, DOT and Mermaid cannot be read. Convert it to JSON or a table."
+        )
     if not (found := set(marks.findall(text)) - {" "}):
         return text
     widths = {mark: len(mark) - 10 if "#" in mark else len(mark.expandtabs()) for mark in found}
     levels = sorted({*widths.values()} | ({0} if marks is _INDENT else set()))
     tabs = {mark: "\t" * levels.index(width) for mark, width in widths.items()}
-    # YAML ends a parent in a colon.
-    return re.sub(r"(?m):[ ]*$", "", marks.sub(lambda mark: tabs.get(mark[0], ""), text))
+    text = _YAML_END.sub("", marks.sub(lambda mark: tabs.get(mark[0], ""), text))
+    return _MARKDOWN.sub(r"\1\2", text) if "**" in text or "](" in text else text

@@ -116,17 +116,19 @@ def _groups(roles: Roles) -> bool:
     # Beside ids and names, one further column is as often a status as a group.
     is_status = len(levels) == 2 and (roles.id or roles.hinted("id")) and (roles.name or roles.hinted("name"))
     codes = [column for column in roles.filled if column.is_varied and column.is_full and column.parents]
-    depth = best(roles.hinted("depth"))
+    path, depth = best(codes, lambda column: len(column.parents)), best(roles.hinted("depth"))
+    # Depths that mostly agree with the codes place the irregular ones too.
+    outlines = [c for c in usable if _is_depth(c, roles) and (not path or 0.5 < c.agreement(path) < 1)]
     if depth and depth.is_outline:
         roles.depth = depth
     elif levels and not (levels[-1].is_full and (codes or is_status)):
         roles.level = levels
         _check_levels(roles, usable)
-    elif codes:
-        roles.path = best(codes, lambda column: len(column.parents))
-    elif roles.hinted("parent"):
+    elif path and not outlines:
+        roles.path = path
+    elif roles.hinted("parent") and not path:
         roles.parent = best(roles.hinted("parent"), lambda column: column.is_code, lambda c: len(c.values))
-    elif outlines := [column for column in usable if _is_depth(column, roles)]:
+    elif outlines:
         roles.depth = outlines[0]
     elif depth and len(depth.values) > 1:
         raise roles.refusal("The rows are sorted by level or skip one, so they do not show each parent.")
@@ -163,8 +165,9 @@ def _levels(columns: list[Column]) -> list[Column]:
 def _check_levels(roles: Roles, usable: list[Column]) -> None:
     """A level that never branches has no place in the chain, and would be lost."""
     top, second = roles.level[:2]
-    for column in usable:
-        if column in roles.free and column.is_code == top.is_code and column.hint in ("", "id"):
+    is_staggered = sum(level.n_filled for level in roles.level) <= len(top.cells)
+    for column in (c for c in usable if c in roles.free and not (is_staggered and c.is_full)):
+        if column.is_code == top.is_code and column.hint in ("", "id"):
             is_top = len(column.values) > 1 and column.is_grouped and column.is_above(second)
             if is_top or top.groups_of(column):
                 problem = f"{column.title!r} may be a level too. If not, pass {roles.as_parameter()}."

@@ -2,8 +2,9 @@
 
 import logging
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from germeval.errors import InputError
 from germeval.formats.tables.cells import is_path
@@ -11,7 +12,7 @@ from germeval.formats.tables.legends import is_totals
 from germeval.formats.taxonomies.building import Builder
 from germeval.formats.taxonomies.codes import code_parents
 from germeval.formats.taxonomies.columns import columns_of
-from germeval.formats.taxonomies.headings import comes_again, header_position, hints_of, is_header
+from germeval.formats.taxonomies.headings import TITLES, comes_again, header_position, hints_of, is_header
 from germeval.formats.taxonomies.naming import check_flat, find_naming
 from germeval.formats.taxonomies.roles import STRUCTURE, GivenColumns, Roles, best, is_called, listed, remedy
 from germeval.formats.taxonomies.rows import HEAD, LineError, Row, is_code
@@ -24,7 +25,6 @@ log = logging.getLogger(__name__)
 
 _CODE_AND_TEXT = re.compile(r"(\S+?):?(\s+[-–:]\s+|\s+)([^>\s].*)")
 _RCV1 = re.compile(r"parent:\s+(\S+)\s+child:\s+(\S+)\s+child-description:\s*(.*)")
-_TITLES = 4
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class TableReader:
             if all(_RCV1.fullmatch(row.cells[0]) for row in rows):
                 links = [Row(row.line, list(_RCV1.findall(row.cells[0])[0])) for row in rows]
                 return self.table(["parent", "id", "name"], links)
-            rows = _split_at_spaces(rows)
+            rows = self._split_at_spaces(rows)
         header, rows = self._take_header(rows)
         hints = hints_of(header)
         if self.given or not rows:
@@ -67,24 +67,54 @@ class TableReader:
         if hints[:2] == ["parent", "children"] or (set(hints) <= {"level"} and _are_families(rows)):
             pairs = [Row(row.line, [row.cells[0], child]) for row in rows for child in row.cells[1:] or [""]]
             return self.table(["parent", "child"], pairs)
-        if not header and not any(any(row.cells[:-1]) for row in rows):  # An outline, or one column.
-            widths = [len(row.cells) for row in rows]
-            if max(widths) > min(widths):
-                return self.table([], rows, level=range(min(widths), max(widths) + 1))
+        if (
+            not header
+            and not any(any(row.cells[:-1]) for row in rows)
+            and len({len(row.cells) for row in rows}) > 1
+        ):
+            return self._outline(rows)
         is_aligned = all(row.cells[0] and not any(row.cells[1:-1]) for row in rows)
         if not header and is_aligned and len({row.cells[0] for row in rows}) < len(rows):
             rows = [Row(row.line, list(filter(None, row.cells))) for row in rows]  # Edges, with more tabs.
         return self.table(header, rows)
 
+    def _outline(self, rows: list[Row]) -> Taxonomy:
+        """A line such as "510 Mathematics" is one label, unless documents use its code or its name."""
+        parts = _codes_and_names(rows)
+        is_split = self._is_used(chain(*parts))
+        cells = [[name, code] for code, _, name in parts] if is_split else [row.cells[-1:] for row in rows]
+        rows = [Row(row.line, [str(len(row.cells)), *own]) for row, own in zip(rows, cells, strict=True)]
+        return self.table([], rows, depth=[1], name=[2], id=[3] if is_split else [])
+
+    def _split_at_spaces(self, rows: list[Row]) -> list[Row]:
+        """Lines in which spaces separate two codes, or a code from its name, as rows of two cells."""
+        if _are_spaced_pairs(rows):
+            return [Row(row.line, row.cells[0].split()) for row in rows]
+        parts = _codes_and_names(rows)
+        coded = {code: (gap, text) for code, gap, text in parts if is_code(code)}
+        if len(coded) < 2:
+            return rows
+        has_paths = all(map(str.isdecimal, coded)) and any(is_path(text) for _, text in coded.values())
+        is_spaced = all(gap != " " for gap, _ in coded.values())
+        if has_paths or is_spaced or code_parents(list(coded)) or self._is_used(coded):
+            return [Row(row.line, [code, text]) for row, (code, _, text) in zip(rows, parts, strict=True)]
+        return rows
+
+    def _is_used(self, cells: Iterable[str]) -> bool:
+        """Whether any of them is a label of the documents."""
+        return any(cell.casefold() in self.labels() for cell in cells)
+
     def _take_header(self, rows: list[Row]) -> tuple[list[str], list[Row]]:
         position = header_position(rows, self._is_named)
         if position is None:
-            position = next((i for i, row in enumerate(rows[: _TITLES + 1]) if len(row.cells) > 1), 0)
+            position = next((i for i, row in enumerate(rows[: TITLES + 1]) if len(row.cells) > 1), 0)
             if position and (len(rows[position].cells) < 3 or comes_again(rows[0], rows[:HEAD])):
                 return [], rows
             if not self._starts_with_header(rows[position:]):
                 return [], rows
         header, below = rows[position].cells, rows[position + 1 :]
+        if not is_header(header) and not any(map(self._is_named, header)) and self._is_used(header):
+            return [], rows[position:]
         if not is_header(header) and not self.given:
             level = logging.INFO if len(header) > 1 else logging.WARNING  # One word may well be a label.
             log.log(level, "%.80r is read as the taxonomy's header or title.", ", ".join(header))
@@ -105,7 +135,7 @@ class TableReader:
             return False
         if len(first) > 2 or any(hints_of(first)):
             return True
-        if self.given or any(cell.casefold() in self.labels() for cell in first):
+        if self.given or self._is_used(first):
             return False
         either = f"{remedy(parent=first[0], child=first[1])}. If not, pass {remedy(parent=1, child=2)}"
         raise LineError(rows[0].line, f"no other row links to this one. If it is a header, pass {either}.")
@@ -163,26 +193,18 @@ class TableReader:
 def _rows_set_apart(rows: list[Row]) -> list[Row]:
     """The first few rows, if each has one cell and the list's only empty line follows them."""
     n = max((i for i in range(1, len(rows)) if rows[i].line > rows[i - 1].line + 1), default=0)
-    if not 0 < n <= min(_TITLES, len(rows) - 2) or _are_spaced_pairs(rows):
+    if not 0 < n <= min(TITLES, len(rows) - 2) or _are_spaced_pairs(rows):
         return []
     *margin, _ = rows[0].cells
     is_lone = all(row.cells[:-1] == margin and not is_path(row.cells[-1]) for row in rows[:n])
     return rows[:n] if is_lone and not any(margin) and any(rows[n].cells[: len(margin) + 1]) else []
 
 
-def _split_at_spaces(rows: list[Row]) -> list[Row]:
-    """Lines in which spaces separate two codes, or a code from its name, as rows of two cells."""
-    if _are_spaced_pairs(rows):
-        return [Row(row.line, row.cells[0].split()) for row in rows]
-    parts = [found.groups() for row in rows if (found := _CODE_AND_TEXT.fullmatch(row.cells[0]))]
-    coded = {code: (gap, text) for code, gap, text in parts if is_code(code)}
-    # Only the first line, which may be a header, can do without a code of its own.
-    if len(parts) < len(rows) or len(coded) < max(len(rows) - (parts[0][0] not in coded), 2):
-        return rows
-    has_paths = all(map(str.isdecimal, coded)) and any(is_path(text) for _, text in coded.values())
-    if has_paths or all(gap != " " for gap, _ in coded.values()) or code_parents(list(coded)):
-        return [Row(row.line, [code, text]) for row, (code, _, text) in zip(rows, parts, strict=True)]
-    return rows
+def _codes_and_names(rows: list[Row]) -> list[tuple[str, ...]]:
+    """Each line as its code, the gap and the rest. Only the first, which may be a header, can lack a code."""
+    parts = [found.groups() for row in rows if (found := _CODE_AND_TEXT.fullmatch(row.cells[-1]))]
+    codes = {code for code, _, _ in parts[1:] if is_code(code)}
+    return parts if len(codes) + 1 == len(parts) == len(rows) and parts[0][0] not in codes else []
 
 
 def _are_spaced_pairs(rows: Sequence[Row]) -> bool:

@@ -106,6 +106,7 @@ DOUBTFUL = [
     ("code,name\nF1,FICTION / Crime / Noir\nF2,FICTION / Love\nG1,GARDEN / Roses\n", [[2, 3, 1]]),
     ("Aa,Bb,Cc\nRoman,Krimi,Noir\nRoman,Liebe,\nKunst,Bild,\nKunst,Ton,Jazz\n", [[2, 4], [4]]),
     ("Roman/Krimi\nRoman/Liebe\nKunst\n", [[2, 2]]),
+    ("id,name\ncs,Computing\ncs.AI,Learning\ncs.CL,Language\nmath,Maths\n", [[2, 2]]),
 ]
 
 
@@ -149,3 +150,27 @@ def test_the_estimator_and_evaluate_take_the_columns(tmp_path):
     fitted = TaxonomyClassifier(tree, hierarchy_columns=columns, recipe="fast", n_jobs=1)
     assert fitted.fit([f"{label} {i}" for i, label in enumerate(y)], y).taxonomy_.labels[0] == "Roman"
     assert evaluate(y, y[::-1], hierarchy=tree, hierarchy_columns=columns)["subtask_a"]["f1"] == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "label", "expected"),
+    [
+        ("misc\tOther\n01\tFood\n02\tTea\n03\tOil\n", "misc", "misc Other, 01 Food, 02 Tea, 03 Oil"),
+        ("A7 Hand tools\nB4 Pans\n", "B4", "A7 Hand tools, B4 Pans"),
+        ("500 Science\n  510 Maths\n600 Crafts\n", "510", "500 Science, 510 Science/Maths, 600 Crafts"),
+        ("500 Science\n  510 Maths\n", "Maths", "500 Science, 510 Science/Maths"),
+        ("5 Art\n  6 Oil\n", "6 Oil", "5 Art 5 Art, 6 Oil 5 Art/6 Oil"),
+    ],
+)
+def test_the_labels_of_documents_tell_what_a_line_holds(tmp_path, text, label, expected):
+    (tmp_path / "t").write_text(text)
+    assert described(read_taxonomy(tmp_path / "t", labels=[label])) == set(expected.split(", "))
+
+
+@pytest.mark.parametrize(
+    "text", ["graph TD\n  A --> B\n", "digraph G {\n  A -> B;\n}\n", "[Term]\nid: X:1\n"]
+)
+def test_the_language_of_a_graph_is_no_outline(tmp_path, text):
+    (tmp_path / "t").write_text(text)
+    with pytest.raises(InputError, match="OBO, DOT and Mermaid cannot be read"):
+        read_taxonomy(tmp_path / "t")
