@@ -12,29 +12,34 @@ from hashlib import blake2b
 from typing import Generic, NamedTuple, Self, TypeVar
 
 from germeval.documents import Document, is_isbn13
+from germeval.wording import counted
 
 Key = TypeVar("Key", bound=Hashable)
 
 TELLING_LETTERS = 40
 """Different books may share a shorter blurb."""
 _LONGEST_PLACEHOLDER = 200
-_COMPARED_BYTES = 800
+_COMPARED_CHARACTERS = 16_000
+"""A spreadsheet's cell holds at least this much of a text."""
 _CANDIDATES = 4
 """Of the titles that share one mark, so many are compared. Rarer marks find the others."""
 
 _SIGNS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 _TEXT_ID = re.compile(r"text-[0-9a-f]{12}")
-_RUNNING_NUMBER = re.compile(r"\W*\d{1,5}\W*")
+_RUNNING_NUMBER = re.compile(r"(?i)\W*((lfd|nr|no|pos|row|zeile)\W*){0,2}\d{1,5}\W*")
 _ISBN_SHAPE = re.compile(r"(?i)97[89][\dx?*#_]{7,11}")
 _STAND_IN_ISBN = re.compile(r"97[89]\d{0,3}(\d)\1{5,}\d|97[89]\d?12345678\d\d?")
-_STAND_IN_ID = re.compile(r"(?i).*(xxx|\?\?).*|(.)\2{5,}|\W*(n\W?[an]|k\W?a|tb[acd]|neu|new|folgt|)\W*")
+_STAND_IN_ID = re.compile(
+    r"(?i).*(xxx|\?\?|folgt|offen$).*|(.)\2{5,}|\W*(n\W?[an]|k\W?a|tb[acd]|neu|new|(keine|ohne)(isbn)?|)\W*"
+)
 _PLACEHOLDER = re.compile(
     r"""\W*(n\W{0,2}[an]|k\W{0,2}a|o\W{0,2}t|t\W?b\W?[acd]|x+|todo|offen|untitled|ohne\ titel|arbeitstitel
         |(noch\ )?kein\ (klappen)?(text|titel)|)\W*
-    |\W*(folgt|kommt\ noch|in\ vorbereitung|wird\ nachgereicht|platzhalter|lorem\ ipsum|coming\ soon)\b.*
+    |\W*(folgt|kommt\ noch|in\ vorbereitung|wird\ (noch\ )?(nachgereicht|ergänzt)|platzhalter
+        |lorem\ ipsum|coming\ soon)\b.*
     |.*(text|beschreibung|inhalt|titel|title|informationen|description|blurb)\b.{0,60}
         \b(folgt|folgen|noch\ nicht|nachgereicht|in\ (kürze|arbeit|vorbereitung)|verfügbar|vorhanden
-        |to\ follow|to\ come|soon|available)\b.*""",
+        |demnächst|ergänzt|fehlt|to\ follow|to\ come|soon|available)\b.*""",
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
 
@@ -73,7 +78,7 @@ class Evidence(NamedTuple):
         title, blurb, isbn = fields.get("title", ""), fields.get("body", ""), fields.get("isbn", id)
         is_numbered = document.is_numbered or _TEXT_ID.fullmatch(id)
         is_own = not (is_numbered or _RUNNING_NUMBER.fullmatch(id) or is_isbn13(id) or is_placeholder_id(id))
-        has_blurb = not _is_placeholder(blurb)
+        has_blurb, authors = not _is_placeholder(blurb), fields.get("authors", "")
         return cls(
             id,
             document.lasting_id if is_numbered else "",
@@ -82,7 +87,7 @@ class Evidence(NamedTuple):
             _digest(title),
             _digest(fields.get("subtitle", "")),
             _digest(blurb),
-            _digest(fields.get("authors", "")),
+            0 if _is_placeholder(authors) else _digest(authors),
             not _is_placeholder(title),
             has_blurb,
             has_blurb and len(blurb) >= TELLING_LETTERS,
@@ -93,11 +98,15 @@ class Evidence(NamedTuple):
         """Whether any number of books could have this very record."""
         return not (self.isbn or self.own_id or self.has_title or self.has_blurb)
 
+    @property
+    def texts(self) -> tuple[int, ...]:
+        return self.title, self.subtitle, self.blurb, self.authors
+
     def marks(self) -> list[Hashable]:
         """Records that are not `DIFFERENT` share one of these."""
-        id, title, blurb = self.isbn or self.id, self.title, self.blurb
-        marks = [self.id, self.text_id, self.isbn, title, blurb]
-        return [*filter(None, marks), (id, title), (id, blurb), (title, blurb), (self.id, title, blurb)]
+        id, title, blurb, texts = self.isbn or self.id, self.title, self.blurb, self.texts
+        single = filter(None, (self.id, self.text_id, self.isbn, title, blurb))
+        return [*single, (id, title), (id, blurb), texts, (self.id, texts)]
 
 
 def is_placeholder_id(id: str) -> bool:
@@ -115,11 +124,11 @@ def _is_placeholder(text: str) -> bool:
 
 
 def _digest(text: str) -> int:
-    """Of the opening, without case and punctuation, so that it outlasts a spreadsheet."""
+    """Without case and punctuation, so that it outlasts a spreadsheet."""
     if not text:
         return 0
-    letters = text[: 2 * _COMPARED_BYTES].encode(errors="replace").translate(None, _SIGNS).lower()
-    return 1 + int.from_bytes(blake2b(letters[:_COMPARED_BYTES], digest_size=6).digest())
+    letters = text[:_COMPARED_CHARACTERS].encode(errors="replace").translate(None, _SIGNS).lower()
+    return 1 + int.from_bytes(blake2b(letters, digest_size=6).digest())
 
 
 def _agree(first: object, second: object) -> bool | None:
@@ -141,15 +150,16 @@ def likeness(a: Evidence, b: Evidence) -> Likeness:
         return _by_text(a, b, title, blurb, same_id)
     if False not in (title, blurb):
         return Likeness.IDENTICAL if same_id else Likeness.SAME
-    if (title and a.has_title) or (isbn and blurb and a.is_telling):
-        return Likeness.SAME
+    authors_differ = _agree(a.authors, b.authors) is False
+    if title and a.has_title:
+        return Likeness.LIKELY if authors_differ else Likeness.SAME
+    if blurb and a.is_telling and not authors_differ:
+        return Likeness.LIKELY
     if not isbn:
-        is_shared = bool(blurb and a.has_blurb)
-        return Likeness.DIFFERENT if not is_shared else Likeness.LIKELY if a.is_telling else Likeness.DOUBTFUL
-    is_contradicted = (a.has_title and b.has_title) or (a.has_blurb and b.has_blurb)
-    if (title is False and blurb is False and is_contradicted) or _agree(a.authors, b.authors) is False:
-        return Likeness.DOUBTFUL
-    return Likeness.LIKELY
+        return Likeness.DOUBTFUL if blurb and a.has_blurb else Likeness.DIFFERENT
+    has_real_texts = (a.has_title and b.has_title) or (a.has_blurb and b.has_blurb)
+    is_another_book = authors_differ or (title is False and blurb is False and has_real_texts)
+    return Likeness.DOUBTFUL if is_another_book else Likeness.LIKELY
 
 
 def _by_text(a: Evidence, b: Evidence, title: bool | None, blurb: bool | None, same_id: bool) -> Likeness:
@@ -162,8 +172,8 @@ def _by_text(a: Evidence, b: Evidence, title: bool | None, blurb: bool | None, s
         return Likeness.DOUBTFUL if same_id and same_blurb and a.is_telling else Likeness.DIFFERENT
     if blurb is False:
         was_placeholder = not (a.has_blurb and b.has_blurb)
-        support = sum((same_id, bool(authors), was_placeholder)) if same_title else 0
-        return Likeness(min(support, Likeness.LIKELY))
+        n_hints = sum((same_id, bool(authors), was_placeholder)) if same_title else 0
+        return Likeness.LIKELY if n_hints > 1 else Likeness.DOUBTFUL if n_hints else Likeness.DIFFERENT
     if same_id:
         return Likeness.IDENTICAL
     if not (same_title or same_blurb):
@@ -240,7 +250,27 @@ def _may_share(a: Evidence, b: Evidence) -> bool:
     """Whether one verdict may stand for both records of a file."""
     if a is b or a.is_blank:
         return a is b
-    return likeness(a, b) >= Likeness.SAME or (a.title, a.blurb, a.authors) == (b.title, b.blurb, b.authors)
+    return likeness(a, b) >= Likeness.SAME or a.texts == b.texts
+
+
+class CopiedIsbns:
+    """Finds the rows of a file that have the valid ISBN of an earlier row, and are another book."""
+
+    def __init__(self) -> None:
+        self._firsts: dict[str, Evidence] = {}
+        self._places: list[str] = []
+
+    def add(self, evidence: Evidence, place: str) -> None:
+        first = self._firsts.setdefault(evidence.isbn, evidence) if evidence.isbn else evidence
+        if first != evidence and likeness(first, evidence) < Likeness.SAME:
+            self._places.append(place)
+
+    def warnings(self) -> list[str]:
+        rows = counted(len(self._places), "row has", "rows have")
+        return [
+            f"{place}: {rows} the ISBN of another title, from here on. Each is checked separately."
+            for place in self._places[:1]
+        ]
 
 
 def first_rows(records: Sequence[Evidence]) -> list[int]:

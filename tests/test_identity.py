@@ -19,7 +19,12 @@ def record(id, title="", body="", authors=""):
     [
         ((ISBN, "Watt", BLURB), (ISBN, "WATT!", BLURB.replace(",", "")), "IDENTICAL"),
         ((ISBN, "Watt", "Text folgt"), (ISBN, "Watt", BLURB), "SAME"),
-        ((ISBN, "Watt", BLURB), (ISBN, "Ebbe", BLURB), "SAME"),
+        ((ISBN, "Watt", BLURB), (ISBN, "Ebbe", BLURB), "LIKELY"),
+        ((ISBN, "Watt", BLURB, "A"), (ISBN, "Ebbe", BLURB, "B"), "DOUBTFUL"),
+        ((ISBN, "Gedichte", BLURB, "A"), (ISBN, "Gedichte", ANOTHER, "B"), "LIKELY"),
+        ((ISBN, "Watt", BLURB, "N.N."), (ISBN, "Ebbe", BLURB, "B"), "LIKELY"),
+        (("", "", BLURB * 30), ("", "", BLURB * 29 + ANOTHER), "DIFFERENT"),
+        (("Nr. 1", "Kalender", BLURB), ("Nr. 1", "Kalender", ANOTHER), "DOUBTFUL"),
         ((ISBN, "N.N.", "Text folgt"), (ISBN, "Watt", BLURB), "LIKELY"),
         ((ISBN, "Watt", "Text folgt", "A"), (ISBN, "Rosen", "Text folgt", "B"), "DOUBTFUL"),
         ((ISBN, "Watt", BLURB), (ISBN, "Rosen", ANOTHER), "DOUBTFUL"),

@@ -130,7 +130,8 @@ def review(
     check_output(output, files)
     # A review sheet that is reviewed again brings its verdicts along.
     worked_on = [*(f for f in files if f.is_file() and holds_review(f)), *(editing.corrections or ())]
-    if (editing.checked or reading.all_checked) and not worked_on:
+    is_checked_new = editing.checked and not editing.checked.is_file()
+    if (is_checked_new or reading.all_checked) and not worked_on:
         raise InputError("--checked and --all-checked are about an editor's work. Add --corrections.")
     decision, runner, model = (
         deciding.decision(reading, refine=refine),

@@ -1,4 +1,3 @@
-from .backups import back_up as back_up, holds_review as holds_review
 from .code_lists import CodeList as CodeList, read_code_list as read_code_list
 from .corpora.arff import DataSet as DataSet, read_data_sets as read_data_sets
 from .crosswalks import (
@@ -43,10 +42,12 @@ from .registry import (
 )
 from .relabel import Relabeller as Relabeller, RelabelTable as RelabelTable, relabel_table as relabel_table
 from .remembered import remember as remember
+from .review_files import holds_review as holds_review
 from .review_rows import (
     is_from_review as is_from_review,
     our_cell as our_cell,
     status_of as status_of,
+    withdrawal_in as withdrawal_in,
     written_position as written_position,
 )
 from .scoring_input import Record as Record, read_records as read_records

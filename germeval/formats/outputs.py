@@ -8,10 +8,10 @@ from pathlib import Path
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.formats import registry
-from germeval.formats.backups import back_up_review
 from germeval.formats.corpora.answers import write_answers
 from germeval.formats.io.files import STANDARD_INPUT, atomic_write
 from germeval.formats.options import ReadOptions
+from germeval.formats.review_files import back_up_review
 from germeval.taxonomy import Taxonomy
 
 

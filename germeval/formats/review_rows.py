@@ -1,18 +1,22 @@
 """The cells and keys that `review` and the editors' page add to a row, read back."""
 
+import logging
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import TypeAlias
 
 from germeval.documents import Document, Prediction
+from germeval.errors import InputError
 from germeval.formats.options import ReadOptions
 from germeval.formats.tables.cells import LabelReader, scalar_text, split_name_and_id
 from germeval.formats.tables.headings import (
     CLASH_PREFIX,
     CODE_COLUMNS,
     DECIDED_BY,
+    EARLIER_VERDICT,
     MAIN_SUBJECT,
     NEW_LABELS,
+    NEXT_BEST,
     PREDICTED_IDS,
     PREDICTED_LABELS,
     REVIEWED_LABELS,
@@ -23,11 +27,14 @@ from germeval.formats.tables.headings import (
 )
 from germeval.formats.tables.main_column import among
 from germeval.formats.tables.translation import english_status
+from germeval.places import file_of
 from germeval.schemes import SCHEMES
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
 from germeval.verdicts.approval import APPROVALS, EDITOR, FILE, MODEL, ReviewRow, is_written_main
 from germeval.verdicts.stamp import Stamp, read_stamp
 from germeval.verdicts.verdict import Codes, Labels, Verdict, verdict_id
+
+log = logging.getLogger(__name__)
 
 Row: TypeAlias = Mapping[str, object]
 
@@ -50,7 +57,7 @@ def _word(row: Row, column: str) -> str:
 
 
 def may_hold_verdicts(header: Collection[str], options: ReadOptions) -> bool:
-    marks = (REVIEWED_LABELS, SUGGESTED_LABELS, "status", f"{CLASH_PREFIX}status")
+    marks = (REVIEWED_LABELS, SUGGESTED_LABELS, DECIDED_BY, "status", f"{CLASH_PREFIX}status")
     return not options.predictions and any(mark in header for mark in marks)
 
 
@@ -101,6 +108,13 @@ def stamp_of(document: Document, prediction: Prediction, taxonomy: Taxonomy, mai
     return Stamp(verdict, main_cell if prediction.verdict else "", codes, prediction.notes, is_foreign).text()
 
 
+def withdrawal_in(document: Document) -> Verdict | None:
+    """An unchecked row names the verdicts that were taken back on the page."""
+    text = scalar_text(our_cell(document.row or {}, STAMP))
+    verdict = read_stamp(text, document.place).verdict if text and not document.verdict else None
+    return verdict if verdict and verdict.is_withdrawn and verdict.replaces else None
+
+
 def earlier_verdict(prediction: Prediction) -> str:
     earlier = None if prediction.verdict else prediction.earlier
     return earlier.describe() if earlier and not earlier.is_withdrawn else ""
@@ -113,10 +127,13 @@ class ReviewRowReader:
         self._taxonomy, self._all_checked, self._labels = options.taxonomy, options.all_checked, labels
         self._typed = LabelReader(options.taxonomy, with_ids=True, in_table=True)
         self._written = LabelReader(options.taxonomy, in_table=True)
-        self._plain = LabelReader(None)
+        self._plain, self._is_first_row = LabelReader(None), True
 
     def apply(self, document: Document, row: Row, listed: Labels) -> None:
         """`listed` are the labels in the row's own label columns, without a main subject."""
+        if self._is_first_row:
+            self._is_first_row = False
+            _check_columns(row, file_of(document.place))
         if not is_from_review(row):
             if status_of(row) == "checked":
                 document.verdict = Verdict(document.labels, document.main, id=verdict_id(document.labels))
@@ -160,7 +177,7 @@ class ReviewRowReader:
         if PREDICTED_LABELS in row:  # From `predict`, which keeps only what an editor checked.
             return ReviewRow(given, None, (), (), is_main_typed=False, is_changed=bool(given), cells=cell)
         # A sheet whose suggestions were deleted shows no change. A table of one's own is all changes.
-        lost = given if "queued" in row else ()
+        lost = given if _is_our_sheet(row) else ()
         suggested = self._written.value(row[PREDICTED_IDS], place) if PREDICTED_IDS in row else lost
         ids = dict(split_name_and_id(PATH_SEPARATOR.join(path)) for path in self._plain.value(cell, place))
         if _word(row, DECIDED_BY) == EDITOR or set(ids.values()) == set(map(PATH_SEPARATOR.join, suggested)):
@@ -212,6 +229,38 @@ class ReviewRowReader:
         if (taxonomy := self._taxonomy) is None:
             return False
         return all(map(taxonomy.find, (main, *suggested))) and not among(main, suggested, taxonomy)
+
+
+def _is_our_sheet(row: Row) -> bool:
+    """As against a table of one's own that has a column `reviewed_labels`."""
+    return "queued" in row or DECIDED_BY in row or NEXT_BEST in row or status_of(row) == "review"
+
+
+def _check_columns(row: Row, file: str) -> None:
+    """Say what is lost if a column of a review sheet was deleted or renamed."""
+    if PREDICTED_LABELS in row or SUGGESTED_LABELS in row:
+        return
+    if REVIEWED_LABELS not in row:
+        if DECIDED_BY in row and (PREDICTED_IDS in row or NEXT_BEST in row):
+            raise InputError(
+                f"{file}: this review sheet has no column {REVIEWED_LABELS}, so its verdicts cannot be read. "
+                f"Restore that heading. To use the sheet as a table of your own, delete {DECIDED_BY}."
+            )
+        return
+    if not _is_our_sheet(row):
+        return
+    losses = {
+        PREDICTED_IDS: "a corrected row counts only if its status is ok",
+        "status": "no row can be approved with ok",
+    }
+    if SUGGESTED_MAIN in row:
+        losses[MAIN_SUBJECT] = "a main subject that was typed is not read"
+    # The sheets of earlier releases have neither the stamp nor `earlier_verdict`.
+    if EARLIER_VERDICT in row or any(row.get(column) for column in CODE_COLUMNS.values()):
+        losses[STAMP] = "trade codes that were typed are not read, and no subject is removed from a feed"
+    for column, loss in losses.items():
+        if our_column(column, row) not in row:
+            log.warning("%s has no column %s, so %s.", file, column, loss)
 
 
 def _typed_codes(row: Row, as_written: Codes, place: str) -> Codes:

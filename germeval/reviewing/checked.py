@@ -31,15 +31,15 @@ class CheckedFile:
         return self._read(self._options)
 
     def expect(self, place: str, earlier_rows: list[str]) -> None:
-        """The document at `place` has a verdict from another file, which replaces these earlier rows."""
+        """The document at `place` has a verdict or an undo from another file, which replaces these rows."""
         self._expected[place] = earlier_rows
 
     def add(self, document: Document, prediction: Prediction) -> None:
         """Passes over a document whose verdict came from this file alone."""
         id, earlier = document.lasting_id, self._expected.get(document.place)
+        self._replaced.update(earlier or ())
         if earlier is None or prediction.verdict is None:
             return
-        self._replaced.update(earlier)
         key = id, document.text_id, prediction.verdict.id
         if key in self._added or not (prediction.labels or earlier):
             return

@@ -1,7 +1,7 @@
 """The verdicts in the files that editors worked on, and the documents that they belong to."""
 
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -9,10 +9,18 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from germeval.documents import Document, Prediction
+from germeval.documents import Document, Prediction, is_isbn13
 from germeval.errors import InputError
-from germeval.formats import Labelled, Spool, is_from_review, our_cell, status_of, written_position
-from germeval.identity import Evidence, Match, Titles
+from germeval.formats import (
+    Labelled,
+    Spool,
+    is_from_review,
+    our_cell,
+    status_of,
+    withdrawal_in,
+    written_position,
+)
+from germeval.identity import CopiedIsbns, Evidence, Match, Titles
 from germeval.places import file_of
 from germeval.reviewing.audit_record import AUDIT
 from germeval.reviewing.checked import CheckedFile
@@ -28,6 +36,8 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class _Row:
+    """A row with a verdict, or with the withdrawal of one."""
+
     place: str
     caption: str
     evidence: Evidence
@@ -39,6 +49,7 @@ class _Row:
     is_fresh: bool
     """Whether the verdict was made in this file, and not copied to it."""
     is_deliverable: bool = True
+    """False if the model no longer has one of its labels."""
 
 
 class Corrections:
@@ -54,26 +65,14 @@ class Corrections:
         rules: Rules = OWN,
         checked: CheckedFile | None = None,
     ) -> None:
-        unchecked: Counter[str] = Counter()
-        signature = cache(_signature)
-        self._rows: list[_Row] = []
         self._checked = checked
-        labelled = []
-        for is_kept, documents in ((False, rows), (True, checked.rows() if checked else ())):
-            for document in documents:
-                if verdict := document.verdict or _plain_verdict(document):
-                    is_fresh, is_plain = not verdict.time, not is_from_review(document.row or {})
-                    verdict = replace(verdict, **signature(file_of(document.place))) if is_fresh else verdict
-                    evidence = Evidence.of(document, written_position(document))
-                    self._rows.append(
-                        _Row(document.place, document.caption, evidence, verdict, is_kept, is_plain, is_fresh)
-                    )
-                    labelled.append(Document("", {}, verdict.labels, document.place, verdict=verdict))
-                elif not (is_kept or our_cell(document.row or {}, AUDIT)):  # An audited title is delivered.
-                    unchecked[status_of(document.row or {}) or "review"] += 1
-        _warn_of_unchecked(unchecked)
+        self._rows = [*_verdict_rows(rows, is_kept=False)]
+        self._rows += _verdict_rows(checked.rows(), is_kept=True) if checked else ()
+        labelled = [
+            Document("", {}, row.verdict.labels, row.place, verdict=row.verdict) for row in self._rows
+        ]
         self.labels = EditorsLabels(labelled, taxonomy, rules)
-        self._by_file: dict[tuple[bool, str], Titles[int]] = {}
+        self._by_file: dict[str, Titles[int]] = {}
         for at, row in enumerate(self._rows):
             try:
                 row.verdict = self.labels.admitted(row.verdict, row.place)
@@ -81,13 +80,14 @@ class Corrections:
                 if not row.is_kept:
                     raise
                 row.is_deliverable = False  # A checked file outlasts models, and their labels.
-            self._by_file.setdefault((row.is_kept, file_of(row.place)), Titles()).add(at, row.evidence)
+            self._by_file.setdefault(file_of(row.place), Titles()).add(at, row.evidence)
 
     def attach(self, labelled: Labelled) -> Iterator[tuple[Document, Prediction]]:
         """The model's predictions, each with the `verdict` that stands, or an `earlier` one that may.
 
         The last document may fit a verdict better than the first, so all of them wait on disk.
         """
+        labelled = _warning_of_copied_isbns(labelled)
         if not self._rows:
             yield from labelled
             return
@@ -114,33 +114,38 @@ class Corrections:
         outcomes: dict[int, tuple[Verdict | None, Verdict | None]] = {}
         conflicts, doubted, overruled = [], [], []
         for at, found in sorted(matches.items()):
+            place, caption = named[at]
             rows = _relevant([self._rows[key] for match in found if match.is_certain for key in match.keys])
-            if verdicts := _standing([row for row in rows if row.is_deliverable]):
-                stale = (row.verdict for row in rows if not row.is_deliverable)
+            withdrawals = [row.verdict for row in rows if row.verdict.is_withdrawn]
+            undone = {id for verdict in withdrawals for id in verdict.replaces}
+            active = [row for row in rows if not row.verdict.is_withdrawn and row.verdict.id not in undone]
+            replaced = [row for row in rows if row.is_kept and row.verdict.id in undone]
+            if verdicts := _standing([row for row in active if row.is_deliverable]):
+                stale = (row.verdict for row in active if not row.is_deliverable)
                 outcomes[at] = verdicts[0].verdict.replacing(*stale), None
-                if self._checked and not all(row.is_kept for row in rows):
-                    self._checked.expect(named[at][0], [row.place for row in rows if row.is_kept])
-                conflicts += [(named[at][1], verdicts)] if len(verdicts) > 1 else []
-                labels = set(verdicts[0].verdict.labels)
-                if any(not (row.is_kept or labels.issuperset(row.verdict.labels)) for row in rows):
-                    overruled.append(named[at][0])
-            elif rows or not found[-1].is_certain:
-                earlier = rows[-1] if rows else self._rows[found[-1].keys[-1]]
+                if len(verdicts) > 1:
+                    conflicts.append((caption, verdicts))
+                if not all(row.is_kept for row in active):
+                    replaced = [row for row in rows if row.is_kept]
+            elif withdrawals and not active:
+                outcomes[at] = None, withdrawals[-1]
+            elif active or not found[-1].is_certain:
+                earlier = active[-1] if active else self._rows[found[-1].keys[-1]]
                 outcomes[at] = None, replace(earlier.verdict, caption=earlier.caption)
-                doubted.append(named[at][0])
+                doubted.append(place)
+            if self._checked and (replaced or not all(row.is_kept for row in active)):
+                self._checked.expect(place, [row.place for row in replaced])
+            labels = set(verdicts[0].verdict.labels if verdicts else ())
+            if any(not (row.is_kept or labels.issuperset(row.verdict.labels)) for row in rows):
+                overruled.append(place)
         if conflicts:
             raise conflict_error(conflicts)
         used = {key for found in matches.values() for match in found for key in match.keys}
-        isbns = {records[at].isbn for at in outcomes} - {""}
+        unused = (row for at, row in enumerate(self._rows) if at not in used)
         _warn(
-            [row.place for at, row in enumerate(self._rows) if at not in used and not row.is_kept],
+            [row.place for row in unused if not (row.is_kept or row.verdict.is_withdrawn)],
             ("correction fits", "corrections fit"),
             "no document by id and text. Give the input that the queue came from",
-        )
-        _warn(
-            [named[at][0] for at, record in records.items() if at not in matches and record.isbn in isbns],
-            ("title has", "titles have"),
-            "the ISBN of another that was checked, and must be checked separately",
         )
         _warn(
             doubted,
@@ -153,6 +158,32 @@ class Corrections:
             "a row that was passed over, as it is untouched or a later verdict replaced it",
         )
         return outcomes
+
+
+def _verdict_rows(documents: Iterable[Document], *, is_kept: bool) -> Iterator[_Row]:
+    """Warns of the rows that have no verdict."""
+    unchecked: Counter[str] = Counter()
+    signature = cache(_signature)
+    for document in documents:
+        row, place = document.row or {}, document.place
+        if verdict := document.verdict or _plain_verdict(document) or withdrawal_in(document):
+            if is_fresh := not verdict.time:
+                verdict = replace(verdict, **signature(file_of(place)))
+            evidence = Evidence.of(document, written_position(document))
+            yield _Row(place, document.caption, evidence, verdict, is_kept, not is_from_review(row), is_fresh)
+        elif not our_cell(row, AUDIT):  # An audited title is delivered.
+            unchecked[status_of(row) or "review"] += 1
+    _warn_of_unchecked(unchecked)
+
+
+def _warning_of_copied_isbns(labelled: Labelled) -> Iterator[tuple[Document, Prediction]]:
+    by_file: defaultdict[str, CopiedIsbns] = defaultdict(CopiedIsbns)
+    for document, prediction in labelled:
+        if is_isbn13(document.fields.get("isbn", document.id)):
+            by_file[file_of(document.place)].add(Evidence.of(document), document.place)
+        yield document, prediction
+    for warning in (warning for copied in by_file.values() for warning in copied.warnings()):
+        log.warning("%s", warning)
 
 
 def _relevant(rows: list[_Row]) -> list[_Row]:
@@ -171,26 +202,27 @@ def _relevant(rows: list[_Row]) -> list[_Row]:
 
 def _standing(rows: Sequence[_Row]) -> list[Placed]:
     """The verdict that stands on one title, or several that conflict."""
-    by_file: dict[tuple[bool, str], list[_Row]] = {}
+    by_place, by_file = {row.place: row for row in rows}, dict[str, list[Placed]]()
     for row in rows:
-        by_file.setdefault((row.is_kept, file_of(row.place)), []).append(row)
-    found = [(own[-1], *standing([Placed(r.place, r.verdict) for r in own])[0]) for own in by_file.values()]
-    kept = next((verdict for row, _, verdict in found if row.is_kept), None)
-    placed = []
-    for row, place, verdict in found:
-        if kept and _replaces_kept(row, verdict, kept):
-            verdict = replace(verdict, id=verdict_id(verdict.id, kept.id)).replacing(verdict, kept)
-        placed.append(Placed(place, verdict))
-    return standing(placed) if placed else []
+        by_file.setdefault(file_of(row.place), []).append(Placed(row.place, row.verdict))
+    found = [placed for own in by_file.values() for placed in standing(own)]
+    kept = next((verdict for place, verdict in found if by_place[place].is_kept), None)
+    for at, (place, verdict) in enumerate(found):
+        if kept and _replaces_kept(by_place[place], verdict, kept):
+            renewed = replace(verdict, id=verdict_id(verdict.id, kept.id))
+            found[at] = Placed(place, renewed.replacing(verdict, kept))
+    return standing(found) if found else []
 
 
 def _replaces_kept(row: _Row, verdict: Verdict, kept: Verdict) -> bool:
     """A queue that was edited again replaces what it said before. A plain table replaces anything once."""
-    if not row.is_fresh or verdict.time < kept.time or verdict.agrees_with(kept):
+    if row.is_kept or not row.is_fresh or verdict.time < kept.time:
         return False
     if verdict.is_assumed:
-        return kept.is_assumed
-    return verdict.source == kept.source or (row.is_plain and verdict.id not in kept.replaces)
+        return kept.is_assumed and not verdict.agrees_with(kept)
+    if verdict.source and verdict.source == kept.source:
+        return not verdict.agrees_with(kept) or verdict.codes != kept.codes
+    return row.is_plain and not verdict.agrees_with(kept) and verdict.id not in kept.replaces
 
 
 def _plain_verdict(document: Document) -> Verdict | None:
@@ -199,6 +231,10 @@ def _plain_verdict(document: Document) -> Verdict | None:
     is_given = status_of(row) not in ("review", "") if "status" in row else bool(document.labels)
     if is_from_review(row) or not is_given:
         return None
+    if document.is_numbered and not (document.text or "isbn" in document.fields):
+        raise InputError(
+            f"{document.place}: this correction has neither an id nor a text. Name its column of ids 'id'."
+        )
     return Verdict(document.labels, document.main, id=verdict_id(document.labels, document.main))
 
 

@@ -67,12 +67,16 @@ class VerdictStore:
                 if (found := self._history(database, other).standing) and not found.verdict.is_withdrawn
             }
 
-    def own_labels(self, title: int) -> Labels:
-        """Those that every list with this title gives it, and that its editor has therefore seen."""
+    def shown_labels(self, title: int) -> Labels:
+        """What the page shows of a title, the main subject first: its verdict, or else its lists' labels."""
         by_list: dict[int, list[tuple[str, ...]]] = {}
         with transaction(self.workspace.folder) as database:
+            standing = self._history(database, title).standing
+            if standing and not (verdict := standing.verdict).is_withdrawn:
+                return tuple(sorted(verdict.labels, key=lambda path: path != verdict.main))
             for id, labels in database.execute("SELECT list, labels FROM entries WHERE title = ?", (title,)):
                 by_list.setdefault(id, []).extend(map(tuple, json.loads(labels or "[]")))
+        # Nothing says which list she has open, so only the labels that all of them give were surely shown.
         first, *others = by_list.values() or [[]]
         return tuple(path for path in first if all(path in labels for labels in others))
 

@@ -107,6 +107,8 @@ class Crosswalk:
         # What a row lacks, such as a child's age, may stand in that of a broader genre.
         broader = [above for label in given for above in sorted(taxonomy.ancestors(label), reverse=True)]
         spare = [code for label in (*broader, *doubted) for code in codes[label]]
+        if prediction.suggested and prediction.suggested.labels == prediction.labels:
+            prediction = replace(prediction, suggested=None)  # She approved the codes that the model gave.
         selection = select_for(rules, document.product, prediction, own, list(dict.fromkeys(spare)))
         if selection.breach and not (own or spare or selection.codes):
             return Selection([], f"the crosswalk has no {rules.title} code for {taxonomy.names[given[0]]!r}")

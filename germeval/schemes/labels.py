@@ -113,12 +113,12 @@ def select_for(
     kept = tuple(code for code in codes if not is_removed(rules, code, prediction))
     if rules.name in prediction.typed_codes:
         return rules.check([*dict.fromkeys([*given, *filter(rules.is_assignable, kept)])])
-    rules_hers_out = (
-        prediction.suggested
-        and main
-        and any(rules.conflict([main, code]) for code in given if rules.may_be_main(code))
+    # An editor's labels outrank the record's main subject, where the rules forbid them beside it.
+    is_editors = prediction.suggested and not (prediction.verdict and prediction.verdict.is_assumed)
+    is_outranked = (
+        is_editors and main and any(rules.conflict([main, code]) for code in given if rules.may_be_main(code))
     )
-    if main not in kept or prediction.is_main_chosen or rules_hers_out:
+    if main not in kept or prediction.is_main_chosen or is_outranked:
         main = ""
     return rules.select(given, doubted, present=Subjects(kept, main), form=product.form if product else "")
 

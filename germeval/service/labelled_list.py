@@ -18,6 +18,7 @@ from germeval.formats import (
     own_suffix,
     sheets_of,
 )
+from germeval.identity import CopiedIsbns
 from germeval.reviewing.cutoff import Cutoff, review_cutoff
 from germeval.reviewing.editors_labels import EditorsLabels, checked_row
 from germeval.reviewing.title_store import Rows
@@ -29,7 +30,6 @@ from germeval.service.uploads import on_disk, read_upload
 from germeval.taxonomy import Taxonomy
 from germeval.verdicts.standing import Placed, standing
 from germeval.verdicts.verdict import Verdict, utc_time, verdict_id
-from germeval.wording import counted
 
 _ACCEPTS_NONE = Cutoff(1.0, new=None, backlist=None, new_since=None)
 
@@ -123,7 +123,10 @@ class LabelledList:
             record["earlier"] = prediction.earlier and verdict_record(prediction.earlier, taxonomy)
             documents.append(record if prediction.calibrated else record | {"priority": 0})
         reading["columns"] = [column._asdict() for column in columns]
-        warnings = [*self.reading.warnings, *unknown, *self._shared_isbns(keys), *limits_of(cutoff)]
+        copied = CopiedIsbns()
+        for document, evidence in zip(self.rows.documents, self.rows.evidence, strict=True):
+            copied.add(evidence, document.place)
+        warnings = [*self.reading.warnings, *unknown, *copied.warnings(), *limits_of(cutoff)]
         return {"suffix": suffix, "reading": reading, "warnings": warnings, "documents": documents}
 
     def written(
@@ -163,20 +166,6 @@ class LabelledList:
             # The workspace has taken over the file's verdicts, and an editor may have taken one back since.
             yield replace(document, verdict=None) if document.verdict else document, prediction
 
-    def _shared_isbns(self, keys: Sequence[int]) -> list[str]:
-        titles: dict[str, int] = {}
-        places = [
-            document.place
-            for document, evidence, key in zip(self.rows.documents, self.rows.evidence, keys, strict=True)
-            if evidence.isbn and titles.setdefault(evidence.isbn, key) != key
-        ]
-        rows = counted(len(places), "row has", "rows have")
-        return (
-            [f"{places[0]}: {rows} the ISBN of another title, from here on. Each is checked separately."]
-            if places
-            else []
-        )
-
     def _own_main(self, document: Document) -> str | None:
         taxonomy = self.project.model.taxonomy
         main = taxonomy.find_one(document.main) if document.main and document.labels else None
@@ -205,11 +194,11 @@ def rows_of(project: Project, stored: StoredList) -> Rows:
 
 
 def by_title(verdicts: Mapping[int, Placed], keys: Sequence[int]) -> list[tuple[int, Verdict]]:
-    """The one verdict that the rows of a file give each title."""
+    """The verdict that the rows of a file give each title, or several if they conflict."""
     rows: dict[int, list[Placed]] = {}
     for at, placed in verdicts.items():
         rows.setdefault(keys[at], []).append(placed)
-    return [(key, standing(own)[0].verdict) for key, own in rows.items()]
+    return [(key, row.verdict) for key, own in rows.items() for row in standing(own)]
 
 
 def _start(

@@ -38,7 +38,7 @@ class NewVerdict(BaseModel):
     shown: LabelIds | None = Field(
         None,
         description="The labels that she had before her, the main subject first. A feed loses those that "
-        "she took out. By default, those that the title's lists give it.",
+        "she took out. By default, those of the title's verdict, or else of its lists.",
     )
     change: Name = Field(None, description="A name for this change, so that it counts once if it is resent.")
     after: Name = Field(None, description="Her last change to the title, if it had no answer yet.")
@@ -59,7 +59,7 @@ def record_verdict(
     """Answers with the verdict that stands; or 409, if that disagrees and the editor has not seen it."""
     verdict = Verdict(is_withdrawn=True, editor=new.editor)
     if new.labels is not None and not new.undoes:
-        given = store.own_labels(title) if new.shown is None else map(path_of, new.shown)
+        given = store.shown_labels(title) if new.shown is None else map(path_of, new.shown)
         # The page leaves out a file's labels that the model lacks.
         shown = (path for path in given if new.shown or project.model.taxonomy.find_one(path) is not None)
         verdict = _verdict(project, new, new.labels, tuple(shown))

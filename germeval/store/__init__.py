@@ -7,8 +7,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from germeval.backups import back_up
 from germeval.errors import InputError
-from germeval.formats import STANDARD_INPUT, atomic_write, back_up
+from germeval.formats import STANDARD_INPUT, atomic_write
 from germeval.model import Model
 from germeval.provenance import Titles
 from germeval.store.archive import Archive, Damaged, is_model_file, write_archive

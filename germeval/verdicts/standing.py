@@ -24,15 +24,17 @@ def standing(rows: Sequence[Placed]) -> list[Placed]:
     """The one verdict that stands. Several are a conflict: they disagree, and none replaced the others."""
     if len(rows) == 1:
         return list(rows)
-    by_file: dict[str, list[Placed]] = {}
+    by_author: dict[tuple[str, ...], list[Placed]] = {}
     for row in _unreplaced(rows):
-        by_file.setdefault(file_of(row.place), []).append(row)
-    left = list(map(_united, by_file.values()))
+        by_author.setdefault((file_of(row.place), row.verdict.editor, row.verdict.source), []).append(row)
+    left = list(map(_united, by_author.values()))
     if left[-1].verdict.is_assumed:
         left = left[-1:]
     if not all(one.verdict.agrees_with(other.verdict) for one in left for other in left):
         return left
     merged = reduce(lambda first, second: second.building_on(first), (row.verdict for row in left))
+    if len({row.verdict.source for row in left}) > 1:  # No one of the files may change it alone.
+        merged = replace(merged, source="")
     return [Placed(left[-1].place, merged.replacing(*(row.verdict for row in rows)))]
 
 
@@ -60,7 +62,7 @@ def _unreplaced(rows: Sequence[Placed]) -> list[Placed]:
 
 
 def _united(rows: Sequence[Placed]) -> Placed:
-    """A sheet may have one row for each of a title's labels."""
+    """The rows that one editor gave a title in one sheet, which may have a row for each label."""
     place, verdict = rows[0]
     for _, other in rows[1:]:
         verdict = replace(

@@ -39,8 +39,18 @@ def edit(path, *changes):
     elif path.suffix == ".jsonl":
         path.write_text("".join(json.dumps(row) + "\n" for row in edited), "utf-8")
     else:
-        with path.open("w", encoding="utf-8-sig", newline="") as file:
-            writer = csv.DictWriter(file, list(rows[0]), delimiter=";")
-            writer.writeheader()
-            writer.writerows(edited)
+        save_as(path, edited)
     return rows[: len(changes)]
+
+
+def save_as(path, rows):
+    """A new table with these rows, and nothing else of the file that they came from."""
+    table = [list(rows[0]), *(list(row.values()) for row in rows)]
+    if path.suffix == ".xlsx":
+        workbook = openpyxl.Workbook()
+        for row in table:
+            workbook.active.append(row)
+        workbook.save(path)
+    else:
+        with path.open("w", encoding="utf-8-sig", newline="") as file:
+            csv.writer(file, delimiter=";").writerows(table)

@@ -11,7 +11,7 @@ from germeval import load_model, read_documents
 from germeval.reviewing.checked import CheckedFile
 from germeval.reviewing.sheet import write_review_sheet
 from tests.formats.onix.feeds import described, feed, product, save, subject
-from tests.reviewing.editing import edit, rows_of
+from tests.reviewing.editing import edit, rows_of, save_as
 from tests.reviewing.test_verdicts import CROSSWALK, each_format, subjects
 
 ISBN = "9783161484100"
@@ -60,11 +60,11 @@ def n_learned(cli, example, *files):
 @pytest.mark.parametrize("isbn", ["978-3-442-XXXXX-X", "9999999999999", ISBN])
 def test_books_with_one_isbn_are_checked_and_learned_separately(review, cli, example, books, jsonl, isbn):
     source = jsonl("shared.jsonl", [book | {"id": "", "isbn": isbn} for book in books])
-    review("-o", "queue.xlsx", source=source)
+    first = review("-o", "queue.xlsx", source=source)
+    assert ("line 2: 3 rows have the ISBN of another" in first.err) == (isbn == ISBN)
     type_in("queue.xlsx", "Garten", None, "Kochen")
     done = review("--corrections", "queue.xlsx", "--checked", "checked.csv", source=source)
     assert mains(done) == ["Garten", None, "Kochen", None]
-    assert ("2 titles have the ISBN of another" in done.err) == (isbn == ISBN)
     assert n_learned(cli, example, "checked.csv") == 2
     found = cli("check", "checked.csv", "--json").json
     assert (found["usable"], found["blockers"]) == (2, [])
@@ -75,6 +75,64 @@ def test_a_plain_table_works_by_id_unless_books_share_it(review, books, jsonl):
     Path("plain.csv").write_text("id,labels\n1,Garten\n2,Kochen\n")
     done = review("--corrections", "plain.csv", source=source)
     assert mains(done) == ["Garten", None, None, None] and "2 titles are queued with an earlier" in done.err
+
+
+def test_a_plain_table_without_ids_is_not_matched_by_position(review, books, jsonl):
+    source = jsonl("numbered.jsonl", [book | {"id": ""} for book in books])
+    Path("plain.csv").write_text("Nummer,labels\n3,Garten\n")
+    assert "neither an id nor a text" in review("--corrections", "plain.csv", source=source, status=2).err
+
+
+def test_books_that_share_an_isbn_and_the_blurb_of_their_series_are_two_titles(review, books, jsonl):
+    source = jsonl("series.jsonl", [book | {"id": ISBN, "body": books[0]["body"]} for book in books[:2]])
+    review("-o", "queue.csv", source=source)
+    type_in("queue.csv", "Garten")
+    assert mains(review("--corrections", "queue.csv", source=source)) == ["Garten", None]
+
+
+@pytest.fixture
+def worked_on(review):
+    """The rows of a queue with a correction, an approval and a typed main subject."""
+    review("-o", queue := Path("queue.csv"))
+    edit(queue, {"reviewed_labels": "Garten"}, {"status": "ok"}, {"main_subject": "Kochen"})
+    return rows_of(queue)
+
+
+@pytest.mark.parametrize("suffix", [".xlsx", ".csv"])
+@pytest.mark.parametrize("respelled", [str.upper, lambda name: name.replace("_", " ").title()])
+def test_headings_in_another_spelling_keep_their_verdicts(review, worked_on, suffix, respelled):
+    save_as(sheet := Path(f"sheet{suffix}"), [{respelled(k): v for k, v in r.items()} for r in worked_on])
+    expected = ["Garten", worked_on[1]["main_subject"], "Kochen", None]
+    assert mains(review("--corrections", sheet)) == mains(review(source=sheet)) == expected
+
+
+@pytest.mark.parametrize(
+    "column", ["reviewed_labels", "predicted_ids", "main_subject", "status", "review_stamp"]
+)
+def test_she_is_told_what_a_renamed_column_costs(review, worked_on, column):
+    save_as(Path("sheet.csv"), [{"Meine" if k == column else k: v for k, v in r.items()} for r in worked_on])
+    done = review("--corrections", "sheet.csv", status=2 if column == "reviewed_labels" else 0)
+    assert f"has no column {column}, so" in done.err
+    assert "has no column" not in review("--corrections", "queue.csv").err
+
+
+def test_untouched_rows_stay_unchecked_when_she_keeps_only_the_columns_that_she_uses(review, worked_on):
+    save_as(Path("sheet.csv"), [{k: r[k] for k in ("id", "reviewed_labels", "status")} for r in worked_on])
+    done = review("--corrections", "sheet.csv")
+    assert mains(done)[1:] == [worked_on[1]["main_subject"], None, None] and "predicted_ids" in done.err
+
+
+def test_two_checked_files_that_are_pasted_together_show_their_conflict(review, cli, example):
+    rows = []
+    for name, label in [("a", "Garten"), ("b", "Kochen")]:
+        review("-o", f"{name}.csv")
+        type_in(f"{name}.csv", label)
+        review("--corrections", f"{name}.csv", "--checked", checked := Path(f"checked-{name}.csv"))
+        assert mains(review("--checked", checked))[0] == label
+        rows += rows_of(checked)
+    save_as(both := Path("both.csv"), rows)
+    for done in (review("--corrections", both, status=2), cli("train", example.train, both, "-o", "model")):
+        assert "line 2 has Garten" in done.err and "line 3 has Kochen" in done.err
 
 
 def test_conflicting_evidence_queues_the_title_and_shows_the_earlier_verdict(review, books, jsonl):
@@ -135,6 +193,15 @@ def test_two_copies_that_disagree_stop_the_command_which_names_the_rows(review, 
         assert done.status == 2 and books[1]["title"] in done.err and books[0]["title"] not in done.err
         assert "a.csv, line 3 has Backen" in done.err and "b.csv, line 3 has Kochen" in done.err
     assert not Path("out.csv").exists()
+
+
+def test_one_of_two_editors_who_agreed_cannot_change_the_checked_file_alone(review):
+    review("-o", "a.csv")
+    type_in(shutil.copy("a.csv", "b.csv"), "Ratgeber > Garten")
+    type_in("a.csv", "Garten")
+    review("--corrections", "a.csv", "--corrections", "b.csv", "--checked", "checked.csv")
+    type_in("b.csv", "Kochen")
+    assert "has Garten" in review("--corrections", "b.csv", "--checked", "checked.csv", status=2).err
 
 
 def test_of_two_reviews_that_add_to_one_checked_file_at_once_one_is_refused(review, monkeypatch):
@@ -225,6 +292,24 @@ def test_typed_trade_codes_are_delivered_and_kept(coded, suffix):
     assert [row.verdict.codes for row in read_documents(checked)] == [
         {"thema": ("FFP", "1DFG"), "wgs": ("1121",)}
     ]
+
+
+def test_codes_that_she_typed_and_then_restored_are_no_longer_delivered(coded):
+    coded("--queue", queue := Path("queue.csv"))
+    (written,) = edit(queue, {"status": "ok", "predicted_thema": "FFP"})
+    assert "FFP" in coded("--corrections", queue, "--checked", "checked.csv")[0]
+    edit(queue, {"predicted_thema": written["predicted_thema"]})
+    assert "FFP" not in coded("--corrections", queue, "--checked", "checked.csv")[0]
+
+
+def test_only_a_change_of_hers_displaces_the_main_subject_of_a_record(coded):
+    marked = subject(93, "WM").replace("<Subject>", "<Subject><MainSubject/>")
+    Path("feed.xml").write_text(Path("feed.xml").read_text().replace("<Subject>", marked + "<Subject>", 1))
+    coded("--queue", queue := Path("queue.csv"))
+    for change, main in [({}, "WM"), ({"status": "ok"}, "WM"), ({"reviewed_labels": "Fantasy"}, "FB")]:
+        edit(queue, change)
+        coded("--corrections", queue, "--all-checked")
+        assert ("93", main) in subjects("out.xml", "r1")[0]
 
 
 @pytest.mark.parametrize(("main", "is_overruled"), [("Garten", True), ("Politthriller", False)])

@@ -189,6 +189,21 @@ def test_an_edited_download_conflicts_with_a_newer_verdict(desk, title, books, t
     assert (desk.labels(1), desk.open(1)["conflicts"]) == ([[label]], [])
 
 
+def test_an_undo_on_the_page_reaches_the_checked_file(desk, title, cli, example_model, tmp_path):
+    old, new, checked = (tmp_path / name for name in ("old.xlsx", "new.xlsx", "checked.csv"))
+    desk.decide(1, 0, ["Garten"])
+    old.write_bytes(desk.sheet(1))
+    desk.decide(1, 0, None)
+    new.write_bytes(desk.sheet(1))
+
+    def is_checked(*arguments):
+        return cli("review", example_model, *arguments).json["decided_by"] == "editor"
+
+    assert is_checked(old, "--checked", checked) and not is_checked(old, "--corrections", new)
+    assert not is_checked(new, "--checked", checked) and not is_checked(new, "--checked", checked)
+    assert "Garten" not in checked.read_text("utf-8")
+
+
 def test_a_stored_verdict_is_delivered_in_the_relabelled_taxonomy(desk, title, cli, example, tmp_path):
     desk.decide(1, 0, ["Science-Fiction", "Garten"], main="Science-Fiction")
     (changes := tmp_path / "changes.csv").write_text("old,new\nScience-Fiction,Fantasy\n")
@@ -243,6 +258,12 @@ def test_only_what_she_was_shown_leaves_a_feed(desk, feed, tmp_path, books):
     assert own_subjects(desk.download(id), tmp_path)[0] == everything - {"Kochen"}
     desk.decide(id, 0, None, undoes="removal")
     assert own_subjects(desk.download(id), tmp_path)[0] == everything
+
+
+def test_a_client_that_names_nothing_as_shown_saw_the_verdict_that_stood(desk, feed, tmp_path):
+    desk.decide(id := desk.add(feed), 0, ["Garten", "Fantasy"], shown=[])
+    desk.decide(tagged := desk.add(desk.download(id)), 0, ["Garten"])
+    assert own_subjects(desk.download(tagged), tmp_path)[0] == {"Garten", "Kochen", "Backen"}
 
 
 def test_a_marc_record_loses_the_subject_that_she_took_out(desk, books, tmp_path):

@@ -73,14 +73,14 @@ class Workbook:
         if package := self.package:
             # Most workbooks show at a glance that they have none, unless text is in pieces or in UTF-16.
             needles = [
-                REVIEWED_LABELS.encode(),
-                re.split(rb"[^ -~]", GERMAN_MARK.encode())[0],
+                b"reviewed",
+                re.split(rb"[^ -~]", GERMAN_MARK.encode())[0].lower(),
                 b"<r>",
                 b":r>",
                 b"<\0",
             ]
             links = package.links(package.book, "sharedStrings") + package.links(package.book, "worksheet")
-            contents = (package.bytes_of(link.part) for link in links)
+            contents = (package.bytes_of(link.part).lower() for link in links)
             if not any(needle in content for content in contents for needle in needles):
                 return False
         return any(REVIEWED_LABELS in texts for sheet in self._all for _, texts in sheet.head)

@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from germeval.formats.tables.headings import (
     BREACH,
     CODE_COLUMNS,
+    DECIDED_BY,
     EARLIER_VERDICT,
     MAIN_SUBJECT,
     NEW_LABELS,
     NEXT_BEST,
+    REVIEW_COLUMNS,
     REVIEWED_LABELS,
+    name_key,
     written_name,
 )
 from germeval.schemes import SCHEMES
@@ -25,6 +28,7 @@ _GERMAN_HEADINGS = {
     BREACH: "Verletzte Regel",
 } | {column: f"{SCHEMES[scheme].title} (bitte prüfen)" for scheme, column in CODE_COLUMNS.items()}
 _ENGLISH_HEADINGS = {german: english for english, german in _GERMAN_HEADINGS.items()}
+_SPELLINGS = {name_key(name): name for name in (*REVIEW_COLUMNS, *CODE_COLUMNS.values(), *_ENGLISH_HEADINGS)}
 _GERMAN_STATUSES = {"review": "zu prüfen", "accepted": "automatisch", "checked": "geprüft"}
 _ENGLISH_STATUSES = {"zu prüfen": "review", "automatisch": "accepted"}
 GERMAN_MARK = _GERMAN_HEADINGS[REVIEWED_LABELS]
@@ -44,6 +48,7 @@ def status_in(language: str | None, status: str | None, is_editors: bool) -> str
 
 def english_header(header: list[str]) -> list[str]:
     """Any other header comes back as it is."""
+    header = _respelled(header)
     if GERMAN_MARK not in header:
         return header
     start = header.index(GERMAN_MARK)
@@ -52,6 +57,17 @@ def english_header(header: list[str]) -> list[str]:
         written_name(_ENGLISH_HEADINGS[name], own) if name in _ENGLISH_HEADINGS else name
         for name in header[start:]
     ]
+
+
+def _respelled(header: list[str]) -> list[str]:
+    """A spreadsheet or a script may have turned all our headings into "Reviewed Labels" and the like."""
+    if REVIEWED_LABELS in header or GERMAN_MARK in header:
+        return header
+    ours = [_SPELLINGS.get(name_key(name)) if len(name) < 40 else None for name in header]
+    start = next((at for at, name in enumerate(ours) if name in (REVIEWED_LABELS, GERMAN_MARK)), None)
+    if start is None or DECIDED_BY not in ours:
+        return header
+    return header[:start] + [name or own for name, own in zip(ours[start:], header[start:], strict=True)]
 
 
 def english_status(status: str) -> str:

@@ -1,4 +1,4 @@
-"""No output replaces an editor's work: a file from a review is first moved to a numbered backup."""
+"""Recognising a file from a review, which no output may replace without a backup."""
 
 import logging
 import re
@@ -6,6 +6,7 @@ from io import BufferedReader
 from itertools import islice
 from pathlib import Path
 
+from germeval.backups import back_up
 from germeval.errors import InputError
 from germeval.formats.io.files import open_input
 from germeval.formats.io.text import peek_text, read_lines
@@ -17,21 +18,13 @@ from germeval.formats.tables.translation import GERMAN_MARK
 log = logging.getLogger(__name__)
 
 _RECORDS = 200
+_MARK = re.compile(rf"{REVIEWED_LABELS}|{re.escape(GERMAN_MARK)}|(?i:reviewed.labels.*decided.by)")
 
 
 def back_up_review(path: Path) -> None:
     if not holds_review(path, if_unreadable=True):  # A file that cannot be read may hold anything.
         return
     log.warning("%s may hold an editor's work, so the earlier file is kept as %s.", path.name, back_up(path))
-
-
-def back_up(path: Path) -> Path:
-    """Move a file to the next numbered name beside it, and return that."""
-    # The gap that a deleted backup leaves is not filled, so the highest number is always the latest.
-    numbered = re.compile(rf"{re.escape(path.stem)}\.backup-(\d+){re.escape(path.suffix)}", re.IGNORECASE)
-    taken = [int(found[1]) for other in path.parent.iterdir() if (found := numbered.fullmatch(other.name))]
-    backup = path.with_name(f"{path.stem}.backup-{max(taken, default=0) + 1}{path.suffix}")
-    return path.rename(backup)
 
 
 def holds_review(path: Path, *, if_unreadable: bool = False) -> bool:
@@ -46,8 +39,7 @@ def holds_review(path: Path, *, if_unreadable: bool = False) -> bool:
 def _holds_review(stream: BufferedReader, path: Path) -> bool:
     match recognise(stream, path):
         case "delimited":
-            marks, start = (REVIEWED_LABELS, GERMAN_MARK), peek_text(stream)
-            return any(mark in start or mark.encode() in stream.peek() for mark in marks)
+            return bool(_MARK.search(peek_text(stream)) or _MARK.search(stream.peek().decode("latin-1")))
         case "jsonl":
             from germeval.formats.records.jsonl import json_records
 
