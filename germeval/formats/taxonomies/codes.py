@@ -42,7 +42,8 @@ def _with_lost_zeros(cells: list[str]) -> dict[str, str]:
 
 def _sections(codes: list[str]) -> dict[str, str]:
     """A letter or Roman numeral heads the numbers that follow it, as in NACE and ICD."""
-    if len(codes) < 3 or not codes[0].isalpha() or codes[-1].isalpha() or codes[1].startswith(codes[0]):
+    is_section = len(codes) > 2 and codes[0].isalpha() and codes[0].isupper()
+    if not is_section or codes[-1].isalpha() or codes[1].startswith(codes[0]):
         return {}
     parents, section = {}, codes[0]
     for above, code in pairwise(codes):

@@ -147,7 +147,7 @@ def _is_depth(column: Column, roles: Roles) -> bool:
 def _levels(columns: list[Column]) -> list[Column]:
     """The longest chain of columns in which each one groups the next."""
     below = {a: [b for b in columns if b is not a and a.is_above(b)] for a in columns}
-    tops = (top for top in columns if len(top.values) > 1 and not top.is_key)
+    tops = (top for top in columns if top.cells[0] and len(top.values) > 1 and not top.is_key)
     chains = [[top] for top in tops if top.is_grouped or len(below[top]) > 1]
     longest: list[Column] = []
 

@@ -174,3 +174,10 @@ def test_the_language_of_a_graph_is_no_outline(tmp_path, text):
     (tmp_path / "t").write_text(text)
     with pytest.raises(InputError, match="OBO, DOT and Mermaid cannot be read"):
         read_taxonomy(tmp_path / "t")
+
+
+def test_a_column_that_starts_empty_is_no_top_level(tmp_path):
+    rows = "Aa,Bb,Cc\nMind,,\nFaith,Parish,Rites\nYouth,Adventure,\nFiction,Fantasy,Epic\nFacts,Life,\n"
+    (tmp_path / "t").write_text(rows)
+    with pytest.raises(InputError, match="do not show a hierarchy"):
+        read_taxonomy(tmp_path / "t")
