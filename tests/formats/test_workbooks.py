@@ -345,7 +345,8 @@ def test_a_workbook_without_styles_is_copied(tmp_path):
 def test_a_label_stays_text(tmp_path, name):
     taxonomy = Taxonomy.from_edges([("F", "FF"), ("W", "01.10")], names=NAMES | {"FF": name})
     cell = column(first_sheet(label(save(tmp_path), taxonomy=taxonomy)), "main_subject")[0]
-    assert (unescape(cell.value), cell.data_type) == (name, "s")
+    # A name with a semicolon stands in quotes, so that it is read back as one label.
+    assert (unescape(cell.value), cell.data_type) == (f'"{name}"' if ";" in name else name, "s")
 
 
 def test_a_column_of_the_same_name_stays_and_positions_become_ids(tmp_path):

@@ -1,18 +1,18 @@
-"""Documents from a table in memory. It is read column by column, which spares most of the work on a row."""
+"""Documents from a table in memory. The columns that are not needed stay unread."""
 
-from collections.abc import Collection, Mapping, Sequence
-from functools import partial
+from collections.abc import Collection, Mapping
+from copy import copy
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from germeval.documents import MAX_TEXT, Document, MatrixRow, clean_text, too_long
+from germeval.documents import Document, MatrixRow
 from germeval.formats.options import ReadOptions
 from germeval.formats.records.frames import cells_of, plain, values_of
 from germeval.formats.records.reading import record_documents
 from germeval.formats.tables.cells import LabelReader
-from germeval.formats.tables.layout import Layout, field_texts, with_spare
-from germeval.formats.tables.values import identify
+from germeval.formats.tables.layout import Layout
 from germeval.places import Place
 
 _SAMPLE = 200
@@ -45,64 +45,36 @@ def frame_documents(
     if reports:
         layout.report(name, sample)
 
-    in_fields = {i: field for field, i in layout.fields}
-    table: dict[int, list[Any]] = {}
+    in_vectors = {i: field for field, i in layout.fields if field in vectors}
 
+    @cache
     def cells(i: int) -> list[Any]:
-        if i not in table:
-            table[i] = (
-                list(map(_vector, values_of(given[i]))) if in_fields.get(i) in vectors else cells_of(given[i])
-            )
-        return table[i]
+        return list(map(_vector, values_of(given[i]))) if i in in_vectors else cells_of(given[i])
 
-    texts = {
-        field: field_texts(field, cells(i))
-        for field, i in layout.fields
-        if only is None or field in only or field == "id"
-    }
-    for field, i in layout.spares:
-        if field in texts:
-            texts[field] = list(map(partial(with_spare, field), texts[field], cells(i)))
-    documents = _documents(texts, places, vectors)
     if only is None:
-        has_labels = layout.label_columns or layout.verdicts
-        for document, row in zip(documents, zip(*map(cells, range(len(keys))), strict=True), strict=True):
-            document.row = dict(zip(keys, row, strict=True))
-            if has_labels:
-                layout.add_labels(document, row)
+        rows = zip(places, zip(*map(cells, range(len(keys))), strict=True), strict=True)
+        documents = [layout.document(row, place, dict(zip(keys, row, strict=True))) for place, row in rows]
         layout.shape.finish(name)
-    elif len(texts) < len(layout.fields):
-        # Whether a document is empty depends on all its fields.
-        for at in [at for at, document in enumerate(documents) if document.is_empty]:
-            documents[at] = layout.document([cells(i)[at] for i in range(len(keys))], places[at], {})
+    else:
+        part = copy(layout)
+        part.keep_fields({"id", *only})
+        needed, blank = {i for _, i in (*part.fields, *part.spares)}, [None] * len(places)
+        table = (cells(i) if i in needed else blank for i in range(len(keys)))
+        documents = list(map(part.unlabelled, zip(*table, strict=True), places))
+        if part.fields != layout.fields:  # Whether a document is empty depends on all its fields.
+            for at in [at for at, document in enumerate(documents) if document.is_empty]:
+                documents[at] = layout.unlabelled([cells(i)[at] for i in range(len(keys))], places[at])
+    for i, field in in_vectors.items():
+        for document, cell in zip(documents, cells(i), strict=True):
+            if isinstance(cell, MatrixRow):
+                document.fields[field] = cell
     return documents
-
-
-def _documents(
-    texts: dict[str, list[str]], places: Sequence[str], vectors: Collection[str]
-) -> list[Document]:
-    """As `Layout.document` makes each of them."""
-    if sum(max(map(len, column)) for column in texts.values()) > MAX_TEXT:
-        for place, *row in zip(places, *texts.values(), strict=True):
-            if sum(map(len, row)) > MAX_TEXT:
-                raise too_long(place)
-    ids = texts.pop("id", None)
-    records: list[dict[str, str]] = [{} for _ in places]
-    for field, column in texts.items():
-        cleaned = column if field in vectors else map(clean_text, column)
-        for fields, text in zip(records, cleaned, strict=True):
-            if text:
-                fields[field] = text
-    if ids is None and texts.keys().isdisjoint(("isbn", "published")):
-        return [Document("", fields, (), place) for fields, place in zip(records, places, strict=True)]
-    rows = zip(map(clean_text, ids or [""] * len(places)), records, places, strict=True)
-    return [Document(identify(id, fields, place), fields, (), place) for id, fields, place in rows]
 
 
 def _vector(cell: Any) -> Any:
     """Anything but finite numbers stays text, for the view to read or refuse."""
     if not isinstance(cell, list | tuple | np.ndarray):
-        return clean_text(cell) if isinstance(cell, str) else plain(cell)
+        return plain(cell)
     try:
         values = np.asarray(cell, np.float32)
     except (TypeError, ValueError):

@@ -1,7 +1,7 @@
 """From the cells of a row to a document, with the work on the header done once."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -45,14 +45,13 @@ from germeval.taxonomy import LabelPath
 
 log = logging.getLogger(__name__)
 
-_IDENTIFYING = ("id", "isbn")
 
-
-def as_text(value: object, separator: str = NAME_SEPARATOR) -> str:
-    """A JSON value as text. A list holds names, which may be objects with a `name`, or words."""
-    if isinstance(value, list):
-        return separator.join(filter(None, map(scalar_text, value)))
-    return scalar_text(value)
+def as_text(value: object, field: str = "") -> str:
+    """A JSON value as text. A list holds names, which may be objects with a `name`, or a text's words."""
+    if not isinstance(value, list):
+        return scalar_text(value)
+    items = [item.strip() if type(item) is str else scalar_text(item) for item in value]
+    return (" " if field in TEXT_FIELDS else NAME_SEPARATOR).join(filter(None, items))
 
 
 class Layout:
@@ -117,8 +116,11 @@ class Layout:
                 named.add(name)
         self._answer = None if options.predictions else dict(self.fields).get(ANSWER)
         if options.labels_only:
-            self.fields = [(field, i) for field, i in self.fields if field in _IDENTIFYING]
-            self.spares = [(field, i) for field, i in self.spares if field in _IDENTIFYING]
+            self.keep_fields({"id", "isbn"})
+
+    def keep_fields(self, names: Container[str]) -> None:
+        self.fields = [(field, i) for field, i in self.fields if field in names]
+        self.spares = [(field, i) for field, i in self.spares if field in names]
 
     def _is_main(self, i: int, sample: Sequence[Sequence[Any]], like: "Layout | None") -> bool:
         """Whether a column with such a name holds the main one of the labels that are read."""
@@ -139,36 +141,36 @@ class Layout:
         """Decide between the user's labels, an editor's and the model's, in a table that we wrote."""
         written = self.written
         self.predicted = written.get(PREDICTED_IDS, written.get(PREDICTED_LABELS))
-        if self.predicted is not None and options.predictions:
+        is_only = not self.own_labels and written.keys().isdisjoint((REVIEWED_LABELS, PREDICTED_IDS))
+        if self.predicted is not None and (options.predictions or is_only):
             self.used["labels"] = self.own_labels = [self.predicted]
             self.shape = Lists([], self.labels, is_told=True)
         elif REVIEWED_LABELS in written:
             self.own_labels = [i for i in self.own_labels if i != written[REVIEWED_LABELS]]
             self.used["labels"] = [written[REVIEWED_LABELS], *self.own_labels]
-        elif self.predicted is not None and not self.own_labels and PREDICTED_IDS not in written:
-            self.used["labels"] = self.own_labels = [self.predicted]
-            self.shape = Lists([], self.labels, is_told=True)
 
-    def document(self, cells: Sequence[Any], place: str, row: Mapping[str, object]) -> Document:
+    def unlabelled(self, cells: Sequence[Any], place: str) -> Document:
         fields = {}
         for field, i in self.fields:
-            cell = cells[i]
-            text = cell if type(cell) is str else as_text(cell, _separator(field))
+            if type(text := cells[i]) is not str:
+                text = str(text) if type(text) is int else as_text(text, field)
             if text := (text if text.isascii() and "\r" not in text else normal_spelling(text)).strip():
                 fields[field] = text
         for field, i in self.spares:
-            if text := clean_text(with_spare(field, fields.get(field, ""), cells[i])):
-                fields[field] = text
+            if (field in LISTS or field not in fields) and (text := clean_text(as_text(cells[i], field))):
+                fields[field] = f"{fields[field]}{NAME_SEPARATOR}{text}" if field in fields else text
         if sum(map(len, fields.values())) > MAX_TEXT:
             raise too_long(place)
-        document = Document(identify(fields.pop("id", ""), fields, place), fields, (), place, row)
-        self.add_labels(document, cells)
-        return document
+        id = fields.pop("id", "")
+        if id or "isbn" in fields or "published" in fields:
+            id = identify(id, fields, place)
+        return Document(id, fields, (), place)
 
-    def add_labels(self, document: Document, cells: Sequence[Any]) -> None:
-        """Also its main subject, and an editor's verdict."""
-        place = document.place
-        if self._answer is None or not self._is_rejected(cells):
+    def document(self, cells: Sequence[Any], place: str, row: Mapping[str, object]) -> Document:
+        """With its labels, its main subject, and an editor's verdict."""
+        document = self.unlabelled(cells, place)
+        document.row = row
+        if self._shaped and (self._answer is None or not self._is_rejected(cells)):
             document.labels = self.shape.labels(
                 [None if i is None else cells[i] for i in self._shaped], place
             )
@@ -177,6 +179,7 @@ class Layout:
             self._take_main(document, mains, cells)
         if self.verdicts:
             self.verdicts.apply(document, dict(zip(self.header, cells, strict=True)), listed)
+        return document
 
     def _is_rejected(self, cells: Sequence[Any]) -> bool:
         """Such a row has no labels: that one is wrong says nothing about the right ones."""
@@ -269,30 +272,3 @@ def _for_review_file(header: Sequence[str], options: ReadOptions) -> ReadOptions
             columns[field] = names or ""
     levels = list(map(moved, options.levels))
     return replace(options, columns=columns, levels=levels if all(map(has, levels)) else ())
-
-
-def _separator(field: str) -> str:
-    return " " if field in TEXT_FIELDS else NAME_SEPARATOR
-
-
-def field_texts(field: str, cells: Sequence[Any]) -> list[str]:
-    """`as_text` for a whole column, which mostly holds texts or lists of them."""
-    separator = _separator(field)
-    try:
-        return [
-            cell
-            if isinstance(cell, str)
-            else separator.join(filter(None, map(str.strip, cell)))
-            if type(cell) is list
-            else as_text(cell)
-            for cell in cells
-        ]
-    except TypeError:
-        return [cell if isinstance(cell, str) else as_text(cell, separator) for cell in cells]
-
-
-def with_spare(field: str, text: str, spare: object) -> str:
-    """A field's text after one more of its columns."""
-    if not text.strip():
-        return as_text(spare, _separator(field))
-    return as_text([text, spare]) if field in LISTS else text
