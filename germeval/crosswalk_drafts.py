@@ -1,26 +1,30 @@
 """A first crosswalk from a model's labels to the codes of a scheme, for an editor to correct.
 
-Three things speak for a code. Its name and notes are spelled like the label's name. The model, given them
-as a document, files them under the label, which is how the label's own books count. And it lies in the
-part of the scheme that fits the label's ancestors.
+Three things speak for a code. The label's titles and name resemble the code's name and notes. The two names
+are spelled alike. And the model, given the code as a document, files it under the label. One code's few words
+mislead, so the evidence is pooled over the code's descendants and over the label's ancestors.
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
 
 import numpy as np
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import csr_array, vstack
 from scipy.special import expit
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.preprocessing import normalize
 
-from germeval.compute.tasks import Runner
-from germeval.documents import make_document
+from germeval.base_models.pool.name_scores import NameScorer
+from germeval.base_models.pool.similarity import Vectors, pooled_views
+from germeval.compute.tasks import Runner, batches
+from germeval.corpus import match_labels, without_unchecked
+from germeval.documents import Document, make_document
+from germeval.errors import InputError
 from germeval.evaluation.scoring import score_documents
+from germeval.features.channels import Channel, fit_channels, transform_channels
 from germeval.formats import CodeList, Draft, Suggestion
 from germeval.matrices import with_values
 from germeval.model import Model
+from germeval.recipe import ViewSettings
 from germeval.schemes import code_of
 from germeval.taxonomy import Taxonomy
 
@@ -28,156 +32,163 @@ N_CODES = 3
 USUAL_AGE = "5AJ"
 """From eight years. It stands in where a label's names give no age."""
 
-# How much each kind of evidence counts, beside the likeness of the names. Each lies between 0 and 1.
-NOTES, COVERED, FILED = 0.5, 0.4, 0.5
-SECTION, BRANCH, PARENT, BREADTH, GENERAL = 0.25, 0.6, 0.3, 0.5, 0.45
-SAME_NAME = 0.7
-"""The likeness from which a label names a qualifier."""
+NAME = 0.1
+"""The weight of a label's name in its vector, and that of its path, beside 1 for its titles."""
+FILED, SPELLED_BELOW = 1.8, 0.3
+"""Their weights in the evidence that is pooled, beside 1 for the label's vector."""
+SPELLED, BRANCH, SECTION, GENERAL, BREADTH = 0.6, 1.4, 0.8, 0.8, 0.6
+"""The parts of a code's fit, beside 1 for the evidence at and below it."""
+DILUTION = 0.7
+"""That evidence is divided by this power of the number of codes: at 1 it would be their mean."""
 
-# Notes go on to say what a code is not for, and name the codes that go with it.
-_SENTENCE = re.compile(r"(?<=\w{3})\. |(?=S\. auch|See also)")
-_CROSS_REFERENCE = re.compile(r"\*|\b[A-Z]{3,}\b|\b[1-6][A-Z]")
-_LEAD_IN = re.compile(r"^[^:]{0,30}:(\s*\([^)]*\))?")
+_LETTERS = ViewSettings(kind="characters", lengths=(3, 5))
 _NUMBER = re.compile(r"[0-9]+")
 
 
-def draft_crosswalk(model: Model, code_list: CodeList, runner: Runner = Runner()) -> Draft:
-    """The likeliest codes for each label, best first, and the qualifier that the rules then ask for."""
-    drafter = _Drafter(model, code_list, runner)
-    return Draft(code_list.rules.name, list(drafter.suggestions()))
+def draft_crosswalk(
+    model: Model,
+    code_list: CodeList,
+    runner: Runner = Runner(),
+    *,
+    documents: Iterable[Document] | None = None,
+) -> Draft:
+    """The likeliest codes for each label, best first, and the qualifier that the rules then ask for.
+
+    `documents` are titles with the model's labels, such as those that it was trained on.
+    """
+    labels, subjects = model.taxonomy, _subjects(code_list)
+    names = [make_document("", {"title": name}) for name in (*labels.names, *subjects.names)]
+    letters, spellings = fit_channels(names, {"letters": _LETTERS}, model.recipe.language, runner)
+    spelled = _likeness([spellings[0][: len(labels)]], subjects, letters, runner)
+    channels = [of for of in model.base_models.classifiers.channels if not of.is_optional] or letters
+    alike = _likeness(_label_vectors(labels, documents, channels, runner), subjects, channels, runner)
+    evidence = alike + FILED * _filed(model, subjects, runner) + SPELLED_BELOW * spelled
+
+    drafter, below = _Drafter(subjects, code_list), evidence @ subjects.lineage
+    suggestions = []
+    for path in map(labels.path, range(len(labels))):
+        fit = drafter.fit(below[path].toarray()) + SPELLED * spelled[path[-1:]].toarray()[0]
+        suggestions.append(drafter.suggest(fit, [labels.names[step] for step in path]))
+    return Draft(code_list.rules.name, suggestions)
+
+
+def _subjects(code_list: CodeList) -> Taxonomy:
+    """The scheme without its qualifiers, which are most of Thema's codes."""
+    scheme = code_list.taxonomy
+    kept = {
+        at: id for at, id in enumerate(scheme.labels) if not code_list.rules.is_qualifier(code_of(scheme, at))
+    }
+    if not kept:
+        raise InputError(f"The list of {code_list.rules.title} has only qualifiers. Give one with subjects.")
+    return Taxonomy.from_edges(
+        [(kept[parent], id) for at, id in kept.items() for parent in scheme.parents[at] if parent in kept],
+        kept.values(),
+        names={id: scheme.names[at] for at, id in kept.items()},
+        notations={id: code_of(scheme, at) for at, id in kept.items()},
+        synonyms=[(synonym, kept[at]) for synonym, at in scheme.synonyms if at in kept],
+        notes=dict(zip(scheme.labels, scheme.notes, strict=False)),
+    )
+
+
+def _label_vectors(
+    labels: Taxonomy, documents: Iterable[Document] | None, channels: Sequence[Channel], runner: Runner
+) -> list[csr_array]:
+    """For each channel, labels × features: the direction of a label's titles, name and path together."""
+
+    def vectors(texts: Sequence[Document]) -> list[csr_array]:
+        parts = runner.map(
+            transform_channels, channels, list(batches(texts, Document.size)) or [[]], "Reading"
+        )
+        return [vstack(of_channel, format="csr") for of_channel in zip(*parts, strict=True)]
+
+    titles = [document for document in without_unchecked(documents or ()) if document.labels]
+    members = csr_array(labels.close(match_labels(titles, labels, skip_unknown=True)).T, dtype=np.float32)
+    if documents is not None and not members.nnz:
+        raise InputError("No document has one of the model's labels. Give its training files, or none.")
+    names, paths = (
+        vectors([make_document("", {"title": text}) for text in texts])
+        for texts in (labels.names, labels.path_names)
+    )
+    return [
+        normalize(normalize(members @ of_titles) + NAME * (of_names + of_paths))
+        for of_titles, of_names, of_paths in zip(vectors(titles), names, paths, strict=True)
+    ]
+
+
+def _likeness(
+    matrices: Sequence[csr_array], subjects: Taxonomy, channels: Sequence[Channel], runner: Runner
+) -> csr_array:
+    """labels × codes, with 1 for each label's best. `matrices` holds the labels' features in each channel."""
+    views = pooled_views(channels)
+    labels = Vectors.of(views, matrices)
+    scorer = NameScorer.fit(subjects, channels, views, labels, runner)
+    return normalize(vstack([scorer.scores(chunk) for _, chunk in labels.chunks(scorer.n_items)]), "max")
+
+
+def _filed(model: Model, subjects: Taxonomy, runner: Runner) -> csr_array:
+    """labels × codes, with 1 for each label's best: the model's scores for each code's path and note."""
+    texts = zip(subjects.names, subjects.path_names, subjects.notes or [""] * len(subjects), strict=True)
+    documents = [make_document("", {"title": name, "body": f"{path}. {note}"}) for name, path, note in texts]
+    scores = score_documents(model, documents, runner)
+    return normalize(
+        (scores if model.tuning.calibrated else with_values(scores, expit(scores.data))).T, "max"
+    )
 
 
 class _Drafter:
-    """Works on one label at a time, so that no matrix of all labels × codes is needed."""
+    """Works on one label at a time, so that no full matrix of labels × codes is needed."""
 
-    def __init__(self, model: Model, code_list: CodeList, runner: Runner) -> None:
-        self._labels, self._scheme, self._rules = model.taxonomy, code_list.taxonomy, code_list.rules
-        labels, scheme, rules = self._labels, self._scheme, self._rules
-        self._codes = [code_of(scheme, at) for at in range(len(scheme))]
-        self._assignable = np.array([rules.is_assignable(code) for code in self._codes])
-        if rules.leaves_only:
-            self._assignable[scheme.parent_matrix.indices] = False
-        self._is_subject = self._assignable & ~np.array([rules.is_qualifier(code) for code in self._codes])
-        self._lineage = csr_array(scheme.lineage, dtype=np.float32)
-        self._sections = np.array([scheme.path(at)[0] for at in range(len(scheme))])
-        self._is_general = np.isin(self._codes, rules.general)
+    def __init__(self, subjects: Taxonomy, code_list: CodeList) -> None:
+        self._subjects, self._rules, self._codes = subjects, code_list.rules, subjects.notations
+        self._assignable = np.array([self._rules.is_assignable(code) for code in self._codes])
+        if self._rules.leaves_only:
+            self._assignable[subjects.parent_matrix.indices] = False
+        self._sizes = np.bincount(subjects.lineage.indices)
+        self._sections = np.array([subjects.path(at)[0] for at in range(len(subjects))])
+        self._is_general = np.isin(self._codes, self._rules.general)
+        scheme = code_list.taxonomy
+        self._names = {code_of(scheme, at): name for at, name in enumerate(scheme.names)}
 
-        notes = list(map(_scope, code_list.notes))
-        letters = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5), sublinear_tf=True, dtype=np.float32)
-        letters.fit([*scheme.names, *labels.names])
-        of_labels, of_names, of_notes = (
-            csr_array(letters.transform(t)) for t in (labels.names, scheme.names, notes)
-        )
-        # The cosine, and the share of the label's name that is covered, which a long note does not dilute.
-        self._label_names = hstack([of_labels, of_labels**2], format="csr")
-        self._code_texts = hstack(
-            [of_names + NOTES * of_notes, COVERED * (of_names + of_notes > 0)]
-        ).T.tocsr()
-        self._scores = csr_array(_score_codes(model, scheme, notes, runner).T)
-
-        self._siblings = _children(labels)
-        self._below, self._likeness_of_all = lru_cache(256)(self._mean_below), lru_cache(256)(self._likeness)
-
-    def suggestions(self) -> Iterator[Suggestion]:
-        mains: list[int | None] = []
-        for label, parents in enumerate(self._labels.parents):
-            fit = self._fit(label, [code for parent in parents if (code := mains[parent]) is not None])
-            order = np.argsort(-fit, kind="stable")
-            ranked = order[self._is_subject[order]].tolist()
-            main, qualifiers = next(self._mains(label, ranked), (None, []))
-            mains.append(main)
-            parts = [] if main is None else self._led_by(main, ranked), qualifiers
-            yield Suggestion(*({self._codes[at]: self._scheme.names[at] for at in part} for part in parts))
-
-    def _fit(self, label: int, parent_codes: Sequence[int]) -> np.ndarray:
-        likeness, siblings = self._likeness(label), self._siblings[self._labels.parents[label][:1]]
-        if len(siblings) > 1:
-            # What the siblings' names say too, such as "literature" in a list of countries, says little.
-            others = (self._likeness_of_all(*siblings) - likeness) / (len(siblings) - 1)
-            likeness = np.maximum(likeness - others, 0)
-        path = self._labels.path(label)
-        branch = np.mean([self._branch(step) for step in path[:-1] or path], axis=0)
-        # The share of the way down to a parent's code that each code goes along.
-        ways = [self._lineage[[code]].toarray().ravel() for code in parent_codes]
-        near = np.max([self._lineage @ way / way.sum() for way in ways], axis=0) if ways else 0
-        section = _scaled(self._below(path[0])[self._sections])
-        place = SECTION * section + BRANCH * branch + PARENT * near
+    def fit(self, below: np.ndarray) -> np.ndarray:
+        """`below` has a row for each step of the label's path: the evidence at and below each code."""
+        means, depths = below / self._sizes, self._subjects.depths
+        branch = _scaled(self._subjects.lineage @ means.mean(axis=0) / (depths + 1))
+        section = _scaled(means[0][self._sections])
         # Where nothing speaks for a narrow code, a broad one is right.
-        general = self._is_general * self._branch(path[0])
-        breadth = BREADTH / np.maximum(self._scheme.depths, 1) + GENERAL * general
-        return likeness + FILED * self._filed(label) + place + breadth
+        breadth = BREADTH / np.maximum(depths, 1) + GENERAL * self._is_general * section
+        return _scaled(below[-1] / self._sizes**DILUTION) + BRANCH * branch + SECTION * section + breadth
 
-    def _likeness(self, *labels: int) -> np.ndarray:
-        return (self._label_names[list(labels)] @ self._code_texts).sum(axis=0)
+    def suggest(self, fit: np.ndarray, path: Sequence[str]) -> Suggestion:
+        order = np.argsort(-fit, kind="stable")
+        ranked = order[self._assignable[order]].tolist()
+        for main in (at for at in ranked if self._rules.may_be_main(self._codes[at])):
+            need = self._rules.needs(self._codes[main])
+            qualifiers = self._qualifiers(path, need[0])[:1] if need else []
+            if qualifiers or not need:
+                parts = self._led_by(main, ranked), qualifiers
+                return Suggestion(*({code: self._names[code] for code in part} for part in parts))
+        return Suggestion({}, {})
 
-    def _filed(self, label: int) -> np.ndarray:
-        return _scaled(self._scores[[label]].toarray().ravel())
-
-    def _mean_below(self, label: int) -> np.ndarray:
-        """One code's few words mislead, so the evidence is averaged over it and its descendants."""
-        return (self._filed(label) + self._likeness(label)) @ self._lineage / self._lineage.sum(axis=0)
-
-    def _branch(self, label: int) -> np.ndarray:
-        return _scaled(self._lineage @ self._below(label) / (self._scheme.depths + 1))
-
-    def _led_by(self, main: int, ranked: list[int]) -> list[int]:
+    def _led_by(self, main: int, ranked: list[int]) -> list[str]:
         """None lies below a better one, which it would displace when the table is used."""
         chosen = [main]
         for at in ranked:
             if len(chosen) == N_CODES:
                 break
-            if at != main and self._scheme.ancestors(at).isdisjoint(chosen):
+            if at != main and self._subjects.ancestors(at).isdisjoint(chosen):
                 chosen.append(at)
-        return chosen
+        return [self._codes[at] for at in chosen]
 
-    def _mains(self, label: int, ranked: list[int]) -> Iterator[tuple[int, list[int]]]:
-        """The codes that can be the main subject, each with the qualifier that it needs."""
-        for at in ranked:
-            if self._rules.may_be_main(self._codes[at]):
-                need = self._rules.needs(self._codes[at])
-                if need is None:
-                    yield at, []
-                elif (qualifier := self._qualifier(label, need[0])) is not None:
-                    yield at, [qualifier]
-
-    def _qualifier(self, label: int, kind: re.Pattern[str]) -> int | None:
-        """The one that the label or an ancestor names, such as "From 12", or else the usual age."""
-        names = self._scheme.names
-        fitting = [at for at, code in enumerate(self._codes) if kind.match(code) and self._assignable[at]]
-        for step in reversed(self._labels.path(label)):
-            likeness, numbers = self._likeness(step), _NUMBER.findall(self._labels.names[step])[:1]
-            named = [at for at in fitting if numbers and _NUMBER.findall(names[at])[:1] == numbers]
-            named = named or [
-                at for at in fitting if likeness[at] >= SAME_NAME and not _NUMBER.search(names[at])
-            ]
-            if named:
-                # Ages in months stand below those in years.
-                return min(named, key=lambda at: (self._scheme.depths[at] * bool(numbers), -likeness[at]))
-        return next((at for at in fitting if self._codes[at] == USUAL_AGE), None)
-
-
-def _children(taxonomy: Taxonomy) -> defaultdict[tuple[int, ...], list[int]]:
-    """The labels by their first parent, and the top level by ()."""
-    children = defaultdict(list)
-    for label, parents in enumerate(taxonomy.parents):
-        children[parents[:1]].append(label)
-    return children
-
-
-def _score_codes(model: Model, scheme: Taxonomy, notes: Sequence[str], runner: Runner) -> csr_array:
-    """codes × labels, from 0 to 1. A code's text is its name, its note, and the names of its children."""
-    children, documents = _children(scheme), []
-    for at, (name, note) in enumerate(zip(scheme.names, notes, strict=True)):
-        body = ". ".join([name, note, *(scheme.names[child] for child in children[at,])])
-        documents.append(make_document("", {"title": name, "body": body}))
-    scores = score_documents(model, documents, runner)
-    return scores if model.tuning.calibrated else with_values(scores, expit(scores.data))
-
-
-def _scope(note: str) -> str:
-    """The sentences of a note that say what the code covers."""
-    sentences = (_LEAD_IN.sub("", sentence) for sentence in _SENTENCE.split(note))
-    return ". ".join(sentence for sentence in sentences if not _CROSS_REFERENCE.search(sentence)).strip()
+    def _qualifiers(self, path: Sequence[str], kind: re.Pattern[str]) -> list[str]:
+        """Those that the label or an ancestor names, such as "From 12", or else the usual age."""
+        names = self._names
+        fitting = [code for code in names if kind.match(code) and self._rules.is_assignable(code)]
+        for step in reversed(path):
+            number, words = _NUMBER.findall(step)[:1], re.compile(rf"\b{re.escape(step)}\b", re.IGNORECASE)
+            named = [code for code in fitting if _NUMBER.findall(names[code])[:1] == number]
+            if named := [code for code in named if number or words.search(names[code])]:
+                return sorted(named, key=lambda code: (len(code), len(names[code])))  # Years before months.
+        return [USUAL_AGE] if USUAL_AGE in fitting else []
 
 
 def _scaled(values: np.ndarray) -> np.ndarray:

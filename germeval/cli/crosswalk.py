@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
-from germeval.cli.options import ModelFile, Running
+from germeval.cli.options import ModelFile, Reading, Running
 from germeval.cli.paths import check_paths
 from germeval.errors import InputError
 from germeval.wording import counted
@@ -13,6 +13,10 @@ from germeval.wording import counted
 
 def crosswalk(
     model_file: ModelFile,
+    files: Annotated[
+        list[Path] | None,
+        Argument(metavar="[FILE]", help="Titles with the model's labels, such as its training files."),
+    ] = None,
     *,
     code_lists: Annotated[
         list[Path],
@@ -24,10 +28,11 @@ def crosswalk(
         ),
     ],
     output: Annotated[Path, Option("-o", "--output", metavar="FILE", help="A new .xlsx, .csv or .tsv file.")],
+    reading: Reading,
     running: Running,
 ) -> None:
     """Draft the table for --crosswalk, with the three likeliest codes for each label."""
-    check_paths([model_file, *code_lists], output)
+    check_paths([model_file, *(files or ()), *code_lists], output)
     from germeval.crosswalk_drafts import draft_crosswalk
     from germeval.formats import check_new_crosswalk, read_code_list, write_crosswalk
     from germeval.store import load_model
@@ -36,7 +41,8 @@ def crosswalk(
     model, lists = load_model(model_file), [read_code_list(path) for path in code_lists]
     if len({code_list.rules for code_list in lists}) < len(lists):
         raise InputError("--to names two code lists of one scheme. Leave one out.")
-    drafts = [draft_crosswalk(model, code_list, running.runner()) for code_list in lists]
+    documents = list(reading.like(model).documents(files, model.taxonomy)) if files else None
+    drafts = [draft_crosswalk(model, each, running.runner(), documents=documents) for each in lists]
     write_crosswalk(output, model.taxonomy, drafts)
     print(f"Wrote {output}, with codes for {counted(len(model.taxonomy), 'label')}.")
     print("Every code in a cell is written, and the first is the main subject. Delete those that do not fit.")

@@ -1,6 +1,5 @@
 """The code list of a trade scheme: its codes, their names, and the notes on what each one covers."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,10 +13,6 @@ from germeval.taxonomy import Taxonomy
 class CodeList:
     rules: Rules
     taxonomy: Taxonomy
-
-    @property
-    def notes(self) -> Sequence[str]:
-        return self.taxonomy.notes or [""] * len(self.taxonomy)
 
 
 def read_code_list(path: Path | str, *, needs_names: bool = True) -> CodeList:

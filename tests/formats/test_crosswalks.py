@@ -4,7 +4,7 @@ import json
 import openpyxl
 import pytest
 
-from germeval import Document, InputError, Prediction, read_crosswalk
+from germeval import Document, InputError, Prediction, TaxonomyClassifier, read_crosswalk
 from germeval.formats.crosswalks import Draft, Suggestion, write_crosswalk
 from germeval.taxonomy import Taxonomy
 
@@ -82,3 +82,71 @@ def test_a_draft_follows_the_names_of_any_code_list_and_replaces_nothing(
     refused = cli(*command)
     assert (refused.status, draft.read_text()) == (2, "corrected")
     assert "no codes of Thema" in cli(*command[:3], example.hierarchy, "-o", tmp_path / "new.csv").err
+
+
+def drafted(cli, folder, model, codes, *files):
+    """The rows of a draft by their label."""
+    (listed := folder / "codes.tsv").write_text(f"code\tname\n{codes}", "utf-8")
+    (draft := folder / "draft.tsv").unlink(missing_ok=True)
+    result = cli("crosswalk", model, *files, "--to", listed, "-o", draft)
+    assert result.status == 0, result.err
+    rows = csv.DictReader(draft.read_text("utf-8-sig").splitlines(), delimiter="\t")
+    return {row["label"]: row for row in rows}
+
+
+def shelves_model(folder, topics, recipe="fast"):
+    texts = [f"Band {i} {topic}" for i in range(12) for topic in topics.values()]
+    TaxonomyClassifier(recipe=recipe, n_jobs=1).fit(texts, [*topics] * 12).save(folder / "model")
+    return folder / "model"
+
+
+@pytest.mark.parametrize("recipe", ["fast", "twistbytes"])
+@pytest.mark.parametrize(
+    ("scheme", "codes"),
+    [
+        ("wgs", ["1420", "1450", "1360"]),
+        ("bisac", ["GAR000000", "CKB000000", "TRV000000"]),
+        ("bic", ["WMD", "WBA", "WTH"]),
+    ],
+)
+def test_labels_whose_names_say_nothing_get_their_codes_from_their_texts(
+    cli, tmp_path, recipe, scheme, codes
+):
+    topics = {"Regal A": "Garten und Blumen", "Regal B": "Kochen und Backen", "Regal C": "Reisen und Urlaub"}
+    listed = "".join(map("{}\t{}\n".format, codes, topics.values()))
+    rows = drafted(cli, tmp_path, shelves_model(tmp_path, topics, recipe), listed)
+    assert [rows[label][scheme].split(";")[0] for label in topics] == codes
+
+
+def test_the_titles_of_a_file_decide_between_codes_that_the_model_cannot_tell_apart(cli, tmp_path):
+    topics = {"Regal A": "Garten Blumen Kochen Backen", "Regal B": "Reisen Urlaub"}
+    model, codes = shelves_model(tmp_path, topics), "1420\tGarten\n1450\tKochen\n1360\tReisen\n"
+    for topic, code in [("Garten", "1420"), ("Kochen", "1450")]:
+        (titles := tmp_path / "titles.csv").write_text(
+            f"text,label\n{topic},Regal A\nReisen,Regal B\n", "utf-8"
+        )
+        assert drafted(cli, tmp_path, model, codes, titles)["Regal A"]["wgs"].startswith(code)
+
+    titles.write_text("text,label\nGarten,Hobby\n", "utf-8")
+    refused = cli("crosswalk", model, titles, "--to", tmp_path / "codes.tsv", "-o", tmp_path / "new.csv")
+    assert refused.status == 2 and "No document has one of the model's labels" in refused.err
+
+
+def test_a_draft_of_thema_obeys_its_rules_and_finds_the_age_in_a_name(cli, tmp_path):
+    topics = {"Kinder": "Tiere", "Tiere ab 12": "Tiere Jugend", "Liebe": "Liebe Romane"}
+    codes = {
+        "F": "Romane",
+        "FR": "Romane der Gefühle",
+        "FXD": "Liebe",
+        "Y": "Kinder",
+        "YFP": "Kinder: Tiere",
+        "5AB": "Für Kinder von 0 bis 12 Monate",
+        "5ABH": "Ab 12 Monaten",
+        "5AJ": "Ab 8 Jahren",
+        "5AN": "Empfohlen ab 12 Jahren",
+    }
+    listed = "".join(map("{}\t{}\n".format, codes, codes.values()))
+    rows = drafted(cli, tmp_path, shelves_model(tmp_path, topics), listed)
+    found = [(rows[label]["thema"].split("; ")[0], rows[label]["thema qualifiers"]) for label in topics]
+    assert found == [("YFP", "5AJ"), ("YFP", "5AN"), ("FR", "")]
+    assert {code for row in rows.values() for code in row["thema"].split("; ")} == {"FR", "FXD", "YFP"}
