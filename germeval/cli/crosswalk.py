@@ -15,7 +15,7 @@ def crosswalk(
     model_file: ModelFile,
     files: Annotated[
         list[Path] | None,
-        Argument(metavar="[FILE]", help="Titles with the model's labels, such as its training files."),
+        Argument(metavar="FILE", help="Titles with the model's labels, such as its training files."),
     ] = None,
     *,
     code_lists: Annotated[
