@@ -16,23 +16,23 @@ from germeval.wording import counted
 
 Key = TypeVar("Key", bound=Hashable)
 
-TELLING_LETTERS = 40
+_LONG_BLURB = 40
 """Different books may share a shorter blurb."""
 _LONGEST_PLACEHOLDER = 200
 _COMPARED_CHARACTERS = 16_000
 """A spreadsheet's cell holds at least this much of a text."""
 _CANDIDATES = 4
-"""Of the titles that share one mark, so many are compared. Rarer marks find the others."""
+"""Only so many of the titles that share one feature are compared. Rarer features find the others."""
 
 _SIGNS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 _TEXT_ID = re.compile(r"text-[0-9a-f]{12}")
 _RUNNING_NUMBER = re.compile(r"(?i)\W*((lfd|nr|no|pos|row|zeile)\W*){0,2}\d{1,5}\W*")
 _ISBN_SHAPE = re.compile(r"(?i)97[89][\dx?*#_]{7,11}")
-_STAND_IN_ISBN = re.compile(r"97[89]\d{0,3}(\d)\1{5,}\d|97[89]\d?12345678\d\d?")
-_STAND_IN_ID = re.compile(
+_PLACEHOLDER_ISBN = re.compile(r"97[89]\d{0,3}(\d)\1{5,}\d|97[89]\d?12345678\d\d?")
+_PLACEHOLDER_ID = re.compile(
     r"(?i).*(xxx|\?\?|folgt|offen$).*|(.)\2{5,}|\W*(n\W?[an]|k\W?a|tb[acd]|neu|new|(keine|ohne)(isbn)?|)\W*"
 )
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER_TEXT = re.compile(
     r"""\W*(n\W{0,2}[an]|k\W{0,2}a|o\W{0,2}t|t\W?b\W?[acd]|x+|todo|offen|untitled|ohne\ titel|arbeitstitel
         |(noch\ )?kein\ (klappen)?(text|titel)|)\W*
     |\W*(folgt|kommt\ noch|in\ vorbereitung|wird\ (noch\ )?(nachgereicht|ergänzt)|platzhalter
@@ -70,7 +70,7 @@ class Evidence(NamedTuple):
     has_title: bool
     """False for a placeholder, as is `has_blurb`."""
     has_blurb: bool
-    is_telling: bool
+    has_long_blurb: bool
 
     @classmethod
     def of(cls, document: Document, id: str | None = None) -> Self:
@@ -90,7 +90,7 @@ class Evidence(NamedTuple):
             0 if _is_placeholder(authors) else _digest(authors),
             not _is_placeholder(title),
             has_blurb,
-            has_blurb and len(blurb) >= TELLING_LETTERS,
+            has_blurb and len(blurb) >= _LONG_BLURB,
         )
 
     @property
@@ -102,8 +102,8 @@ class Evidence(NamedTuple):
     def texts(self) -> tuple[int, ...]:
         return self.title, self.subtitle, self.blurb, self.authors
 
-    def marks(self) -> list[Hashable]:
-        """Records that are not `DIFFERENT` share one of these."""
+    def features(self) -> list[Hashable]:
+        """What the index looks a record up by. Two that are not `DIFFERENT` share one of these."""
         id, title, blurb, texts = self.isbn or self.id, self.title, self.blurb, self.texts
         single = filter(None, (self.id, self.text_id, self.isbn, title, blurb))
         return [*single, (id, title), (id, blurb), texts, (self.id, texts)]
@@ -112,15 +112,15 @@ class Evidence(NamedTuple):
 def is_placeholder_id(id: str) -> bool:
     """Such as 978-3-442-XXXXX-X or 9999999999999."""
     bare = id.replace("-", "").replace(" ", "")
-    return bool(not _is_real_isbn(bare) if _ISBN_SHAPE.fullmatch(bare) else _STAND_IN_ID.fullmatch(bare))
+    return bool(not _is_real_isbn(bare) if _ISBN_SHAPE.fullmatch(bare) else _PLACEHOLDER_ID.fullmatch(bare))
 
 
 def _is_real_isbn(text: str) -> bool:
-    return is_isbn13(text) and not _STAND_IN_ISBN.fullmatch(text)
+    return is_isbn13(text) and not _PLACEHOLDER_ISBN.fullmatch(text)
 
 
 def _is_placeholder(text: str) -> bool:
-    return len(text) <= _LONGEST_PLACEHOLDER and bool(_PLACEHOLDER.fullmatch(text))
+    return len(text) <= _LONGEST_PLACEHOLDER and bool(_PLACEHOLDER_TEXT.fullmatch(text))
 
 
 def _digest(text: str) -> int:
@@ -153,7 +153,7 @@ def likeness(a: Evidence, b: Evidence) -> Likeness:
     authors_differ = _agree(a.authors, b.authors) is False
     if title and a.has_title:
         return Likeness.LIKELY if authors_differ else Likeness.SAME
-    if blurb and a.is_telling and not authors_differ:
+    if blurb and a.has_long_blurb and not authors_differ:
         return Likeness.LIKELY
     if not isbn:
         return Likeness.DOUBTFUL if blurb and a.has_blurb else Likeness.DIFFERENT
@@ -166,10 +166,10 @@ def _by_text(a: Evidence, b: Evidence, title: bool | None, blurb: bool | None, s
     """For records that no identifier links."""
     same_title, same_blurb = bool(title and a.has_title), bool(blurb and a.has_blurb)
     authors = _agree(a.authors, b.authors)
-    if authors is False and not (same_blurb and a.is_telling):
+    if authors is False and not (same_blurb and a.has_long_blurb):
         return Likeness.DIFFERENT
     if title is False:
-        return Likeness.DOUBTFUL if same_id and same_blurb and a.is_telling else Likeness.DIFFERENT
+        return Likeness.DOUBTFUL if same_id and same_blurb and a.has_long_blurb else Likeness.DIFFERENT
     if blurb is False:
         was_placeholder = not (a.has_blurb and b.has_blurb)
         n_hints = sum((same_id, bool(authors), was_placeholder)) if same_title else 0
@@ -195,20 +195,20 @@ class Titles(Generic[Key]):
 
     def __init__(self, forms: Iterable[tuple[Key, Evidence]] = ()) -> None:
         self._keys: dict[Evidence, list[Key]] = {}
-        self._by_mark: dict[Hashable, list[Evidence]] = {}
+        self._by_feature: dict[Hashable, list[Evidence]] = {}
         for key, evidence in forms:
             self.add(key, evidence)
 
     def add(self, key: Key, evidence: Evidence) -> None:
         if evidence not in self._keys:
-            for mark in evidence.marks():
-                self._by_mark.setdefault(mark, []).append(evidence)
+            for feature in evidence.features():
+                self._by_feature.setdefault(feature, []).append(evidence)
         self._keys.setdefault(evidence, []).append(key)
 
     def candidates(self, evidence: Evidence) -> dict[Evidence, Likeness]:
         if evidence in self._keys and (own := likeness(evidence, evidence)) == Likeness.IDENTICAL:
             return {evidence: own}
-        buckets = filter(None, map(self._by_mark.get, evidence.marks()))
+        buckets = filter(None, map(self._by_feature.get, evidence.features()))
         forms = dict.fromkeys(form for bucket in buckets for form in bucket[-_CANDIDATES:])
         return {form: found for form in forms if (found := likeness(evidence, form))}
 
@@ -219,31 +219,39 @@ class Titles(Generic[Key]):
         """For the records of one file, by position. A title goes only to the records that fit it best."""
         if not self._keys:
             return {}
-        claims = {at: found for at, record in records.items() if (found := self.candidates(record))}
+        fits = {at: self._fits(record) for at, record in records.items()}
         best: dict[Key, tuple[Likeness, Evidence]] = {}
-        contested: set[Key] = set()
-        for at, found in claims.items():
-            for key, grade in ((key, grade) for form, grade in found.items() for key in self._keys[form]):
+        tied: set[Key] = set()
+        for at, found in fits.items():
+            for grade, _, key in found:
                 if key not in best or grade > best[key][0]:
                     best[key] = grade, records[at]
-                    contested.discard(key)
+                    tied.discard(key)
                 elif grade == best[key][0] and not _may_share(records[at], best[key][1]):
-                    contested.add(key)
+                    tied.add(key)
         matches = {}
-        for at, found in claims.items():
-            held = [
-                (Likeness.DOUBTFUL if key in contested else grade, form, key)
-                for form, grade in found.items()
-                for key in self._keys[form]
+        for at, found in fits.items():
+            # A record keeps a title that it fits best, or if it is a repeat of the record that does.
+            kept = [
+                (Likeness.DOUBTFUL if key in tied else grade, form, key)
+                for grade, form, key in found
                 if grade == best[key][0] or min(grade, likeness(records[at], best[key][1])) >= Likeness.SAME
             ]
-            if held:
-                top = max(grade for grade, *_ in held)
-                forms = {form for grade, form, _ in held if grade == top}
-                keys = dict.fromkeys(key for grade, _, key in held if grade == top)
-                is_certain = top >= Likeness.SAME or (top == Likeness.LIKELY and 1 in (len(forms), len(keys)))
-                matches[at] = Match(list(keys), is_certain)
+            if kept:
+                matches[at] = _best_match(kept)
         return matches
+
+    def _fits(self, record: Evidence) -> list[tuple[Likeness, Evidence, Key]]:
+        found = self.candidates(record)
+        return [(grade, form, key) for form, grade in found.items() for key in self._keys[form]]
+
+
+def _best_match(fits: Sequence[tuple[Likeness, Evidence, Key]]) -> Match[Key]:
+    """A likely match is certain unless different titles are equally likely."""
+    top = max(grade for grade, *_ in fits)
+    forms = {form for grade, form, _ in fits if grade == top}
+    keys = list(dict.fromkeys(key for grade, _, key in fits if grade == top))
+    return Match(keys, top >= Likeness.SAME or (top == Likeness.LIKELY and 1 in (len(forms), len(keys))))
 
 
 def _may_share(a: Evidence, b: Evidence) -> bool:

@@ -10,7 +10,7 @@ from germeval.decision.results import Decided
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.matrices import Scores, entry_rows, keep_entries, rank_entries, values_at, with_values
-from germeval.schemes.labels import checked
+from germeval.schemes.labels import with_breach
 from germeval.taxonomy import Taxonomy
 
 UNVISITED_MARGIN = -10.0
@@ -61,7 +61,7 @@ def make_predictions(
         rows = np.flatnonzero(np.diff(beyond.indptr))
         for row, own in zip(rows.tolist(), _scores_by_row(beyond[rows], taxonomy), strict=True):
             made[row].beyond_top = own
-    return [checked(decided.rules, prediction, taxonomy) for prediction in made]
+    return [with_breach(decided.rules, prediction, taxonomy) for prediction in made]
 
 
 def ids_by_row(matrix: csr_array, taxonomy: Taxonomy) -> list[list[str]]:

@@ -30,7 +30,7 @@ from germeval.formats.tables.translation import english_status
 from germeval.places import file_of
 from germeval.schemes import SCHEMES
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
-from germeval.verdicts.approval import APPROVALS, EDITOR, FILE, MODEL, ReviewRow, is_written_main
+from germeval.verdicts.approval import APPROVALS, EDITOR, FILE, MODEL, ReviewRow, means_label
 from germeval.verdicts.stamp import Stamp, read_stamp
 from germeval.verdicts.verdict import Codes, Labels, Verdict, verdict_id
 
@@ -161,8 +161,8 @@ class ReviewRowReader:
         main, suggested_main = (
             next(iter(self._labels.value([row.get(key)], place)), None) for key in ("main", SUGGESTED_MAIN)
         )
-        if stamp and stamp.verdict and not stamp.verdict.is_withdrawn:
-            is_typed = main is not None and not is_written_main(main, stamp, self._taxonomy)
+        if written := stamp and stamp.standing:
+            is_typed = main is not None and not means_label(main, written.main or (), self._taxonomy)
         else:
             is_typed = has_copy and main not in (None, suggested_main)
         declared = self._labels.value(row.get(NEW_LABELS), place)
@@ -184,7 +184,7 @@ class ReviewRowReader:
             given = tuple(map(self._by_id, given))
         name = scalar_text(our_cell(row, MAIN_SUBJECT))
         main = self._main(name, ids, given, place)
-        if stamp and stamp.verdict and not stamp.verdict.is_withdrawn:
+        if stamp and stamp.standing:
             is_typed = name not in ("", stamp.main)
         elif (copy := our_cell(row, SUGGESTED_MAIN)) is not None:
             is_typed = name not in ("", scalar_text(copy))

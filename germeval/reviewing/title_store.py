@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
+from itertools import pairwise
 from secrets import randbits
 from sqlite3 import Connection
 
@@ -91,9 +92,11 @@ class TitleStore:
         keys: list[int] = []
         new = []
         for at, (first, match) in enumerate(match_rows(known, rows.evidence)):
+            # The latest of the titles that have a verdict, or else the latest of all.
             found = max(reversed(match.keys), key=decided.__contains__) if match else None
             is_certain = match and match.is_certain and not (rows.evidence[at].is_blank and match.keys[1:])
             old = before.get(at)
+            # A row keeps its title, unless that is unchecked and the row turns out to be a checked one.
             if old and old not in merged and (old in decided or not (is_certain and found in decided)):
                 keys.append(old)
             elif first < at:
@@ -129,11 +132,11 @@ class TitleStore:
         for key, id, text, predates_its_lists in stored.fetchall():
             evidence = Evidence.of(document := Document(id, json.loads(text)))
             fields = document.fields
-            has_stand_in = ("isbn" in fields and not evidence.isbn) or (
+            has_placeholder = ("isbn" in fields and not evidence.isbn) or (
                 "body" in fields and not (evidence.has_blurb or evidence.isbn or evidence.own_id)
             )
             # Its verdict may be for a book of a list that is gone, which can no longer be compared.
-            is_doubted = has_stand_in and were_lists_removed and predates_its_lists
+            is_doubted = has_placeholder and were_lists_removed and predates_its_lists
             if is_doubted or not _are_one_title(members.get(key, [])):
                 self.database.execute("UPDATE titles SET is_doubted = 1 WHERE key = ?", (key,))
             self.database.execute("INSERT INTO forms VALUES (?, ?)", (key, orjson.dumps(tuple(evidence))))
@@ -198,10 +201,9 @@ def _json(document: Document) -> str:
 
 
 def _are_one_title(members: Sequence[tuple[int, Evidence]]) -> bool:
-    """Each is a list, and a row of it."""
+    """Each is a list and a row of it, the oldest first. A book may change a little from list to list."""
     return all(
-        not evidence.is_blank
-        and likeness(members[0][1], evidence)
-        >= (Likeness.SAME if list_id == members[0][0] else Likeness.LIKELY)
-        for list_id, evidence in members[1:]
+        not row.is_blank
+        and likeness(earlier, row) >= (Likeness.SAME if id == earlier_id else Likeness.LIKELY)
+        for (earlier_id, earlier), (id, row) in pairwise(members)
     )

@@ -26,7 +26,7 @@ from germeval.reviewing.cutoff import Cutoff
 from germeval.reviewing.editors_labels import EditorsLabels
 from germeval.reviewing.sheet import write_review_sheet
 from germeval.schemes.crosswalk import Crosswalk
-from germeval.schemes.labels import checked
+from germeval.schemes.labels import with_breach
 from germeval.wording import counted
 
 log = logging.getLogger(__name__)
@@ -69,12 +69,8 @@ class Triage:
         crosswalk: Crosswalk | None = None,
     ) -> None:
         self._cutoff, self._labels, self._crosswalk = cutoff, labels, crosswalk
-        self._taxonomy, self._to, self._sources, self._options = (
-            labels.taxonomy,
-            destinations,
-            sources,
-            options,
-        )
+        self._taxonomy, self._to = labels.taxonomy, destinations
+        self._sources, self._options = sources, options
         self._planner = None
         if destinations.output and is_feed(destinations.output):
             self._planner = feed_planner(destinations.output, sources[0], options, self._taxonomy)
@@ -94,7 +90,7 @@ class Triage:
             prediction.verdict = None
             if given.verdict:
                 editors = self._labels.prediction(given.verdict, prediction)
-                prediction = checked(self._labels.rules, editors, self._taxonomy)
+                prediction = with_breach(self._labels.rules, editors, self._taxonomy)
                 if given.main != editors.main != prediction.main:
                     overruled.append(document.place)
             elif given.earlier and not given.earlier.is_withdrawn:
@@ -125,7 +121,9 @@ class Triage:
         no_codes: dict[str, list[str]] = {scheme: [] for scheme in self._labels.typed_schemes}
         with closing(Spool[tuple[Document, Prediction]](queue_path or "")) as queue:
             judged = self.judged(labelled)
-            for document, prediction in self._crosswalk.listing_heirs(judged) if self._crosswalk else judged:
+            for document, prediction in (
+                self._crosswalk.reporting_inherited(judged) if self._crosswalk else judged
+            ):
                 if to.checked:
                     to.checked.add(document, prediction)
                 in_table = replace(prediction, codes=no_codes | prediction.codes) if no_codes else prediction

@@ -138,10 +138,10 @@ class Rules:
         return f"{self.title} needs a code that can be the main subject"
 
     def _most_specific(self, codes: Sequence[str]) -> list[str]:
-        """A code gives its rank to the best one that implies it."""
+        """Each code is replaced, in its place, by the first of the narrowest codes that imply it."""
         narrowest = [code for code in codes if not any(self.implies(other, code) for other in codes)]
-        heirs = (next(n for n in narrowest if n == code or self.implies(n, code)) for code in codes)
-        return list(dict.fromkeys(heirs))
+        replaced = (next(n for n in narrowest if n == code or self.implies(n, code)) for code in codes)
+        return list(dict.fromkeys(replaced))
 
     def _first_main(self, given: Sequence[str], usable: Sequence[str], kept: Sequence[str]) -> str:
         """The best code that can be the main subject beside those that the record has."""

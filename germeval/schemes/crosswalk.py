@@ -39,9 +39,9 @@ class Crosswalk:
 
     def apply(self, labelled: Iterable[tuple[Document, Prediction]]) -> Iterator[tuple[Document, Prediction]]:
         """Fill `codes` in the predictions that `Model.label` or `review` gives."""
-        return self.listing_heirs((document, self.coded(document, each)) for document, each in labelled)
+        return self.reporting_inherited((document, self.coded(document, each)) for document, each in labelled)
 
-    def listing_heirs(
+    def reporting_inherited(
         self, labelled: Iterable[tuple[Document, Prediction]]
     ) -> Iterator[tuple[Document, Prediction]]:
         """Passes the titles on, and then lists their genres that have only inherited codes."""
@@ -50,17 +50,17 @@ class Crosswalk:
             n_titles.update(rank_prediction(prediction, self.taxonomy, with_doubted=False)[0])
             yield document, prediction
         for scheme, rows in self._rows.items():
-            heirs = [
+            inheriting = [
                 f"{self.taxonomy.names[label]} ({counted(n, 'title')})"
                 for label, n in n_titles.most_common()
                 if self._codes[scheme][label] and not rows.get(self.taxonomy.labels[label])
             ]
-            if heirs:
+            if inheriting:
                 title = SCHEMES[scheme].title
                 log.warning(
                     "These genres have no %s codes of their own, and inherit them: %s.",
                     title,
-                    ", ".join(heirs),
+                    ", ".join(inheriting),
                 )
 
     def coded(self, document: Document, prediction: Prediction) -> Prediction:

@@ -79,7 +79,7 @@ def allowed_mains(rules: Rules, labels: LabelSets, specific: np.ndarray, taxonom
     return allowed
 
 
-def checked(rules: Rules, prediction: Prediction, taxonomy: Taxonomy) -> Prediction:
+def with_breach(rules: Rules, prediction: Prediction, taxonomy: Taxonomy) -> Prediction:
     """The same labels, with a main subject that the rules allow, and the rule that they break, if any."""
     if rules is OWN:
         return prediction
@@ -187,13 +187,13 @@ def _as_codes(
     if rules.leaves_only:
         inner = {parent for label in doubted for parent in taxonomy.parents[label]}
         # The best label's descendants come before the second best label.
-        heirs = (leaf for label in given for leaf in _heirs(label, doubted, inner, taxonomy))
-        given, doubted = list(heirs), [label for label in doubted if label not in inner]
+        leaves = (leaf for label in given for leaf in _leaves_below(label, doubted, inner, taxonomy))
+        given, doubted = list(leaves), [label for label in doubted if label not in inner]
     first, rest = ({code_of(taxonomy, label): label for label in part} for part in (given, doubted))
     return first, rest
 
 
-def _heirs(label: int, doubted: list[int], inner: set[int], taxonomy: Taxonomy) -> list[int]:
+def _leaves_below(label: int, doubted: list[int], inner: set[int], taxonomy: Taxonomy) -> list[int]:
     if label not in inner:
         return [label]
     return [other for other in doubted if other not in inner and label in taxonomy.ancestors(other)]

@@ -17,7 +17,7 @@ from germeval.reviewing.cutoff import Cutoff, review_cutoff
 from germeval.reviewing.editors_labels import label_of
 from germeval.reviewing.triage import queued_for
 from germeval.schemes import OWN
-from germeval.schemes.labels import checked
+from germeval.schemes.labels import with_breach
 from germeval.service.access import IsAdmitted
 from germeval.service.problems import REFUSALS, StrictJsonRoute
 from germeval.service.projects import AllProjects, NamedProject, Project
@@ -101,7 +101,7 @@ def code_labels(project: NamedProject, request: CodesRequest) -> list[Coded]:
     for position, given in enumerate(request.label_sets, 1):
         ids = [taxonomy.labels[label_of((id,), taxonomy, f"Title {position}")] for id in given]
         chosen = Prediction("", ids, [], {id: -place for place, id in enumerate(ids)})
-        coded = _coded(project, Document("", {}), checked(project.rules, chosen, taxonomy))
+        coded = _coded(project, Document("", {}), with_breach(project.rules, chosen, taxonomy))
         found.append(Coded(**codes_record(coded)))
     return found
 

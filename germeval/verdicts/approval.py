@@ -32,7 +32,7 @@ class ReviewRow:
     stamp: Stamp | None = None
     """None in a file from before version 0.2."""
     cells: object = None
-    """Those that an editor types in, as they stand. They read the same under any taxonomy."""
+    """The texts that an editor can change. A verdict's id is made of them, as no taxonomy affects them."""
 
     def verdict(self, taxonomy: Taxonomy | None, all_checked: bool) -> Verdict | None:
         is_editors = self._is_approved() or self.is_changed or self.is_main_typed or bool(self.typed_codes)
@@ -59,7 +59,7 @@ class ReviewRow:
             is_assumed=not is_editors,
             id=verdict_id(before.id, self.cells, is_editors),
         )
-        if before.main and self.main and _means(self.main, before.main, taxonomy):
+        if before.main and self.main and means_label(self.main, before.main, taxonomy):
             before = replace(before, main=self.main)
         return verdict.building_on(before).replacing(before)
 
@@ -79,16 +79,15 @@ class ReviewRow:
         return (
             self.is_main_typed
             or bool(self.typed_codes)
-            or not all(any(_means(own, path, taxonomy) for own in self.labels) for path in written.labels)
-            or not all(any(_means(own, path, taxonomy) for path in implied) for own in self.labels)
+            or not all(
+                any(means_label(own, path, taxonomy) for own in self.labels) for path in written.labels
+            )
+            or not all(any(means_label(own, path, taxonomy) for path in implied) for own in self.labels)
         )
 
 
-def is_written_main(main: LabelPath, stamp: Stamp, taxonomy: Taxonomy | None) -> bool:
-    return bool(stamp.verdict and stamp.verdict.main and _means(main, stamp.verdict.main, taxonomy))
-
-
-def _means(typed: LabelPath, whole: LabelPath, taxonomy: Taxonomy | None) -> bool:
+def means_label(typed: LabelPath, whole: LabelPath, taxonomy: Taxonomy | None) -> bool:
+    """Whether a name, an id or the end of a path stands for the label with this whole path."""
     if whole[-len(typed) :] == typed:
         return True
     return taxonomy is not None and not set(taxonomy.find(typed)).isdisjoint(taxonomy.find(whole))

@@ -25,6 +25,10 @@ class Stamp:
     has_foreign_labels: bool = False
     """Whether the user's own columns give the row only labels that the model does not have."""
 
+    @property
+    def standing(self) -> Verdict | None:
+        return self.verdict if self.verdict and not self.verdict.is_withdrawn else None
+
     def text(self) -> str:
         return _BLANK_TEXT if self == _BLANK else _adapter().dump_json(self, exclude_defaults=True).decode()
 

@@ -8,7 +8,7 @@ from fastapi.testclient import TestClient
 
 from germeval import Crosswalk, Document, Prediction, load_model, read_crosswalk
 from germeval.schemes import SCHEMES, scheme_key
-from germeval.schemes.labels import checked
+from germeval.schemes.labels import with_breach
 from germeval.taxonomy import Taxonomy
 from tests.formats.marc.catalogue import book, save
 from tests.schemes.trade import THEMA_FILE
@@ -81,7 +81,7 @@ def test_the_main_subject_of_fiction_is_a_code_of_fiction(cli, tmp_path):
 @pytest.mark.parametrize(("fiction", "is_acceptable"), [(0.1, True), (0.4, False)])
 def test_a_title_that_may_be_fiction_is_never_accepted_as_non_fiction(fiction, is_acceptable):
     given = Prediction("1", ["NHD"], [], {"NHD": 0.99, "FV": fiction}, main="NHD", is_acceptable=True)
-    judged = checked(SCHEMES["thema"], given, Taxonomy.from_edges([], ["NHD", "FV"]))
+    judged = with_breach(SCHEMES["thema"], given, Taxonomy.from_edges([], ["NHD", "FV"]))
     assert (judged.main, judged.is_acceptable) == ("NHD", is_acceptable)
 
 

@@ -1,6 +1,8 @@
 """A workspace of schema 1, as the release that wrote it left it."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -51,6 +53,17 @@ def test_every_verdict_is_there_and_merged_books_are_separated_and_queued(start,
             )
             again = desk.add(table(["9783446274266", new_books[10]["title"], new_books[10]["body"]]))
             assert desk.labels(again) == [["Bilderbuch"]]
+
+
+def test_a_book_that_got_its_blurb_and_then_its_title_keeps_its_verdict(example_model, new_books, tmp_path):
+    blurb = new_books[0]["body"]
+    with office(example_model, tmp_path) as desk:
+        for texts in [("Watt", "Text folgt"), ("Watt", blurb), ("Ebbe", blurb)]:
+            desk.decide(desk.add(table(["9780306406157", *texts])), 0, ["Garten"])
+    with closing(sqlite3.connect(tmp_path / "workspace.sqlite")) as database, database:
+        database.execute("DELETE FROM forms")  # As the migration of schema 1 leaves it.
+    with office(example_model, tmp_path) as desk:
+        assert [desk.labels(id) for id in (1, 2, 3)] == [[["Garten"]]] * 3
 
 
 def test_waiting_changes_and_downloads_from_before_still_count(start):
