@@ -69,7 +69,7 @@ def test_every_verdict_of_the_first_season_is_there_after_the_third(cli, shared_
         return {row["id"]: names(cell.split(" | ")) for row, cell in zip(rows, cells, strict=True)}
 
     def names(labels):
-        return {label.rpartition(" > ")[2] for label in labels}
+        return {label.strip('"').rpartition(" > ")[2] for label in labels}
 
     def assert_delivered(season, verdicts):
         feed = delivered(f"{season}-feed.xml")
