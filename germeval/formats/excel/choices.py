@@ -22,10 +22,8 @@ _BEFORE_VALIDATIONS = (
 
 
 def looks_and_choices(added: AddedColumns) -> tuple[dict[str, Look], list[str]]:
-    looks, choices = (
-        {name: look_of(name, added.is_review, added.language) for name in added.names},
-        added.choices(),
-    )
+    looks = {name: look_of(name, added.is_review, added.language) for name in added.names}
+    choices = added.choices()
     if added.is_review and not choices:
         log.info("The sheet has no list to pick from, as there are more than %s labels.", f"{MAX_CHOICES:,}")
         looks = {name: look._replace(has_choices=False) for name, look in looks.items()}

@@ -128,6 +128,10 @@ class Package:
         )
         return [link for link in links if kind in (None, link.kind) and link.part in self._parts]
 
+    def parts_of(self, *kinds: str) -> list[str]:
+        """Those that the workbook itself refers to."""
+        return [link.part for link in self.links(self.book) if link.kind in kinds]
+
     def sheets(self) -> dict[str, str]:
         """The part of each sheet, by its name."""
         parts = {link.id: link.part for link in self.links(self.book)}
@@ -151,10 +155,8 @@ class Package:
 
     def add_sheet(self, name: str, state: str = "visible") -> str:
         """Gives its part. It comes last, as names refer to sheets by position."""
-        link, sheets = (
-            self.add("worksheet", "worksheets/sheet{}.xml"),
-            self.edit(self.book).find(f"{MAIN}sheets"),
-        )
+        link = self.add("worksheet", "worksheets/sheet{}.xml")
+        sheets = self.edit(self.book).find(f"{MAIN}sheets")
         number = max((int(each.get("sheetId", 0)) for each in sheets), default=0) + 1
         attributes = {"name": name, "sheetId": str(number), "state": state, f"{{{RELATIONSHIPS}}}id": link.id}
         etree.SubElement(sheets, f"{MAIN}sheet", attributes)
@@ -195,7 +197,7 @@ class Package:
         return bool(links)
 
     def save(self, output: BinaryIO) -> None:
-        styles = {link.part for link in self.links(self.book, "styles")}
+        styles = self.parts_of("styles")
         with ZipFile(output, "w", ZIP_DEFLATED, compresslevel=_COMPRESSION) as saved:
             for part in sorted((part for part in self._parts if part[-1] != "/"), key=styles.__contains__):
                 content, size = self._parts[part], 0

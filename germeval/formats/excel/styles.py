@@ -29,9 +29,9 @@ class Styles:
     """Adds cell formats behind the workbook's own, whose numbers thus stay as they are."""
 
     def __init__(self, package: Package) -> None:
-        if not package.links(package.book, "styles"):
+        if not package.parts_of("styles"):
             package.replace(package.add("styles", "styles{}.xml").part, package.parsed(_NEW.encode()))
-        root = package.edit(package.links(package.book, "styles")[0].part)
+        root = package.edit(package.parts_of("styles")[0])
         self._fills = child(root, "fills", ("numFmts", "fonts"))
         self._formats = child(root, "cellXfs", ("fills", "borders", "cellStyleXfs"))
         self._own = {str(number): each for number, each in enumerate(self._formats)}  # lxml would count anew.

@@ -35,6 +35,8 @@ from germeval.formats.tables.writing import cell_text
 MAX_EMPTY_CELLS = 20_000_000
 """calamine holds the whole rectangle around a sheet's cells, at 32 bytes each."""
 
+_SIGNS_OF_REVIEW = (REVIEWED_LABELS.encode(), GERMAN_MARK.partition("ü")[0].encode(), b"<r>", b":r>", b"<\0")
+"""An editor's heading, or text in pieces or in UTF-16, which might hide one. Most workbooks have none."""
 _PADDED = re.compile(r"(0+)(?:\.(0+))?")
 _UNCOMPUTED = (
     rb'<c r="([A-Z]+)(\d+)"(?![^>]* t="(?!n"))[^>]*>\s*<f(?:[^>]*/>|[^/]*?>[^<]*</f>)\s*(?:%b)?\s*</c>'
@@ -71,27 +73,17 @@ class Workbook:
     def has_review(self) -> bool:
         """Whether any sheet has an editor's column, even a hidden sheet."""
         if package := self.package:
-            # Most workbooks show at a glance that they have none, unless text is in pieces or in UTF-16.
-            needles = [
-                b"reviewed",
-                re.split(rb"[^ -~]", GERMAN_MARK.encode())[0].lower(),
-                b"<r>",
-                b":r>",
-                b"<\0",
-            ]
-            links = package.links(package.book, "sharedStrings") + package.links(package.book, "worksheet")
-            contents = (package.bytes_of(link.part).lower() for link in links)
-            if not any(needle in content for content in contents for needle in needles):
+            contents = map(package.bytes_of, package.parts_of("sharedStrings", "worksheet"))
+            if not any(sign in content for content in contents for sign in _SIGNS_OF_REVIEW):
                 return False
         return any(REVIEWED_LABELS in texts for sheet in self._all for _, texts in sheet.head)
 
     @cached_property
     def paddings(self) -> dict[bytes, tuple[int, int]]:
         """By cell format, the least digits before and after the point: 01.10 has the number format 00.00."""
-        links = self.package.links(self.package.book, "styles") if self.package else []
-        if not (self.package and links):
+        if not (self.package and (parts := self.package.parts_of("styles"))):
             return {}
-        styles = self.package.read(links[0].part)
+        styles = self.package.read(parts[0])
         codes = {each.get("numFmtId"): each.get("formatCode") for each in styles.iterfind("{*}numFmts/*")}
         shown = (
             ({"2": "0.00"} | codes).get(each.get("numFmtId"), "") for each in styles.iterfind("{*}cellXfs/*")
@@ -101,8 +93,8 @@ class Workbook:
 
     @cached_property
     def string_sizes(self) -> list[int]:
-        links = self.package.links(self.package.book, "sharedStrings") if self.package else []
-        xml = b"".join(self.package.bytes_of(link.part) for link in links if self.package)
+        package = self.package
+        xml = b"".join(map(package.bytes_of, package.parts_of("sharedStrings"))) if package else b""
         starts = [found.start() for found in re.finditer(rb"<(?:\w+:)?si\b", xml)]
         return [end - start for start, end in zip(starts, [*starts[1:], len(xml)], strict=False)]
 

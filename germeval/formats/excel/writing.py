@@ -1,13 +1,12 @@
 """Predictions as an Excel workbook: the user's own if that can be, or else a new one."""
 
 import logging
-import pickle
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from datetime import date
 from itertools import chain, islice, starmap
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any, BinaryIO
 
 from germeval.documents import Document, Prediction
@@ -25,10 +24,11 @@ from germeval.formats.excel.sheet_xml import (
     sheet_chunks,
 )
 from germeval.formats.excel.styles import BOLD, DAY, PLAIN, WHOLE_NUMBER, Styles
+from germeval.formats.io.spool import Spool
 from germeval.formats.tables.added_columns import AddedColumns
 from germeval.formats.tables.headings import field_of
 from germeval.formats.tables.looks import Look
-from germeval.formats.tables.writing import Sheet
+from germeval.formats.tables.writing import Column, Sheet
 from germeval.taxonomy import Taxonomy
 
 log = logging.getLogger(__name__)
@@ -52,18 +52,15 @@ def write_xlsx(
     if place and (original := open_original(place, sources)):
         write_copy(output, original, labelled, AddedColumns(taxonomy, *first[0], language=language))
         return
-    sheet, n_batches = Sheet(taxonomy, language=language), 0
-    # The header is written first and known last. The file has no name, so it is ours alone to read back.
-    with TemporaryFile() as spool:
+    sheet = Sheet(taxonomy, language=language)
+    with closing(Spool[list[Column]]("The workbook")) as spool:  # The header is written first and known last.
         for columns in sheet.columns(starmap(_shortened, labelled)):
             if sheet.n_rows >= MAX_ROWS:
                 raise InputError(
                     f"A workbook holds at most {MAX_ROWS - 1:,} documents. Write .csv or .jsonl."
                 )
-            pickle.dump(columns, spool)
-            n_batches += 1
-        spool.seek(0)
-        rows = chain.from_iterable(zip(*pickle.load(spool), strict=True) for _ in range(n_batches))
+            spool.add(columns)
+        rows = chain.from_iterable(zip(*columns, strict=True) for columns in spool)
         added, choices = looks_and_choices(sheet.added) if sheet.added else ({}, [])
         own = (Look(_WIDTHS.get(field_of(name) or "", 16)) for name in sheet.header)
         looks = [*islice(own, len(sheet.header) - len(added)), *added.values()]

@@ -145,12 +145,8 @@ class LabelReader:
         in_table: bool = False,
         separators: tuple[str, ...] = USUAL_SEPARATORS,
     ) -> None:
-        self.taxonomy, self.with_ids, self.in_table, self.separators = (
-            taxonomy,
-            with_ids,
-            in_table,
-            separators,
-        )
+        self.taxonomy, self.separators = taxonomy, separators
+        self.with_ids, self.in_table = with_ids, in_table
         self.numbers = codes_as_numbers(taxonomy) if in_table else {}
         self.cell = lru_cache(CACHED_CELLS)(self._cell)
         self.label = lru_cache(CACHED_CELLS)(self._label)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from germeval.errors import InputError
 from germeval.formats.tables.cells import BRACKETED, SIGN, split_at
 from germeval.formats.tables.headings import parameter
+from germeval.formats.tables.values import MONTH
 from germeval.taxonomy import PATH_SEPARATOR
 
 log = logging.getLogger(__name__)
@@ -20,9 +21,8 @@ log = logging.getLogger(__name__)
 _WORDS = (" & ", " and ", " und ", " ", "-", "_")
 _SIGNS_IN_NAMES = {"/", "\\", ":", "::", "+", "!", "?", "%", " - ", " – ", "–", *_WORDS}
 _MOST_SIGNS = 8
-_MONTH = "(jan|feb|m[aä]r|mrz|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])"
 _DATE = re.compile(r"(\d\d?[./]\d\d?[./](19|20)\d\d|(19|20)\d\d-\d\d-\d\d)([ T]\d\d:\d\d.*)?")
-_SHORT_DATE = re.compile(rf"(?i)\d\d?(\. ?|-){_MONTH}|{_MONTH}[ -]\d\d")
+_SHORT_DATE = re.compile(rf"(?i)\d\d?(\. ?|-)({MONTH})|({MONTH})[ -]\d\d")
 DATE_ADVICE = "Excel turns codes such as 01.11 into dates. Format the column as text, and enter them again."
 _NO_NAMES = {
     "is markup": r"""</\w+>|<\w+ ?/|<br\b|<\w+ \w+=["']""",

@@ -14,27 +14,8 @@ log = logging.getLogger(__name__)
 
 _ISBN = re.compile(r"""(?i)(?:ISBN(?:-1[03])?:?\s*|="|')?(\d[\d\s‐‑–.,'-]*?X?)(?:[.,]0{1,2})?"?""")
 _EXPONENT = re.compile(r"(\d)[.,](\d+)[Ee]\+(0?9|1[0-4])")
-_MONTHS = {
-    name: number
-    for number, names in enumerate(
-        [
-            "jan/jän",
-            "feb",
-            "mar/mär/mrz",
-            "apr",
-            "may/mai",
-            "jun",
-            "jul",
-            "aug",
-            "sep",
-            "oct/okt",
-            "nov",
-            "dec/dez",
-        ],
-        1,
-    )
-    for name in names.split("/")
-}
+MONTH = "(j[aä]n)|(feb)|(m[aä]r|mrz)|(apr)|(ma[iy])|(jun)|(jul)|(aug)|(sep)|(o[ck]t)|(nov)|(de[cz])"
+"""How an English or German name starts. The number of its group is that of the month."""
 _EXCEL_EPOCH = date(1899, 12, 30)
 
 
@@ -83,7 +64,7 @@ def iso_date(text: str) -> str:
     if compact := re.fullmatch(r"([12]\d{3})(\d\d)(\d\d)?", text):
         text = "-".join(filter(None, compact.groups()))
     numbers = re.findall(r"[0-9]+", text)
-    month = next((_MONTHS[word[:3]] for word in re.findall(r"[a-zä]{3,}", text) if word[:3] in _MONTHS), 0)
+    month = named.lastindex if (named := re.search(f"(?<![a-zä])(?:{MONTH})", text)) else None
     years = [number for number in numbers if len(number) == 4 and number[0] in "12"]
     if not years and len(numbers) + bool(month) == 3 and len(numbers[-1]) == 2:
         years = [numbers[-1]]
