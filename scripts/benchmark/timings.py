@@ -15,11 +15,11 @@ from functools import cached_property, partial
 from http.client import HTTPConnection
 from pathlib import Path
 
-import openpyxl
 import orjson
-from catalogues import BOOKS, WRITERS, as_record, recombined, write_jsonl, write_xlsx
+from catalogues import BOOKS, WRITERS, as_record, recombined, write_jsonl
 from lxml import etree
 from processes import command
+from python_calamine import CalamineWorkbook
 from service import Request, requests_for, send, serving
 
 import germeval
@@ -179,17 +179,13 @@ def time_beneath(table):
     """The share of the slow formats that is their libraries' own."""
 
     def read_workbook(sample):
-        with closing(openpyxl.load_workbook(sample.source(".xlsx"), read_only=True)) as workbook:
-            drain(workbook.active.values)
+        drain(CalamineWorkbook.from_path(sample.source(".xlsx")).get_sheet_by_index(0).iter_rows())
 
     def parse_feed(sample):
         for _, product in etree.iterparse(sample.source(".xml"), tag="{*}Product"):
             product.clear()
 
-    table.row("read XLSX", "openpyxl alone", read_workbook)
-    table.row(
-        "write XLSX, own columns", "XlsxWriter alone", lambda s: write_xlsx(s.output(".xlsx"), s.records)
-    )
+    table.row("read XLSX", "calamine alone", read_workbook)
     table.row("parse ONIX", "lxml alone", parse_feed)
 
 

@@ -99,6 +99,7 @@ def test_short_years():
 
 
 SIGNS = ["#", ",", ", ", "~", "\t", "@@", "/", " + ", "::", " - ", " & ", " and ", " ", "_", "\\"]
+SIGNS += [";#", "\\n", "\v", "%2C", " OR ", ". ", " -- "]
 READABLE = [
     lambda names: "{" + ",".join(names) + "}",
     lambda names: "(" + ", ".join(names) + ")",
@@ -108,8 +109,24 @@ READABLE = [
     lambda names: json.dumps([{"type": "choices", "value": {"choices": names}}]),
     lambda names: json.dumps({name: name in names for name in NAMES}),
     lambda names: " ".join(f"#{name}" for name in names),
+    lambda names: ";#".join(f"{name};#{len(name)}" for name in names),
+    lambda names: ";#".join(f"{len(name)};#{name}" for name in names),
+    lambda names: f";#{';#'.join(names)};#",
+    lambda names: json.dumps([{"id": 3, "result": [{"id": "x1", "value": {"choices": names}}]}]),
+    lambda names: json.dumps([{"id": 100 + len(names), "label": name, "user": 1} for name in names]),
+    lambda names: json.dumps([{"value": names}, {"value": NAMES, "status": "discarded"}]),
 ]
 UNREADABLE = [
+    lambda names: json.dumps([{"name": name, "selected": name in names} for name in NAMES]),
+    lambda names: json.dumps({"labels": NAMES, "scores": [0.9 if name in names else 0.1 for name in NAMES]}),
+    lambda names: json.dumps([json.dumps(names)]),
+    lambda names: "\n".join(f"- {name}" for name in names),
+    lambda names: "|".join(f"[{name}](http://e.org/{name})" for name in names),
+    lambda names: ";".join(f"{name}={name in names:d}" for name in NAMES),
+    lambda names: str([name.encode() for name in names]),
+    lambda names: str([f"np.str_({name!r})" for name in names]).replace('"', ""),
+    lambda names: f"WrappedArray({', '.join(names)})",
+    lambda names: "a:1:{" + "".join(f'i:0;s:{len(name)}:"{name}";' for name in names) + "}",
     lambda names: "".join(f"<li>{name}</li>" for name in names),
     lambda names: "".join(f"[{name}]" for name in names),
     lambda names: str(names)[:-3],
@@ -131,6 +148,13 @@ def test_a_list_is_read_however_a_program_printed_it(table, spell):
 def test_other_structure_is_refused_with_its_line(table, spell):
     with pytest.raises(InputError, match=r"a\.csv, line \d"):
         labels_in(table(map(spell, SETS)))
+
+
+@pytest.mark.parametrize("cell", ["1.0", "2,0", "1-Mar", "2024/01/02", "01:03:00", "=VLOOKUP(A2,B:C,2)"])
+def test_what_a_spreadsheet_made_of_a_label_is_refused_unless_the_taxonomy_has_it(table, cell):
+    with pytest.raises(InputError, match=r"a\.csv, line 4"):
+        labels_in(path := table(["1", "2", cell]))
+    assert labels_in(path, taxonomy=Taxonomy.from_edges([], ["1", "2", cell]))[2] == [cell]
 
 
 @given(st.sampled_from(SIGNS), st.permutations(SETS), st.sampled_from([0, 250]))
@@ -160,6 +184,8 @@ def test_any_sign_separates_labels_of_the_taxonomy_and_none_of_them_is_split(tab
         ["C#", "F#", "C++", "C", "ASP.NET", "TCP/IP", "I/O"],
         ["Science Fiction", "Science", "Fiction", "Historical Fiction", "Non-Fiction"],
         ["1", "2", "1-2", "2-1", "1.2", "2.1", "Mai"],
+        ["1", "1.0", "1.1", "2"],
+        ["1. Mai", "St. Gallen", "Gallen", "E=mc2", "Liste (A)", "-1"],
         ["Mai 68", "None", "(ohne)", "Fiction/Crime", "Fiction/Romance", "Fiction"],
     ],
 )

@@ -52,6 +52,18 @@ def test_a_header_of_several_rows_is_read_and_so_is_the_labelled_table(
     assert [d.labels for d in read_documents(labelled, predictions=True, **settings)] == [(("01.10",),)] * 4
 
 
+@pytest.mark.parametrize(("yes", "no"), ["YN", "jn", "x-", "☒☐", ("●", None), ("oui", "non")])
+def test_marks_below_a_merged_heading_are_never_the_labels(tmp_path, yes, no):
+    chosen = ["A", "BC", "AB", "C"]
+    rows = [[f"Buch {names}", *(yes if name in names else no for name in "ABC")] for names in chosen]
+    source = merged(tmp_path, [["Titel", "Genre"], [None, *"ABC"], *rows], "A1:A2 B1:D1")
+    if yes == "oui":
+        with pytest.raises(InputError, match=r"row 3: .* 'oui'\. Write 1 or 0"):
+            list(read_documents(source))
+    else:
+        assert ["".join(name for (name,) in d.labels) for d in read_documents(source)] == chosen
+
+
 def test_a_merged_row_of_notes_gives_no_label_and_a_tall_row_is_one_document(tmp_path):
     rows = [["Titel", "Genre"], ["Krimis im Herbst"], ["A", "Krimi"], [], ["B", "Liebe"], [None, "Reise"]]
     documents = read_documents(merged(tmp_path, rows, "A2:B2 A3:A4 B3:B4 A5:A6"))

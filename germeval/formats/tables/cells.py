@@ -8,12 +8,13 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 from html.entities import html5
+from itertools import permutations
 from typing import Any, TypeAlias
 
 from germeval.corpus import NoLabels
 from germeval.documents import clean_text
 from germeval.errors import InputError
-from germeval.formats.tables.headings import LABEL_HOLDER, indicator_value
+from germeval.formats.tables.headings import LABEL_HOLDER, REJECTIONS, indicator_value
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
 
 Labels: TypeAlias = tuple[LabelPath, ...]
@@ -22,9 +23,9 @@ LABEL_SEPARATOR = " | "
 USUAL_SEPARATORS = ("|", ";")
 CACHED_CELLS = 1 << 14
 BRACKETED = re.compile(r"\[[^\[\]]*\]|\{[^{}]*\}|\([^()]*\)")
-NO_VALUE = re.compile(r"#(N/?[AVDB]|[¡¿A-ZÄÖÜ/0]{3,}[!?]|#+)|Err:5\d\d|nan|NaN|NULL|<NA>|\\N")
+NO_VALUE = re.compile(r"#(N/?[AVDB]|Н/Д|[¡¿A-ZÄÖÜА-Я/0]{3,}[!?]|#+)|Err:5\d\d|nan|NaN|NULL|<NA>|\\N")
 """What a spreadsheet, pandas or a database writes for an error or a missing value."""
-SIGN = re.compile(r"""[^\w\s.'’"()\[\]<>&-]+| [-–] |\t""")
+SIGN = re.compile(r"""\\[nt](?=[A-Z\d])|%2C|[^\w\s.'’"()\[\]<>&-]+| (?:--?|–) |[\t\v\x1c-\x1f]""")
 """What may join labels. A full stop, a hyphen and an ampersand are usually part of one."""
 
 _STEP = re.compile(r"\s(?:[-=]?>+|[»›→])\s|(?<=\S)[-=]?>+(?=\w)")
@@ -39,6 +40,9 @@ _CODE_AND_NAME = (
 )
 _NUMBER = re.compile(r"0*([0-9]+)(?:\.([0-9]*?)0*)?")
 _WEIGHT = re.compile(r"(?<=\S)::\d+\.\d+(?=[\s,;|]|$)")
+_NAMING_KEYS = ("uri", "id", "label", "name")
+_SCORE_KEYS = frozenset({"score", "scores", "confidence", "probability", "prob", "selected", "checked"})
+_LOW_SCORE = re.compile(r"(?<![\d.])0(\.[0-4]\d*)?(?![\d.])|e-\d|False")
 _PRINTED = re.compile(
     r"""\[\s*([\[{('"\d].*)?\]|\{\}|(c?\(|\{)\s*['"].*[)}]|"[^"]+", ?".*"|"\[\\".*""", re.DOTALL
 )
@@ -84,6 +88,15 @@ def split_at(text: str, separator: str) -> list[str]:
             text[start : end - 1] for start, end in zip([0, *ends], [*ends, len(text) + 1], strict=True)
         ]
     return [stripped for piece in pieces if (stripped := piece.strip())]
+
+
+def _from_sharepoint(text: str) -> list[str]:
+    """It joins choices by ;#, with or without a number before or behind each."""
+    pieces = split_at(text, ";#")
+    for numbers, names in permutations((pieces[::2], pieces[1::2])):
+        if len(numbers) == len(names) and "".join(numbers).isdecimal() and not "".join(names).isdecimal():
+            return names
+    return pieces
 
 
 def is_path(text: str) -> bool:
@@ -178,15 +191,22 @@ class LabelReader:
 
     def _object(self, item: Mapping[str, Any], may_be_marks: bool = False) -> Labels:
         """It is one label, or holds the labels under a key such as "choices", or says yes or no to each."""
-        if "uri" not in item and re.fullmatch(r"0(\.[0-4]\d*)?|.*e-\d+", str(item.get("score"))):
-            raise InputError(f"{item!r:.60} is a label with a low score. Give only the labels that apply.")
-        if known := next((item[key] for key in ("uri", "id", "label", "name") if item.get(key)), None):
+        if "uri" not in item and any(_LOW_SCORE.search(str(item[key])) for key in _SCORE_KEYS & item.keys()):
+            raise InputError(f"{item!r:.60} has a label with a low score. Give only the labels that apply.")
+        if str(item.get("status")).lower() in REJECTIONS:
+            return ()
+        held = [value for key, value in item.items() if LABEL_HOLDER.fullmatch(str(key))]
+        id = scalar_text(item.get("id"))
+        # An annotation has an id of its own, beside its label or its list of labels.
+        is_annotation = ("label" in item and id.isdecimal()) or any(type(v) in (list, dict) for v in held)
+        keys = ("uri", "label", "name") if is_annotation and not self.knows(id) else _NAMING_KEYS
+        if known := next((item[key] for key in keys if item.get(key)), None):
             return self._value([known])
         marks = list(map(indicator_value, item.values()))
         if may_be_marks and None not in marks:
             marked = tuple(self.label(str(key)) for key, mark in zip(item, marks, strict=True) if mark)
             return marked or (NoLabels() if item else ())
-        if len(held := [value for key, value in item.items() if LABEL_HOLDER.fullmatch(str(key))]) == 1:
+        if len(held) == 1:
             return self._value(held[0])
         raise InputError(
             f"the label {item!r:.60} has no uri, id or name, and does not say 0 or 1 for each label. "
@@ -232,6 +252,8 @@ class LabelReader:
             return []
         if separators == (";",) and self.with_ids and not self.taxonomy and _NAME_AND_ID.fullmatch(text):
             return [text]  # Earlier releases wrote a name with a semicolon without quotes.
+        if ";#" in text and separators == USUAL_SEPARATORS and not text.startswith("#"):
+            return _from_sharepoint(text)
         if separators:
             pieces = split_at(_WEIGHT.sub("", text) if "::" in text else text, separators[0])
             return [label for piece in pieces for label in self._pieces(piece, separators[1:])]

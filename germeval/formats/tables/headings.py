@@ -94,9 +94,11 @@ CLASH_PREFIX = "germeval_"
 LONG_TEXT = 100
 COVERED: str = type("Covered", (str,), {})()
 """The empty text of a cell that a merged cell covers from the left. Test for it with `is`."""
-_INDICATORS = dict.fromkeys((*"1x×✓✔☑", "true", "wahr", "yes", "ja"), True) | dict.fromkeys(
-    ("0", "", "none", "false", "falsch", "no", "nein"), False
+_INDICATORS = dict.fromkeys((*"1x×✓✔☑☒✅●•", "true", "wahr", "yes", "ja"), True) | dict.fromkeys(
+    (*"0☐○", "", "none", "false", "falsch", "no", "nein"), False
 )
+MARKS = _INDICATORS | dict.fromkeys("yj", True) | dict.fromkeys("n-–", False)
+"""For a column that is named for a label. Elsewhere, J and N may be codes."""
 
 
 @lru_cache(4096)
@@ -161,10 +163,10 @@ def parameter(name: str, value: object) -> str:
     return f"`{name}={shown}`"
 
 
-def indicator_value(cell: object) -> bool | None:
+def indicator_value(cell: object, meanings: Mapping[str, bool] = _INDICATORS) -> bool | None:
     """Whether a cell says yes or no, or None if it says neither."""
     text = str(cell).strip().lower()
-    return _INDICATORS.get(text if text in _INDICATORS else whole_number(text))
+    return meanings.get(text if text in meanings else whole_number(text))
 
 
 def whole_number(text: str) -> str:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from string import digits
 from typing import Any
 
@@ -11,6 +12,7 @@ from germeval.formats.options import ReadOptions
 from germeval.formats.tables import structure
 from germeval.formats.tables.cells import USUAL_SEPARATORS, LabelReader, parsed
 from germeval.formats.tables.headings import (
+    MARKS,
     chosen_columns,
     columns_named,
     group_heading,
@@ -59,7 +61,8 @@ def choose_shape(
             return Levels(names, reader, is_told)
     names, rows = part(found)
     cells = [cell for row in rows for cell in row]
-    if len(names) > 1 and _are_indicators(rows, is_chosen or bool(group_heading(names[0]))):
+    is_group = len(names) > 1 and bool(group_heading(names[0]))
+    if (len(names) > 1 and _are_indicators(rows, is_chosen or is_group)) or (is_group and _are_marks(rows)):
         return Indicators(names, reader)
     if len(names) == 1 and (width := vector_width(cells)):
         return Indicators(names, reader, width)
@@ -69,7 +72,7 @@ def choose_shape(
         )
     stems = {name_key(group_heading(name) or name).rstrip(digits) for name in names}
     if len(names) > 1 and not is_chosen and len(stems) == 1:
-        if not group_heading(names[0]):
+        if not is_group:
             names, rows = part(sorted(found, key=lambda i: (len(header[i]), name_key(header[i]))))
         if reader.taxonomy is None:
             return Numbered(names, reader, is_told, rows)
@@ -106,12 +109,19 @@ def _are_known(shape: Levels, rows: Iterable[Cells], steps: slice) -> bool:
 
 def _are_indicators(rows: Sequence[Cells], is_chosen: bool) -> bool:
     """Also if a few cells are something else, such as a total, so that those are refused."""
-    filled = [[indicator_value(cell) for cell in row if cell not in ("", None)] for row in rows]
+    value_of = partial(indicator_value, meanings=MARKS) if is_chosen else indicator_value
+    filled = [[value_of(cell) for cell in row if cell not in ("", None)] for row in rows]
     values = Counter(value for row in filled for value in row)
     if None in values:  # A list of labels does not name the label 0 twice.
         return 4 * values[None] <= values.total() and any(row.count(False) > 1 for row in filled)
     # Where "1" alone fills numbered columns, it may be the first label of a sorted file.
     return bool(values) and (is_chosen or any(cell not in ("", None, "1", 1) for row in rows for cell in row))
+
+
+def _are_marks(rows: Sequence[Cells]) -> bool:
+    """Whether the same one or two words fill many columns. They are no labels, even if they are unknown."""
+    words = [{str(cell) for cell in column if cell} for column in zip(*rows, strict=True)]
+    return len(words) > 2 and 0 < len(words[0]) <= 2 and words.count(words[0]) == len(words)
 
 
 def vector_width(cells: Iterable[Any]) -> int:

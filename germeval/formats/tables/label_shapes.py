@@ -10,6 +10,7 @@ from germeval.errors import InputError
 from germeval.formats.tables import structure
 from germeval.formats.tables.cells import CACHED_CELLS, QUOTED, LabelReader, Labels, parsed
 from germeval.formats.tables.headings import (
+    MARKS,
     NUMBERED_LEVEL,
     group_heading,
     indicator_value,
@@ -65,14 +66,15 @@ class Lists:
             and len(self._seen) < CACHED_CELLS
         ):
             self._seen.update(labels)
-            for path in labels:
-                (self._plain if is_plain(cell) else self._nested).setdefault(PATH_SEPARATOR.join(path), place)
+            if is_plain(cell) or parsed(cell) is not None:  # A label in quotes is meant as it stands.
+                found = self._plain if is_plain(cell) else self._nested
+                for path in labels:
+                    found.setdefault(PATH_SEPARATOR.join(path), place)
         return labels
 
     def finish(self, name: str) -> None:
         """Called after the last row. Without a taxonomy, nothing else keeps structure out of the labels."""
-        paths = {label: place for label, place in self._nested.items() if PATH_SEPARATOR in label}
-        structure.refuse_structure(self._plain | paths)
+        structure.refuse_structure(self._plain | self._nested)
         if not self._is_told:
             lists = [cell for cell, labels in self._cells.items() if len(labels) > 1 and is_plain(cell)]
             used = (sign for sign in self.reader.separators if any(sign in cell for cell in lists))
@@ -93,11 +95,11 @@ class Indicators(Lists):
     def labels(self, cells: Cells, place: str) -> Labels:
         if all(cell in ("", None) for cell in cells):
             return ()
-        values = list(map(indicator_value, (parsed(cells[0]) or []) if self._width else cells))
+        values = [indicator_value(c, MARKS) for c in ((parsed(cells[0]) or []) if self._width else cells)]
         if None in values or len(values) != len(self._names):
             raise InputError(
-                f"{place}: the rows above say 0 or 1 for each of {len(self._names)} labels, and this one has "
-                f"{cells[0 if self._width else values.index(None)]!r:.60}. Correct it, or give the names."
+                f"{place}: the table says yes or no to each of {len(self._names)} labels, and this row has "
+                f"{cells[0 if self._width else values.index(None)]!r:.60}. Write 1 or 0, or give the names."
             )
         marked = (name for name, value in zip(self._names, values, strict=True) if value)
         return tuple(map(self.reader.label, marked)) or NoLabels()

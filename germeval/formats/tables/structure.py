@@ -12,22 +12,28 @@ from typing import NamedTuple
 
 from germeval.errors import InputError
 from germeval.formats.tables.cells import BRACKETED, SIGN, split_at
-from germeval.formats.tables.headings import parameter
+from germeval.formats.tables.headings import parameter, whole_number
 from germeval.formats.tables.values import MONTH
 from germeval.taxonomy import PATH_SEPARATOR
 
 log = logging.getLogger(__name__)
 
-_WORDS = (" & ", " and ", " und ", " ", "-", "_")
-_SIGNS_IN_NAMES = {"/", "\\", ":", "::", "+", "!", "?", "%", " - ", " – ", "–", *_WORDS}
+_WORDS = (" & ", " and ", " und ", " AND ", " OR ", ". ", " ", "-", "_")
+_SIGNS_IN_NAMES = {"/", "\\", ":", "::", "+", "!", "?", "%", " - ", " – ", " -- ", "–", *_WORDS}
 _MOST_SIGNS = 8
-_DATE = re.compile(r"(\d\d?[./]\d\d?[./](19|20)\d\d|(19|20)\d\d-\d\d-\d\d)([ T]\d\d:\d\d.*)?")
-_SHORT_DATE = re.compile(rf"(?i)\d\d?(\. ?|-)({MONTH})|({MONTH})[ -]\d\d")
+_DATE = re.compile(
+    r"(?i)(\d\d?[./]\d\d?[./](19|20)\d\d|(19|20)\d\d[-/]\d\d[-/]\d\d)([ T]\d\d?:\d\d.*)?"
+    rf"|\d\d:\d\d:00|\d\d?-({MONTH})(-\d\d)?"
+)
+_SHORT_DATE = re.compile(rf"(?i)\d\d?\. ?({MONTH})|({MONTH})[ -]\d\d")
 DATE_ADVICE = "Excel turns codes such as 01.11 into dates. Format the column as text, and enter them again."
 _NO_NAMES = {
-    "is markup": r"""</\w+>|<\w+ ?/|<br\b|<\w+ \w+=["']""",
-    "is a piece of a list": r"""[\[{]\s*["']|^\[[\[{]|\]\[|^\{.*[:=]|^'[^']+'$|^\[object Object\]$""",
-    "has a score beside its name": r"((?<!:):|=| \(| > )(0\.\d+|1\.0+)\)?$",
+    "is markup": r"""</\w+>|<\w+ ?/|<br\b|<\w+ \w+=["']|\]\(https?:|^[-•*] \w|_x00[01]\w_""",
+    "is a piece of a list": r"""[\[{]\s*["']|^\[[\[{]|\]\[|^\{.*[:=]|:\{|^[bu]?'[^']+'$""",
+    "is a formula": r'^=("|[A-Z.]+\()',
+    "is a program's object": r"""^([\w.]+\('.*'\)|set\(\)|character\(0\)|\[object Object\]|[\w.]+\[\])$"""
+    r"|^\w*(List|Array)\(",
+    "has a score beside its name": r"((?<!:):|=| \(| > )(0[.,]\d+|1\.0+)\)?$|\w\w=0$|\w[:=] ?[Ff]alse\b",
     "has a position in the text beside its name": r"^\d+ > \d+ > \D[^>]*$",
 }
 
@@ -105,6 +111,13 @@ def refuse_structure(places: Mapping[str, str]) -> None:
                 f"{kind}. Give the plain names, separated by |." if kind else f"is a date. {DATE_ADVICE}"
             )
             raise InputError(f"{place}: {label!r:.80} {problem} If it is a label, list it in a `hierarchy`.")
+    numbers = {label: whole_number(label) for label in places if re.fullmatch(r"\d+[.,]\d+", label)}
+    twice = next((label for label, number in numbers.items() if number in places), None)
+    if twice and all(map(str.isdecimal, numbers.values())):  # Beside 1.1, 1.0 may well be a child of 1.
+        raise InputError(
+            f"{places[twice]}: {twice!r} may be the label {numbers[twice]!r}, stored as a decimal number. "
+            "Write them alike, or list both in a `hierarchy`."
+        )
 
 
 def refuse_joined(places: Mapping[str, str], nested: Mapping[str, str], usual: str | None) -> None:
