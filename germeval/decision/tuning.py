@@ -51,6 +51,8 @@ class Tuning:
     """If every training document has one path: for each label, whether a path may end there."""
     refined: HeldOut | None = None
     """Documents whose labels answer what others leave open, scored as if they left it open too."""
+    unlabelled: HeldOut | None = None
+    """A sample of the unlabelled documents, with an empty truth. Unlike picked ones, they are typical."""
 
     def meta(self, n_labels: int) -> "Meta":
         """The Meta rule for the first `n_labels` labels, fitted on first use."""

@@ -32,6 +32,8 @@ MARGIN = 3.5
 pass the wanted one. That is between one and two standard errors of the fitted curve's height."""
 LEAST_ACCEPTED = 10
 """Held-out documents. Fewer would prove nothing."""
+LEAST_TYPICAL = 100
+"""Unlabelled documents. Fewer say less about the spread of confidence than the held-out ones do."""
 LEAST_FITTED = 0.5
 """Documents of a lower confidence say little about those that are accepted."""
 LEAST_CONFIDENCE = 0.5
@@ -154,30 +156,39 @@ class Acceptance:
         order = order[decided.confidence.is_acceptable[order]]
         return cls(decided.confidence.mean[order], written[order], right[order])
 
-    def lowest_cut(self, precision: float) -> float | None:
+    def lowest_cut(self, precision: float, typical: Self | None = None) -> float | None:
         """The lowest confidence from which the documents together reach the precision.
 
         Precision is read from a smoothed curve, so that a few lucky documents cannot move the cut.
+        Where these documents were picked, they only give the curve, and the `typical` ones are read from it.
         """
-        holds = self._expected(precision) >= sigmoid(self._needed_logit(precision, len(self.confidence)))
-        holding = self.confidence[holds & (self.confidence >= min(LEAST_CONFIDENCE, precision))]
-        return float(holding[-1]) if len(holding) >= LEAST_ACCEPTED and precision < 1 else None
-
-    def growth_needed(self, precision: float, n_held_out: int) -> float | None:
-        """By about what factor the labelled documents must grow. None if it is more than 30."""
-        if not len(self.confidence) or precision == 1:
+        typical = typical or self
+        holds = self._expected(precision, typical) >= sigmoid(
+            self._needed_logit(precision, len(self.confidence))
+        )
+        holding = typical.confidence[holds & (typical.confidence >= min(LEAST_CONFIDENCE, precision))]
+        if not len(holding) or precision == 1:
             return None
-        surest = self._expected(precision)[: max(n_held_out // 10, LEAST_ACCEPTED)][-1]
+        # Few picked documents are sure, so those halfway below the cut vouch for the curve too.
+        vouching = holding[-1] if typical is self else min(holding[-1], (holding[-1] + LEAST_CONFIDENCE) / 2)
+        return float(holding[-1]) if np.count_nonzero(self.confidence >= vouching) >= LEAST_ACCEPTED else None
+
+    def growth_needed(self, precision: float, typical: Self, n_typical: int) -> float | None:
+        """By about what factor the labelled documents must grow. None if it is more than 30."""
+        if not (len(self.confidence) and len(typical.confidence)) or precision == 1:
+            return None
+        surest = self._expected(precision, typical)[: max(n_typical // 10, LEAST_ACCEPTED)][-1]
         factors = 2 ** np.arange(0.25, 5, 0.25)
         reached = logit(surest) + GAIN_PER_DOUBLING * np.log2(factors)
         suffices = reached >= self._needed_logit(precision, factors * len(self.confidence))
         return float(factors[suffices][0]) if suffices.any() else None
 
-    def _expected(self, precision: float) -> np.ndarray:
-        """The precision of the surest document, of the surest two, and so on."""
+    def _expected(self, precision: float, typical: Self) -> np.ndarray:
+        """The precision of the surest typical document, of the surest two, and so on."""
         logits, fitted = logit(self.confidence), self.confidence >= min(LEAST_FITTED, precision / 2)
         slope, intercept = fit_logit_line(logits[fitted], (self.right / self.written)[fitted])
-        return np.cumsum(self.written * sigmoid(slope * logits + intercept)) / np.cumsum(self.written)
+        right = typical.written * sigmoid(slope * logit(typical.confidence) + intercept)
+        return np.cumsum(right) / np.cumsum(typical.written)
 
     @staticmethod
     def _needed_logit(precision: float, n_documents: np.ndarray | int) -> np.ndarray:
@@ -198,7 +209,7 @@ def review_cutoff(model: Model, precision: float, decision: Decision = Decision(
             f"A review needs probabilities, and a model of the recipe {model.recipe.name} gives only "
             "margins. Train with the default recipe."
         )
-    at_random = _measure(model, tuning.held_out, precision, decision)
+    at_random = _measure(model, tuning.held_out, precision, decision, tuning.unlabelled)
     optional = [channel for channel in model.base_models.classifiers.channels if channel.is_optional]
     cutoff = Cutoff(precision, at_random.cut, None, None, optional, at_random.accepted, at_random.more_labels)
     if stacker.horizon and tuning.forward:
@@ -224,15 +235,26 @@ class _Measured(NamedTuple):
     more_labels: int | None = None
 
 
-def _measure(model: Model, held_out: HeldOut | None, precision: float, decision: Decision) -> _Measured:
+def _measure(
+    model: Model,
+    held_out: HeldOut | None,
+    precision: float,
+    decision: Decision,
+    unlabelled: HeldOut | None = None,
+) -> _Measured:
     if held_out is None:
         return _Measured(None, (0, 0), FIRST_ACCEPTED_AT)
-    acceptance = Acceptance.of(model.decide_held_out(held_out, decision), held_out.truth, model.taxonomy)
-    cut, n_held_out = acceptance.lowest_cut(precision), held_out.truth.shape[0]
-    if cut is not None:
-        return _Measured(cut, (int((acceptance.confidence >= cut).sum()), n_held_out))
+    acceptance = typical = Acceptance.of(
+        model.decide_held_out(held_out, decision), held_out.truth, model.taxonomy
+    )
+    n_held_out = n_typical = held_out.truth.shape[0]
+    if unlabelled and unlabelled.truth.shape[0] >= LEAST_TYPICAL:
+        typical = Acceptance.of(model.decide_held_out(unlabelled, decision), unlabelled.truth, model.taxonomy)
+        n_typical = unlabelled.truth.shape[0]
+    if (cut := acceptance.lowest_cut(precision, typical)) is not None:
+        return _Measured(cut, (int((typical.confidence >= cut).sum()), n_typical))
     n_labelled = n_held_out if held_out.choices else model.provenance.n_documents or n_held_out
-    needed = (acceptance.growth_needed(precision, n_held_out) or 0) * n_labelled
+    needed = (acceptance.growth_needed(precision, typical, n_typical) or 0) * n_labelled
     if not needed and n_labelled < FIRST_ACCEPTED_AT / 2 and precision < 1:
         needed = FIRST_ACCEPTED_AT
     return _Measured(None, (0, n_held_out), _rounded(needed - n_labelled) if needed else None)

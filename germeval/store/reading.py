@@ -50,6 +50,7 @@ def from_manifest(stored: schema.Manifest, titles: Titles | None) -> Model:
         held_out=_held_out(stored.held_out),
         forward=_held_out(stored.forward),
         path_ends=stored.path_ends,
+        unlabelled=_held_out(stored.unlabelled),
         refined=_held_out(stored.refined),
     )
     return Model(

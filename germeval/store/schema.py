@@ -212,6 +212,7 @@ class NameScorer(Part):
 class NamePrior(Part):
     scores: Sparse
     shares: Sparse
+    uninformed: float
 
 
 class Regression(Part):
@@ -333,6 +334,7 @@ class Manifest(Header):
     held_out: HeldOut | None
     forward: HeldOut | None
     refined: HeldOut | None = None
+    unlabelled: HeldOut | None = None
     fingerprints: Array | None = None
     path_ends: Array | None = None
     main_rates: Array | None = None

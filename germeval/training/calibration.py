@@ -29,7 +29,7 @@ from germeval.training.out_of_fold import OutOfFoldBatch
 BatchLogits = tuple[OutOfFoldBatch, np.ndarray]
 """A batch, and the logits of a member that has not seen it."""
 
-HALF_TRUSTED_AT = 80
+HALF_TRUSTED_AT = 120
 """With so many held-out documents, the networks count as much as the pool's own estimate."""
 
 

@@ -11,8 +11,8 @@ from germeval.base_models.pool.similarity import SimilarityIndex, Vectors, dense
 from germeval.compute.tasks import Runner
 from germeval.matrices import row_shares
 
-N_LINKS = 16
-N_ONWARD, N_ENDS = 96, 192
+N_LINKS = 12
+N_ONWARD, N_ENDS = 128, 320
 """How many of the likeliest ends are kept: of a walk from a node, and of one from any document.
 In a small pool the latter are fewer, or all walks would look alike."""
 

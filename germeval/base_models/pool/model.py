@@ -72,7 +72,7 @@ class Pool(BaseModel):
         scores = vstack(
             list(data.runner.map(NameScorer.scores, names, chunks, "Comparing names")), format="csr"
         )
-        prior = NamePrior.fit(taxonomy, scores, links)
+        prior = NamePrior.fit(taxonomy, scores, links, n)
         children = None
         if any(corpus.choices):
             children = ChildPrior.fit(graph, names, nodes, corpus.questions[rows].padded(len(nodes)))

@@ -22,6 +22,8 @@ N_LABELS = 128
 """Labels that a document keeps."""
 UNINFORMED, LEAST_BRANCH = 0.3, 0.02
 """The chance that the names tell nothing. It goes to the branches with at least this share of the labels."""
+HALF_INFORMED_AT = 50
+"""Labelled documents. They show which branches are large, so that chance fades."""
 
 
 @dataclass(frozen=True)
@@ -32,11 +34,13 @@ class NamePrior:
     scores: csr_array
     shares: csr_array
     """Both nodes × labels. `shares` holds the chance that each is the node's most specific label."""
+    uninformed: float
 
     @classmethod
-    def fit(cls, taxonomy: Taxonomy, scores: csr_array, links: csr_array) -> Self:
+    def fit(cls, taxonomy: Taxonomy, scores: csr_array, links: csr_array, n_labelled: int) -> Self:
         """From the nodes' own scores and links. Each round treats them as it would new documents."""
-        prior = cls(taxonomy, scores, csr_array(scores.shape, dtype=np.float32))
+        uninformed = UNINFORMED * HALF_INFORMED_AT / (HALF_INFORMED_AT + n_labelled)
+        prior = cls(taxonomy, scores, csr_array(scores.shape, dtype=np.float32), uninformed)
         for _ in range(ROUNDS):
             smoothed, shares = prior._step(scores, links)
             prior = replace(prior, scores=smoothed, shares=shares)
@@ -44,13 +48,13 @@ class NamePrior:
 
     @classmethod
     def restore(cls, stored: Any, taxonomy: Taxonomy) -> Self:
-        return cls(taxonomy, stored.scores.matrix, stored.shares.matrix)
+        return cls(taxonomy, stored.scores.matrix, stored.shares.matrix, stored.uninformed)
 
     def probabilities(self, scores: csr_array, links: csr_array) -> Probabilities:
         """Of documents with these own scores and links. Each label includes its descendants."""
         by_names = self._step(scores, links)[1] @ self.taxonomy.lineage
         by_size = self._branch_sizes[np.zeros(scores.shape[0], np.int32)]
-        return _mixed(by_size, by_names, 1 - UNINFORMED)
+        return _mixed(by_size, by_names, 1 - self.uninformed)
 
     @cached_property
     def _branch_sizes(self) -> csr_array:

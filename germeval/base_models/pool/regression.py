@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from germeval.base_models.pool.similarity import dense_product
 
-SIMILARITY_WEIGHT, WALK_WEIGHT, CONSTANT = 1.3, 0.7, 0.03
+SIMILARITY_WEIGHT, WALK_WEIGHT, CONSTANT = 1.3, 1.0, 0.03
 NOISE = 0.5
 """The ridge: the variance of a label that the kernel does not explain."""
 CAUTION = 15
