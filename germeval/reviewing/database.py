@@ -52,6 +52,9 @@ _MIGRATIONS = [
     CREATE TABLE conflicts (
         title INTEGER NOT NULL, id TEXT NOT NULL, verdict TEXT NOT NULL, is_open INTEGER NOT NULL DEFAULT 1,
         UNIQUE (title, id));
+    CREATE TABLE audits (
+        list INTEGER NOT NULL, title INTEGER NOT NULL, origin TEXT NOT NULL, record TEXT NOT NULL,
+        UNIQUE (list, title));
     CREATE TABLE runs (project TEXT PRIMARY KEY, time TEXT NOT NULL)
     """,
 ]

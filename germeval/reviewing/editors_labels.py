@@ -71,6 +71,7 @@ class EditorsLabels:
             is_main_chosen=verdict.is_main_chosen,
             typed_codes=tuple(verdict.codes),
             verdict=verdict,
+            notes=suggested.notes,
         )
 
     def _removed(self, verdict: Verdict, kept: set[int]) -> list[str]:

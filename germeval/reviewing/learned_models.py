@@ -21,6 +21,11 @@ class LearnedModel:
     time: str
     in_use: bool
 
+    @property
+    def n_catalogued(self) -> int:
+        """How many of its labelled titles came from a catalogue, and not from the workspace."""
+        return self.result.get("catalogued", self.result["titles"] - self.result["checked"])
+
 
 @dataclass(frozen=True)
 class LearnedModels:

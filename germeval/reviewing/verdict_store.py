@@ -53,6 +53,12 @@ class VerdictStore:
             found = (history.standing for history in self._histories(database, titles, since, list_id))
             return sorted(filter(None, found), key=lambda recorded: recorded.id)
 
+    def of_audit(self, list_id: int) -> list[Recorded]:
+        """Those that stand for the titles in a list's audit."""
+        with transaction(self.workspace.folder) as database:
+            histories = self._histories(database, "SELECT title FROM audits WHERE list = ?", list_id)
+        return [found for history in histories if (found := history.standing)]
+
     def earlier(self, list_id: int) -> dict[int, Verdict]:
         """By title, the verdict on what may be the same book."""
         with transaction(self.workspace.folder) as database:

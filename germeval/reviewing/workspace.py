@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
@@ -90,6 +90,32 @@ class Workspace:
             )
             database.execute(query, (precision, id, self.project))
 
+    def audit_of(self, id: int) -> tuple[str, dict[int, str]]:
+        """What a list's sample was drawn under, and each title's `AuditRecord`, in the order of the draw."""
+        with transaction(self.folder) as database:
+            rows = database.execute(
+                "SELECT origin, title, record FROM audits JOIN lists ON id = list "
+                "WHERE list = ? AND project = ? ORDER BY audits.rowid",
+                (id, self.project),
+            ).fetchall()
+        return rows[0][0] if rows else "", {title: record for _, title, record in rows}
+
+    def set_audit(self, id: int, origin: str, records: Mapping[int, str]) -> None:
+        with transaction(self.folder, writes=True) as database:
+            database.execute("DELETE FROM audits WHERE list = ?", (id,))
+            rows = ((id, title, origin, record) for title, record in records.items())
+            database.executemany("INSERT INTO audits VALUES (?, ?, ?, ?)", rows)
+
+    def unchecked_titles(self) -> list[Document]:
+        """Of all lists."""
+        with transaction(self.folder) as database:
+            rows = database.execute(
+                "SELECT id, fields FROM titles WHERE project = ? AND key IN (SELECT title FROM entries) "
+                "AND key NOT IN (SELECT title FROM standing WHERE verdict NOT NULL)",
+                (self.project,),
+            ).fetchall()
+        return [Document(id, json.loads(fields)) for id, fields in rows]
+
     def lists(self) -> list[ListSummary]:
         """The newest first."""
         with transaction(self.folder) as database:
@@ -114,6 +140,7 @@ class Workspace:
                 (utc_time(), id),
             )
             database.execute("DELETE FROM entries WHERE list = ?", (id,))
+            database.execute("DELETE FROM audits WHERE list = ?", (id,))
             database.execute(
                 "DELETE FROM titles WHERE unlisted < ? AND key NOT IN (SELECT title FROM entries) "
                 "AND key NOT IN (SELECT title FROM verdicts)",

@@ -48,7 +48,8 @@ async def list_models(projects: AllProjects) -> list[ProjectSummary]:
         ProjectSummary(
             id=project.id,
             version=project.version,
-            can_learn=bool(project.catalogue),
+            can_learn=project.can_learn,
+            has_pool=project.has_pool,
             recipe=project.model.recipe.name,
             language=project.model.recipe.language,
             languages=list(project.model.names_by_language),

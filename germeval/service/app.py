@@ -13,7 +13,7 @@ from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
 from germeval.reviewing.workspace import Workspace, default_folder
-from germeval.service import annif, api, desk, label_search, learning, verdicts
+from germeval.service import annif, api, audits, desk, label_search, learning, verdicts
 from germeval.service.access import Access
 from germeval.service.api_page import give_project_examples
 from germeval.service.guards import BodyLimit, BrowserRules, HostCheck
@@ -53,6 +53,7 @@ def create_app(
         api.router,
         label_search.router,
         desk.router,
+        audits.router,
         verdicts.router,
         learning.router,
         annif.router,

@@ -1,12 +1,15 @@
 """The API for stored lists: adding, opening and downloading them, and hearing what colleagues did."""
 
+import asyncio
 import json
 import time
+from concurrent.futures import Future
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import orjson
 from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field, Json
 
 from germeval.errors import InputError
@@ -95,7 +98,7 @@ def choose_columns(
     project: NamedProject, store: ProjectVerdicts, list_id: Key, chosen: Columns
 ) -> dict[str, Any]:
     """Verdicts stay with their rows."""
-    stored = _find(store.workspace, list_id)
+    stored = find_list(store.workspace, list_id)
     return _store(
         project, store, replace(stored, settings=stored.settings | chosen.model_dump(exclude_unset=True))
     )
@@ -104,7 +107,7 @@ def choose_columns(
 @router.put("/lists/{list_id}/precision")
 def choose_precision(workspace: ProjectWorkspace, list_id: Key, level: Level) -> Level:
     """The precision at which the list's titles are accepted unseen. At 1, none is."""
-    _find(workspace, list_id)
+    find_list(workspace, list_id)
     workspace.set_precision(list_id, level.precision)
     return level
 
@@ -122,7 +125,7 @@ def list_columns(
 @router.get("/lists/{list_id}")
 def open_list(project: NamedProject, store: ProjectVerdicts, list_id: Key) -> Response:
     """Its titles with the present model's suggestions, their `keys`, the `verdicts` and any `conflicts`."""
-    stored = _find(store.workspace, list_id)
+    stored = find_list(store.workspace, list_id)
     labelled = LabelledList.of(project, stored)
     keys = store.workspace.list_keys(list_id, labelled.rows)
     shown = {"id": list_id, "name": stored.name, "settings": stored.settings, "keys": keys}
@@ -130,10 +133,23 @@ def open_list(project: NamedProject, store: ProjectVerdicts, list_id: Key) -> Re
     return Response(orjson.dumps(shown, option=orjson.OPT_SERIALIZE_NUMPY), media_type="application/json")
 
 
+@router.get("/lists/{list_id}/picks")
+async def pick_titles(project: NamedProject, workspace: ProjectWorkspace, list_id: Key) -> list[int]:
+    """The keys of the titles most worth checking, the best first. They change only with the model."""
+
+    def start() -> tuple[list[int], Future[list[int]]]:
+        labelled = LabelledList.of(project, find_list(workspace, list_id))
+        return workspace.list_keys(list_id, labelled.rows), labelled.reading.picks
+
+    keys, picks = await run_in_threadpool(start)
+    # Waiting takes none of the threads that other requests need, and no request cancels it for the others.
+    return list(dict.fromkeys(keys[at] for at in await asyncio.shield(asyncio.wrap_future(picks))))
+
+
 @router.delete("/lists/{list_id}", status_code=204)
 def remove_list(workspace: ProjectWorkspace, list_id: Key) -> None:
     """The verdicts stay."""
-    _find(workspace, list_id)
+    find_list(workspace, list_id)
     workspace.remove_list(list_id)
 
 
@@ -149,10 +165,11 @@ def download_list(
 
     With `language`, a workbook shows only the columns that an editor uses, in that language.
     """
-    labelled = LabelledList.of(project, _find(store.workspace, list_id))
+    labelled = LabelledList.of(project, find_list(store.workspace, list_id))
     keys = store.workspace.list_keys(list_id, labelled.rows)
     verdicts = {each.title: each.verdict for each in store.of_list(list_id)}
-    content, warnings = labelled.written(keys, verdicts, store.earlier(list_id), suffix, language)
+    earlier, (_, audited) = store.earlier(list_id), store.workspace.audit_of(list_id)
+    content, warnings = labelled.written(keys, verdicts, earlier, audited, suffix, language)
     if n_open := len(store.conflicts(list_id)):
         conflicts = counted(n_open, "conflict is", "conflicts are")
         warnings.insert(0, f"{conflicts} not decided yet. The file has the verdict that came first.")
@@ -183,7 +200,7 @@ def adopt_verdicts(
     project: NamedProject, store: ProjectVerdicts, list_id: Key, earlier: Earlier
 ) -> dict[str, Any]:
     """Take in verdicts that were given elsewhere, even with labels that the model has since lost."""
-    stored = _find(store.workspace, list_id)
+    stored = find_list(store.workspace, list_id)
     keys = store.workspace.list_keys(list_id, LabelledList.of(project, stored).rows)
     if not all(0 <= position < len(keys) for position in earlier.labels):
         raise InputError(f"The positions in this list run from 0 to {len(keys) - 1}.")
@@ -220,7 +237,7 @@ def _decided(project: Project, store: VerdictStore, list_id: int, since: int = 0
     return {"verdicts": verdicts, "conflicts": conflicts}
 
 
-def _find(workspace: Workspace, list_id: int) -> StoredList:
+def find_list(workspace: Workspace, list_id: int) -> StoredList:
     if (stored := workspace.find_list(list_id)) is None:
         raise HTTPException(404, "This list is no longer in the workspace.")
     return stored

@@ -1,6 +1,7 @@
 """A stored list under the present model. Suggestions are never stored, so they cannot go stale."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from hashlib import sha256
@@ -19,8 +20,12 @@ from germeval.formats import (
     sheets_of,
 )
 from germeval.identity import CopiedIsbns
+from germeval.reviewing.audit_record import AUDIT, AUDIT_BATCH
+from germeval.reviewing.audit_sample import AuditSample
 from germeval.reviewing.cutoff import Cutoff, review_cutoff
+from germeval.reviewing.drift import DriftMonitor
 from germeval.reviewing.editors_labels import EditorsLabels, checked_row
+from germeval.reviewing.picking import pick
 from germeval.reviewing.title_store import Rows
 from germeval.reviewing.triage import Destinations, Triage
 from germeval.reviewing.workspace import StoredList
@@ -31,7 +36,11 @@ from germeval.taxonomy import Taxonomy
 from germeval.verdicts.standing import Placed, standing
 from germeval.verdicts.verdict import Verdict, utc_time, verdict_id
 
+N_PICKED = 250
+"""Enough for an editor who goes on for several rounds without learning."""
+
 _ACCEPTS_NONE = Cutoff(1.0, new=None, backlist=None, new_since=None)
+_picker = ThreadPoolExecutor(1)
 
 
 @dataclass(frozen=True)
@@ -46,6 +55,17 @@ class _Reading:
     @cached_property
     def predictions(self) -> list[Prediction]:
         return self.project.predict(self.rows.documents, self.project.decision)
+
+    @cached_property
+    def picks(self) -> Future[list[int]]:
+        """Positions. They take no verdict into account, so every editor gets the same ones."""
+        return _picker.submit(self._pick)
+
+    def _pick(self) -> list[int]:
+        project, documents = self.project, self.rows.documents
+        positions = {id(document): at for at, document in enumerate(documents)}
+        picked = pick(project.model, documents, N_PICKED, project.decision, project.runner)
+        return [positions[id(document)] for document, _ in picked]
 
 
 @lru_cache(2)
@@ -107,8 +127,7 @@ class LabelledList:
                 "sheets": sheets_of(path),
                 "used": self.reading.used,
             }
-            triage = self._triage(cutoff, self.project.editors_labels([]), path, suffix)
-            judged = [found for _, found in triage.judged(self._labelled(keys, {}, earlier))]
+            judged = self._judged(keys, earlier, cutoff, path)
         unchecked = [replace(d, labels=()) if _has_verdict(d) else d for d in self.rows.documents]
         own, unknown = own_labels(unchecked, taxonomy, name)
         of_title: dict[int, dict[str, None]] = {}
@@ -127,13 +146,32 @@ class LabelledList:
         for document, evidence in zip(self.rows.documents, self.rows.evidence, strict=True):
             copied.add(evidence, document.place)
         warnings = [*self.reading.warnings, *unknown, *copied.warnings(), *limits_of(cutoff)]
-        return {"suffix": suffix, "reading": reading, "warnings": warnings, "documents": documents}
+        shown = {"suffix": suffix, "reading": reading, "warnings": warnings, "documents": documents}
+        return shown | {"drift": self._drift(cutoff)}
+
+    def audit_sample(
+        self, keys: Sequence[int], earlier: Mapping[int, Verdict], checked: Container[int], size: int
+    ) -> dict[int, str]:
+        """Each drawn title's `AuditRecord`. One that the model learned from an editor is never drawn."""
+        model, cutoff, documents = self.project.model, self._cutoff(), self.rows.documents
+        with on_disk(self.stored.file, self.stored.name) as (path, _):
+            judged = self._judged(keys, earlier, cutoff, path)
+        sample, is_learned = (
+            AuditSample(size, cutoff.precision, model.taxonomy),
+            model.was_trained_on(documents),
+        )
+        rows = {key: at for at, key in enumerate(keys) if not (is_learned[at] and key in checked)}
+        for at in rows.values():
+            sample.add(documents[at], judged[at])
+        titles = {id(documents[at]): key for key, at in rows.items()}
+        return {titles[id(document)]: drawn.notes[AUDIT_BATCH] for document, drawn in sample.rows()}
 
     def written(
         self,
         keys: Sequence[int],
         verdicts: Mapping[int, Verdict],
         earlier: Mapping[int, Verdict],
+        audited: Mapping[int, str],
         suffix: str | None,
         language: str | None,
     ) -> tuple[bytes, list[str]]:
@@ -149,11 +187,26 @@ class LabelledList:
             admitted = {key: labels.admitted(verdicts[key], row.place) for key, row in rows.items()}
             withdrawn = {key: verdict for key, verdict in verdicts.items() if verdict.is_withdrawn}
             labelled = self._labelled(keys, admitted, {**withdrawn, **earlier})
+            if audited:
+                labelled = _with_audit(labelled, [audited.get(key, "") for key in keys])
             suffix = suffix or own_suffix(path)
             triage = self._triage(self._cutoff(), labels, path, suffix, language)
             triage.write(labelled if is_feed(Path(f"out{suffix}")) else _lasting(labelled))
             content = triage.files[0].read_bytes()
         return content, warnings
+
+    def _judged(
+        self, keys: Sequence[int], earlier: Mapping[int, Verdict], cutoff: Cutoff, path: Path
+    ) -> list[Prediction]:
+        """As `review` judges them before any verdict. `path` is the file on the disk."""
+        triage = self._triage(cutoff, self.project.editors_labels([]), path, own_suffix(path))
+        return [found for _, found in triage.judged(self._labelled(keys, {}, earlier))]
+
+    def _drift(self, cutoff: Cutoff) -> dict[str, Any]:
+        monitor = DriftMonitor(self.project.model, cutoff)
+        for document, prediction in zip(self.rows.documents, self.reading.predictions, strict=True):
+            monitor.add(document, prediction)
+        return monitor.drift().result()
 
     def _labelled(
         self, keys: Sequence[int], verdicts: Mapping[int, Verdict], earlier: Mapping[int, Verdict]
@@ -223,6 +276,13 @@ def _most_specific(taxonomy: Taxonomy, ids: list[str]) -> list[str]:
 
 def _has_verdict(document: Document) -> bool:
     return document.is_checked and is_from_review(document.row or {})
+
+
+def _with_audit(
+    labelled: Iterator[tuple[Document, Prediction]], records: Sequence[str]
+) -> Iterator[tuple[Document, Prediction]]:
+    for (document, prediction), record in zip(labelled, records, strict=True):
+        yield document, replace(prediction, notes={AUDIT: "yes" if record else "", AUDIT_BATCH: record})
 
 
 def _lasting(labelled: Iterator[tuple[Document, Prediction]]) -> Iterator[tuple[Document, Prediction]]:

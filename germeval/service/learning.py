@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 from germeval.errors import InputError
 from germeval.formats import relabel_table
 from germeval.reviewing.editors_labels import checked_row
-from germeval.reviewing.learned_models import LearnedModels
+from germeval.reviewing.learned_models import LearnedModel, LearnedModels
 from germeval.reviewing.verdict_store import VerdictStore
 from germeval.reviewing.workspace import Workspace
 from germeval.service.access import PRIVATE
@@ -79,18 +79,10 @@ class Learner:
     def _learn(self) -> None:
         try:
             self._models.note_run(True)
-            project, parent, path = (
-                self._projects[self._given.id],
-                self._models.in_use(),
-                self._models.new_path(),
-            )
-            taxonomy, reading = project.model.taxonomy, project.reading
-            titles = VerdictStore(self._workspace, project.in_present_labels).checked_titles()
-            checked = [checked_row(title, verdict, taxonomy) for title, verdict in titles]
-            options = replace(reading, relabel=dict(relabel_table(reading)) if reading.relabel else None)
-            job = Retraining(project.path, path, project.catalogue, checked, options, project.runner.workers)
+            parent = self._models.in_use()
+            job = self._job(parent)
             result = job.run_apart()
-            id = self._models.add(path, parent.id if parent else None, result)
+            id = self._models.add(job.new, parent.id if parent else None, result)
             if result["verdict"] != "worse":
                 self._switch(id)
         except Exception as error:  # No request is there to take it.
@@ -100,6 +92,21 @@ class Learner:
             with suppress(InputError):  # The error above has said that the workspace cannot be written.
                 self._models.note_run(False)
             self._busy.release()
+
+    def _job(self, parent: LearnedModel | None) -> Retraining:
+        project = self._projects[self._given.id]
+        taxonomy, reading = project.model.taxonomy, project.reading
+        titles = VerdictStore(self._workspace, project.in_present_labels).checked_titles()
+        return Retraining(
+            old=project.path,
+            new=self._models.new_path(),
+            catalogue=project.catalogue,
+            n_catalogued=parent.n_catalogued if parent else project.given.n_documents or 0,
+            checked=[checked_row(title, verdict, taxonomy) for title, verdict in titles],
+            unchecked=self._workspace.unchecked_titles() if project.has_pool else None,
+            options=replace(reading, relabel=dict(relabel_table(reading)) if reading.relabel else None),
+            jobs=project.runner.workers,
+        )
 
     def _switch(self, id: int | None) -> None:
         paths = {model.id: model.path for model in self._models.all()}
@@ -113,7 +120,7 @@ class Learner:
 
 
 def require_catalogue(project: Project) -> None:
-    if not project.catalogue:
+    if not project.can_learn:
         remedy = "Start the service with --catalogue, or run germeval train."
         raise HTTPException(403, f"Project {project.id!r} does not learn, as it has no catalogue. {remedy}")
 

@@ -29,6 +29,7 @@ from germeval.formats import (
     read_label_list,
 )
 from germeval.model import Model
+from germeval.provenance import Provenance
 from germeval.reviewing.editors_labels import EditorsLabels, checked_row
 from germeval.reviewing.verdict_store import VerdictStore
 from germeval.reviewing.workspace import Workspace
@@ -59,13 +60,23 @@ class Project:
     reading: ReadOptions
     """For files. The keys of a JSON document always have their usual names."""
     runner: Runner
+    given: Provenance
+    """That of the model that the service was given. It stays when a retrained one takes over."""
     crosswalk: Crosswalk | None = None
     crosswalk_file: Path | None = None
     code_lists: Sequence[Path] = ()
     catalogue: Sequence[Path] = ()
-    """The files that the model was trained on. Without them it cannot learn."""
+    """The files that the model was trained on. Without them, learning would lose its labelled titles."""
     language: str | None = None
     """Of the labels' names, where it was chosen for the service."""
+
+    @property
+    def can_learn(self) -> bool:
+        return bool(self.catalogue) or self.given.n_documents == 0
+
+    @property
+    def has_pool(self) -> bool:
+        return self.given.n_unlabelled > 0
 
     def in_language(self, language: str | None) -> Self:
         """The same project, whose page, downloads and answers name the labels in this language."""
@@ -193,9 +204,9 @@ def load_projects(
     for path in paths:
         if path.stem in projects:
             raise InputError(f"{path}: another model has the project id {path.stem!r} too. Rename one file.")
-        projects[path.stem] = Project(
-            path.stem, decision=decision, runner=runner, **_load(path, decision, reading)
-        )
+        loaded = _load(path, decision, reading)
+        given = loaded["model"].provenance
+        projects[path.stem] = Project(path.stem, decision=decision, runner=runner, given=given, **loaded)
     if decision.scheme:
         fitting = _where_possible(
             projects, lambda project: rules_for(project.model.taxonomy, decision.scheme)
@@ -229,7 +240,8 @@ def _check_catalogue(files: Sequence[Path], project: Project) -> None:
     if not all(file.is_file() or file.is_dir() for file in files):
         raise InputError("`catalogue` is read each time that the model learns, so it cannot be a pipe.")
     sample = [document for file in files for document in islice(read_documents(file, options), 1000)]
-    if not any(taxonomy.find(path) for document in sample for path in document.labels):
+    paths = [path for document in sample for path in document.labels]
+    if (paths or project.given.n_documents != 0) and not any(map(taxonomy.find, paths)):
         raise InputError(f"{files[0]}: it has none of the labels of {project.path}. Check `catalogue`.")
 
 

@@ -52,5 +52,6 @@ def own_labels(
 
 def limits_of(cutoff: Cutoff | None) -> list[str]:
     if cutoff and cutoff.new is None and cutoff.precision < 1:
-        return [f"A precision of {cutoff.precision:.0%} is out of this model's reach for new titles."]
+        remedy = f" It needs about {cutoff.more_labels:,} more labelled titles." if cutoff.more_labels else ""
+        return [f"A precision of {cutoff.precision:.0%} is out of this model's reach for new titles.{remedy}"]
     return []

@@ -19,13 +19,20 @@ from typing import Any
 import psutil
 
 from germeval.compute.tasks import Runner
-from germeval.corpus import build_corpus
+from germeval.corpus import Corpus, build_corpus
 from germeval.documents import Document
 from germeval.errors import InputError
+from germeval.evaluation.expected import expected_f1
 from germeval.evaluation.retraining import compare_with_old
 from germeval.formats import ReadOptions, read_documents
+from germeval.model import Model
 from germeval.store import load_model, save_model
 from germeval.training import train
+
+log = logging.getLogger(__name__)
+
+N_SCORED = 1000
+"""Unchecked titles. Each round takes much the same ones, so that its score compares with the last."""
 
 
 @dataclass(frozen=True)
@@ -33,12 +40,19 @@ class Retraining:
     old: Path
     new: Path
     catalogue: Sequence[Path]
+    n_catalogued: int
+    """How many of the old model's labelled titles the catalogue must supply."""
     checked: Sequence[Document]
+    unchecked: Sequence[Document] | None
+    """None if the model learns from labelled titles alone."""
     options: ReadOptions
     jobs: int
 
     def run_apart(self) -> dict[str, Any]:
-        """What `compare_with_old` says, with the numbers of `titles` and `checked` ones, and `warnings`."""
+        """What `compare_with_old` says, with the numbers of `titles` and `checked` ones, and `warnings`.
+
+        With unchecked titles, `expected` has the F1 that the old model and the new one are likely to reach.
+        """
         command = [sys.executable, "-P", "-c", f"from {__name__} import main; main()"]
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
         pipe = subprocess.PIPE
@@ -57,20 +71,54 @@ class Retraining:
         old, runner = load_model(self.old), Runner(self.jobs)
         options = replace(self.options, scheme=self.options.scheme or old.taxonomy.scheme or None)
         catalogue = list(read_documents(self.catalogue, options))
+        labelled = [document for document in catalogue if document.labels and not document.is_unchecked]
+        self._check_catalogue(int(old.was_trained_on(labelled).sum()))
+        unlabelled = []
+        if self.unchecked is not None:
+            unlabelled = [*self.unchecked, *(d for d in catalogue if d.is_unchecked or not d.labels)]
+            catalogue = [document for document in catalogue if document.labels or document.is_checked]
         # The old model may have been trained on a part of the catalogue's labels.
-        corpus = build_corpus([*catalogue, *self.checked], old.taxonomy, skip_unknown=True, one_branch=True)
-        if 2 * (n_known := int(old.was_trained_on(corpus.documents).sum())) < (
-            old.provenance.n_documents or 0
-        ):
-            raise InputError(
-                f"The catalogue has only {n_known:,} of the {old.provenance.n_documents:,} titles that the "
-                "model was trained on. Start the service with all the training files as `catalogue`."
-            )
-        save_model(replace(train(corpus, old.recipe, runner), remembered=old.remembered), self.new)
-        counts = {"titles": len(corpus), "checked": sum(document.is_checked for document in corpus.documents)}
+        corpus = build_corpus(
+            [*catalogue, *self.checked],
+            old.taxonomy,
+            skip_unknown=True,
+            one_branch=True,
+            unlabelled=unlabelled,
+        )
+        new = replace(train(corpus, old.recipe, runner), remembered=old.remembered)
+        save_model(new, self.new)
+        counts: dict[str, Any] = {
+            "titles": len(corpus),
+            "checked": new.provenance.n_checked,
+            "catalogued": int(new.was_trained_on(labelled).sum()),
+        }
+        if self.unchecked is not None:
+            _warn_of_smaller_pool(old, corpus)
+            counts["expected"] = [_outlook(model, corpus.unlabelled[:N_SCORED]) for model in (old, new)]
         if old.fingerprints is None and old.titles is None:
             return counts | {"verdict": "unknown"}
         return counts | compare_with_old(old, corpus, old.recipe, options, runner)
+
+    def _check_catalogue(self, n_found: int) -> None:
+        if 2 * n_found < self.n_catalogued:
+            raise InputError(
+                f"The catalogue has only {n_found:,} of the {self.n_catalogued:,} titles that the model was "
+                "trained on. Start the service with all the training files as `catalogue`."
+            )
+
+
+def _outlook(model: Model, documents: Sequence[Document]) -> dict[str, Any]:
+    return {"titles": model.provenance.n_documents, "f1": expected_f1(model, documents)}
+
+
+def _warn_of_smaller_pool(old: Model, corpus: Corpus) -> None:
+    before = (old.provenance.n_documents or 0) + old.provenance.n_unlabelled
+    if 2 * (now := len(corpus) + len(corpus.unlabelled)) < before:
+        log.warning(
+            "The new model has seen only %s titles, and the earlier one %s. Add the others as a list, and "
+            "learn again.",
+            *(f"{now:,}", f"{before:,}"),
+        )
 
 
 def main() -> None:

@@ -100,6 +100,7 @@ class ProjectSummary(BaseModel):
     id: str
     version: str = Field(description="Changes whenever another model is served under this id.")
     can_learn: bool
+    has_pool: bool = Field(description="Whether it learns from unlabelled documents too.")
     recipe: str
     language: str
     languages: list[str] = Field(description="Those of the labels' names, the default first.")

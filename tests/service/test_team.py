@@ -103,7 +103,7 @@ def test_stored_work_needs_the_token_where_others_can_reach_it(page, serving, mo
         paths = service.get("/openapi.json").json()["paths"]
         public = ("projects", "taxonomy", "labels", "predict", "codes", "explain", "{project_id}/file")
         private = [p for p in paths if p.endswith("/learn") or (p[:4] == "/api" and not p.endswith(public))]
-        assert len(private) == 13
+        assert len(private) == 15
         for path in private:
             for method in paths[path]:
                 address = path.format(project_id="books", list_id=1, title=1, conflict_id=1)

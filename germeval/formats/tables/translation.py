@@ -20,6 +20,7 @@ from germeval.schemes import SCHEMES
 # None is a heading that a user's own column is likely to have.
 _GERMAN_HEADINGS = {
     REVIEWED_LABELS: "Kategorien (bitte prüfen)",
+    "audit": "Stichprobe (bitte prüfen)",
     NEXT_BEST: "Weitere Vorschläge",
     NEW_LABELS: "Neue Kategorien",
     MAIN_SUBJECT: "Hauptkategorie (bitte prüfen)",
