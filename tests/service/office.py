@@ -99,5 +99,5 @@ class Office:
         self.call("POST", "learning")
         while (status := self.call("GET", "learning").json())["is_training"]:
             time.sleep(0.02)
-        assert not status["error"]
+        assert not status["error"], status["error"]
         return status["models"][-1]["result"]

@@ -69,13 +69,21 @@ export const listLists = (project) => request(pathOf(project, "lists"), briefly(
 export const addList = (project, file, precision, { columns, sheet }) => postFile(project, "lists", file, { precision, sheet, columns: JSON.stringify(columns) });
 export const listColumns = (project, file, { sheet }) => postFile(project, "columns", file, { sheet });
 export const chooseColumns = (project, id, settings) => post(project, `lists/${id}/columns`, settings, { method: "PUT" });
-export const openList = (project, id) => request(pathOf(project, `lists/${id}`));
+export const fetchAudit = (project, id, with_records) => request(pathOf(project, `lists/${id}/audit?${queryOf({ with_records })}`), briefly());
+export const drawAudit = (project, id, size) => post(project, `lists/${id}/audit`, { size }, { method: "PUT" });
 export const removeList = (project, id) => send(pathOf(project, `lists/${id}`), { method: "DELETE" });
 export const fetchFile = (project, id, suffix) => send(pathOf(project, `lists/${id}/file?${queryOf({ suffix, language })}`));
 export const fetchNews = (project, id, visit) => post(project, `lists/${id}/news`, visit, briefly());
 export const adoptVerdicts = (project, id, labels, editor) => post(project, `lists/${id}/verdicts`, { labels, editor });
 export const chooseLevel = (project, id, precision) => post(project, `lists/${id}/precision`, { precision }, { method: "PUT" });
 export const settleConflict = (project, title, id, decision) => post(project, `titles/${title}/conflicts/${encodeURIComponent(id)}`, decision);
+
+/** With its `audit`, and with `picks` if the model can learn from them. */
+export async function openList(project, id) {
+  const list = await request(pathOf(project, `lists/${id}`));
+  const picks = project.has_pool && project.can_learn ? await request(pathOf(project, `lists/${id}/picks`)) : [];
+  return { ...list, picks, audit: await fetchAudit(project, id) };
+}
 
 /** For a change as the outbox keeps it. */
 export function recordVerdict({ project, title, key, labels, main, shown, editor, seen, after, undoes, browser = visitor.browser }) {

@@ -1,9 +1,11 @@
 // The view in which an editor works through a list, one title at a time.
 
+import { nextSampleSize, showAudit } from "./audit.js";
 import { showCodes } from "./codes.js";
 import { describeLabels, drawConflicts, putFirst } from "./conflicts.js";
 import { announce, byId, element, fill, report, showProblem } from "./dom.js";
 import { downloadFile, downloadRecords } from "./download.js";
+import { showDrift } from "./drift.js";
 import { Evidence } from "./evidence.js";
 import { setUpKeys } from "./keys.js";
 import { t } from "./language.js";
@@ -17,7 +19,7 @@ import { setUpSearch } from "./search.js";
 import { inThisTab } from "./storage.js";
 
 const evidence = new Evidence(byId("book-evidence"), { onWords: drawText, onToggle: toggle });
-let work, current, latestCodes;
+let work, current, tab, latestCodes;
 /** The same list with newer suggestions. It waits until she leaves the open title. */
 let renewed;
 
@@ -57,6 +59,18 @@ function offered(conflict) {
   return { ...conflict, key: conflict.id, taxonomy: taxonomy(), onDecide };
 }
 
+const hasNewPicks = () => renewed?.parts.picks.length > 0 && String(renewed.parts.picks) !== String(work.parts.picks);
+
+/** What to do next in a round of picking and learning. */
+function drawRound() {
+  const isDone = !work.countLeft(work.parts.picks);
+  const advice = isDone ? t("The picked titles are checked.") : t("The model learns most from the titles under “Picked”. Check those, and then let it learn.");
+  byId("round").hidden = !work.parts.picks.length;
+  byId("round-state").textContent = hasNewPicks() ? t("The model has picked the next titles.") : advice;
+  byId("round-learn").hidden = hasNewPicks() || !isDone;
+  byId("round-next").hidden = !hasNewPicks();
+}
+
 /** Everything that a verdict changes. */
 function drawLabels() {
   const labels = work.labels(current);
@@ -65,9 +79,13 @@ function drawLabels() {
   fill(byId("book-notes"), notesOn(work, current).map((note) => element("li", {}, note)));
   evidence.showChosen(labels);
   drawCodes().catch(report);
-  const left = work.countLeft();
-  const done = work.queue.length - left + work.countChecked(work.accepted);
-  drawQueue(work, current, open);
+  const { queue, accepted, audit } = work.parts;
+  const left = work.countLeft(queue) + work.countLeft(audit.filter((position) => work.isAccepted(position)));
+  const done = work.countChecked(queue) + work.countChecked(accepted);
+  tab = work.tabOf(current, tab);
+  drawQueue(work, current, tab, open);
+  drawRound();
+  showAudit(work);
   Object.assign(byId("progress"), { max: done + left || 1, value: left ? done : done || 1 });
   byId("progress-text").textContent = t("{done} of {all} checked", { done, all: done + left });
   byId("finished").hidden = left > 0;
@@ -81,7 +99,8 @@ function drawLabels() {
 function use(shown) {
   work = shown;
   work.start(drawLabels);
-  const { name, warnings, suffix, settings } = work.list;
+  const { name, warnings, suffix, settings, drift } = work.list;
+  showDrift(drift);
   showLevel(byId("level"), settings.precision);
   byId("level").parentElement.hidden = !work.project.calibrated;
   byId("file-name").textContent = name;
@@ -97,10 +116,10 @@ function useRenewed() {
   renewed = null;
 }
 
-function open(position) {
+function open(position, wantedTab = tab) {
   useRenewed();
   if (position >= work.documents.length) return open(0); // Another sheet is read now.
-  current = position;
+  [current, tab] = [position, wantedTab];
   putFirst(work.keys[position]);
   inThisTab.set("title", work.keys[position]);
   const book = work.documents[position];
@@ -134,16 +153,28 @@ function toggle(id) {
 }
 
 function move(step) {
-  const list = work.listOf(current);
+  const list = work.parts[tab];
   open(list[list.indexOf(current) + step] ?? current);
 }
 
 function confirmTitle() {
   showProblem("");
   work.correct(current, work.labels(current));
-  const wasAccepted = work.isAccepted(current);
   useRenewed();
-  open(work.nextUnchecked(current, wasAccepted ? work.accepted : work.queue) ?? current);
+  open(work.nextUnchecked(current, work.parts[tab]) ?? current);
+}
+
+function openTab(wanted) {
+  useRenewed();
+  open(work.firstUnchecked(work.parts[wanted]) ?? work.parts[wanted][0] ?? current, wanted);
+}
+
+async function drawSample() {
+  if (renewed) open(current);
+  const drawing = work;
+  showProblem("");
+  await drawing.updateAudit(nextSampleSize(drawing.audit));
+  if (drawing === work) openTab("audit");
 }
 
 function nextMain() {
@@ -170,6 +201,8 @@ const ACTIONS = {
   previous: () => move(-1),
   undo: () => work.verdicts.canUndo && open(work.undo() ?? current),
   uncheck: () => work.isChecked(current) && correct(null),
+  "draw-audit": drawSample,
+  "round-next": () => openTab("picks"),
   "download-file": () => download(downloadFile),
   "download-sheet": () => download(downloadFile, ".xlsx"),
   "download-checked": () => download(downloadRecords, "checked"),
@@ -202,7 +235,12 @@ setUpSearch(byId("search"), byId("matches"), {
 
 export const syncDesk = async () => work?.sync(current);
 
-export const renewDesk = (newer) => (renewed = newer);
+export const refreshAudit = async () => work?.updateAudit();
+
+export function renewDesk(newer) {
+  renewed = newer;
+  drawRound();
+}
 
 export function closeDesk() {
   if (!work) return;
@@ -212,11 +250,12 @@ export function closeDesk() {
   evidence.clear("");
   drawConflicts("list", []);
   work.stop();
-  work = renewed = null;
+  work = renewed = tab = null;
 }
 
 /** Start at the title that this tab had open, or else at the first that is still to be checked. */
 export function showDesk(shown) {
   use(shown);
-  open(work.byKey.get(inThisTab.get("title"))?.[0] ?? work.firstUnchecked(work.queue) ?? work.queue[0] ?? 0);
+  const { picks, queue, audit } = work.parts;
+  open(work.byKey.get(inThisTab.get("title"))?.[0] ?? work.firstUnchecked([...picks, ...audit, ...queue]) ?? queue[0] ?? 0);
 }

@@ -1,6 +1,6 @@
 // The downloads: the file as it came, which the service writes, and JSON Lines that `germeval train` reads.
 
-import { fetchFile } from "./api.js";
+import { fetchAudit, fetchFile } from "./api.js";
 import { byId, element, showNotice, showProblem } from "./dom.js";
 import { t } from "./language.js";
 import { forEditors } from "./messages.js";
@@ -44,7 +44,7 @@ function decidedBy(work, position) {
   return work.isAccepted(position) ? "model" : "";
 }
 
-function line(work, position, { codes, breach } = {}) {
+function line(work, position, auditRecord, { codes, breach } = {}) {
   const { id, is_numbered, fields, labels, main } = work.documents[position];
   const { taxonomy } = work.project;
   const paths = (ids) => ids.map((label) => pathOf(taxonomy, label));
@@ -65,6 +65,7 @@ function line(work, position, { codes, breach } = {}) {
     new_labels: added.length ? added.map(joined) : undefined,
     codes: codes ?? undefined,
     breach: breach ?? undefined,
+    ...(auditRecord && { audit: "yes", audit_batch: auditRecord }),
   };
   for (const [name, text] of Object.entries(fields)) record[Object.hasOwn(record, name) ? `original_${name}` : name] = text;
   return `${JSON.stringify(record)}\n`;
@@ -80,6 +81,8 @@ export async function downloadRecords(work, part) {
     showProblem(`${t("The download lacks the codes.")} ${error.message}`);
     return [];
   });
-  const lines = positions.map((position, i) => line(work, position, coded[i]));
+  const audit = work.audit.result && (await fetchAudit(work.project, work.list.id, true).catch(() => showProblem(t("The download lacks the audit."))));
+  const audited = new Map(audit?.keys.map((title, i) => [title, audit.records[i]]));
+  const lines = positions.map((position, i) => line(work, position, audited.get(work.keys[position]), coded[i]));
   save(work, new Blob(lines, { type: "application/jsonl" }), `${part}.jsonl`);
 }

@@ -6,6 +6,7 @@ export const language = navigator.languages.map((tag) => tag.slice(0, 2)).find((
 
 export const count = (number) => number.toLocaleString(language);
 export const percent = (share) => share.toLocaleString(language, { style: "percent", maximumFractionDigits: 1 });
+export const wholePercent = (share) => share.toLocaleString(language, { style: "percent" });
 export const moment = (time) => new Date(time).toLocaleString(navigator.language, { dateStyle: "medium", timeStyle: "short" });
 
 /** `{name}` stands for one of the `values`, and `{name|title|titles}` for a number with its noun. */

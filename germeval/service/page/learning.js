@@ -4,11 +4,14 @@ import { showLearning, startLearning, useModel } from "./api.js";
 import { byId, element, fill, report, showProblem } from "./dom.js";
 import { moment, percent, t } from "./language.js";
 import { forEditors } from "./messages.js";
+import { describeRounds } from "./rounds.js";
 import { flush } from "./saving.js";
 
 let project, drawn, latest;
 
-function judgement({ verdict, documents: n, f1, other_f1, confirmed }) {
+function judgement({ verdict, documents: n, f1, other_f1, confirmed, expected }) {
+  // Picked titles are the hardest, so a score on them would mislead.
+  if (expected) return verdict === "worse" ? t("The new model is worse.") : "";
   if (verdict === "undecided") return t("The two models cannot be compared fairly: {n|title was|titles were} confirmed as the earlier model suggested, which favours that model.", { n: confirmed });
   if (verdict === "too_few") return t("With {n|new title|new titles}, it is too early to tell whether the new model is better. That takes 30.", { n });
   if (verdict === "unknown") return t("The earlier model does not record its titles, so the two cannot be compared.");
@@ -44,6 +47,7 @@ function draw(status) {
     !is_training && cut_off && line(t("The learning that began on {time} was cut off when the service stopped. Start it again.", { time: moment(cut_off) }), "failure"),
     !is_training && !cut_off && !error && outcome,
     last && !is_training && line(used ? t("The model of {time} is in use.", { time: moment(used.time) }) : t("The original model is in use.")),
+    project.has_pool && describeRounds(models),
   );
   fill(
     byId("learning-actions"),
@@ -52,7 +56,10 @@ function draw(status) {
     used && button(t("Go back to the earlier model"), () => useModel(project, used.parent)),
   );
   byId("learning").hidden = false;
+  Object.assign(byId("round-learn"), { disabled: is_training, className: is_training ? "primary waiting" : "primary" });
 }
+
+byId("round-learn").addEventListener("click", () => byId("learn").click());
 
 export async function refreshLearning(shown) {
   if (shown.id !== project?.id || !shown.can_learn) [byId("learning").hidden, drawn, latest] = [true];

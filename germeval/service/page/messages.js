@@ -2,6 +2,8 @@
 
 import { language, t } from "./language.js";
 
+const numberIn = (text) => Number(text.replaceAll(",", ""));
+
 const REWORDED = [
   [/a picture cannot be read/, () => t("This is a picture. Choose a spreadsheet or a feed.")],
   [/a PDF cannot|a Word file cannot|OpenDocument text|an e-book cannot/, () => t("This is a document, not a list of titles. Choose a spreadsheet or a feed.")],
@@ -28,6 +30,7 @@ const REWORDED = [
   [/('.*') is not read\. If it is the date/, (_, column) => t("The column {column} is not read. If it is the date of publication, choose it under “How the file was read”.", { column })],
   [/no labels are read from ('.*')\. Name every/, (_, columns) => t("No labels are read from {columns}. You can choose a column under “How the file was read”.", { columns })],
   [/labels that match no single label.*\((\S+) in all, such as (.*)\)\.$/s, (_, n, labels) => t("Labels that the model does not know are left out ({n} in all, such as {labels}).", { n, labels })],
+  [/A precision of (\d+)% is out.* about ([\d,]+) more/, (_, share, n) => t("The model cannot reach {share}% on new titles yet, so they all need checking. It has to learn from about {n} more titles first.", { share, n: numberIn(n) })],
   [/A precision of (\d+)% is out/, (_, share) => t("The model cannot reach {share}% on new titles, so they all need checking.", { share })],
   [/('.*') is taken as a new label/, (_, label) => t("{label} is taken as a new label.", { label })],
   [/the new label ('.*') is no code of (.*)\. Correct/, (_, label, scheme) => t("The new label {label} is not a code of {scheme}.", { label, scheme })],
@@ -37,6 +40,8 @@ const REWORDED = [
   [/These genres have no (\S+) codes of their own, and inherit them: (.*)\.$/s, (_, scheme, labels) => t("These labels have no {scheme} codes of their own, and get those of a broader label: {labels}.", { scheme, labels })],
   [/title is no longer in the workspace/, () => t("The workspace does not have this title.")],
   [/list is no longer in the workspace/, () => t("This list has been removed.")],
+  [/there is none to audit/, () => t("No title is accepted unchecked, so there is nothing to audit.")],
+  [/new model has seen only (\S+) titles, and the earlier one ([\d,]+)/, (_, now, before) => t("The new model has seen only {now} titles, and the earlier one {before}. Drop in the others too, and let it learn again.", { now: numberIn(now), before: numberIn(before) })],
   [/The catalogue has only (\S+) of the (\S+) titles/, (_, some, all) => t("The catalogue has only {some} of the {all} titles that the model was trained on. Tell the person who runs the service.", { some, all })],
 ];
 

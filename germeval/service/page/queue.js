@@ -34,12 +34,16 @@ function item(position) {
 }
 
 function tabs() {
-  const { work, current } = shown;
-  function tab(name, positions, n) {
+  const { work } = shown;
+  const names = { picks: t("Picked"), queue: t("To check"), accepted: t("Accepted"), audit: t("Audit") };
+  function button([tab, name]) {
+    const positions = work.parts[tab];
+    if (!positions.length && (tab === "picks" || tab === "audit")) return null;
     const first = work.firstUnchecked(positions) ?? positions[0];
-    return opener(name, first, { "aria-pressed": positions === work.listOf(current) }, name, " ", element("b", {}, count(n)));
+    const n = tab === "accepted" ? positions.length : work.countLeft(positions);
+    return opener(name, first, { "aria-pressed": tab === shown.tab, onclick: () => shown.onOpen(first, tab) }, name, " ", element("b", {}, count(n)));
   }
-  return element("div", { className: "tabs" }, tab(t("To check"), work.queue, work.countLeft()), tab(t("Accepted"), work.accepted, work.accepted.length));
+  return element("div", { className: "tabs" }, Object.entries(names).map(button));
 }
 
 function pages(list, start) {
@@ -58,7 +62,7 @@ function describeMatches() {
 }
 
 function draw() {
-  const list = found ?? shown.work.listOf(shown.current);
+  const list = found ?? shown.work.parts[shown.tab];
   const start = found ? 0 : Math.floor(list.indexOf(shown.current) / PAGE) * PAGE;
   const scrolled = byId("titles").querySelector("ol")?.scrollTop ?? 0;
   const items = element("ol", { start: start + 1 }, list.slice(start, start + PAGE).map(item));
@@ -69,8 +73,8 @@ function draw() {
   items.scrollTop = Math.min(Math.max(scrolled, offsetTop + 2 * offsetHeight - items.clientHeight), offsetTop);
 }
 
-export function drawQueue(work, current, onOpen) {
-  shown = { work, current, onOpen };
+export function drawQueue(work, current, tab, onOpen) {
+  shown = { work, current, tab, onOpen };
   draw();
 }
 

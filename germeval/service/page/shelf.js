@@ -4,7 +4,7 @@ import { goTo, inAddress, setAddress } from "./address.js";
 import { addList, chooseColumns, chooseLevel, listColumns, listLists, openList, removeList } from "./api.js";
 import { describeReading, drawColumns, lacksBlurbs } from "./columns.js";
 import { describeIntake } from "./conflicts.js";
-import { closeDesk, renewDesk, showDesk, syncDesk } from "./desk.js";
+import { closeDesk, refreshAudit, renewDesk, showDesk, syncDesk } from "./desk.js";
 import { byId, element, fill, report, showNotice, showProblem } from "./dom.js";
 import { moveEarlierWork } from "./earlier_work.js";
 import { showName } from "./editor.js";
@@ -217,5 +217,5 @@ export async function refreshFileView() {
     if (byId("shelf").hidden && byId("desk").hidden) await followAddress();
   }
   if (newest && !newest.isRemoved && (newest.project !== project || newest.isOutdated)) await renew();
-  if (refreshing === project) await Promise.all([syncDesk(), refreshLearning(project)]);
+  if (refreshing === project) await Promise.all([syncDesk(), refreshAudit(), refreshLearning(project)]);
 }

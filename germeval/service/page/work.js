@@ -1,11 +1,14 @@
 // The work on one list: which titles are to be checked, in which order, and what the editors decided.
 
-import { codesOf, fetchNews, settleConflict } from "./api.js";
+import { codesOf, drawAudit, fetchAudit, fetchNews, settleConflict } from "./api.js";
 import { editorName } from "./editor.js";
 import { titleOf } from "./queue.js";
 import { flush, outbox } from "./saving.js";
 import { visitor } from "./storage.js";
 import { Verdicts } from "./verdicts.js";
+
+/** So many of the picked titles make one round. The others lead the queue. */
+const ROUND = 50;
 
 function groupBy(positions, keyOf) {
   const groups = new Map();
@@ -23,6 +26,7 @@ export class Work {
   #checked = new Set();
   #busy = new Set();
   #onChange = () => {};
+  #latestAudit;
 
   /** A list that is fetched again, under another model or level, keeps its `verdicts` and what can be undone. */
   constructor(project, list, verdicts = new Verdicts(outbox)) {
@@ -32,8 +36,32 @@ export class Work {
     this.byKey = groupBy(positions, (position) => keys[position]);
     this.byIsbn = groupBy(positions, (position) => documents[position].fields.isbn);
     const priority = (position) => documents[position].priority ?? 0;
-    this.accepted = positions.filter((position) => this.isAccepted(position));
-    this.queue = positions.filter((position) => !this.isAccepted(position)).sort((a, b) => priority(b) - priority(a));
+    const picked = this.#positionsOf(list.picks);
+    const byDoubt = new Set([...picked, ...positions.toSorted((a, b) => priority(b) - priority(a))]);
+    /** The positions under each tab. A picked or audited title is also in the queue or among the accepted. */
+    this.parts = {
+      picks: picked.slice(0, ROUND),
+      queue: [...byDoubt].filter((position) => !this.isAccepted(position)),
+      accepted: positions.filter((position) => this.isAccepted(position)),
+    };
+    this.#takeAudit(list.audit);
+  }
+
+  #positionsOf(titles) {
+    return titles.flatMap((title) => this.byKey.get(title)?.[0] ?? []);
+  }
+
+  #takeAudit(audit) {
+    if (JSON.stringify(audit) === JSON.stringify(this.audit)) return;
+    [this.audit, this.parts.audit] = [audit, this.#positionsOf(audit.keys)];
+    this.#onChange();
+  }
+
+  /** With a `size`, a sample is drawn first. */
+  async updateAudit(size) {
+    const asked = (this.#latestAudit = size ? drawAudit(this.project, this.list.id, size) : fetchAudit(this.project, this.list.id));
+    const audit = await asked;
+    if (size || asked === this.#latestAudit) this.#takeAudit(audit);
   }
 
   /** From now on, this is the list on screen. */
@@ -114,8 +142,8 @@ export class Work {
     return this.#busy.has(this.keys[position]);
   }
 
-  countLeft() {
-    return this.queue.length - this.countChecked(this.queue);
+  countLeft(positions) {
+    return positions.length - this.countChecked(positions);
   }
 
   countChecked(positions) {
@@ -150,8 +178,9 @@ export class Work {
     });
   }
 
-  listOf(position) {
-    return this.isAccepted(position) ? this.accepted : this.queue;
+  /** The tab to show a title under: the `present` one if that has it. */
+  tabOf(position, present) {
+    return [present, "picks", "audit", "accepted", "queue"].find((tab) => this.parts[tab]?.includes(position));
   }
 
   /** The first unchecked one of `positions`, if possible one that no other editor has open. */
