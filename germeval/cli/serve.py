@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 
 from typer import Argument, Option
 
-from germeval.cli.options import Cores, Deciding, ExcludeFile, Reading
+from germeval.cli.options import Cores, Deciding, ExcludeFile, Reading, Refine
 from germeval.cli.paths import check_paths
 from germeval.cli.schemes import CodeLists, CrosswalkFile
 from germeval.errors import InputError
@@ -64,6 +64,7 @@ def serve(
     crosswalk_file: CrosswalkFile = None,
     code_lists: CodeLists = None,
     exclude_file: ExcludeFile = None,
+    refine: Refine = False,
     deciding: Deciding,
     reading: Reading,
     cores: Cores,
@@ -84,7 +85,7 @@ def serve(
     from germeval.service.server import allowed_name, links_for_colleagues, listen, local_link, run
 
     names = [allowed_name(allowed) for allowed in allowed_hosts or ()]
-    decision, runner = deciding.decision(reading), cores.runner()
+    decision, runner = deciding.decision(reading, refine=refine), cores.runner()
     with listen(host, port) as listener:
         projects = load_projects(
             model_files,

@@ -50,6 +50,7 @@ async def list_models(projects: AllProjects) -> list[ProjectSummary]:
             version=project.version,
             can_learn=project.can_learn,
             has_pool=project.has_pool,
+            refines=project.decision.refine,
             recipe=project.model.recipe.name,
             language=project.model.recipe.language,
             languages=list(project.model.names_by_language),

@@ -138,9 +138,14 @@ class LabelledList:
             record, main = prediction_record(prediction), self._own_main(document)
             record |= {"fields": document.fields, "is_numbered": document.is_numbered}
             record |= {"own_labels": labels, "own_main": main}
-            record |= _start(prediction, list(of_title[key]), main, keeps_own, taxonomy)
+            # Refined labels imply the file's own.
+            standing_own = [] if self.project.decision.refine else list(of_title[key])
+            record |= _start(prediction, standing_own, main, keeps_own, taxonomy)
             record["earlier"] = prediction.earlier and verdict_record(prediction.earlier, taxonomy)
             documents.append(record if prediction.calibrated else record | {"priority": 0})
+        if self.project.decision.refine:
+            for record, candidates in zip(documents, self._candidates(), strict=True):
+                record["candidates"] = candidates
         reading["columns"] = [column._asdict() for column in columns]
         copied = CopiedIsbns()
         for document, evidence in zip(self.rows.documents, self.rows.evidence, strict=True):
@@ -201,6 +206,12 @@ class LabelledList:
         """As `review` judges them before any verdict. `path` is the file on the disk."""
         triage = self._triage(cutoff, self.project.editors_labels([]), path, own_suffix(path))
         return [found for _, found in triage.judged(self._labelled(keys, {}, earlier))]
+
+    def _candidates(self) -> list[list[str]]:
+        """For each row, the children of its own labels, or the successors of one that was split."""
+        taxonomy, choices = self.project.model.taxonomy, self.project.model.choices(self.rows.documents)
+        highest = choices.open > (choices.open @ taxonomy.parent_matrix.T)
+        return [[taxonomy.labels[label] for label in row] for row in highest.tolil().rows]
 
     def _drift(self, cutoff: Cutoff) -> dict[str, Any]:
         monitor = DriftMonitor(self.project.model, cutoff)

@@ -101,7 +101,7 @@ class Learner:
             old=project.path,
             new=self._models.new_path(),
             catalogue=project.catalogue,
-            n_catalogued=parent.n_catalogued if parent else project.given.n_documents or 0,
+            n_catalogued=parent.n_catalogued if parent else project.n_given or 0,
             checked=[checked_row(title, verdict, taxonomy) for title, verdict in titles],
             unchecked=self._workspace.unchecked_titles() if project.has_pool else None,
             options=replace(reading, relabel=dict(relabel_table(reading)) if reading.relabel else None),

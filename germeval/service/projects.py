@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache, partial
 from hashlib import file_digest
-from itertools import islice
+from itertools import chain, islice
 from math import ceil
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
@@ -29,12 +29,12 @@ from germeval.formats import (
     read_label_list,
 )
 from germeval.model import Model
-from germeval.provenance import Provenance
 from germeval.reviewing.editors_labels import EditorsLabels, checked_row
 from germeval.reviewing.verdict_store import VerdictStore
 from germeval.reviewing.workspace import Workspace
 from germeval.schemes import Rules, rules_for
 from germeval.schemes.crosswalk import Crosswalk
+from germeval.service.retraining import open_fingerprints
 from germeval.store import load_model
 from germeval.taxonomy import Taxonomy
 from germeval.verdicts.verdict import Verdict
@@ -60,8 +60,10 @@ class Project:
     reading: ReadOptions
     """For files. The keys of a JSON document always have their usual names."""
     runner: Runner
-    given: Provenance
-    """That of the model that the service was given. It stays when a retrained one takes over."""
+    n_given: int | None
+    """The labelled titles of the model that the service was given, even once a retrained one is in use."""
+    has_pool: bool
+    """Whether that model also learned from titles whose labels were unknown, wholly or in part."""
     crosswalk: Crosswalk | None = None
     crosswalk_file: Path | None = None
     code_lists: Sequence[Path] = ()
@@ -72,11 +74,7 @@ class Project:
 
     @property
     def can_learn(self) -> bool:
-        return bool(self.catalogue) or self.given.n_documents == 0
-
-    @property
-    def has_pool(self) -> bool:
-        return self.given.n_unlabelled > 0
+        return bool(self.catalogue) or self.n_given == 0
 
     def in_language(self, language: str | None) -> Self:
         """The same project, whose page, downloads and answers name the labels in this language."""
@@ -152,11 +150,12 @@ class Project:
         return lru_cache(8)(partial(Layout, options=ReadOptions(), labels=LabelReader(self.model.taxonomy)))
 
     def decision_for(self, requested: Decision | None) -> Decision:
-        """A request's own decision still obeys the service's scheme and exclusions."""
+        """A request's own decision still obeys the service's scheme, exclusions and `refine`."""
         if requested is None:
             return self.decision
         exclude = (*self.decision.exclude, *requested.exclude)
-        return replace(requested, scheme=requested.scheme or self.decision.scheme, exclude=exclude)
+        scheme, refine = requested.scheme or self.decision.scheme, requested.refine or self.decision.refine
+        return replace(requested, scheme=scheme, exclude=exclude, refine=refine)
 
     def predict(self, documents: Sequence[Document], decision: Decision) -> list[Prediction]:
         """Shares one request among the cores."""
@@ -205,8 +204,16 @@ def load_projects(
         if path.stem in projects:
             raise InputError(f"{path}: another model has the project id {path.stem!r} too. Rename one file.")
         loaded = _load(path, decision, reading)
-        given = loaded["model"].provenance
-        projects[path.stem] = Project(path.stem, decision=decision, runner=runner, given=given, **loaded)
+        model = loaded["model"]
+        has_pool = bool(model.provenance.n_unlabelled or len(open_fingerprints(model)))
+        projects[path.stem] = Project(
+            path.stem,
+            decision=decision,
+            runner=runner,
+            n_given=model.provenance.n_documents,
+            has_pool=has_pool,
+            **loaded,
+        )
     if decision.scheme:
         fitting = _where_possible(
             projects, lambda project: rules_for(project.model.taxonomy, decision.scheme)
@@ -240,8 +247,8 @@ def _check_catalogue(files: Sequence[Path], project: Project) -> None:
     if not all(file.is_file() or file.is_dir() for file in files):
         raise InputError("`catalogue` is read each time that the model learns, so it cannot be a pipe.")
     sample = [document for file in files for document in islice(read_documents(file, options), 1000)]
-    paths = [path for document in sample for path in document.labels]
-    if (paths or project.given.n_documents != 0) and not any(map(taxonomy.find, paths)):
+    paths = [path for document in sample for path in chain(document.labels, *document.one_of)]
+    if (paths or project.n_given != 0) and not any(map(taxonomy.find, paths)):
         raise InputError(f"{files[0]}: it has none of the labels of {project.path}. Check `catalogue`.")
 
 

@@ -51,7 +51,7 @@ def own_labels(
 
 
 def limits_of(cutoff: Cutoff | None) -> list[str]:
-    if cutoff and cutoff.new is None and cutoff.precision < 1:
+    if cutoff and (cutoff.refined if cutoff.refines else cutoff.new) is None and cutoff.precision < 1:
         remedy = f" It needs about {cutoff.more_labels:,} more labelled titles." if cutoff.more_labels else ""
         return [f"A precision of {cutoff.precision:.0%} is out of this model's reach for new titles.{remedy}"]
     return []

@@ -16,6 +16,7 @@ from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import psutil
 
 from germeval.compute.tasks import Runner
@@ -24,6 +25,7 @@ from germeval.documents import Document
 from germeval.errors import InputError
 from germeval.evaluation.expected import expected_f1
 from germeval.evaluation.retraining import compare_with_old
+from germeval.fingerprints import fingerprints_of
 from germeval.formats import ReadOptions, read_documents
 from germeval.model import Model
 from germeval.store import load_model, save_model
@@ -71,12 +73,15 @@ class Retraining:
         old, runner = load_model(self.old), Runner(self.jobs)
         options = replace(self.options, scheme=self.options.scheme or old.taxonomy.scheme or None)
         catalogue = list(read_documents(self.catalogue, options))
-        labelled = [document for document in catalogue if document.labels and not document.is_unchecked]
+        labelled = [document for document in catalogue if _is_labelled(document)]
         self._check_catalogue(int(old.was_trained_on(labelled).sum()))
         unlabelled = []
         if self.unchecked is not None:
-            unlabelled = [*self.unchecked, *(d for d in catalogue if d.is_unchecked or not d.labels)]
-            catalogue = [document for document in catalogue if document.labels or document.is_checked]
+            unlabelled = [*self.unchecked, *(d for d in catalogue if not _is_labelled(d))]
+            catalogue = [document for document in catalogue if _is_labelled(document) or document.is_checked]
+        # Without a split, only `refine` can have left a title's labels open.
+        unsplit = fingerprints_of([document for document in labelled if not document.one_of])
+        refine = bool(np.isin(unsplit, open_fingerprints(old)).any())
         # The old model may have been trained on a part of the catalogue's labels.
         corpus = build_corpus(
             [*catalogue, *self.checked],
@@ -84,6 +89,7 @@ class Retraining:
             skip_unknown=True,
             one_branch=True,
             unlabelled=unlabelled,
+            refine=refine,
         )
         new = replace(train(corpus, old.recipe, runner), remembered=old.remembered)
         save_model(new, self.new)
@@ -105,6 +111,16 @@ class Retraining:
                 f"The catalogue has only {n_found:,} of the {self.n_catalogued:,} titles that the model was "
                 "trained on. Start the service with all the training files as `catalogue`."
             )
+
+
+def open_fingerprints(model: Model) -> np.ndarray:
+    """Of the training titles whose labels left a choice open."""
+    conditioner = model.stacker and model.stacker.conditioner
+    return conditioner.open_fingerprints if conditioner else np.zeros(0, np.uint64)
+
+
+def _is_labelled(document: Document) -> bool:
+    return bool(document.labels or document.one_of) and not document.is_unchecked
 
 
 def _outlook(model: Model, documents: Sequence[Document]) -> dict[str, Any]:

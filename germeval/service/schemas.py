@@ -101,6 +101,7 @@ class ProjectSummary(BaseModel):
     version: str = Field(description="Changes whenever another model is served under this id.")
     can_learn: bool
     has_pool: bool = Field(description="Whether it learns from unlabelled documents too.")
+    refines: bool = Field(description="Whether a file's labels stand, and the model chooses below them.")
     recipe: str
     language: str
     languages: list[str] = Field(description="Those of the labels' names, the default first.")

@@ -81,6 +81,15 @@ def service(models):
 
 
 @pytest.fixture
+def quick_learning(monkeypatch):
+    """In this process, and with no comparison."""
+    from germeval.service import retraining
+
+    monkeypatch.setattr(retraining.Retraining, "run_apart", retraining.Retraining.run)
+    monkeypatch.setattr(retraining, "compare_with_old", lambda *_: {"verdict": "unclear"})
+
+
+@pytest.fixture
 def desk(service):
     """The service with an empty workspace."""
     (service.workspace / "workspace.sqlite").unlink(missing_ok=True)

@@ -40,8 +40,8 @@ def typed(workbook, position, **cells):
 
 
 @contextmanager
-def office(model, workspace, reading=ReadOptions(), **files):
-    app = create_app(load_projects([model], Decision(), reading, **files), workspace=workspace)
+def office(model, workspace, reading=ReadOptions(), decision=Decision(), **files):
+    app = create_app(load_projects([model], decision, reading, **files), workspace=workspace)
     with TestClient(app, base_url=f"http://localhost/api/projects/{model.stem}/") as client:
         yield Office(client, workspace)
 

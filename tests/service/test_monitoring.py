@@ -4,7 +4,6 @@ import pytest
 from playwright.sync_api import expect
 
 from germeval import audit
-from germeval.service.retraining import Retraining
 from tests.service.editing import download, file_under, open_file
 from tests.service.office import office, rows_in, table, typed
 
@@ -17,9 +16,8 @@ def titles(new_books):
 
 
 def test_an_audit_is_delivered_and_agrees_with_the_command(
-    example, example_model, titles, tmp_path, monkeypatch
+    example, example_model, titles, tmp_path, quick_learning
 ):
-    monkeypatch.setattr(Retraining, "run_apart", Retraining.run)
     with office(example_model, tmp_path, catalogue=[example.train]) as desk:
         id = desk.add(titles)
         assert desk.client.put(f"lists/{id}/audit", json={}).status_code == 400

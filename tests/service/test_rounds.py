@@ -11,7 +11,6 @@ from germeval.corpus import build_corpus
 from germeval.formats import read_taxonomy
 from germeval.matrices import label_sets
 from germeval.recipe import load_recipe
-from germeval.service.retraining import Retraining
 from germeval.store import save_model
 from germeval.training import train
 from tests.service.editing import confirm, open_file
@@ -35,12 +34,6 @@ def unlabelled_model(example, books, tmp_path_factory):
     return path
 
 
-@pytest.fixture
-def quick_learning(monkeypatch):
-    monkeypatch.setattr(Retraining, "run_apart", Retraining.run)
-    monkeypatch.setattr("germeval.service.retraining.compare_with_old", lambda *_: {"verdict": "unclear"})
-
-
 def check_picks(desk, id, books, n):
     keys, picks = desk.open(id)["keys"], desk.call("GET", f"lists/{id}/picks").json()
     for key in picks[:n]:
@@ -59,12 +52,12 @@ def test_each_round_learns_without_a_catalogue_also_after_a_restart(
         assert desk.call("GET", f"lists/{id}/picks").json() == first
         assert desk.learn()["expected"] == [{"titles": 0, "f1": None}, {"titles": 30, "f1": None}]
     with office(unlabelled_model, tmp_path) as desk:
-        assert set(check_picks(desk, id, books, 50)).isdisjoint(first[:30])
+        assert set(check_picks(desk, id, books, 70)).isdisjoint(first[:30])
         estimate = desk.learn()["expected"][1]["f1"]
         learned = desk.call("GET", "learning").json()["models"][-1]
         shown = desk.open(id)
     model = load_model(tmp_path / "models" / learned["path"])
-    assert learned["in_use"] and (model.provenance.n_documents, model.provenance.n_unlabelled) == (80, 180)
+    assert learned["in_use"] and (model.provenance.n_documents, model.provenance.n_unlabelled) == (100, 160)
     unchecked = ~model.was_trained_on(books)
     given = label_sets(
         [map(model.taxonomy.index.get, d["labels"]) for d in shown["documents"]], len(model.taxonomy)
@@ -102,18 +95,18 @@ def test_the_page_leads_from_one_round_to_the_next(page, serving, unlabelled_mod
         expect(page.locator("#learning")).to_contain_text("A score appears here once")
         confirm(page, 50)
         page.get_by_role("button", name="Learn now").click()
-        page.get_by_role("button", name="Check them").click(timeout=180_000)
+        page.get_by_role("button", name="Check them").click(timeout=120_000)
         expect(page.get_by_role("button", name="Picked 50")).to_have_attribute("aria-pressed", "true")
         expect(page.locator("#book-state")).to_have_text("To check")
-        expect(page.locator("#rounds td").first).to_have_text("50")
+        expect(page.locator("#rounds")).to_be_hidden()
 
         def model(id, titles, f1):
             expected = [{"titles": 0, "f1": None}, {"titles": titles, "f1": f1}]
             result = {"verdict": "better", "expected": expected, "warnings": []}
             return {"id": id, "parent": id - 1, "time": "2026-03-01T10:00:00+00:00", "result": result}
 
-        models = [model(1, 100, 0.5), model(2, 200, 0.58) | {"in_use": True}, model(3, 300, 0.58)]
+        models = [model(1, 100, 0.5), model(2, 300, 0.58) | {"in_use": True}, model(3, 600, 0.58)]
         page.route("**/learning", lambda route: route.fulfill(json={"checked": 300, "models": models}))
-        expect(page.locator("#learning")).to_contain_text("The last 100 titles raised the score by 8 points")
+        expect(page.locator("#learning")).to_contain_text("The last 200 titles raised the score by 8 points")
         models[1]["in_use"], models[2]["in_use"] = False, True
-        expect(page.locator("#learning")).to_contain_text("The last 100 titles have hardly raised")
+        expect(page.locator("#learning")).to_contain_text("The last 300 titles have hardly raised")

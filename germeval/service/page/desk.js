@@ -228,6 +228,7 @@ byId("desk").addEventListener("click", (event) => event.detail && event.target.c
 
 setUpSearch(byId("search"), byId("matches"), {
   project: () => work.project,
+  candidates: () => work.documents[current].candidates,
   onPick: add,
   onNew: (name) => askForNewLabel(taxonomy(), name, work.main(current), add),
   onLeave: focusTitle,

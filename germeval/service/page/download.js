@@ -49,7 +49,9 @@ function line(work, position, auditRecord, { codes, breach } = {}) {
   const { taxonomy } = work.project;
   const paths = (ids) => ids.map((label) => pathOf(taxonomy, label));
   const joined = (label) => (label ? pathOf(taxonomy, label).join(" > ") : undefined);
-  const given = work.labels(position);
+  const decided_by = decidedBy(work, position);
+  // A narrower label that the model only suggests must not pass for the file's.
+  const given = work.project.refines && decided_by === "file" ? work.ownLabels(position) : work.labels(position);
   const added = [...taxonomy.close(given)].filter((label) => taxonomy.get(label).isNew);
   const status = work.isChecked(position) ? "checked" : work.isAccepted(position) ? "accepted" : "review";
   const record = {
@@ -58,7 +60,7 @@ function line(work, position, auditRecord, { codes, breach } = {}) {
     labels: paths(given),
     main: joined(work.isChecked(position) ? work.main(position) : given.find((label) => label === main)),
     status,
-    decided_by: decidedBy(work, position),
+    decided_by,
     review_stamp: work.verdict(position)?.stamp,
     suggested_labels: paths(taxonomy.mostSpecific(labels)),
     suggested_main: joined(main),

@@ -61,7 +61,7 @@ export class Evidence {
   show(project, fields, prediction, chosen) {
     this.node.ariaBusy = this.node.inert = false;
     const scores = new Map(Object.entries(prediction.scores ?? prediction.margins));
-    Object.assign(this, { project, fields, scores, chosen });
+    Object.assign(this, { project, fields, scores, chosen, candidates: prediction.candidates });
     const best = prediction.main ?? [...scores].sort((a, b) => b[1] - a[1])[0]?.[0];
     this.#reasons.classList.remove("asked-for");
     if (best) this.#select(best);
@@ -74,9 +74,9 @@ export class Evidence {
   }
 
   #drawTree() {
-    const { project, scores, selected, onToggle } = this;
+    const { project, scores, candidates, selected, onToggle } = this;
     const chosen = project.taxonomy.close(this.chosen);
-    const { tree, numbered } = buildTree({ project, scores, chosen, selected, onToggle, onSelect: (id) => this.#tap(id) });
+    const { tree, numbered } = buildTree({ project, scores, candidates, chosen, selected, onToggle, onSelect: (id) => this.#tap(id) });
     this.numbered = numbered;
     fill(this.#tree, caption(project.calibrated ? t("How likely each label is") : t("The margin of each label")), tree);
   }

@@ -47,7 +47,7 @@ function draw(status) {
     !is_training && cut_off && line(t("The learning that began on {time} was cut off when the service stopped. Start it again.", { time: moment(cut_off) }), "failure"),
     !is_training && !cut_off && !error && outcome,
     last && !is_training && line(used ? t("The model of {time} is in use.", { time: moment(used.time) }) : t("The original model is in use.")),
-    project.has_pool && describeRounds(models),
+    project.has_pool && !project.refines && describeRounds(models),
   );
   fill(
     byId("learning-actions"),

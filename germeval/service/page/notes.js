@@ -10,6 +10,7 @@ export function stateOf(work, position) {
   if (work.isChecked(position)) return ["checked", [t("Checked"), ...signature(work.verdict(position))].join(" · ")];
   if (work.parts.audit.includes(position)) return ["open", t("Audit: are these labels right?")];
   if (work.isAccepted(position)) return ["accepted", t("Accepted: the model is sure")];
+  if (work.documents[position].candidates?.length) return ["open", t("To check: which of the narrower labels is right?")];
   if (work.differsFromFile(position)) return ["open", t("To check: the model differs from the file's labels")];
   return ["open", t("To check")];
 }

@@ -4,8 +4,8 @@ import { element } from "./dom.js";
 import { count, t, wholePercent } from "./language.js";
 
 const MOST_SHOWN = 8;
-/** One round changes the estimate by little more than its error, so growth is judged over a longer stretch. */
-const [LEAST_TITLES, LEAST_FACTOR] = [100, 1.5];
+/** One round changes the estimate by less than its error, so growth is judged over a longer stretch. */
+const [LEAST_TITLES, LEAST_FACTOR] = [200, 2];
 
 /** The estimates of the model in use and of those that it descends from, the oldest first. */
 function roundsOf(models, model) {
@@ -31,7 +31,7 @@ function row({ titles, f1 }) {
 
 export function describeRounds(models) {
   const rounds = roundsOf(models, models.find((model) => model.in_use)).filter(({ f1 }) => f1 !== null);
-  if (!rounds.length) return [element("p", { className: "hint" }, t("A score appears here once the model has learned from 50 titles, if at least 50 others are unchecked."))];
+  if (!rounds.length) return [element("p", { className: "hint" }, t("A score appears here once the model has learned from 100 titles, if at least 50 others are unchecked."))];
   const headings = [t("Titles learned"), t("Estimated score")].map((text) => element("th", {}, text));
   return [
     element("table", { id: "rounds" }, element("tr", {}, headings), rounds.slice(-MOST_SHOWN).map(row)),

@@ -8,8 +8,8 @@ import { t } from "./language.js";
 const MOST_MATCHES = 30;
 const NEW = Symbol("a label that the taxonomy lacks");
 
-/** `project()` gives the current one. `onPick` gets an id, `onNew` a name, and `onLeave` takes the focus back. */
-export function setUpSearch(input, list, { project, onPick, onNew, onLeave }) {
+/** `project()` and `candidates()` give the current ones. `onPick` gets an id, `onNew` a name, and `onLeave` takes the focus back. */
+export function setUpSearch(input, list, { project, candidates, onPick, onNew, onLeave }) {
   const taxonomy = () => project().taxonomy;
   let matches = [];
   let active = 0;
@@ -36,7 +36,7 @@ export function setUpSearch(input, list, { project, onPick, onNew, onLeave }) {
 
   function search() {
     const query = input.value.trim();
-    matches = query ? taxonomy().search(query, MOST_MATCHES) : [];
+    matches = query ? taxonomy().search(query, MOST_MATCHES, candidates()) : [];
     active = matches.length ? 0 : -1; // Enter after a typing error adds nothing.
     asking = query && addNamed(query);
     draw();

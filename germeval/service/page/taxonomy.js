@@ -72,6 +72,12 @@ export class Taxonomy {
     return closed;
   }
 
+  /** Whether the label is one of `ids`, or below one. */
+  isWithin(id, ids) {
+    const closed = this.close([id]);
+    return ids.some((other) => closed.has(other));
+  }
+
   mostSpecific(ids) {
     const closed = [...this.close(ids)];
     const implied = new Set(closed.flatMap((id) => this.parents(id)));
@@ -85,8 +91,8 @@ export class Taxonomy {
     return this.mostSpecific([...closed].filter((other) => !this.close([other]).has(id)));
   }
 
-  /** The ids of the labels whose name, code, synonyms or path holds every word of the query, best first. */
-  search(query, limit) {
+  /** The ids of the labels whose name, code, synonyms or path holds every word of the query, best first. Any `candidates` lead. */
+  search(query, limit, candidates = []) {
     this.#entries ??= [...this.labels.values()].filter((label) => !label.excluded).map(({ id, name, aliases, synonyms }) => {
       const own = [name, this.code(id), ...aliases].filter(Boolean).map(fold);
       const other = synonyms.map(fold);
@@ -107,6 +113,7 @@ export class Taxonomy {
       // Where they match equally well, a name comes before a synonym.
       ranks.at(tests.flatMap((test) => [own.some(test), other.some(test)]).indexOf(true)).push(id);
     }
-    return ranks.flat().slice(0, limit);
+    const leading = candidates.length ? ranks.flat().filter((id) => this.isWithin(id, candidates)) : [];
+    return [...new Set([...leading, ...ranks.flat()])].slice(0, limit);
   }
 }

@@ -3,6 +3,8 @@
 import { element } from "./dom.js";
 import { t } from "./language.js";
 
+const N_KEYS = 9;
+
 export function formatScore(score, calibrated) {
   if (!calibrated) return score.toFixed(2);
   return score > 0.995 ? ">99%" : score < 0.005 ? "<1%" : `${Math.round(score * 100)}%`;
@@ -23,11 +25,15 @@ function arrange(taxonomy, scores, chosen) {
 /**
  * `chosen` is closed under ancestors. With `onToggle` the labels can be ticked, and `numbered` holds those
  * that the keys 1 to 9 stand for. Those are the model's nine best, so ticking never renumbers them.
+ * Where the file's labels stand, the keys go to the `candidates` and the labels below them, and a few are all shown.
  */
-export function buildTree({ project, scores, chosen, selected, onSelect, onToggle }) {
+export function buildTree({ project, scores, candidates = [], chosen, selected, onSelect, onToggle }) {
   const { taxonomy, calibrated } = project;
-  const children = arrange(taxonomy, scores, chosen);
-  const best = new Set([...scores].sort((a, b) => b[1] - a[1]).slice(0, 9).map(([id]) => id));
+  const offered = candidates.length <= N_KEYS ? candidates : [];
+  const children = arrange(taxonomy, scores, [...chosen, ...offered]);
+  const likeliest = [...scores].sort((a, b) => b[1] - a[1]).map(([id]) => id);
+  const open = likeliest.filter((id) => !candidates.length || taxonomy.isWithin(id, candidates));
+  const best = new Set([...new Set([...offered, ...open])].slice(0, N_KEYS));
   const numbered = [];
 
   function row(id) {
