@@ -34,7 +34,7 @@ def test_learning_settles_the_checked_titles_and_leaves_the_others_open(
     model = tmp_path / "split.germeval"
     assert cli("train", backlist, "--hierarchy", example.hierarchy, "--refine", "-o", model).status == 0
     with office(model, tmp_path, decision=Decision(refine=True), catalogue=[backlist]) as desk:
-        shown = desk.open(id := desk.add(backlist.read_bytes(), precision=0.9))
+        shown = desk.open(id := desk.add(backlist.read_bytes()))
         documents = dict(zip(shown["keys"], shown["documents"], strict=True))
         broad = {key: document for key, document in documents.items() if document["own_labels"] == [BROAD]}
         assert len(broad) > 10

@@ -86,8 +86,8 @@ def test_titles_that_a_catalogue_brought_are_never_dropped(
         assert desk.client.post("learning").status_code == 403
 
 
-def test_the_page_leads_from_one_round_to_the_next(page, serving, unlabelled_model, titles, tmp_path):
-    (path := tmp_path / "titles.csv").write_bytes(titles)
+def test_the_page_leads_from_one_round_to_the_next(page, serving, unlabelled_model, books, jsonl):
+    path = jsonl("titles.jsonl", [book.fields for book in books[:100]])
     with serving(unlabelled_model, "--jobs", 1) as service:
         open_file(page, service, path, "0.9")
         expect(page.locator("#warnings")).to_contain_text("about 250 more titles")
@@ -98,6 +98,7 @@ def test_the_page_leads_from_one_round_to_the_next(page, serving, unlabelled_mod
         page.get_by_role("button", name="Check them").click(timeout=120_000)
         expect(page.get_by_role("button", name="Picked 50")).to_have_attribute("aria-pressed", "true")
         expect(page.locator("#book-state")).to_have_text("To check")
+        expect(page.locator("#learning")).to_contain_text("has seen only 100 titles, and the earlier one 260")
         expect(page.locator("#rounds")).to_be_hidden()
 
         def model(id, titles, f1):

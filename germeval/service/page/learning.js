@@ -26,17 +26,16 @@ async function show(asking) {
   if (asked === latest && JSON.stringify(status) !== drawn) draw(status);
 }
 
+function act(ask) {
+  showProblem("");
+  flush().then(() => show(ask())).catch(report);
+}
+
 function draw(status) {
   drawn = JSON.stringify(status);
   const { is_training, error, cut_off, checked, models } = status;
   const [last, used] = [models.at(-1), models.find((model) => model.in_use)];
-  function button(text, ask, properties) {
-    function onclick() {
-      showProblem("");
-      flush().then(() => show(ask())).catch(report);
-    }
-    return element("button", { onclick, disabled: is_training, "data-key": text, ...properties }, text);
-  }
+  const button = (text, ask, properties) => element("button", { onclick: () => act(ask), disabled: is_training, "data-key": text, ...properties }, text);
   const line = (text, className = "") => element("p", { className }, text);
   const outcome = last && [line(`${t("Last learned on {time}.", { time: moment(last.time) })} ${judgement(last.result)}`), ...last.result.warnings.map((warning) => line(forEditors(warning), "hint"))];
   fill(
@@ -59,7 +58,7 @@ function draw(status) {
   Object.assign(byId("round-learn"), { disabled: is_training, className: is_training ? "primary waiting" : "primary" });
 }
 
-byId("round-learn").addEventListener("click", () => byId("learn").click());
+byId("round-learn").addEventListener("click", () => act(() => startLearning(project)));
 
 export async function refreshLearning(shown) {
   if (shown.id !== project?.id || !shown.can_learn) [byId("learning").hidden, drawn, latest] = [true];
