@@ -1,5 +1,7 @@
 """The score that the editors' page shows after each round of picked books, beside the true one."""
 
+import argparse
+from pathlib import Path
 from random import Random
 
 from corpora import read_books
@@ -11,7 +13,9 @@ from germeval.reviewing.picking import pick
 from germeval.training import train
 
 expected.LEAST_LABELLED = 0  # To show what the page holds back.
-books = read_books()
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+books = read_books(parser.parse_args().data)
 print("seed  labelled  true  estimate")
 for seed in (1, 2, 3):
     pool, labelled, recipe = (
