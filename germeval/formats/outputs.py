@@ -17,7 +17,7 @@ from germeval.taxonomy import Taxonomy
 
 def write_predictions(
     path: Path | str | None,
-    labelled: Iterable[tuple[Document, Prediction]],
+    labelled: registry.Labelled,
     taxonomy: Taxonomy,
     *,
     sources: Sequence[Path] = (),

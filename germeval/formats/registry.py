@@ -41,8 +41,8 @@ FORMATS = {
     ),
     "blurbs": Entry("corpora.blurbs:read_blurbs"),
     "folder": Entry("corpora.annif:read_folder"),
-    "marc": Entry("feeds.marc:read_marc"),
-    "onix": Entry("feeds.onix:read_onix"),
+    "marc": Entry("feeds.marc.reading:read_marc"),
+    "onix": Entry("feeds.onix.reading:read_onix"),
 }
 _WRITERS = {suffix: writer for entry in FORMATS.values() for suffix, writer in entry.writers.items()}
 
@@ -106,10 +106,10 @@ def is_feed(output: Path | None) -> bool:
 def feed_planner(output: Path, source: Path, options: ReadOptions, taxonomy: Taxonomy) -> "FeedWriter":
     """The writer of a feed, which also tells beforehand whether a record can take its labels."""
     if format_of(source) == "marc":
-        from germeval.formats.feeds.marc import MarcWriter
+        from germeval.formats.feeds.marc.writing import MarcWriter
 
         return MarcWriter(source, options, taxonomy, is_binary=output.suffix.lower() == BINARY_MARC_SUFFIX)
-    from germeval.formats.feeds.onix import OnixWriter
+    from germeval.formats.feeds.onix.writing import OnixWriter
 
     return OnixWriter(source, options, taxonomy)
 

@@ -8,9 +8,8 @@ from typing import BinaryIO
 
 from lxml import etree
 
-from germeval.documents import NAME_SEPARATOR, Document, make_document, too_long
+from germeval.documents import NAME_SEPARATOR, Document, make_document
 from germeval.errors import InputError
-from germeval.formats.io.files import MAX_RECORD_BYTES
 from germeval.formats.io.text import read_blocks
 from germeval.formats.io.xml import check_depth, malformed
 from germeval.formats.options import ReadOptions
@@ -41,7 +40,8 @@ def read_blurbs(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[D
     _, root = next(parser.read_events())
     books, line, previous = 0, 0, None
     try:
-        for text in _whole_books(stream, name, options.encoding):
+        # Each piece ends with a book, so that none ends inside a CDATA section.
+        for text in read_blocks(stream, name, options.encoding, ends=("</book>",)):
             parser.feed(_well_formed(text))
             check_depth(root, name)
             # libxml2 keeps the line of an element in 16 bits, so the lines are counted here.
@@ -69,19 +69,6 @@ def read_blurbs(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[D
         raise InputError(f"{name}: a body or an ISBN stands outside any <book>. Correct the tags.")
     if not books and len(root):
         raise InputError(f"{name}: this XML has no <book> and is not ONIX. Give a file of documents.")
-
-
-def _whole_books(stream: BinaryIO, name: str, encoding: str | None) -> Iterator[str]:
-    """The text in pieces that end with a book, so that none ends inside a CDATA section."""
-    rest = ""
-    for block in read_blocks(stream, name, encoding, ends=("\n", "\r", "</book>")):
-        books, end, tail = block.rpartition("</book>")
-        if end:
-            yield rest + books + end
-            rest = ""
-        if len(rest := rest + tail) > MAX_RECORD_BYTES:
-            raise too_long(name)
-    yield rest
 
 
 def _book_lines(text: str, line: int) -> Iterator[int]:

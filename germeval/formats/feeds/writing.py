@@ -3,26 +3,26 @@
 import logging
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from io import BufferedReader
 from itertools import islice
 from pathlib import Path
 from shutil import copyfileobj
-from typing import IO, Any, Generic, TypeAlias, TypeVar
+from typing import IO, Any, Generic, TypeVar
 from zlib import crc32
 
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.formats.feeds.records import SURVEYED, FeedRecord, SubjectT, Survey
 from germeval.formats.io.files import BLOCK, input_name, open_input
+from germeval.formats.registry import Labelled
 from germeval.wording import counted
 
 log = logging.getLogger(__name__)
 
 RecordT = TypeVar("RecordT", bound=FeedRecord)
 NewT = TypeVar("NewT")
-Labelled: TypeAlias = Iterable[tuple[Document, Prediction]]
 
 
 @dataclass(slots=True)

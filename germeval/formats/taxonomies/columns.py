@@ -171,8 +171,10 @@ class Column:
 
     def groups_of(self, other: "Column") -> set[tuple[str, str]]:
         """Its labels with those of `other`, if each of these has one group. A few, as "Other", have more."""
-        # An outline writes a label only where it starts, to the left of its children.
-        is_outline = self.n_filled == len(self.values) and self.position < other.position
+        # An outline writes a label only where it starts: to the left of a child, or in a row of its own.
+        is_outline = self.n_filled == len(self.values) and (
+            self.position < other.position or not any(map(all, zip(self.cells, other.cells, strict=True)))
+        )
         filled_down: Iterable[str] = accumulate(self.cells, lambda last, cell: cell or last)
         rows = zip(filled_down if is_outline else self.cells, other.cells, strict=True)
         pairs = {pair for pair in rows if pair[1]}

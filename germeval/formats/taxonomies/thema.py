@@ -31,29 +31,17 @@ _WORD = re.compile(r"[^\W\d]{2}")
 
 
 def from_thema(code_list: Any) -> Taxonomy:
-    try:
-        # Some codes are stored as integers.
-        codes = [
-            (str(code["CodeValue"]), str(code.get("CodeParent") or ""), str(code["CodeDescription"] or ""))
-            for code in code_list["ThemaCodes"]["Code"]
-        ]
+    try:  # Some codes are stored as integers.
+        codes = {str(code["CodeValue"]): code for code in code_list["ThemaCodes"]["Code"]}
+        names = {id: clean_text(str(code["CodeDescription"] or "")) or id for id, code in codes.items()}
     except (KeyError, TypeError):
         raise InputError(
             "CodeList.ThemaCodes.Code must list codes, each with a CodeValue and a CodeDescription. "
             "Use the JSON file as EDItEUR publishes it."
         ) from None
-    names = {code: clean_text(name) or code for code, _, name in codes}
-    notes = {
-        str(code["CodeValue"]): clean_text(str(code.get("CodeNotes") or ""))
-        for code in code_list["ThemaCodes"]["Code"]
-    }
-    synonyms = [
-        (phrase, code)
-        for code, note in notes.items()
-        for phrase in _classed_here(note)
-        if phrase != names[code]
-    ]
-    edges = [(parent, code) for code, parent, _ in codes if parent]
+    notes = {id: clean_text(str(code.get("CodeNotes") or "")) for id, code in codes.items()}
+    synonyms = [(item, id) for id, note in notes.items() for item in _classed_here(note) if item != names[id]]
+    edges = [(str(code["CodeParent"]), id) for id, code in codes.items() if code.get("CodeParent")]
     if orphan := next((edge for edge in edges if edge[0] not in names), None):
         raise InputError(
             f"{orphan[1]!r} has the parent {orphan[0]!r}, which is no code of the list. "

@@ -25,13 +25,9 @@ def from_objects(value: Any, reader: TableReader) -> Taxonomy | None:
         names = {_text(top, "id", "notation"): _name(top) for top in tops}
         return Taxonomy.from_edges(links, names, names)
     records = list(_records(tops, 0, "name"))
-    keys = list(dict.fromkeys(key for record in records for key in record))
+    keys = list(dict.fromkeys(key for record in records for key in record if listed or key != _DEPTH))
     rows = [Row(n, [record.get(key, "") for key in keys]) for n, record in enumerate(records, 1)]
-    return (
-        reader.table(keys, rows, depth=_DEPTH)
-        if listed
-        else reader.table(keys[1:], [Row(r.line, r.cells[1:]) for r in rows])
-    )
+    return reader.table(keys, rows, depth=_DEPTH) if listed else reader.table(keys, rows)
 
 
 def _records(nodes: list[Any], depth: int, name_key: str) -> Iterator[dict[str, str]]:

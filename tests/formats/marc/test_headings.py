@@ -122,6 +122,7 @@ PERSON = "$aChaplin, Charlie$d1889-1977"
     ("own", "options", "expected"),
     [
         ([f"600 10 {PERSON}$edepicted$xHumor."], {}, [f"600 10 {PERSON}$xHumor."]),
+        ([f"600 10 {PERSON},$edepicted."], {}, [f"600 10 {PERSON}"]),
         (
             [f"689 12 {PERSON}$Dp$0gnd:1", f"600 17 {PERSON}$0gnd:1$2gnd"],
             {},

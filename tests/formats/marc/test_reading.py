@@ -159,7 +159,8 @@ WHOLE = book().as_marc()
 TWO = xml(book(), book("500 __ $aNote"))
 DAMAGED = {
     "record 2: .*cut short": WHOLE + WHOLE[:-9],
-    "record 2: .*directory": WHOLE + WHOLE[:-1] + WHOLE,
+    "record 2: .*no end": WHOLE + WHOLE[:-1] + WHOLE,
+    "record 2: .*directory": WHOLE + WHOLE[:-2] + b"\x1d" + WHOLE,
     "record 2: .*faulty leader": WHOLE + b"12345\x1d",
     "record 1: .*not in UTF-8.*encoding": raw(b"Gr\xfc\xdfe", b"a"),
     "record 1: .*not in MARC-8.*encoding": raw(b"Gr\xfc\xdfe"),
@@ -179,3 +180,16 @@ def test_a_damaged_record_is_named(tmp_path, message):
     with pytest.raises(InputError) as refusal:
         read(save(tmp_path, DAMAGED[message]))
     assert re.search(rf"records\.(mrc|xml).*{message}", str(refusal.value))
+
+
+def test_a_record_without_its_end_does_not_take_the_next_one_along(tmp_path):
+    assert len(read(save(tmp_path, WHOLE, WHOLE[:-9], WHOLE, WHOLE), skip_damaged=True)) == 3
+
+
+def test_a_leader_may_leave_the_length_blank(tmp_path):
+    blank = b"     " + WHOLE[5:]
+    assert [document.text for document in read(save(tmp_path, blank, b"\n", blank))] == ["Ein Titel"] * 2
+
+
+def test_a_year_and_the_mark_of_a_biography_are_no_dewey_numbers(tmp_path):
+    assert read(save(tmp_path, book("082 04 $a2019$a92$a920")))[0].labels == (("920",),)

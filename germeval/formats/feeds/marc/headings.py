@@ -29,11 +29,11 @@ _QUALIFIED = re.compile(r"([^()]+) \(([^()]+)\)")
 
 
 def label_field(
-    taxonomy: Taxonomy, label: int, heading: str, vocabulary: Vocabulary, named: Vocabulary | None
+    taxonomy: Taxonomy, headings: dict[str, str], vocabulary: Vocabulary, named: Vocabulary | None, label: int
 ) -> Field:
-    """`heading` is as `Taxonomy.headings` has it. `named` is the vocabulary if the user chose it."""
+    """`headings` are those of the taxonomy. `named` is the vocabulary if the user chose it."""
     id, name = taxonomy.labels[label], taxonomy.names[label]
-    start, *parts = heading.split("\x1f")
+    start, *parts = headings.get(id, "").split("\x1f")
     field = Field(
         start[:3] or vocabulary.known_tag or TOPIC,
         Indicators(*start[3:].ljust(2)),
@@ -93,9 +93,8 @@ def _field(tag: str, words: list[Subfield], ids: list[str], source: str) -> Fiel
         indicators = "  "
     else:
         is_inverted = tag == "600" and any(code == "a" and "," in value for code, value in words)
-        indicators = ("1" if is_inverted else _FIRST_INDICATORS.get(tag, " ")) + _INDICATOR_OF.get(
-            source, "7"
-        )
+        first = "1" if is_inverted else _FIRST_INDICATORS.get(tag, " ")
+        indicators = first + _INDICATOR_OF.get(source, "7")
         source = "" if source in _INDICATOR_OF else source
     values = [*words, *(("0", id) for id in ids), ("2", source)]
     return Field(

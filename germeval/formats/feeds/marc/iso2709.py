@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from typing import IO
 
 from pymarc import Field, Leader, RawField, Record, Subfield
@@ -23,9 +24,12 @@ logging.getLogger("pymarc").addHandler(logging.NullHandler())
 MAX_RECORD, MAX_FIELD = 99_999, 9_999
 ASCII = "ascii"
 """The encoding of a record that would be the same in MARC-8 and in UTF-8."""
+START = END = b""
+"""A file has nothing around its records."""
 _END = b"\x1d"
 _FILLER = b"\r\n\t \0\x1a\xef\xbb\xbf"
 """What editors and tapes leave between records."""
+_LEADER = re.compile(rb"[\d ]{5}[a-z][ -~]{4}22[\d ]{5}[ -~]{3}45[ -~]{2}(?:[ -~]{3}\d{9})+\x1e")
 _DIRECTORY_ENTRY = re.compile(rb"(...)(....)(.....)", re.DOTALL)
 
 
@@ -39,7 +43,7 @@ class _Verbatim(RawField):
         return self.content
 
 
-def parse_binary(stream: IO[bytes], name: str, encoding: str | None) -> Iterator[Entry | Damage]:
+def parse(stream: IO[bytes], name: str, encoding: str | None) -> Iterator[Entry | Damage]:
     for number, (start, data) in enumerate(_split(stream, name), 1):
         place = Place(name, number, "record")
         try:
@@ -57,9 +61,14 @@ def _split(stream: IO[bytes], name: str) -> Iterator[tuple[int, bytes]]:
     while block := stream.read(BLOCK):
         *pieces, rest = (rest + block).split(_END)
         for piece in pieces:
+            data = piece.lstrip(_FILLER)
+            starts = [len(piece) - len(data)]
+            if data[:5] != b"%05d" % (len(data) + 1):  # Its length may be blank, or it may have lost its end.
+                found = [leader.start() for leader in _LEADER.finditer(piece)]
+                starts = found if found and found[0] <= starts[0] else starts + found
+            for start, end in pairwise([*starts, len(piece) + 1]) if data else ():
+                yield offset + start, (piece + _END)[start:end]
             offset += len(piece) + 1
-            if data := piece.lstrip(_FILLER):
-                yield offset - len(data) - 1, data + _END
         if len(rest) > MAX_RECORD_BYTES:
             raise too_long(name)
     if rest.strip(_FILLER):
@@ -152,7 +161,7 @@ def has_room(size: int, fields: Sequence[Field], encoding: str) -> bool:
     return max(sizes) <= MAX_FIELD and size + sum(sizes) + 12 * len(sizes) <= MAX_RECORD
 
 
-def edited_binary(data: bytes, encoding: str, edit: FieldEdit) -> bytes:
+def edited(data: bytes, encoding: str, edit: FieldEdit) -> bytes:
     """The record with every byte of the fields that stay."""
     added = [_Verbatim(field.tag, _encoded(field, encoding)) for field in edit.added]
     return _assembled(data, edit._replace(added=added).applied_to(_fields(data)))
@@ -163,7 +172,7 @@ def _encoded(field: Field, encoding: str) -> bytes:
     return data if encoding == "utf-8" else encode(data.decode(), encoding)
 
 
-def as_binary(record: Record, place: str) -> bytes:
+def converted(record: Record, place: str) -> bytes:
     """A record of MARCXML, in UTF-8."""
     for field in record.fields:
         # pymarc takes a control field with letters for its tag for an empty data field.

@@ -17,14 +17,15 @@ from germeval.formats.feeds.markup import NOT_IN_XML, Markup
 from germeval.formats.feeds.prose import text_of
 from germeval.formats.feeds.stream import XmlRecords
 
-COLLECTION_START = f'<?xml version="1.0" encoding="UTF-8"?>\n<collection xmlns="{MARC_XML_NS}">\n'.encode()
-COLLECTION_END = b"</collection>\n"
+START = f'<?xml version="1.0" encoding="UTF-8"?>\n<collection xmlns="{MARC_XML_NS}">\n'.encode()
+END = b"</collection>\n"
 
 _FIELDS, _FIELD_NAMES = ("{*}datafield", "{*}controlfield"), "datafield|controlfield"
 _TAG = re.compile(r"""\stag\s*=\s*["']([^"']*)""")
 
 
-def parse_xml(stream: BufferedReader, name: str) -> Iterator[Entry | Damage]:
+def parse(stream: BufferedReader, name: str, encoding: str | None) -> Iterator[Entry | Damage]:
+    """XML declares its own encoding."""
     has_deletions = b'status="deleted"' in stream.peek()
     # OAI-PMH and SRU call their wrappers records too.
     records, place = XmlRecords(stream, name, "record", _FIELDS), None
@@ -61,7 +62,7 @@ def _field(element: etree._Element) -> Field:
     return Field(tag, Indicators(element.get("ind1", " "), element.get("ind2", " ")), subfields)
 
 
-def parse_one_xml(data: bytes, encoding: str) -> Record:
+def parse_one(data: bytes, encoding: str) -> Record:
     """Its span lacks the declarations of namespaces and entities, so the parser must be lenient."""
     markup = Markup(data, encoding)
     fields = "".join(markup.text(element) for element in markup.elements(_FIELD_NAMES))
@@ -71,7 +72,7 @@ def parse_one_xml(data: bytes, encoding: str) -> Record:
     )
 
 
-def edited_xml(data: bytes, encoding: str, edit: FieldEdit) -> bytes:
+def edited(data: bytes, encoding: str, edit: FieldEdit) -> bytes:
     """New fields take its prefix and indentation."""
     markup = Markup(data, encoding)
     elements = list(markup.elements(_FIELD_NAMES))
@@ -95,7 +96,7 @@ def _markup(field: Field, prefix: str, indent: str) -> str:
     return f"{indent}<{prefix}datafield {attributes}>{subfields}{indent}</{prefix}datafield>"
 
 
-def as_xml(record: Record, place: str) -> bytes:
+def converted(record: Record, place: str) -> bytes:
     """A binary record, for a collection in UTF-8."""
     record.leader.coding_scheme = "a"
     text = tostring(record_to_xml_node(record), "unicode")

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from io import BufferedReader
+from types import ModuleType
 
 from pymarc import Field
 
 from germeval.documents import Document, Heading, make_document
 from germeval.errors import InputError
+from germeval.formats.feeds.marc import iso2709, marcxml
 from germeval.formats.feeds.marc.fields import read_fields
-from germeval.formats.feeds.marc.iso2709 import parse_binary
-from germeval.formats.feeds.marc.marcxml import parse_xml
 from germeval.formats.feeds.marc.records import Damage, Entry
 from germeval.formats.feeds.marc.subjects import (
     CLASS_TAGS,
@@ -104,12 +104,9 @@ def _heading_of(label: int, subject: Subject, matcher: Matcher) -> Heading:
     return Heading(taxonomy.labels[label], "", subject.tag if is_narrower else subject.heading)
 
 
-def is_xml(stream: BufferedReader) -> bool:
-    return peek_text(stream).startswith("<")
-
-
-def parse_records(stream: BufferedReader, name: str, encoding: str | None) -> Iterator[Entry | Damage]:
-    return parse_xml(stream, name) if is_xml(stream) else parse_binary(stream, name, encoding)
+def syntax_of(stream: BufferedReader) -> ModuleType:
+    """Both modules have `parse`, `parse_one`, `edited`, `converted`, `START` and `END`."""
+    return marcxml if peek_text(stream).startswith("<") else iso2709
 
 
 def read_records(
@@ -121,7 +118,7 @@ def read_records(
     """
     n_left_out = 0
     damaged: list[Damage] = []
-    for entry in parse_records(stream, name, options.encoding):
+    for entry in syntax_of(stream).parse(stream, name, options.encoding):
         if isinstance(entry, Damage):
             damaged.append(entry)
         elif entry.record.leader[5] == _DELETED or entry.record.leader[6] in _NOT_BIBLIOGRAPHIC:

@@ -33,7 +33,7 @@ _NAME_PARTS = {"c": ", ", "d": ", ", "q": " ", **dict.fromkeys("bfklmnoprst", ".
 _OF_ONE_RECORD = "345678e"
 """Subfields that say nothing about the heading: links, roles, and who assigned it."""
 _DATES = re.compile(r", [^,.]*\d[^,.]*$")
-_DEWEY = re.compile(r"\[?[A-Za-z]?(\d{1,3}(?:\.\d+)?)")
+_DEWEY = re.compile(r"\[?[A-Za-z]?(?!92$)(\d{1,3}(?!\d)(?:\.\d+)?)")
 
 
 class Subject(NamedTuple):
@@ -86,6 +86,8 @@ def _subjects(tag: str, indicators: str, subfields: tuple[Subfield, ...]) -> tup
     left_out = _OF_ONE_RECORD + ("xyz" if tag == "655" and vocabulary.startswith("gnd") else "")
     left_out = left_out.replace("e", "j") if tag == "611" else left_out  # There $e is part of the name.
     kept = [(code, value) for code, value in subfields if code not in left_out]
+    if kept and kept[-1][1].endswith(","):  # It stood before a role.
+        kept[-1] = kept[-1][0], kept[-1][1].removesuffix(",")
     name, subdivisions = heading_of(tag, "".join(values["a"][:1])), ""
     for code, value in kept:
         if code in "vxyz":
@@ -107,9 +109,8 @@ def _classes(
 ) -> tuple[Subject, ...]:
     if tag == "083" and vocabulary == "ddc":  # It has parts of numbers, and numbers for side aspects.
         return ()
-    start = tag + (
-        indicators[:1] + "4" if tag == "082" else indicators
-    )  # The Library of Congress's would be 0.
+    # A second indicator of 0 in 082 would say that the Library of Congress assigned it.
+    start = tag + (indicators[:1] + "4" if tag == "082" else indicators)
     rest = [*(("0", id) for id in ids), *(("2", source) for source in values["2"])]
     found = []
     for text in values["a"]:
@@ -121,17 +122,13 @@ def _classes(
 
 
 def _joined(start: str, subfields: Iterable[tuple[str, str]]) -> str:
-    if not re.fullmatch(
-        "[0-9]{3}[0-9a-z #]{2}", start
-    ):  # Faulty indicators must not spread to other records.
-        return ""
-    return "\x1f".join(
-        [start, *(NOT_IN_XML.sub(" ", code + value) for code, value in subfields if len(code) == 1)]
-    )
+    """Empty if the indicators are faulty, which must not spread to other records."""
+    parts = (NOT_IN_XML.sub(" ", code + value) for code, value in subfields if len(code) == 1)
+    return "\x1f".join([start, *parts]) if re.fullmatch("[0-9]{3}[0-9a-z #]{2}", start) else ""
 
 
 def dewey_number(text: str) -> str:
-    """Without the marks that show where it may be shortened, and what follows it. [B] and [Fic] are none."""
+    """Without the marks of where it may be shortened, and what follows it. B, 92 and [Fic] are none."""
     found = _DEWEY.match(text.strip().replace("/", "").replace("'", ""))
     return found[1] if found else ""
 

@@ -11,38 +11,17 @@ from typing import IO
 from pymarc import Field, Indicators, Subfield
 
 from germeval.documents import Prediction, clean_text
-from germeval.formats.feeds.marc import subjects
+from germeval.formats.feeds.marc import iso2709, marcxml, subjects
 from germeval.formats.feeds.marc.headings import CHAIN, code_field, label_field
-from germeval.formats.feeds.marc.iso2709 import (
-    ASCII,
-    MAX_RECORD,
-    as_binary,
-    edited_binary,
-    has_room,
-    parse_one,
-    usual_coding,
-)
-from germeval.formats.feeds.marc.marcxml import (
-    COLLECTION_END,
-    COLLECTION_START,
-    as_xml,
-    edited_xml,
-    parse_one_xml,
-)
-from germeval.formats.feeds.marc.reading import CatalogueRecord, is_xml, parse_records, read_records
+from germeval.formats.feeds.marc.iso2709 import ASCII, MAX_RECORD, has_room, usual_coding
+from germeval.formats.feeds.marc.reading import CatalogueRecord, read_records, syntax_of
 from germeval.formats.feeds.marc.records import Entry, FieldEdit
-from germeval.formats.feeds.marc.subjects import (
-    SUBJECT_TAGS,
-    Matcher,
-    Subject,
-    dewey_number,
-    links_of,
-    subjects_of,
-)
+from germeval.formats.feeds.marc.subjects import SUBJECT_TAGS, Matcher, Subject, links_of, subjects_of
 from germeval.formats.feeds.marc.vocabularies import vocabulary_to_write
-from germeval.formats.feeds.writing import Change, FeedWriter, Labelled, out_of_step
+from germeval.formats.feeds.writing import Change, FeedWriter, out_of_step
 from germeval.formats.io.files import input_name, open_input
 from germeval.formats.options import ReadOptions
+from germeval.formats.registry import Labelled
 from germeval.schemes import SCHEMES
 from germeval.schemes.identifiers import AUTHORITIES
 from germeval.schemes.labels import is_removed, rank_prediction
@@ -63,47 +42,40 @@ class MarcWriter(FeedWriter[CatalogueRecord, Field]):
     def __init__(self, source: Path, options: ReadOptions, taxonomy: Taxonomy, *, is_binary: bool) -> None:
         super().__init__(source)
         self._options, self._taxonomy, self._matcher = options, taxonomy, Matcher(taxonomy)
-        self._is_binary, self._today = is_binary, Subfield("d", f"{date.today():%Y%m%d}")
+        self._today = Subfield("d", f"{date.today():%Y%m%d}")
         with open_input(source) as stream:
-            self._from_binary = not is_xml(stream)
+            self._from, self._to = syntax_of(stream), iso2709 if is_binary else marcxml
         survey = partial(self._survey, partial(read_records, options=options, is_quiet=True))
         self.vocabulary = vocabulary = vocabulary_to_write(survey, options.scheme, self._matcher)
-        headings, named = (
-            dict(taxonomy.headings),
-            Vocabulary.parse(options.scheme) if options.scheme else None,
-        )
+        named = Vocabulary.parse(options.scheme) if options.scheme else None
         self._field = lru_cache(1 << 14)(
-            lambda label: label_field(
-                taxonomy, label, headings.get(taxonomy.labels[label], ""), vocabulary, named
-            )
+            partial(label_field, taxonomy, dict(taxonomy.headings), vocabulary, named)
         )
 
     def write(self, output: IO[bytes], labelled: Labelled) -> None:
-        if self._is_binary == self._from_binary:
+        if self._from is self._to:
             super().write(output, labelled)
             return
-        changes, convert = self._changes(labelled), as_binary if self._is_binary else as_xml
-        output.write(b"" if self._is_binary else COLLECTION_START)
+        changes = self._changes(labelled)
+        output.write(self._to.START)
         waiting = next(changes, None)
         with open_input(self._source) as stream:
-            entries = parse_records(stream, input_name(self._source), self._options.encoding)
+            entries = self._from.parse(stream, input_name(self._source), self._options.encoding)
             for record, span, place in (entry for entry in entries if isinstance(entry, Entry)):
                 if waiting and waiting[0].span == span:
                     record.fields = _field_edit(record.fields, waiting[1]).applied_to(record.fields)
                     waiting = next(changes, None)
-                output.write(convert(record, place))
+                output.write(self._to.converted(record, place))
         if waiting:
             raise out_of_step(waiting[2])
-        output.write(b"" if self._is_binary else COLLECTION_END)
+        output.write(self._to.END)
 
     def _edit(self, data: bytes, record: CatalogueRecord, change: Change[Field]) -> bytes:
-        parse, encoding = parse_one if self._is_binary else parse_one_xml, record.span.encoding
-        edit = _field_edit(parse(data, encoding).fields if change.removed else [], change)
-        if not self._is_binary:
-            return edited_xml(data, encoding, edit)
-        if encoding != ASCII:
-            return edited_binary(data, encoding, edit)
-        edited = edited_binary(data, self._usual_coding[0], edit)
+        encoding = record.span.encoding
+        edit = _field_edit(self._to.parse_one(data, encoding).fields if change.removed else [], change)
+        if encoding != ASCII or self._to is marcxml:
+            return self._to.edited(data, encoding, edit)
+        edited = iso2709.edited(data, self._usual_coding[0], edit)
         return edited if edited.isascii() else edited[:9] + self._usual_coding[1] + edited[10:]
 
     @cached_property
@@ -139,7 +111,7 @@ class MarcWriter(FeedWriter[CatalogueRecord, Field]):
             provenance.append(self._provenance(link, id, prediction))
         fields += provenance
         # MARCXML that becomes binary is measured when it is converted.
-        if fields and self._is_binary and self._from_binary:
+        if fields and self._from is self._to is iso2709:
             encoding = self._usual_coding[0] if record.span.encoding == ASCII else record.span.encoding
             if not has_room(record.span.size, fields, encoding):
                 return Change(obstacle=NO_ROOM)
@@ -193,7 +165,7 @@ def _field_edit(fields: list[Field], change: Change[Field]) -> FieldEdit:
             deleted.append(at)
             if not removed.issuperset(own):
                 names = {subject.name for subject in removed.intersection(own)}
-                number = dewey_number if own[0].vocabulary == "ddc" else clean_text
+                number = subjects.dewey_number if own[0].vocabulary == "ddc" else clean_text
                 rest = [s for s in field.subfields if s.code != "a" or number(s.value) not in names]
                 shortened.append(Field(field.tag, field.indicators, rest))
     staying = [*shortened, *(f for at, f in enumerate(fields) if at not in deleted and f.tag != "883")]

@@ -5,12 +5,7 @@ from html import escape
 from typing import NamedTuple, TypeAlias
 
 from germeval.formats.feeds.markup import NOT_IN_XML, Markup
-from germeval.formats.feeds.onix.subjects import (
-    MAIN_ELEMENTS_2_1,
-    SUBJECT_ELEMENTS,
-    FeedProduct,
-    Subject,
-)
+from germeval.formats.feeds.onix.subjects import MAIN_ELEMENTS_2_1, SUBJECT_ELEMENTS, FeedProduct, Subject
 from germeval.formats.feeds.onix.tags import reference_name, short_tag
 from germeval.formats.feeds.writing import Change
 from germeval.schemes.names import QUALIFIERS
@@ -49,10 +44,17 @@ class _Style(NamedTuple):
 def edited(data: bytes, product: FeedProduct, change: Change[Subject]) -> bytes:
     """In ONIX 3 the main subject is a mark, which moves. In ONIX 2.1 it is an element of its own."""
     markup, order = Markup(data, product.span.encoding), _ORDER_3 if product.is_3 else _ORDER_2_1
-    *_, block = markup.elements("[Pp]roduct")
     if product.is_3:
-        block = next(markup.elements("(?i:DescriptiveDetail)", block))
-    children = [(reference_name(child.name), child) for child in markup.elements(parent=block)]
+        block = next(markup.elements("(?i:DescriptiveDetail)"))
+    else:
+        *_, block = markup.elements("[Pp]roduct")
+    marks = [subject._replace(is_main=False) for subject in change.added if subject.is_main]
+    edits_own = change.removed or change.demoted or any(mark in product.all_subjects for mark in marks)
+    children, following = [], order[order.index("subject") + 1 :]
+    for child in markup.elements(parent=block):
+        children.append((name := reference_name(child.name), child))
+        if name in following and not edits_own:  # Locating the rest would take most of the time.
+            break
     inner, outer = markup.line_start(children[0][1].start), markup.line_start(block.end_tag)
     style = _Style(
         product.is_3, block.name.islower(), block.prefix, inner, inner.removeprefix(outer) if outer else ""
@@ -61,7 +63,7 @@ def edited(data: bytes, product: FeedProduct, change: Change[Subject]) -> bytes:
         child for kind in map(str.lower, SUBJECT_ELEMENTS) for name, child in children if name == kind
     ]
     added = list(change.added)
-    for own, element in zip(product.all_subjects, elements, strict=True):
+    for own, element in zip(product.all_subjects, elements, strict=True) if edits_own else ():
         if own in change.removed or (own in change.demoted and not product.is_3):
             markup.delete(element)
             # The version of BISAC or BIC must not stand without its main subject.

@@ -12,11 +12,10 @@ from germeval.formats.feeds.onix.schemes import scheme_to_read, subject_labels
 from germeval.formats.feeds.onix.subjects import FeedProduct, Subject, by_scheme, read_subjects
 from germeval.formats.feeds.onix.tags import Composite, Element, code, composite, first
 from germeval.formats.feeds.prose import local_name
-from germeval.formats.feeds.records import Span, with_scheme
+from germeval.formats.feeds.records import with_scheme
 from germeval.formats.feeds.stream import XmlRecords
 from germeval.formats.options import ReadOptions
 from germeval.formats.tables.cells import LabelReader
-from germeval.places import Place
 from germeval.wording import counted
 
 log = logging.getLogger(__name__)
@@ -39,7 +38,9 @@ def read_onix(stream: BufferedReader, name: str, options: ReadOptions) -> Iterat
         yield document
 
 
-def read_products(stream: BufferedReader, name: str) -> Iterator[tuple[Document, list[Subject]]]:
+def read_products(
+    stream: BufferedReader, name: str, *, with_fields: bool = True
+) -> Iterator[tuple[Document, list[Subject]]]:
     """Each document, still without labels, and its subjects of all schemes."""
     records, place, n_deletions = XmlRecords(stream, name, "product"), None, 0
     for element, span, place in records:
@@ -49,12 +50,20 @@ def read_products(stream: BufferedReader, name: str) -> Iterator[tuple[Document,
             n_deletions += 1
             continue
         is_3 = root.get("release", "").startswith("3") or not _BLOCKS_3.isdisjoint(product)
+        # An update of other ONIX 3 blocks lacks the one with titles, contributors and subjects.
+        block = first(product, "descriptivedetail") if is_3 else product
         try:
-            read = _read_product(product, span, place, is_3=is_3)
+            fields, subjects = read_fields(product, block) if with_fields else {}, read_subjects(block)
+            id, fields["isbn"] = identity(product)
+            document = make_document(id, fields, place=place)
+            document.product = FeedProduct(
+                by_scheme(subjects), product_form(block), subjects, span, is_3, bool(block)
+            )
         except InputError as error:
             raise InputError(f"{place}: {str(error).removeprefix(f'{place}: ')}") from None
+        block.clear()
         product.clear()  # lxml frees an element quickly only if Python holds nothing inside it.
-        yield read
+        yield document, [subject for subject in subjects if subject.code or subject.heading]
     if place is None:
         _check_is_onix(composite(records.root), records.root, name)
     if n_deletions:
@@ -68,17 +77,3 @@ def _check_is_onix(product: Composite, root: Element, place: str) -> None:
         raise InputError(
             f"{place}: this is not ONIX, as its root is <{local_name(root)}>. Give an <ONIXMessage>."
         )
-
-
-def _read_product(
-    product: Composite, span: Span, place: Place, *, is_3: bool
-) -> tuple[Document, list[Subject]]:
-    # An update of other ONIX 3 blocks lacks the one with titles, contributors and subjects.
-    block = first(product, "descriptivedetail") if is_3 else product
-    fields, subjects = read_fields(product, block), read_subjects(block)
-    id, fields["isbn"] = identity(product)
-    document = make_document(id, fields, place=place)
-    document.product = FeedProduct(
-        by_scheme(subjects), product_form(block), subjects, span, is_3, bool(block)
-    )
-    return document, [subject for subject in subjects if subject.code or subject.heading]

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from germeval.documents import Prediction
@@ -34,7 +34,8 @@ class OnixWriter(FeedWriter[FeedProduct, Subject]):
 
     def __init__(self, source: Path, options: ReadOptions, taxonomy: Taxonomy) -> None:
         super().__init__(source)
-        self.scheme = scheme_to_write(self._survey(read_products), options.scheme, taxonomy)
+        survey = self._survey(partial(read_products, with_fields=False))
+        self.scheme = scheme_to_write(survey, options.scheme, taxonomy)
         self._taxonomy, self._labels = taxonomy, LabelReader(taxonomy)
         self._added = Counter({self.scheme: 0})
         self._rules = SCHEMES.get(self.scheme.key)
