@@ -93,6 +93,18 @@ def test_a_bare_name_or_another_case_is_the_same_label(file, caplog):
     assert "is read as 'Roman > Krimi'" in caplog.text
 
 
+def test_a_path_may_lack_a_space_or_its_last_step(table):
+    cells = ["Roman >Krimi", "Roman> Krimi", "Roman > ", "Alter >10", "> 10 Jahre"]
+    assert labels_in(table(cells)) == [["Roman > Krimi"]] * 2 + [["Roman"], ["Alter >10"], ["> 10 Jahre"]]
+
+
+@pytest.mark.parametrize("day", ["99-12-31", "120512"])
+def test_a_short_date_that_starts_with_its_year_is_not_guessed(jsonl, caplog, day):
+    (document,) = read_documents(jsonl("a.jsonl", [{"text": "x", "date": day}]))
+    assert "published" not in document.fields
+    assert "some dates are unclear" in caplog.text
+
+
 def test_short_years():
     days = [document.fields["published"] for document in read_documents(CASES / "short-years" / "docs.csv")]
     assert days == ["2012-05-12", "2019-02-19", "2012-05-13"]
@@ -117,6 +129,7 @@ READABLE = [
     lambda names: json.dumps([{"value": names}, {"value": NAMES, "status": "discarded"}]),
 ]
 UNREADABLE = [
+    lambda names: f"{names[0]} > #N/A",
     lambda names: json.dumps([{"name": name, "selected": name in names} for name in NAMES]),
     lambda names: json.dumps({"labels": NAMES, "scores": [0.9 if name in names else 0.1 for name in NAMES]}),
     lambda names: json.dumps([json.dumps(names)]),
@@ -226,10 +239,19 @@ def test_an_object_of_zeros_is_a_negative_example(jsonl):
     assert type(document.labels) is NoLabels
 
 
-def test_lists_of_hugging_face_classes_get_their_names(tmp_path):
-    features = {"labels": {"feature": {"names": NAMES, "_type": "ClassLabel"}, "_type": "Sequence"}}
-    metadata = {"huggingface": json.dumps({"info": {"features": features}})}
-    pq.write_table(
-        pa.table({"text": ["x", "y"], "labels": [[0, 1], [1, 0]]}, metadata=metadata), tmp_path / "a"
-    )
-    assert labels_in(tmp_path / "a") == [["Billing", "Delivery"]] * 2
+CLASSES = {"feature": {"names": NAMES, "_type": "ClassLabel"}, "_type": "Sequence"}
+
+
+@pytest.mark.parametrize(
+    ("feature", "cell", "expected"),
+    [
+        (CLASSES, [1, 0], ["Billing", "Delivery"]),
+        ([CLASSES["feature"]], [0, -1], ["Billing"]),
+        ({"feature": CLASSES, "_type": "List"}, [[0, 2]], ["Billing > Fault"]),
+        ({"labels": CLASSES}, {"labels": [2]}, ["Fault"]),
+    ],
+)
+def test_hugging_face_classes_get_their_names_at_any_depth(tmp_path, feature, cell, expected):
+    metadata = {"huggingface": json.dumps({"info": {"features": {"labels": feature}}})}
+    pq.write_table(pa.table({"text": ["x", "y"], "labels": [cell] * 2}, metadata=metadata), tmp_path / "a")
+    assert labels_in(tmp_path / "a") == [expected] * 2

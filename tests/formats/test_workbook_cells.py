@@ -27,6 +27,7 @@ def merged(tmp_path, rows, ranges):
     [
         ([["Titel", "Genre"], [None, "Grob", "Fein"], *LEVELS], "A1:A2 B1:C1", {}),
         ([["Titel", "Genre"], [None, "Grob", "Fein"], *LEVELS], "", {}),
+        ([["Titel", "Einordnung"], [None, "Ebene 1", "Ebene 2"], *LEVELS], "A1:A2 B1:C1", {}),
         ([[None, "Genre"], ["Titel", "Grob", "Fein", "Preis"], *([*row, 9] for row in LEVELS)], "B1:C1", {}),
         ([["Genres"], ["Titel", "Kategorie"], [None, "Haupt", "Unter"], *LEVELS], "A1:C1 A2:A3 B2:C2", {}),
         ([["Titel", "Sparte"], [None, "A", "B"], *LEVELS], "A1:A2 B1:C1", {"columns": {"labels": "Sparte"}}),
@@ -37,7 +38,7 @@ def merged(tmp_path, rows, ranges):
             {},
         ),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 @pytest.mark.parametrize("output", ["out.xlsx", "out.csv"])
 def test_a_header_of_several_rows_is_read_and_so_is_the_labelled_table(
@@ -52,13 +53,13 @@ def test_a_header_of_several_rows_is_read_and_so_is_the_labelled_table(
     assert [d.labels for d in read_documents(labelled, predictions=True, **settings)] == [(("01.10",),)] * 4
 
 
-@pytest.mark.parametrize(("yes", "no"), ["YN", "jn", "x-", "☒☐", ("●", None), ("oui", "non")])
+@pytest.mark.parametrize(("yes", "no"), ["YN", "jn", "x-", "☒☐", ("●", None), ("oui", "non"), ("ü", None)])
 def test_marks_below_a_merged_heading_are_never_the_labels(tmp_path, yes, no):
     chosen = ["A", "BC", "AB", "C"]
     rows = [[f"Buch {names}", *(yes if name in names else no for name in "ABC")] for names in chosen]
     source = merged(tmp_path, [["Titel", "Genre"], [None, *"ABC"], *rows], "A1:A2 B1:D1")
-    if yes == "oui":
-        with pytest.raises(InputError, match=r"row 3: .* 'oui'\. Write 1 or 0"):
+    if yes in ("oui", "ü"):
+        with pytest.raises(InputError, match=f"row 3: .* '{yes}'. Write 1 or 0"):
             list(read_documents(source))
     else:
         assert ["".join(name for (name,) in d.labels) for d in read_documents(source)] == chosen

@@ -42,7 +42,8 @@ def parquet_records(stream: BinaryIO, name: str) -> Iterator[tuple[str, int, dic
             file = pq.ParquetFile(copy, pre_buffer=False, buffer_size=1 << 20)
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             check_growth(name, packed, sum(group.total_byte_size for group in groups))
-            classes = _class_names(file.schema_arrow)
+            metadata = orjson.loads((file.schema_arrow.metadata or {}).get(b"huggingface", b"{}"))
+            features = metadata.get("info", {}).get("features", {})
             for batch in file.iter_batches(_BATCH, use_threads=False):
                 size = batch.nbytes // max(len(batch), 1)
                 # Most columns hold text, which needs no second look.
@@ -50,9 +51,7 @@ def parquet_records(stream: BinaryIO, name: str) -> Iterator[tuple[str, int, dic
                 for record in batch.to_pylist(maps_as_pydicts="strict"):
                     number += 1
                     for key in mixed:
-                        record[key] = (
-                            _named(record[key], classes[key]) if key in classes else _plain(record[key])
-                        )
+                        record[key] = _plain(record[key], features.get(key))
                     yield Place(name, number, "row"), size, record
         except InputError:
             raise
@@ -60,36 +59,24 @@ def parquet_records(stream: BinaryIO, name: str) -> Iterator[tuple[str, int, dic
             raise InputError(f"{name}: this Parquet file is damaged ({error}). Get a whole copy.") from None
 
 
-def _class_names(schema: Any) -> dict[str, dict[int, str]]:
-    """Hugging Face stores a class as its number, and the names of a column's classes in the metadata."""
-    features = (
-        orjson.loads((schema.metadata or {}).get(b"huggingface", b"{}")).get("info", {}).get("features", {})
-    )
-    items = {
-        key: each[0] if isinstance(each, list) else each.get("feature", each)
-        for key, each in features.items()
-    }
-    return {key: dict(enumerate(item["names"])) for key, item in items.items() if "names" in item}
-
-
-def _named(value: Any, names: dict[int, str]) -> Any:
-    """-1 stands for no class."""
-    if isinstance(value, list):
-        return [_named(item, names) for item in value]
-    return None if value == -1 else names.get(value, value)
-
-
-def _plain(value: Any) -> Any:
-    """As JSON would hold it. pandas stores whole numbers as floats in a column with gaps."""
-    if value is None or isinstance(value, str | int):
+def _plain(value: Any, feature: Any) -> Any:
+    """As JSON would hold it. Hugging Face stores a class as a number, which its `feature` names."""
+    if value is None or isinstance(value, str):
         return value
-    if isinstance(value, float):
-        return int(value) if value.is_integer() else None if value != value else value
+    while feature and (isinstance(feature, list) or "feature" in feature):  # That of a list's items.
+        feature = feature[0] if isinstance(feature, list) else feature["feature"]
     if isinstance(value, list):
-        return list(map(_plain, value))
+        return [_plain(item, feature) for item in value]
     if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
-    return None if isinstance(value, bytes) else str(value)
+        return {str(key): _plain(item, feature and feature.get(key)) for key, item in value.items()}
+    if isinstance(value, float):
+        # pandas stores whole numbers as floats in a column with gaps.
+        return _plain(int(value), feature) if value.is_integer() else None if value != value else value
+    if not isinstance(value, int):
+        return None if isinstance(value, bytes) else str(value)
+    if feature and "names" in feature and value < len(feature["names"]):
+        return feature["names"][value] if value >= 0 else None  # -1 stands for no class.
+    return value
 
 
 def write_parquet(

@@ -28,7 +28,8 @@ NO_VALUE = re.compile(r"#(N/?[AVDB]|Н/Д|[¡¿A-ZÄÖÜА-Я/0]{3,}[!?]|#+)|Err
 SIGN = re.compile(r"""\\[nt](?=[A-Z\d])|%2C|[^\w\s.'’"()\[\]<>&-]+| (?:--?|–) |[\t\v\x1c-\x1f]""")
 """What may join labels. A full stop, a hyphen and an ampersand are usually part of one."""
 
-_STEP = re.compile(r"\s(?:[-=]?>+|[»›→])\s|(?<=\S)[-=]?>+(?=\w)")
+_STEP = re.compile(r"\s(?:[-=]?>+|[»›→])\s|(?<=\S)[-=]?>+(?=\w)|\s>$")
+_MISTYPED_STEP = re.compile(r"(?<=\w)(?: >|> )(?=[^\W\d])")
 _URIS = re.compile(r"(?:(?:<[^\s<>]+>|https?://[^\s<>]++)[,\s]*+)++")
 _ID = r" \[([^\[\]]+)\]"
 _NAME_AND_ID = re.compile(rf"([^\[\]]*){_ID}")
@@ -105,6 +106,8 @@ def is_path(text: str) -> bool:
 
 def split_path(text: str) -> LabelPath:
     """The steps of `A > B > C`."""
+    if ">" in text and "<" not in text:
+        text = _MISTYPED_STEP.sub(PATH_SEPARATOR, text)
     return tuple(step for piece in _STEP.split(text) if (step := piece.strip()))
 
 

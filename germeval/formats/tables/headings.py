@@ -222,7 +222,7 @@ def level_columns(header: Sequence[str], found: Sequence[int]) -> list[int]:
     keys = [name_key(own_heading(column)) for column in header]
     # "Sub" below "Category" is "subcategory".
     keys = [
-        k if re.search(_TOPIC, k) else k + name_key(group_heading(c))
+        k if re.search(_TOPIC, k) or _LEVEL.fullmatch(k) else k + name_key(group_heading(c))
         for k, c in zip(keys, header, strict=True)
     ]
     numbered = {i: int(m[1] or m[2]) for i, key in enumerate(keys) if (m := _LEVEL.fullmatch(key))}

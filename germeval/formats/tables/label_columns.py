@@ -119,9 +119,14 @@ def _are_indicators(rows: Sequence[Cells], is_chosen: bool) -> bool:
 
 
 def _are_marks(rows: Sequence[Cells]) -> bool:
-    """Whether the same one or two words fill many columns. They are no labels, even if they are unknown."""
-    words = [{str(cell) for cell in column if cell} for column in zip(*rows, strict=True)]
-    return len(words) > 2 and 0 < len(words[0]) <= 2 and words.count(words[0]) == len(words)
+    """Whether the same few short words fill the columns. They are no labels, even if they are unknown."""
+    words = Counter(
+        word for column in zip(*rows, strict=True) for word in set(map(str, filter(None, column)))
+    )
+    if not (len(words) < min(4, words.total()) and max(map(len, words)) <= 3):
+        return False
+    # Levels and lists start in the first column.
+    return any(any(row) and not row[0] for row in rows) or (len(words) == 2 and words.total() > 4)
 
 
 def vector_width(cells: Iterable[Any]) -> int:

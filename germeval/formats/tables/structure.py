@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from germeval.errors import InputError
-from germeval.formats.tables.cells import BRACKETED, SIGN, split_at
+from germeval.formats.tables.cells import BRACKETED, NO_VALUE, SIGN, split_at
 from germeval.formats.tables.headings import parameter, whole_number
 from germeval.formats.tables.values import MONTH
 from germeval.taxonomy import PATH_SEPARATOR
@@ -34,6 +34,7 @@ _NO_NAMES = {
     "is a program's object": r"""^([\w.]+\('.*'\)|set\(\)|character\(0\)|\[object Object\]|[\w.]+\[\])$"""
     r"|^\w*(List|Array)\(",
     "has a score beside its name": r"((?<!:):|=| \(| > )(0[.,]\d+|1\.0+)\)?$|\w\w=0$|\w[:=] ?[Ff]alse\b",
+    "has a missing value for a step": rf" > ({NO_VALUE.pattern})( > |$)",
     "has a position in the text beside its name": r"^\d+ > \d+ > \D[^>]*$",
 }
 

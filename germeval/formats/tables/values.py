@@ -61,12 +61,12 @@ def iso_date(text: str) -> str:
     if re.fullmatch(r"[0-9]{5}([.,][0-9]+)?", text):
         return (_EXCEL_EPOCH + timedelta(int(text[:5]))).isoformat()
     text = re.sub(r"[t ]\s*\d\d?:\d\d.*|(?<=\d{8})t.*|(?<=^\d{4})[.,]0+$", "", text)
-    if compact := re.fullmatch(r"([12]\d{3})(\d\d)(\d\d)?", text):
+    if compact := re.fullmatch(r"((?:1[4-9]|20)\d\d)(\d\d)(\d\d)?", text):
         text = "-".join(filter(None, compact.groups()))
     numbers = re.findall(r"[0-9]+", text)
     month = named.lastindex if (named := re.search(f"(?<![a-zä])(?:{MONTH})", text)) else None
     years = [number for number in numbers if len(number) == 4 and number[0] in "12"]
-    if not years and len(numbers) + bool(month) == 3 and len(numbers[-1]) == 2:
+    if not years and len(numbers) + bool(month) == 3 and len(numbers[-1]) == 2 and int(numbers[0]) <= 31:
         years = [numbers[-1]]
     if not years:
         return ""
