@@ -84,23 +84,40 @@ def highest_entries(matrix: csr_array, k: int) -> csr_array:
     return keep_entries(matrix, keep)
 
 
+def highest_in_rows(values: np.ndarray, k: int) -> csr_array:
+    """The same for a dense array."""
+    flat, starts = values.astype(np.float32, copy=False).ravel(), np.arange(len(values) + 1) * values.shape[1]
+    keep = np.zeros(len(flat), bool)
+    _mark_highest(starts, flat, k, keep)
+    kept = np.flatnonzero(keep)
+    columns, indptr = (
+        (kept % values.shape[1]).astype(np.int32),
+        np.searchsorted(kept, starts).astype(np.int32),
+    )
+    return csr_array((flat[kept], columns, indptr), values.shape)
+
+
 @kernel
 def _mark_highest(indptr: np.ndarray, values: np.ndarray, k: int, keep: np.ndarray) -> None:
     for row in range(len(indptr) - 1):
         own, kept, room = values[indptr[row] : indptr[row + 1]], keep[indptr[row] : indptr[row + 1]], k
         # Bisection counts in SIMD. It ends with at most k values above `high`, and the rest tied below it.
-        low, high = np.float32(0), own.max() if len(own) > k else np.float32(0)
-        for _ in range(24 if len(own) > k else 0):
-            middle, n_above = (low + high) / np.float32(2), 0
-            for value in own:
-                n_above += value > middle
+        low, high, squares, n_above = np.float32(0), np.float32(0), np.float32(0), np.int32(0)
+        for at in range(len(own)):
+            squares, n_above = squares + own[at] * own[at], np.int32(n_above + (own[at] > 0))
+        if n_above > k:
+            high = np.float32(1.01) * np.sqrt(squares / np.float32(k))
+        for _ in range(24 if n_above > k else 0):
+            middle, n_above = (low + high) / np.float32(2), np.int32(0)
+            for at in range(len(own)):
+                n_above = np.int32(n_above + (own[at] > middle))
             low, high = (middle, high) if n_above > k else (low, middle)
             if n_above == k:
                 break
         for at in range(len(own)):
             kept[at] = own[at] > high
             room -= kept[at]
-        for at in range(len(own) if room else 0):
+        for at in range(len(own) if room and high else 0):
             if room and low < own[at] <= high:
                 kept[at], room = True, room - 1
 

@@ -24,7 +24,7 @@ from germeval.wording import counted
 log = logging.getLogger(__name__)
 
 MOST_PICKED = 2500
-MOST_CANDIDATES, MOST_LABELLED = 5000, 1000
+MOST_CANDIDATES, MOST_LABELLED = 4000, 1000
 """The documents are picked from a random sample of so many, beside which so many labelled ones count."""
 DOUBT_POWER = 3
 """A document's variance counts by this power of its doubt, which draws the picks to unsure regions."""

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from germeval.base_models.pool.regression import kernel_values
-from germeval.base_models.pool.similarity import SimilarityIndex, Vectors, dense_product, highest_in_rows
+from germeval.base_models.pool.similarity import SimilarityIndex, Vectors, dense_product
+from germeval.compute.kernels import highest_in_rows
 from germeval.compute.tasks import Runner
 from germeval.matrices import row_shares
 

@@ -16,10 +16,10 @@ from germeval.base_models.pool.regression import Regression, kernel_values
 from germeval.base_models.pool.similarity import (
     PooledView,
     Vectors,
-    highest_in_rows,
     pooled_views,
 )
 from germeval.base_models.protocol import BaseModel, Fold, TrainingData
+from germeval.compute.kernels import highest_in_rows
 from germeval.corpus import MOST_UNLABELLED
 from germeval.features.channels import Batch, Channel
 from germeval.fingerprints import fingerprints_of

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from germeval.base_models.neighbours.indexes import rounded
-from germeval.base_models.pool.similarity import PooledView, SimilarityIndex, Vectors, highest_in_rows
-from germeval.compute.kernels import kernel
+from germeval.base_models.pool.similarity import PooledView, SimilarityIndex, Vectors
+from germeval.compute.kernels import highest_in_rows, kernel
 from germeval.compute.tasks import Runner, batches
 from germeval.documents import Document, normal_spelling
 from germeval.features.channels import Channel, transform_channels

@@ -54,7 +54,7 @@ class NamePrior:
         """Of documents with these own scores and links. Each label includes its descendants."""
         by_names = self._step(scores, links)[1] @ self.taxonomy.lineage
         by_size = self._branch_sizes[np.zeros(scores.shape[0], np.int32)]
-        return _mixed(by_size, by_names, 1 - self.uninformed)
+        return np.float32(self.uninformed) * by_size + np.float32(1 - self.uninformed) * by_names
 
     @cached_property
     def _branch_sizes(self) -> csr_array:
@@ -63,7 +63,7 @@ class NamePrior:
         return csr_array([sizes * (sizes >= LEAST_BRANCH)], dtype=np.float32)
 
     def _step(self, scores: csr_array, links: csr_array) -> tuple[csr_array, csr_array]:
-        smoothed = highest_entries(_mixed(scores, links @ self.scores, SCORE_SMOOTHING), N_LABELS)
+        smoothed = _mixed(scores, links @ self.scores, SCORE_SMOOTHING)
         around, lineage = links @ self.shares, self.taxonomy.lineage
         closed = around @ lineage
         agreement = np.zeros(smoothed.nnz, np.float32)
@@ -78,12 +78,15 @@ class NamePrior:
         highest = np.zeros(smoothed.shape[0], np.float32)
         np.maximum.at(highest, rows, logits)
         own = row_shares(with_values(smoothed, np.exp(logits - highest[rows])))
-        return smoothed, row_shares(highest_entries(_mixed(own, around, PROBABILITY_SMOOTHING), N_LABELS))
+        return smoothed, row_shares(_mixed(own, around, PROBABILITY_SMOOTHING))
 
 
 def _mixed(own: csr_array, others: csr_array, share: float) -> csr_array:
-    # SciPy adds sorted rows in another order than unsorted ones, and looks at the whole batch to choose.
-    return np.float32(1 - share) * own + np.float32(share) * others.sorted_indices()
+    """The highest values of the weighted mean."""
+    # The order of SciPy's result depends on the whole batch, and later sums would round accordingly.
+    return highest_entries(
+        np.float32(1 - share) * own + np.float32(share) * others, N_LABELS
+    ).sorted_indices()
 
 
 @kernel

@@ -137,17 +137,6 @@ def _unsigned(indices: np.ndarray) -> np.ndarray:
     return indices.astype(np.int32, copy=False).view(np.uint32)
 
 
-def highest_in_rows(values: np.ndarray, k: int) -> csr_array:
-    """The `k` highest values of each row, as far as they are above 0."""
-    if values.shape[1] > k:
-        columns = np.sort(np.argpartition(values, -k, axis=1)[:, -k:], axis=1)
-    else:
-        columns = np.broadcast_to(np.arange(values.shape[1]), values.shape)
-    highest = np.take_along_axis(values, columns, axis=1)
-    indptr = np.append(0, np.count_nonzero(highest > 0, axis=1).cumsum()).astype(np.int32)
-    return csr_array((highest[highest > 0], columns[highest > 0].astype(np.int32), indptr), values.shape)
-
-
 @kernel
 def _multiply(left: tuple[np.ndarray, ...], right: tuple[np.ndarray, ...], product: np.ndarray) -> None:
     (indptr, inner, factors), (starts, columns, values) = left, right

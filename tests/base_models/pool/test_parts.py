@@ -6,9 +6,9 @@ from hypothesis import given, strategies as st
 from scipy.sparse import csr_array, random_array
 from sklearn.kernel_ridge import KernelRidge
 
-from germeval.base_models.pool.regression import NOISE, Regression
-from germeval.base_models.pool.similarity import dense_product, highest_in_rows
-from germeval.compute.kernels import highest_entries
+from germeval.base_models.pool.regression import CAUTION, NOISE, Regression
+from germeval.base_models.pool.similarity import dense_product
+from germeval.compute.kernels import highest_entries, highest_in_rows
 from germeval.documents import make_document
 from germeval.reviewing.picking import least_variance
 from germeval.sampling import sample_texts
@@ -22,7 +22,9 @@ def covariance(n, seed):
 def test_the_regression_is_kernel_ridge_on_the_seen_documents():
     gram, random = covariance(40, 0), np.random.default_rng(0)
     targets, seen = (random.random((40, 6)) < 0.2).astype(np.float32), np.arange(40) % 4 > 0
-    expected = KernelRidge(NOISE, kernel="precomputed").fit(gram[np.ix_(seen, seen)], targets[seen])
+    expected = KernelRidge(NOISE + CAUTION / seen.sum(), kernel="precomputed").fit(
+        gram[np.ix_(seen, seen)], targets[seen]
+    )
     found = Regression.fit(gram, csr_array(targets), seen).corrections(gram)
     assert found == pytest.approx(expected.predict(gram[:, seen]), abs=0.002)
 
