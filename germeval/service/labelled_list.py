@@ -16,7 +16,9 @@ from germeval.formats import (
     format_of,
     is_feed,
     is_from_review,
+    our_cell,
     own_suffix,
+    scalar_text,
     sheets_of,
 )
 from germeval.identity import CopiedIsbns
@@ -192,8 +194,10 @@ class LabelledList:
             admitted = {key: labels.admitted(verdicts[key], row.place) for key, row in rows.items()}
             withdrawn = {key: verdict for key, verdict in verdicts.items() if verdict.is_withdrawn}
             labelled = self._labelled(keys, admitted, {**withdrawn, **earlier})
-            if audited:
-                labelled = _with_audit(labelled, [audited.get(key, "") for key in keys])
+            # A sheet that was dropped in keeps its audit rows, until the list has an audit of its own.
+            brought = (scalar_text(our_cell(d.row or {}, AUDIT_BATCH)) for d in self.rows.documents)
+            if any(records := [audited.get(key, "") for key in keys] if audited else list(brought)):
+                labelled = _with_audit(labelled, records)
             suffix = suffix or own_suffix(path)
             triage = self._triage(self._cutoff(), labels, path, suffix, language)
             triage.write(labelled if is_feed(Path(f"out{suffix}")) else _lasting(labelled))

@@ -45,7 +45,9 @@ def test_an_audit_is_delivered_and_agrees_with_the_command(
         assert {rows[key]["status"] for key in keys} == {"accepted"} and rows[wrong][
             "reviewed_labels"
         ] == other
-        desk.add(typed(sheet, shown["keys"].index(untouched), status="ok"))
+        edited = desk.add(typed(sheet, shown["keys"].index(untouched), status="ok"))
+        (tmp_path / "b.xlsx").write_bytes(desk.download(edited))
+        assert audit(tmp_path / "b.xlsx")["by_batch"] == [result["by_batch"][0] | {"checked": 3}]
         larger = desk.call("PUT", f"lists/{id}/audit", json={"size": 6}).json()
         assert larger["keys"][:4] == keys and larger["result"]["documents"] == 3
 

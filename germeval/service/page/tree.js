@@ -4,6 +4,8 @@ import { element } from "./dom.js";
 import { t } from "./language.js";
 
 const N_KEYS = 9;
+/** Of more candidates, only the likely ones are shown. */
+const MOST_OFFERED = 25;
 
 export function formatScore(score, calibrated) {
   if (!calibrated) return score.toFixed(2);
@@ -25,15 +27,15 @@ function arrange(taxonomy, scores, chosen) {
 /**
  * `chosen` is closed under ancestors. With `onToggle` the labels can be ticked, and `numbered` holds those
  * that the keys 1 to 9 stand for. Those are the model's nine best, so ticking never renumbers them.
- * Where the file's labels stand, the keys go to the `candidates` and the labels below them, and a few are all shown.
+ * Where the file's labels stand, the keys go to the `candidates` and the labels below them.
  */
 export function buildTree({ project, scores, candidates = [], chosen, selected, onSelect, onToggle }) {
   const { taxonomy, calibrated } = project;
-  const offered = candidates.length <= N_KEYS ? candidates : [];
+  const offered = candidates.length <= MOST_OFFERED ? candidates : [];
   const children = arrange(taxonomy, scores, [...chosen, ...offered]);
   const likeliest = [...scores].sort((a, b) => b[1] - a[1]).map(([id]) => id);
   const open = likeliest.filter((id) => !candidates.length || taxonomy.isWithin(id, candidates));
-  const best = new Set([...new Set([...offered, ...open])].slice(0, N_KEYS));
+  const best = new Set([...new Set([...open, ...offered])].slice(0, N_KEYS));
   const numbered = [];
 
   function row(id) {
