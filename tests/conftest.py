@@ -26,6 +26,14 @@ def shared_data():
 
 
 @pytest.fixture(scope="session")
+def real_encoder():
+    """The name of the German encoder, for the tests that download it."""
+    if not os.environ.get("CI"):
+        pytest.skip("It downloads a 440 MB encoder. Set CI=true to run it.")
+    return "deepset/gbert-base"
+
+
+@pytest.fixture(scope="session")
 def example():
     """The paths of the shipped example."""
     data = ROOT / "data" / "example"

@@ -134,9 +134,9 @@ def test_a_missing_extra_says_what_to_install(monkeypatch):
         load_encoder("any", max_tokens=64)
 
 
-def test_the_german_model_gives_the_vector_that_sentence_transformers_gives():
+def test_the_german_model_gives_the_vector_that_sentence_transformers_gives(real_encoder):
     opening = [-0.0062, -0.0391, -0.1003, -0.0263, 0.0098, -0.0357, 0.0287, -0.0042, -0.04, -0.0376]
-    encoder = load_encoder("deepset/gbert-base", max_tokens=256)
+    encoder = load_encoder(real_encoder, max_tokens=256)
     (vector,) = encoder.encode(["Der Kommissar jagt einen Mörder durch München."])
     # Twelve layers of 8-bit rounding move a coordinate by about 0.003.
     np.testing.assert_allclose(vector[: len(opening)], opening, atol=0.01)

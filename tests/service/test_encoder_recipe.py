@@ -13,6 +13,8 @@ from germeval.recipe import load_recipe
 from germeval.store import save_model
 from germeval.training import train
 
+pytestmark = pytest.mark.usefixtures("real_encoder")
+
 
 @pytest.fixture(scope="module")
 def corpora(example, tmp_path_factory):
