@@ -8,6 +8,8 @@ from xml.sax.saxutils import escape
 import pytest
 
 from germeval import load_model, read_documents
+from germeval.formats import holds_review
+from germeval.formats.tables.translation import GERMAN_MARK
 from germeval.reviewing.checked import CheckedFile
 from germeval.reviewing.sheet import write_review_sheet
 from tests.formats.onix.feeds import described, feed, product, save, subject
@@ -104,6 +106,12 @@ def test_headings_in_another_spelling_keep_their_verdicts(review, worked_on, suf
     save_as(sheet := Path(f"sheet{suffix}"), [{respelled(k): v for k, v in r.items()} for r in worked_on])
     expected = ["Garten", worked_on[1]["main_subject"], "Kochen", None]
     assert mains(review("--corrections", sheet)) == mains(review(source=sheet)) == expected
+
+
+@pytest.mark.parametrize("heading", [GERMAN_MARK, GERMAN_MARK.upper(), "Reviewed Labels"])
+def test_a_workbook_is_known_as_a_review_in_either_language_and_any_case(heading):
+    save_as(sheet := Path("sheet.xlsx"), [{"id": "1", heading: "Garten", "decided_by": "editor"}])
+    assert holds_review(sheet)
 
 
 @pytest.mark.parametrize(

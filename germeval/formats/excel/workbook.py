@@ -29,14 +29,16 @@ from germeval.formats.excel.sheet_xml import SheetXml, column_number, letters
 from germeval.formats.io.files import check_growth, open_zip
 from germeval.formats.tables.headings import COVERED, REVIEWED_LABELS
 from germeval.formats.tables.reading import HEADER_ROWS
-from germeval.formats.tables.translation import GERMAN_MARK, english_header
+from germeval.formats.tables.translation import english_header
 from germeval.formats.tables.writing import cell_text
 
 MAX_EMPTY_CELLS = 20_000_000
 """calamine holds the whole rectangle around a sheet's cells, at 32 bytes each."""
 
-_SIGNS_OF_REVIEW = (REVIEWED_LABELS.encode(), GERMAN_MARK.partition("ü")[0].encode(), b"<r>", b":r>", b"<\0")
-"""An editor's heading, or text in pieces or in UTF-16, which might hide one. Most workbooks have none."""
+_SIGNS_OF_REVIEW = [
+    re.compile(sign) for sign in (rb"reviewed[\W_]*labels", rb"kategorien[\W_]*bitte", b"<r>", b":r>", b"<\0")
+]
+"""In lower case: an editor's heading in either language, or text in pieces or UTF-16, which may hide one."""
 _PADDED = re.compile(r"(0+)(?:\.(0+))?")
 _UNCOMPUTED = (
     rb'<c r="([A-Z]+)(\d+)"(?![^>]* t="(?!n"))[^>]*>\s*<f(?:[^>]*/>|[^/]*?>[^<]*</f>)\s*(?:%b)?\s*</c>'
@@ -73,8 +75,10 @@ class Workbook:
     def has_review(self) -> bool:
         """Whether any sheet has an editor's column, even a hidden sheet."""
         if package := self.package:
-            contents = map(package.bytes_of, package.parts_of("sharedStrings", "worksheet"))
-            if not any(sign in content for content in contents for sign in _SIGNS_OF_REVIEW):
+            contents = (
+                package.bytes_of(part).lower() for part in package.parts_of("sharedStrings", "worksheet")
+            )
+            if not any(sign.search(content) for content in contents for sign in _SIGNS_OF_REVIEW):
                 return False
         return any(REVIEWED_LABELS in texts for sheet in self._all for _, texts in sheet.head)
 
