@@ -25,7 +25,7 @@ try:
     from distributed import Client, Future, KilledWorker, Security
     from distributed.comm import CommClosedError, connect
 except ImportError:
-    raise InputError("A scheduler needs Dask. Install it with: pip install 'germeval[cluster]'") from None
+    raise InputError('A scheduler needs Dask. In the checkout, run: pip install ".[cluster]"') from None
 
 PATIENCE = 5
 """Seconds to wait for the scheduler, and then for a first worker."""
@@ -217,5 +217,5 @@ def _check_installs(client: Client) -> None:
 def _wrong_install(who: str, found: str | None, wanted: str) -> InputError:
     return InputError(
         f"{who} has {f'germeval {found}' if found else 'no germeval'}, and this machine has {wanted}. "
-        f"Install germeval[cluster]=={wanted} there, and start it again."
+        f'In a checkout of {wanted} there, run pip install ".[cluster]", and start it again.'
     )

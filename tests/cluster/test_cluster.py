@@ -194,4 +194,4 @@ def test_the_missing_extra_is_named(cli, example, example_model, monkeypatch):
     monkeypatch.delitem(sys.modules, "germeval.compute.cluster")
     outcome = cli("predict", example_model, example.test, "--scheduler", "unused")
     assert outcome.status == 2
-    assert "germeval[cluster]" in outcome.err
+    assert 'pip install ".[cluster]"' in outcome.err
