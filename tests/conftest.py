@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import signal
 from pathlib import Path
 from types import SimpleNamespace
 from typing import NamedTuple
@@ -98,6 +99,16 @@ def cli(capsys, monkeypatch):
         return Outcome(stopped.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def usual_signals():
+    """A run in the background or under nohup ignores these, and so would the commands that it starts."""
+    usual = {signal.SIGINT: signal.default_int_handler, signal.SIGHUP: signal.SIG_DFL}
+    previous = {number: signal.signal(number, handler) for number, handler in usual.items()}
+    yield
+    for number, handler in previous.items():
+        signal.signal(number, handler)
 
 
 @pytest.fixture

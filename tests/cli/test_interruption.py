@@ -8,6 +8,8 @@ import sys
 import psutil
 import pytest
 
+pytestmark = pytest.mark.usefixtures("usual_signals")
+
 
 @pytest.mark.parametrize(
     ("command", "name", "stop"),

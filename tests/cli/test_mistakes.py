@@ -114,6 +114,7 @@ def fill_the_disk():
     raise OSError(28, "No space left on device")
 
 
+@pytest.mark.usefixtures("usual_signals")
 @pytest.mark.parametrize("output", ["earlier", "new/deeper"])
 @pytest.mark.parametrize(
     ("mishap", "status"),
