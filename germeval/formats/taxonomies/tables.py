@@ -202,9 +202,13 @@ def _rows_set_apart(rows: list[Row]) -> list[Row]:
 
 def _codes_and_names(rows: list[Row]) -> list[tuple[str, ...]]:
     """Each line as its code, the gap and the rest. Only the first, which may be a header, can lack a code."""
-    parts = [found.groups() for row in rows if (found := _CODE_AND_TEXT.fullmatch(row.cells[-1]))]
-    codes = {code for code, _, _ in parts[1:] if is_code(code)}
-    return parts if len(codes) + 1 == len(parts) == len(rows) and parts[0][0] not in codes else []
+    parts: dict[str, tuple[str, ...]] = {}
+    for row in rows:
+        found = _CODE_AND_TEXT.fullmatch(row.cells[-1])
+        if not found or found[1] in parts or (parts and not is_code(found[1])):
+            return []
+        parts[found[1]] = found.groups()
+    return list(parts.values())
 
 
 def _are_spaced_pairs(rows: Sequence[Row]) -> bool:
