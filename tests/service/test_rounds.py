@@ -16,6 +16,8 @@ from germeval.training import train
 from tests.service.editing import confirm, open_file
 from tests.service.office import office, table
 
+API = "/api/projects/start"
+
 
 @pytest.fixture(scope="module")
 def books(example):
@@ -93,7 +95,11 @@ def test_the_page_leads_from_one_round_to_the_next(page, serving, unlabelled_mod
         expect(page.locator("#warnings")).to_contain_text("about 250 more titles")
         expect(page.get_by_role("button", name="Picked 50")).to_have_attribute("aria-pressed", "true")
         expect(page.locator("#learning")).to_contain_text("A score appears here once")
-        confirm(page, 50)
+        shown, picks = (service.get(f"{API}/lists/1{part}").json() for part in ("", "/picks"))
+        for key in picks[2:50]:  # A colleague's share.
+            labels = [path[-1] for path in books[shown["keys"].index(key)].labels]
+            service.put(f"{API}/titles/{key}/verdict", json={"labels": labels})
+        confirm(page, 2)
         page.get_by_role("button", name="Learn now").click()
         page.get_by_role("button", name="Check them").click(timeout=120_000)
         expect(page.get_by_role("button", name="Picked 50")).to_have_attribute("aria-pressed", "true")
