@@ -64,7 +64,7 @@ def test_a_doubtful_reading_stops_until_a_parameter_settles_it(read, content, me
         ('{"leader": "00000nam a2200000 a 4500", "fields": [{"001": "7"}]}', "MARC-in-JSON"),
         (b"PAR1\x15\x04 and no more", "Parquet file is damaged"),
         (gzip.compress(b"\n" * 10), "nothing but empty lines"),
-        (gzip.compress(b"\n" * 10_000_000), "empty lines"),
+        (gzip.compress(b"\n" * 10_000_000), "over 500,000 empty lines in a row"),
         ('{"title": "A", "x": ' + "[" * 300 + "]" * 300 + "}", "line 1: .*200 nested"),
         ("text,label1,label2\nx,1,0\ny,0,0\nz,1,1.0\nTotal,2,1\n", "line 5: .*'2'"),
         ("text,label1,label2\n" + "x,1,0\n" * 200 + "y,2,0\n", "line 202: .*'2'"),

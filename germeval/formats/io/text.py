@@ -120,7 +120,7 @@ def read_blocks(
         found = ((block.rfind(end, 0, stop), len(end)) for end in ends)
         if cut := next((at + length for at, length in found if at >= 0), 0):
             yield rest + block[:cut]
-            rest, n_blank = "", 0
+            rest = ""
         if len(rest := rest + block[cut:]) > MAX_RECORD_BYTES:
             raise too_long(name)
     if rest:
