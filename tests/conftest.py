@@ -15,6 +15,8 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parents[1]
+# The headless shell comes first, as it opens a page in a third of the time.
+CHROMIUMS = "chromium-headless-shell", "chromium", "chromium-browser"
 
 
 @pytest.fixture(scope="session")
@@ -133,10 +135,10 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     is_firefox = os.environ.get("TEST_BROWSER") == "firefox"
-    names = ("firefox", "firefox-esr") if is_firefox else ("chromium", "chromium-browser")
+    names = ("firefox", "firefox-esr") if is_firefox else CHROMIUMS
     executable = next(filter(None, map(shutil.which, names)), None)
     if not executable:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0].title()} is not on PATH")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"None of {', '.join(names)} is on PATH")
     with sync_playwright() as playwright:
         if is_firefox:
             yield playwright.firefox.launch(executable_path=executable, channel="moz-firefox")
