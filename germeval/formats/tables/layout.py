@@ -150,16 +150,20 @@ class Layout:
             self.used["labels"] = [written[REVIEWED_LABELS], *self.own_labels]
 
     def unlabelled(self, cells: Sequence[Any], place: str) -> Document:
-        fields = {}
+        fields, size = {}, 0
         for field, i in self.fields:
             if type(text := cells[i]) is not str:
+                if text is None or (type(text) is list and not text):
+                    continue
                 text = str(text) if type(text) is int else as_text(text, field)
             if text := (text if text.isascii() and "\r" not in text else normal_spelling(text)).strip():
                 fields[field] = text
+                size += len(text)
         for field, i in self.spares:
             if (field in LISTS or field not in fields) and (text := clean_text(as_text(cells[i], field))):
                 fields[field] = f"{fields[field]}{NAME_SEPARATOR}{text}" if field in fields else text
-        if sum(map(len, fields.values())) > MAX_TEXT:
+                size += len(text)
+        if size > MAX_TEXT:
             raise too_long(place)
         id = fields.pop("id", "")
         if id or "isbn" in fields or "published" in fields:
@@ -171,9 +175,12 @@ class Layout:
         document = self.unlabelled(cells, place)
         document.row = row
         if self._shaped and (self._answer is None or not self._is_rejected(cells)):
-            document.labels = self.shape.labels(
-                [None if i is None else cells[i] for i in self._shaped], place
-            )
+            if len(self._shaped) == 1 and not self.shape.is_by_position:  # By far the commonest.
+                document.labels = self.shape.read(cells[self._shaped[0]], place)
+            else:
+                document.labels = self.shape.labels(
+                    [None if i is None else cells[i] for i in self._shaped], place
+                )
         listed = document.labels
         if self.main is not None and (mains := self.labels.value(cells[self.main], place)):
             self._take_main(document, mains, cells)

@@ -26,6 +26,7 @@ _DATE = re.compile(
     rf"|\d\d:\d\d:00|\d\d?-({MONTH})(-\d\d)?"
 )
 _SHORT_DATE = re.compile(rf"(?i)\d\d?\. ?({MONTH})|({MONTH})[ -]\d\d")
+_DECIMAL = re.compile(r"\d+[.,]\d+")
 DATE_ADVICE = "Excel turns codes such as 01.11 into dates. Format the column as text, and enter them again."
 _NO_NAMES = {
     "is markup": r"""</\w+>|<\w+ ?/|<br\b|<\w+ \w+=["']|\]\(https?:|^[-•*] \w|_x00[01]\w_""",
@@ -37,6 +38,8 @@ _NO_NAMES = {
     "has a missing value for a step": rf" > ({NO_VALUE.pattern})( > |$)",
     "has a position in the text beside its name": r"^\d+ > \d+ > \D[^>]*$",
 }
+_UNUSUAL = re.compile(r"[^\w .,&]|_")
+"""Each of those patterns needs such a character, and most labels have none."""
 
 
 class Joint(NamedTuple):
@@ -106,17 +109,19 @@ def refuse_structure(places: Mapping[str, str]) -> None:
     """Stop at what is plainly no label. `places` has the first place of each."""
     has_codes = any(re.fullmatch(r"\d+([-.,/]\d+)+", label) for label in places)
     for label, place in places.items():
-        kind = next((kind for kind, pattern in _NO_NAMES.items() if re.search(pattern, label)), None)
+        patterns = _NO_NAMES.items() if _UNUSUAL.search(label) else ()
+        kind = next((kind for kind, pattern in patterns if re.search(pattern, label)), None)
         if kind or is_date(label, has_codes):
             problem = (
                 f"{kind}. Give the plain names, separated by |." if kind else f"is a date. {DATE_ADVICE}"
             )
             raise InputError(f"{place}: {label!r:.80} {problem} If it is a label, list it in a `hierarchy`.")
-    numbers = {label: whole_number(label) for label in places if re.fullmatch(r"\d+[.,]\d+", label)}
-    twice = next((label for label, number in numbers.items() if number in places), None)
-    if twice and all(map(str.isdecimal, numbers.values())):  # Beside 1.1, 1.0 may well be a child of 1.
+    decimals = list(filter(_DECIMAL.fullmatch, places))
+    if not all(whole_number(label).isdecimal() for label in decimals):
+        return  # Beside 1.1, 1.0 may well be a child of 1.
+    if twice := next((label for label in decimals if whole_number(label) in places), None):
         raise InputError(
-            f"{places[twice]}: {twice!r} may be the label {numbers[twice]!r}, stored as a decimal number. "
+            f"{places[twice]}: {twice!r} may be the label {whole_number(twice)!r}, stored as a decimal. "
             "Write them alike, or list both in a `hierarchy`."
         )
 
