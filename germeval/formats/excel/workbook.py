@@ -112,7 +112,7 @@ class Sheet:
     @cached_property
     def head(self) -> list[tuple[int, list[str]]]:
         """The rows that may be the header, with their numbers."""
-        return [(number, texts) for number, texts, _ in islice(self.rows(), HEADER_ROWS)]
+        return [(number, english_header(texts)) for number, texts, _ in islice(self.rows(), HEADER_ROWS)]
 
     @cached_property
     def _cells(self) -> Any:
@@ -189,7 +189,7 @@ class Sheet:
                 texts[left], values[left] = first
                 texts[left + 1 : right + 1] = [COVERED] * (right - left)
             if any(map(str.strip, texts)):
-                yield number, english_header(texts), values
+                yield number, texts, values
 
 
 def _shown(value: Any, padding: tuple[int, int] | None) -> tuple[str, Any]:

@@ -175,8 +175,8 @@ class Layout:
         document = self.unlabelled(cells, place)
         document.row = row
         if self._shaped and (self._answer is None or not self._is_rejected(cells)):
-            if len(self._shaped) == 1 and not self.shape.is_by_position:  # By far the commonest.
-                document.labels = self.shape.read(cells[self._shaped[0]], place)
+            if len(self.own_labels) == 1 and not self.shape.is_by_position:  # By far the commonest.
+                document.labels = self.shape.read(cells[self.own_labels[0]], place)
             else:
                 document.labels = self.shape.labels(
                     [None if i is None else cells[i] for i in self._shaped], place

@@ -128,8 +128,7 @@ def read_table(
     head = take_sample(rows, lambda row: sum(map(len, row[1])))
     if not head:
         return
-    head = [(place, english_header(texts), values) for place, texts, values in head]
-    found = find_header([texts for _, texts, _ in head], options)
+    found = find_header([english_header(texts) for _, texts, _ in head[: 2 * HEADER_ROWS]], options)
     if not found.score and found.position >= 0:
         shown = ", ".join(repr(cell[:30]) for cell in head[0][1][:10])
         raise InputError(
