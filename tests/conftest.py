@@ -17,6 +17,32 @@ settings.load_profile("seeded")
 ROOT = Path(__file__).parents[1]
 # The headless shell comes first, as it opens a page in a third of the time.
 CHROMIUMS = "chromium-headless-shell", "chromium", "chromium-browser"
+SLOWEST = (
+    "tests/training/test_books.py",
+    "tests/test_guides.py",
+    "tests/service/test_encoder_recipe.py",
+    "tests/service/test_desk.py",
+    "tests/service/test_page",
+    "tests/service/test_team.py",
+    "tests/service/",
+    "tests/cluster/",
+    "tests/reviewing/",
+    "tests/training/",
+    "tests/cli/",
+    "tests/test_",
+    "tests/estimators/",
+)
+"""These start first, so that no core is left with a long file at the end."""
+
+# The workers of pytest-xdist fill the cores already, and the threads of BLAS would spin while they wait.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+def pytest_collection_modifyitems(items):
+    def place(item):
+        return next((at for at, start in enumerate(SLOWEST) if item.nodeid.startswith(start)), len(SLOWEST))
+
+    items.sort(key=place)
 
 
 @pytest.fixture(scope="session")

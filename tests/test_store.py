@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from germeval import explain, review
+from germeval.compute.tasks import SERIAL
 from germeval.corpus import build_corpus
 from germeval.errors import InputError
 from germeval.formats import read_documents
@@ -23,7 +24,7 @@ STORED = Path(__file__).parent / "stored"
 @pytest.mark.parametrize("name", ["default", "fast", "platt", "twistbytes"])
 def test_a_reloaded_model_gives_the_same_predictions(example, tmp_path, name):
     corpus = build_corpus(read_documents(example.train), read_taxonomy(example.hierarchy))
-    model = train(corpus, load_recipe(name))
+    model = train(corpus, load_recipe(name), SERIAL)
     save_model(model, tmp_path / "model")
     unseen = list(read_documents(example.test))
     assert load_model(tmp_path / "model").predict(unseen, all_scores=True) == model.predict(
@@ -161,7 +162,8 @@ def test_a_model_file_holds_no_title_id_or_text(example, tmp_path, name):
         for i, d in enumerate(read_documents(example.train))
     ]
     save_model(
-        train(build_corpus(planted, read_taxonomy(example.hierarchy)), load_recipe(name)), tmp_path / "m"
+        train(build_corpus(planted, read_taxonomy(example.hierarchy)), load_recipe(name), SERIAL),
+        tmp_path / "m",
     )
     with zipfile.ZipFile(tmp_path / "m") as archive:
         content = b"".join(map(archive.read, archive.namelist())).lower()

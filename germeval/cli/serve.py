@@ -19,7 +19,7 @@ from germeval.errors import InputError
 
 log = logging.getLogger(__name__)
 
-EXTRA_MODULES = ("fastapi", "fastapi_offline", "uvicorn")
+EXTRA_MODULES = ("fastapi", "fastapi_offline", "platformdirs", "uvicorn")
 TOKEN_VARIABLE = "GERMEVAL_TOKEN"
 
 

@@ -182,7 +182,7 @@ def test_twistbytes_sweeps_its_margins_on_a_labelled_file_only(cli, example, jso
 
 def test_cv_notes_rare_labels_once(cli, example):
     outcome = cli("cv", example.test, "--hierarchy", example.hierarchy, *FAST, "--folds", 3)
-    assert sum(line.startswith("Of ") for line in outcome.err.splitlines()) == 1
+    assert sum(line.startswith("Labels with fewer than") for line in outcome.err.splitlines()) == 1
 
 
 def test_evaluate_offers_no_cluster(cli):

@@ -70,7 +70,7 @@ def models(example, tmp_path_factory):
         ("margins", example.hierarchy, "twistbytes"),
         ("large", large, "fast"),
     ]:
-        TaxonomyClassifier(taxonomy, recipe=recipe).fit(documents).save(folder / f"{name}.germeval")
+        TaxonomyClassifier(taxonomy, recipe=recipe, n_jobs=1).fit(documents).save(folder / f"{name}.germeval")
     return folder
 
 

@@ -123,7 +123,7 @@ def test_three_lines_of_toml_add_a_column(corpus, unseen, tmp_path):
 
 
 def test_twistbytes_descends_above_zero_and_keeps_margins_above_its_threshold(corpus, unseen):
-    model = train(corpus, load_recipe("twistbytes"))
+    model = train(corpus, load_recipe("twistbytes"), SERIAL)
     names = corpus.taxonomy.labels
     for prediction in model.predict(unseen, all_scores=True):
         margins = prediction.scores
