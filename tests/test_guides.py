@@ -20,6 +20,7 @@ from germeval.documents import is_isbn13
 from tests.formats.answer_files import read_answers
 from tests.formats.books import save_onix, save_workbook, some_blurbs
 from tests.reviewing.editing import edit
+from tests.schemes.trade import THEMA_FILE, ThemaChecker, schema
 
 ROOT = Path(__file__).parents[1]
 GENRES = """Krimi & Thriller=FF, Regionalkrimi=FF 1DFG, Psychothriller=FHX, Politthriller=FHP, Phantastik=FM,
@@ -121,18 +122,37 @@ def test_a_publisher_gets_from_her_genres_to_a_feed_with_the_trades_codes(follow
     save_workbook("spring.xlsx", [replace(book, labels=()) for book in new], "Genres")
     save_onix(Path("spring.xml"), [replace(book, labels=()) for book in new])
 
-    def correct_the_crosswalk():
+    def correct_the_crosswalk(without=()):
         workbook = openpyxl.Workbook()
         workbook.active.append(["label", "thema", "wgs"])
         for row in rows("crosswalk.xlsx"):
-            workbook.active.append([row["label"], "; ".join(THEMA[row["label"]]), "1110"])
+            if row["label"] not in without:
+                workbook.active.append([row["label"], "; ".join(THEMA[row["label"]]), "1110"])
         workbook.save("crosswalk.xlsx")
 
     def edit_the_queue():
         typed = {"reviewed_labels": "Krimi & Thriller > Cosy Crime | Garten", "main_subject": "Garten"}
         edit(Path("feed-queue.xlsx"), typed)
 
-    printed = follow("publishers.md", {"spring.xlsx": correct_the_crosswalk, "--corrections": edit_the_queue})
+    def plan_the_split():
+        finer = ["Garten\tBalkon & Kübel\n", "Garten\tGemüse & Beete\n"]
+        Path("finer.txt").write_text("".join([example.hierarchy.read_text("utf-8"), *finer]), "utf-8")
+
+    def sort_some_titles():
+        if Path("sorting.xlsx").exists():
+            edit(Path("sorting.xlsx"), {"reviewed_labels": "Gemüse & Beete"})
+
+    def forget_the_old_genres():
+        correct_the_crosswalk(without=("Politthriller", "Backen"))
+
+    plan_the_split()
+    by_hand = {
+        "spring.xlsx": correct_the_crosswalk,
+        "feed-queue.xlsx": edit_the_queue,
+        "finer.txt": sort_some_titles,
+        "broad.csv": forget_the_old_genres,
+    }
+    printed = follow("publishers.md", by_hand)
     assert printed["check"].endswith("Nothing here stops training.\n")
     assert subtask_b_f1(printed["cv"]) > 0.5
 
@@ -157,6 +177,61 @@ def test_a_publisher_gets_from_her_genres_to_a_feed_with_the_trades_codes(follow
     direct = subjects("coded.xml")
     assert sum(any(s[1] == book.labels[0][0] for s in direct[book.id]) for book in new) > 0.4 * len(new)
     assert "series" in load_model("series.germeval").recipe.views
+
+    gardens = [row for row in rows("sorted.xlsx") if "Garten" in row["Genres"]]
+    assert gardens and all(re.search("Balkon|Gemüse", row["reviewed_labels"]) for row in gardens)
+    assert {row["status"] for row in gardens if row["decided_by"] != "editor"} == {"review"}
+    assert {row["status"] for row in rows("sorted.xlsx") if row["Genres"].endswith("Fantasy")} == {"accepted"}
+
+    detailed = thema_codes("detailed.xml")
+    narrower = {id: set(codes) - set(thema_codes("feed.xml")[id]) for id, codes in detailed.items()}
+    assert any(narrower[id] for id in accepted)
+    for id in accepted:
+        assert all(code.startswith(tuple(thema_codes("feed.xml")[id])) for code in narrower[id])
+    assert_is_valid("detailed.xml", shared_data)
+
+
+def thema_codes(path):
+    return {id: [code for scheme, code, _ in own if scheme >= "93"] for id, own in subjects(path).items()}
+
+
+def assert_is_valid(feed, shared_data):
+    schema().assertValid(etree.parse(feed))
+    checker = ThemaChecker(shared_data / THEMA_FILE)
+    assert not [
+        rule for product in etree.parse(feed).iter("Product") for rule in checker.record_breaches(product)
+    ]
+
+
+def test_a_publisher_without_labels_gets_from_thema_to_a_feed(follow, example, shared_data):
+    titles, new = list(with_thema(example.train, 0)), list(with_thema(example.test, 1000))
+    codes = {book.id: " | ".join(code for (code,) in book.labels) for book in [*titles, *new]}
+    Path("thema.json").symlink_to(shared_data / THEMA_FILE)
+    save_workbook("titles.xlsx", [replace(book, labels=()) for book in titles], "Genres")
+    save_onix(Path("spring.xml"), [replace(book, labels=()) for book in new])
+
+    def label(sheet, n):
+        if Path(sheet).exists():
+            ids = [str(row.get("id") or row["EAN"]) for row in rows(sheet)[:n]]
+            edit(Path(sheet), *({"reviewed_labels": codes[id], "status": "ok"} for id in ids))
+
+    follow(
+        "starting.md",
+        {
+            "round-1.xlsx": lambda: label("round-1.xlsx", 100),
+            "--corrections": lambda: label("feed-queue.xlsx", 10),
+        },
+    )
+    model = load_model("thema.germeval")
+    assert (model.provenance.n_documents, model.provenance.n_unlabelled) == (100, 160)
+    right = [book.labels[0][0] in found.labels for book, found in zip(new, model.predict(new), strict=True)]
+    assert sum(right) > 0.5 * len(new)
+    assert sum(map(bool, thema_codes("feed.xml").values())) >= 10
+    assert_is_valid("feed.xml", shared_data)
+    for folder in ("data", "hierarchy"):
+        Path(folder).symlink_to(ROOT / folder)
+    exec(blocks("starting.md", "python")[0], scope := {})
+    assert scope["classifier"].model_.provenance.n_documents == 50
 
 
 def test_a_library_gets_from_annifs_files_to_scores_and_suggestions(follow, shared_data, tmp_path):

@@ -58,7 +58,7 @@ def warn_of_other_genres(
     if n_titles:
         log.warning(
             "%s genres in the file that the model did not give, and the codes are those of the model's. "
-            "To code the file's own genres, add --refine.",
+            "To code the file's own genres, add --refine --threshold 1.",
             counted(n_titles, "title has", "titles have"),
         )
 

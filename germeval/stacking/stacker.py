@@ -122,7 +122,7 @@ class Stacker:
         readable = choose_entries(choices.groups, is_judged)
         return (
             conditioner.probabilities(probabilities, inputs.open_shares, choices, taxonomy),
-            supported + choices.given + readable,
+            (supported > choices.open) + choices.given + readable,
         )
 
     def probabilities(

@@ -98,7 +98,7 @@ def test_a_document_without_labels_is_labelled_as_usual(model, backlist):
 def test_review_queues_the_choices_until_their_precision_is_known(model, backlist):
     taxonomy, documents, true = backlist
     parents = {taxonomy.labels[label] for label in taxonomy.parent_matrix.indices}
-    for document, found in review(model, documents, 0.9, REFINE, Runner(1)):
+    for document, found in review(model, documents, 0.7, REFINE, Runner(1)):
         if document.id in true:
             assert found.status == "review"
         elif parents.isdisjoint(path[-1] for path in document.labels):
