@@ -53,7 +53,7 @@ class VectorCache:
         # A connection for each use is cheap, and none is ever shared by threads or across a fork.
         folder = cache_folder()
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with closing(sqlite3.connect(folder / self._name, PATIENCE_SECONDS)) as database, database:
+        with closing(sqlite3.connect(folder / self._name, timeout=PATIENCE_SECONDS)) as database, database:
             database.execute("CREATE TABLE IF NOT EXISTS vectors (digest BLOB UNIQUE, vector BLOB)")
             yield database
 

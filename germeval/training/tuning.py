@@ -36,15 +36,16 @@ def tune(data: TrainingData, base_models: BaseModels, calibrated: Calibrated) ->
     typical = None
     if data.unlabelled:
         typical = HeldOut(probabilities, text_support, csr_array(probabilities.shape, dtype=bool))
-        # Picked documents are the doubtful ones, so their F1 is too low, and with it the threshold.
-        threshold = max(threshold, _half_of_expected_f1(probabilities))
-        top_threshold = max(top_threshold, _half_of_expected_f1(probabilities[:, :n_top]))
+        # The F1 of picked documents is too low, as they are the doubtful ones. The expected F1 is too high,
+        # as it lacks the labels that were no candidates.
+        threshold = round((threshold + _half_of_expected_f1(probabilities)) / 2, 3)
+        top_threshold = round((top_threshold + _half_of_expected_f1(probabilities[:, :n_top])) / 2, 3)
     return Tuning(threshold, top_threshold, True, held_out, forward, corpus.path_ends(), refined, typical)
 
 
 def _half_of_expected_f1(probabilities: Probabilities) -> float:
     right = np.sort(probabilities.data)[::-1].cumsum(dtype=float)
-    return round(float((right / (np.arange(1, len(right) + 1) + right[-1:])).max(initial=0)), 3)
+    return float((right / (np.arange(1, len(right) + 1) + right[-1:])).max(initial=0))
 
 
 def _as_many_as_expected(probabilities: Probabilities) -> float:

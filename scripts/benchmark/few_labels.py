@@ -31,8 +31,8 @@ from germeval.training import train
 
 ONE_THREAD = Runner(1)
 SIZES = {
-    "books": (0, 50, 100, 175, 250, 375, 500),
-    "tib-bk-de": (0, 100, 250, 375, 500),
+    "books": (0, 100, 250, 500),
+    "tib-bk-de": (0, 100, 250, 500),
     "banking77": (0, 60, 120, 175, 231),
 }
 SETFIT = """
