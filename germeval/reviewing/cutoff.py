@@ -40,8 +40,9 @@ LEAST_CONFIDENCE = 0.5
 """However many sure documents could make up for it, one that is probably wrong is never accepted."""
 GAIN_PER_DOUBLING = 0.25
 """About how far the logit of the surest tenth's precision rises with twice the labelled documents."""
-FIRST_ACCEPTED_AT = 250
-"""Labelled documents. With fewer, the held-out ones say too little for an estimate of their own."""
+MOST_GROWTH = 30
+USUALLY_NEEDED, OWN_ESTIMATE_FROM = 400, 500
+"""Labelled documents: how many a review usually needs, and from how many only its own estimate counts."""
 LEAST_PRIORITY = 0.0001
 """The model never gives 0, which marks the labels that an editor has checked."""
 
@@ -174,11 +175,11 @@ class Acceptance:
         return float(holding[-1]) if np.count_nonzero(self.confidence >= vouching) >= LEAST_ACCEPTED else None
 
     def growth_needed(self, precision: float, typical: Self, n_typical: int) -> float | None:
-        """By about what factor the labelled documents must grow. None if it is more than 30."""
+        """By about what factor the labelled documents must grow. None if `MOST_GROWTH` would not do."""
         if not (len(self.confidence) and len(typical.confidence)) or precision == 1:
             return None
         surest = self._expected(precision, typical)[: max(n_typical // 10, LEAST_ACCEPTED)][-1]
-        factors = 2 ** np.arange(0.25, 5, 0.25)
+        factors = np.geomspace(1.2, MOST_GROWTH, 20)
         reached = logit(surest) + GAIN_PER_DOUBLING * np.log2(factors)
         suffices = reached >= self._needed_logit(precision, factors * len(self.confidence))
         return float(factors[suffices][0]) if suffices.any() else None
@@ -243,7 +244,7 @@ def _measure(
     unlabelled: HeldOut | None = None,
 ) -> _Measured:
     if held_out is None:
-        return _Measured(None, (0, 0), FIRST_ACCEPTED_AT)
+        return _Measured(None, (0, 0), USUALLY_NEEDED)
     acceptance = typical = Acceptance.of(
         model.decide_held_out(held_out, decision), held_out.truth, model.taxonomy
     )
@@ -254,10 +255,14 @@ def _measure(
     if (cut := acceptance.lowest_cut(precision, typical)) is not None:
         return _Measured(cut, (int((typical.confidence >= cut).sum()), n_typical))
     n_labelled = n_held_out if held_out.choices else model.provenance.n_documents or n_held_out
-    needed = (acceptance.growth_needed(precision, typical, n_typical) or 0) * n_labelled
-    if not needed and n_labelled < FIRST_ACCEPTED_AT / 2 and precision < 1:
-        needed = FIRST_ACCEPTED_AT
-    return _Measured(None, (0, n_held_out), _rounded(needed - n_labelled) if needed else None)
+    growth, trust = (
+        acceptance.growth_needed(precision, typical, n_typical),
+        min(n_labelled / OWN_ESTIMATE_FROM, 1),
+    )
+    if precision == 1 or (growth is None and trust == 1):
+        return _Measured(None, (0, n_held_out))
+    own, usual = (growth or MOST_GROWTH) * n_labelled, max(USUALLY_NEEDED, 1.25 * n_labelled)
+    return _Measured(None, (0, n_held_out), _rounded(own**trust * usual ** (1 - trust) - n_labelled))
 
 
 def _rounded(n_labels: float) -> int:

@@ -58,7 +58,7 @@ def test_the_other_commands_take_a_model_without_labels(cli, example, titles, tm
     assert cli("info", model, "--json").json["unlabelled_documents"] == 260
     assert "No labelled documents were held out" in cli("info", model).out
     reviewed = cli("review", model, pool, "-o", tmp_path / "out.csv", "--json")
-    assert reviewed.json["accepted"] == 0 and "about 250 more labelled documents" in reviewed.err
+    assert reviewed.json["accepted"] == 0 and "about 400 more labelled documents" in reviewed.err
     assert cli("explain", model, example.test).status == 0
     assert cli("report", model, example.test, "-o", tmp_path / "report.html").status == 0
 

@@ -34,7 +34,10 @@ def save_workbook(path, books, label_heading="Kategorie"):
 
 
 def save_onix(path, books):
-    path.write_text(feed(*map(_product, books)), "utf-8")
+    """Valid ONIX 3.0, but for the namespace."""
+    sender = "<Sender><SenderName>Verlag</SenderName></Sender>"
+    header = f"<Header>{sender}<SentDateTime>20240101</SentDateTime></Header>"
+    path.write_text(feed(header, *map(_product, books)), "utf-8")
 
 
 def _title(level, text):
@@ -48,11 +51,15 @@ def _product(book):
         f"<Contributor><ContributorRole>A01</ContributorRole><PersonName>{escape(name)}</PersonName></Contributor>"
         for name in split_names(authors)
     )
-    collection = series and f"<Collection>{_title('02', series)}</Collection>"
+    collection = (
+        series and f"<Collection><CollectionType>10</CollectionType>{_title('02', series)}</Collection>"
+    )
     subjects = "".join(subject("24", escape(label)) for label in labels_of(book))
     return f"""<Product><RecordReference>r{isbn}</RecordReference><NotificationType>03</NotificationType>
 <ProductIdentifier><ProductIDType>15</ProductIDType><IDValue>{isbn}</IDValue></ProductIdentifier>
-<DescriptiveDetail>{collection}{_title("01", title)}{people}{subjects}</DescriptiveDetail>
-{described(escape(body))}
-<PublishingDetail><PublishingDate><PublishingDateRole>01</PublishingDateRole>
+<DescriptiveDetail><ProductComposition>00</ProductComposition><ProductForm>BB</ProductForm>
+{collection}{_title("01", title)}{people}{subjects}</DescriptiveDetail>
+{described(escape(body)).replace("<Text>", "<ContentAudience>00</ContentAudience><Text>")}
+<PublishingDetail><Imprint><ImprintName>Verlag</ImprintName></Imprint>
+<PublishingDate><PublishingDateRole>01</PublishingDateRole>
 <Date>{published.replace("-", "")}</Date></PublishingDate></PublishingDetail></Product>"""
