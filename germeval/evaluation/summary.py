@@ -10,7 +10,8 @@ from germeval.decision import HeldOut
 from germeval.documents import Document
 from germeval.evaluation.scoring import evaluate_decided
 from germeval.model import Model
-from germeval.reviewing.cutoff import PRECISIONS, Acceptance, Cutoff, check_precision, day_text
+from germeval.reviewing.acceptance import Acceptance
+from germeval.reviewing.cutoff import PRECISIONS, Cutoff, check_precision, day_text
 from germeval.reviewing.delivery import Delivery
 from germeval.schemes import scheme_of
 

@@ -20,7 +20,8 @@ from germeval.metrics import Evaluation, Overlap, Reliability
 from germeval.metrics.intervals import Share
 from germeval.model import Model
 from germeval.report.weak_labels import LabelCounts, WeakLabel, weak_labels
-from germeval.reviewing.cutoff import Acceptance, count_written, review_cutoff
+from germeval.reviewing.acceptance import Acceptance, count_written
+from germeval.reviewing.cutoff import review_cutoff
 from germeval.reviewing.delivery import accepted_rows
 from germeval.taxonomy import Taxonomy
 from germeval.wording import counted

@@ -11,7 +11,7 @@ from germeval.metrics import Reliability
 from germeval.metrics.intervals import Share
 from germeval.report.findings import Delivered
 from germeval.report.plots import BLACK, BLUE, NARROW, ORANGE
-from germeval.reviewing.cutoff import Acceptance
+from germeval.reviewing.acceptance import Acceptance
 
 MOST_POINTS = 500
 

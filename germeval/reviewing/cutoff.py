@@ -7,42 +7,19 @@ or an ancestor of one.
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from math import ceil
-from typing import NamedTuple, Self
-
-import numpy as np
 
 from germeval.compute.tasks import Runner
-from germeval.decision import Decision, HeldOut
-from germeval.decision.results import Decided
+from germeval.decision import Decision
 from germeval.documents import Document, Prediction, publication_day
 from germeval.errors import InputError
 from germeval.features.channels import Channel
-from germeval.matrices import LabelSets, entry_rows, values_at
 from germeval.model import Model
-from germeval.stacking.platt import fit_logit_line, logit, sigmoid
-from germeval.taxonomy import Taxonomy
+from germeval.reviewing.acceptance import measure
 
 log = logging.getLogger(__name__)
 
 PRECISIONS = (0.9, 0.8)
 """Those that a summary shows."""
-MARGIN = 3.5
-"""Over the root of the number of documents that could be accepted: the logits by which their precision must
-pass the wanted one. That is between one and two standard errors of the fitted curve's height."""
-LEAST_ACCEPTED = 10
-"""Held-out documents. Fewer would prove nothing."""
-LEAST_TYPICAL = 100
-"""Unlabelled documents. Fewer say less about the spread of confidence than the held-out ones do."""
-LEAST_FITTED = 0.5
-"""Documents of a lower confidence say little about those that are accepted."""
-LEAST_CONFIDENCE = 0.5
-"""However many sure documents could make up for it, one that is probably wrong is never accepted."""
-GAIN_PER_DOUBLING = 0.25
-"""About how far the logit of the surest tenth's precision rises with twice the labelled documents."""
-MOST_GROWTH = 30
-USUALLY_NEEDED, OWN_ESTIMATE_FROM = 400, 500
-"""Labelled documents: how many a review usually needs, and from how many only its own estimate counts."""
 LEAST_PRIORITY = 0.0001
 """The model never gives 0, which marks the labels that an editor has checked."""
 
@@ -134,68 +111,6 @@ def day_text(day: int) -> str:
     return f"{day // 10_000}-{day // 100 % 100:02}-{day % 100:02}".replace("-00", "")
 
 
-def count_written(labels: LabelSets, truth: LabelSets, taxonomy: Taxonomy) -> tuple[np.ndarray, np.ndarray]:
-    """For each document, how many labels are written and how many of them are right."""
-    written = taxonomy.most_specific(labels)
-    return np.diff(written.indptr), np.bincount(
-        entry_rows(written), values_at(truth, written), labels.shape[0]
-    )
-
-
-@dataclass(frozen=True)
-class Acceptance:
-    """The labelled documents that could be accepted, from the most confident to the least."""
-
-    confidence: np.ndarray
-    written: np.ndarray
-    right: np.ndarray
-
-    @classmethod
-    def of(cls, decided: Decided, truth: LabelSets, taxonomy: Taxonomy) -> Self:
-        written, right = count_written(decided.labels, truth, taxonomy)
-        order = np.argsort(-decided.confidence.mean, kind="stable")
-        order = order[decided.confidence.is_acceptable[order]]
-        return cls(decided.confidence.mean[order], written[order], right[order])
-
-    def lowest_cut(self, precision: float, typical: Self | None = None) -> float | None:
-        """The lowest confidence from which the documents together reach the precision.
-
-        Precision is read from a smoothed curve, so that a few lucky documents cannot move the cut.
-        Where these documents were picked, they only give the curve, and the `typical` ones are read from it.
-        """
-        typical = typical or self
-        holds = self._expected(precision, typical) >= sigmoid(
-            self._needed_logit(precision, len(self.confidence))
-        )
-        holding = typical.confidence[holds & (typical.confidence >= min(LEAST_CONFIDENCE, precision))]
-        if not len(holding) or precision == 1:
-            return None
-        # Few picked documents are sure, so those halfway below the cut vouch for the curve too.
-        vouching = holding[-1] if typical is self else min(holding[-1], (holding[-1] + LEAST_CONFIDENCE) / 2)
-        return float(holding[-1]) if np.count_nonzero(self.confidence >= vouching) >= LEAST_ACCEPTED else None
-
-    def growth_needed(self, precision: float, typical: Self, n_typical: int) -> float | None:
-        """By about what factor the labelled documents must grow. None if `MOST_GROWTH` would not do."""
-        if not (len(self.confidence) and len(typical.confidence)) or precision == 1:
-            return None
-        surest = self._expected(precision, typical)[: max(n_typical // 10, LEAST_ACCEPTED)][-1]
-        factors = np.geomspace(1.2, MOST_GROWTH, 20)
-        reached = logit(surest) + GAIN_PER_DOUBLING * np.log2(factors)
-        suffices = reached >= self._needed_logit(precision, factors * len(self.confidence))
-        return float(factors[suffices][0]) if suffices.any() else None
-
-    def _expected(self, precision: float, typical: Self) -> np.ndarray:
-        """The precision of the surest typical document, of the surest two, and so on."""
-        logits, fitted = logit(self.confidence), self.confidence >= min(LEAST_FITTED, precision / 2)
-        slope, intercept = fit_logit_line(logits[fitted], (self.right / self.written)[fitted])
-        right = typical.written * sigmoid(slope * logit(typical.confidence) + intercept)
-        return np.cumsum(right) / np.cumsum(typical.written)
-
-    @staticmethod
-    def _needed_logit(precision: float, n_documents: np.ndarray | int) -> np.ndarray:
-        return np.log(precision / max(1 - precision, 1e-9)) + MARGIN / np.sqrt(np.maximum(n_documents, 1))
-
-
 def check_precision(precision: float) -> None:
     if not 0 < precision <= 1:
         raise InputError(f"The precision is {precision:g}. Give a share above 0 and up to 1, such as 0.9.")
@@ -210,11 +125,11 @@ def review_cutoff(model: Model, precision: float, decision: Decision = Decision(
             f"A review needs probabilities, and a model of the recipe {model.recipe.name} gives only "
             "margins. Train with the default recipe."
         )
-    at_random = _measure(model, tuning.held_out, precision, decision, tuning.unlabelled)
+    at_random = measure(model, tuning.held_out, precision, decision, tuning.unlabelled)
     optional = [channel for channel in model.base_models.classifiers.channels if channel.is_optional]
     cutoff = Cutoff(precision, at_random.cut, None, None, optional, at_random.accepted, at_random.more_labels)
     if stacker.horizon and tuning.forward:
-        later = _measure(model, tuning.forward, precision, decision)
+        later = measure(model, tuning.forward, precision, decision)
         more_labels = at_random.more_labels if at_random.cut is None else later.more_labels
         cutoff = Cutoff(
             precision, later.cut, at_random.cut, stacker.horizon.end, optional, later.accepted, more_labels
@@ -222,53 +137,12 @@ def review_cutoff(model: Model, precision: float, decision: Decision = Decision(
     if not decision.refine:
         return cutoff
     if stacker.conditioner and len(stacker.conditioner.open_fingerprints):
-        refined = _measure(model, tuning.refined, precision, decision)
+        refined = measure(model, tuning.refined, precision, decision)
     else:  # Training left nothing open, so it measured no choices. Each must then be sure enough by itself.
         refined = at_random._replace(cut=at_random.cut and max(at_random.cut, precision))
     return replace(
         cutoff, refines=True, refined=refined.cut, more_labels=refined.more_labels, held_out_accepted=(0, 0)
     )
-
-
-class _Measured(NamedTuple):
-    cut: float | None
-    accepted: tuple[int, int]
-    more_labels: int | None = None
-
-
-def _measure(
-    model: Model,
-    held_out: HeldOut | None,
-    precision: float,
-    decision: Decision,
-    unlabelled: HeldOut | None = None,
-) -> _Measured:
-    if held_out is None:
-        return _Measured(None, (0, 0), USUALLY_NEEDED)
-    acceptance = typical = Acceptance.of(
-        model.decide_held_out(held_out, decision), held_out.truth, model.taxonomy
-    )
-    n_held_out = n_typical = held_out.truth.shape[0]
-    if unlabelled and unlabelled.truth.shape[0] >= LEAST_TYPICAL:
-        typical = Acceptance.of(model.decide_held_out(unlabelled, decision), unlabelled.truth, model.taxonomy)
-        n_typical = unlabelled.truth.shape[0]
-    if (cut := acceptance.lowest_cut(precision, typical)) is not None:
-        return _Measured(cut, (int((typical.confidence >= cut).sum()), n_typical))
-    n_labelled = n_held_out if held_out.choices else model.provenance.n_documents or n_held_out
-    growth, trust = (
-        acceptance.growth_needed(precision, typical, n_typical),
-        min(n_labelled / OWN_ESTIMATE_FROM, 1),
-    )
-    if precision == 1 or (growth is None and trust == 1):
-        return _Measured(None, (0, n_held_out))
-    own, usual = (growth or MOST_GROWTH) * n_labelled, max(USUALLY_NEEDED, 1.25 * n_labelled)
-    return _Measured(None, (0, n_held_out), _rounded(own**trust * usual ** (1 - trust) - n_labelled))
-
-
-def _rounded(n_labels: float) -> int:
-    """Up to a multiple of 50, or of 500 from a thousand on."""
-    step = 50 if n_labels < 1000 else 500
-    return step * max(ceil(n_labels / step), 1)
 
 
 def review(

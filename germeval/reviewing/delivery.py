@@ -9,7 +9,8 @@ import numpy as np
 from germeval.corpus import Corpus
 from germeval.documents import Prediction
 from germeval.matrices import LabelSets
-from germeval.reviewing.cutoff import Cutoff, count_written
+from germeval.reviewing.acceptance import count_written
+from germeval.reviewing.cutoff import Cutoff
 
 
 def accepted_rows(cutoff: Cutoff | None, gold: Corpus, predictions: Sequence[Prediction]) -> np.ndarray:

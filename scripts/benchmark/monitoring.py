@@ -25,8 +25,9 @@ from germeval.compute.tasks import SERIAL
 from germeval.decision import Decision
 from germeval.evaluation.scoring import decide_documents
 from germeval.recipe import load_recipe
+from germeval.reviewing.acceptance import count_written
 from germeval.reviewing.audit_statistics import AuditedTitles, summarise_audit
-from germeval.reviewing.cutoff import count_written, review_cutoff
+from germeval.reviewing.cutoff import review_cutoff
 from germeval.reviewing.delivery import accepted_rows
 from germeval.reviewing.drift import DriftMonitor
 from germeval.stacking.horizon import publication_days

@@ -9,7 +9,8 @@ from germeval import Decision, InputError, Runner, load_model, read_documents, r
 from germeval.corpus import build_corpus
 from germeval.documents import Prediction, make_document, publication_day
 from germeval.recipe import load_recipe
-from germeval.reviewing.cutoff import Acceptance, Cutoff, review, review_cutoff
+from germeval.reviewing.acceptance import Acceptance
+from germeval.reviewing.cutoff import Cutoff, review, review_cutoff
 from germeval.training import train
 
 
@@ -180,6 +181,12 @@ def test_one_unlucky_document_hardly_moves_the_cut(seed, place):
     lucky = sample(600, seed)
     unlucky = replace(lucky, right=lucky.right * (np.arange(600) != place))
     assert unlucky.lowest_cut(0.85) == pytest.approx(lucky.lowest_cut(0.85), abs=0.03)
+
+
+def test_sure_documents_never_make_up_for_one_that_is_probably_wrong():
+    confidence = np.repeat([0.999, 0.07], [2000, 50])
+    right = np.append(np.ones(2000), np.arange(50) < 3)
+    assert Acceptance(confidence, np.ones(2050), right).lowest_cut(0.9) == 0.999
 
 
 def test_a_few_lucky_documents_prove_nothing():
