@@ -162,6 +162,20 @@ def warn_of_unchecked(n_rows: int) -> None:
         )
 
 
+def warn_of_split(n_split: int, n_documents: int) -> None:
+    """A document with a split label is not scored, as nobody knows which successor is right."""
+    if n_split and n_split == n_documents:
+        raise InputError(
+            "Every document has a label that `relabel` splits, so no right labels are known to score "
+            "against. Give documents whose successors an editor has chosen."
+        )
+    if n_split:
+        log.warning(
+            "The scores leave out %s a label that `relabel` splits.",
+            counted(n_split, "document that has", "documents that have"),
+        )
+
+
 def describe_loss(n_labelled: int, n_matched: int) -> str | None:
     """Why training stops, if skipping unknown labels leaves out most of the labelled documents."""
     if 2 * n_matched >= n_labelled:

@@ -165,6 +165,11 @@ class Document:
         return self.verdict is not None
 
     @property
+    def named_labels(self) -> tuple[LabelPath, ...]:
+        """Its labels, and all successors of those that were split."""
+        return self.labels + tuple(label for split in self.one_of for label in split)
+
+    @property
     def new_labels(self) -> tuple[LabelPath, ...]:
         return self.verdict.new_labels if self.verdict else ()
 

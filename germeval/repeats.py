@@ -72,7 +72,7 @@ def _replaced_by_verdicts(documents: list[Document], taxonomy: Taxonomy | None) 
     replaced = {
         at: match.keys[-1]
         for at, match in titles.match(others).items()
-        if match.is_certain and checked[match.keys[-1]].labels
+        if match.is_certain and checked[match.keys[-1]].named_labels
     }
     if replaced:
         log.info(

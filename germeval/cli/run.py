@@ -98,7 +98,7 @@ def run(
     model = reading.remembered_by(train(corpus, recipe, runner)).trained_from(checksums)
     decided = decide_documents(model, test, decision, runner)
     predictions = model.predictions(test, decided)
-    if gold and len(gold) < len(test):  # No id repeats, so it lacks only the unchecked rows of a review.
+    if gold and len(gold) < len(test):  # No id repeats, so it lacks only unchecked and split documents.
         decided = decide_documents(model, gold.documents, decision, runner)
     scores = evaluate_decided(model, gold, decided) if gold else {}
     with _all_or_nothing(folder) as staging:

@@ -12,7 +12,7 @@ from germeval.corpus import (
     describe_loss,
     describe_mismatch,
     infer_taxonomy,
-    match_labels,
+    labels_and_choices,
     was_split,
     without_unchecked,
 )
@@ -138,7 +138,8 @@ def check_corpus(
     titles = _groups(records, lambda record: (record.id, record.id in ids and record.text), 1)
     merged = [_merge(group, unknown) for group in titles]
     usable = [document for document in merged if _is_labelled(document) and not document.is_empty]
-    corpus = Corpus(usable, taxonomy, match_labels(usable, taxonomy))
+    catalogued, choices = labels_and_choices(usable, taxonomy, refine=False)
+    corpus = Corpus(usable, taxonomy, catalogued, choices=choices if any(choices) else ())
     copies = _groups(merged, lambda document: " ".join(document.text.casefold().split()))
     counts = corpus.label_counts
     uses = list(map(LabelUse, taxonomy.labels, taxonomy.names, counts.tolist()))
@@ -146,7 +147,7 @@ def check_corpus(
     blockers: dict[str, object] = {
         "some labels are unknown or ambiguous": stopping,
         "some ids stand with different texts": clashing,
-        "no document has both a text and a label": not any(document.labels for document in usable),
+        "no document has both a text and a label": not any(document.named_labels for document in usable),
     }
     read = {field for view in recipe.views.values() if view.weight > 0 for field in view.fields}
     if usable and all(read.isdisjoint(document.fields) for document in usable):
@@ -178,14 +179,16 @@ def check_corpus(
 
 
 def _is_labelled(document: Document) -> bool:
-    return bool(document.labels) or isinstance(document.labels, NoLabels)
+    return bool(document.named_labels) or isinstance(document.labels, NoLabels)
 
 
 def _example(document: Document) -> Example:
     fields = {
         name: text[:SHOWN_TEXT] + "…" * (len(text) > SHOWN_TEXT) for name, text in document.fields.items()
     }
-    return Example(document.id, document.place, fields, list(map(PATH_SEPARATOR.join, document.labels)))
+    choices = [*((label,) for label in document.labels), *document.one_of]
+    labels = [" or ".join(map(PATH_SEPARATOR.join, choice)) for choice in choices]
+    return Example(document.id, document.place, fields, labels)
 
 
 def _tree(taxonomy: Taxonomy, labels: Sequence[int], level: int) -> Iterator[TreeLine]:
@@ -197,8 +200,8 @@ def _tree(taxonomy: Taxonomy, labels: Sequence[int], level: int) -> Iterator[Tre
 
 def _unknown_labels(records: Sequence[Document], taxonomy: Taxonomy) -> dict[LabelPath, UnknownLabel]:
     """The labels that are not exactly one label of the taxonomy, the commonest first."""
-    places = {path: record.place for record in reversed(records) for path in record.labels}
-    counts = Counter(path for record in records for path in dict.fromkeys(record.labels))
+    places = {path: record.place for record in reversed(records) for path in record.named_labels}
+    counts = Counter(path for record in records for path in dict.fromkeys(record.named_labels))
     unknown: dict[LabelPath, UnknownLabel] = {}
     for path, count in counts.most_common():
         if taxonomy.find_one(path) is None:
@@ -230,9 +233,10 @@ def _editions(documents: Sequence[Document]) -> list[list[Document]]:
 
 def _merge(records: list[Document], unknown: dict[LabelPath, UnknownLabel]) -> Document:
     labels = dict.fromkeys(path for record in records for path in record.labels if path not in unknown)
-    return (
-        replace(records[0], labels=tuple(labels)) if any(record.labels for record in records) else records[0]
-    )
+    if not any(record.named_labels for record in records):
+        return records[0]
+    splits = (tuple(path for path in split if path not in unknown) for r in records for split in r.one_of)
+    return replace(records[0], labels=tuple(labels), one_of=tuple(filter(None, splits)))
 
 
 def _disagree(copies: list[Document], taxonomy: Taxonomy) -> bool:

@@ -157,7 +157,7 @@ def _compare(matchers: list[Matcher], unplaced: list[int], runner: Runner) -> di
     )
     evaluation = Evaluation(taxonomy, unplaced)
     tests = {subtask: (PairedBootstrap(), PairedMacroBootstrap()) for subtask in ("subtask_a", "subtask_b")}
-    unlabelled = n_rows
+    unlabelled = n_rows - len(files[0].split_rows)
     for part, (truth, given, *rivals), n_labelled in runner.map(_score, (matchers, unplaced), taken):
         evaluation.merge(part)
         unlabelled -= n_labelled

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import vstack
 
 from germeval.compute.tasks import SERIAL, Runner
-from germeval.corpus import Corpus
+from germeval.corpus import Corpus, warn_of_split
 from germeval.decision import Decision
 from germeval.decision.predictions import check_top
 from germeval.documents import Document, Prediction
@@ -112,6 +112,9 @@ def cross_validate(
     check_top(top, all_scores)
     for precision in precisions:
         check_precision(precision)
+    is_split = np.array([bool(document.one_of) for document in corpus.documents], bool)
+    tested = np.concatenate([fold.split.test for fold in folds])
+    warn_of_split(int(is_split[tested].sum()), len(tested))
     report_gaps(corpus, recipe)
     evaluation, by_fold, kept = Evaluation(corpus.taxonomy), [], []
     predictions: dict[str, Prediction] = {}
@@ -128,6 +131,10 @@ def cross_validate(
         found = model.predictions(gold.documents, decided, all_scores=all_scores, top=top)
         others = [p for _, p in model.label(fold.others, decision, runner, all_scores=all_scores, top=top)]
         predictions |= {prediction.id: prediction for prediction in found + others}
+        if is_split[fold.split.test].any():
+            gold = gold.subset(np.flatnonzero(~is_split[fold.split.test]))
+            decided = decide_documents(model, gold.documents, decision, runner)
+            found = [predictions[document.id] for document in gold.documents]
         if not len(gold):
             continue
         own = add_scores(Evaluation(corpus.taxonomy), model, gold, decided, all_scores=all_scores, top=top)
@@ -139,17 +146,17 @@ def cross_validate(
             for asked in totals
         }
         totals = {asked: totals[asked] + deliveries[asked] for asked in totals}
-        by_fold.append(_summary(fold, own) | _review(deliveries))
+        by_fold.append(_summary(fold, own, len(gold)) | _review(deliveries))
     result = {"folds": len(folds), **evaluation.result(), **_review(totals), "by_fold": by_fold}
     if len(by_fold) > 1:
         result["intervals"] = _intervals(by_fold)
-    order = np.argsort(np.concatenate([fold.split.test for fold in folds]))
+    order = np.argsort(tested)
     return CrossValidation(result, predictions, vstack(kept, format="csr")[order] if kept else None)
 
 
-def _summary(fold: Fold, evaluation: Evaluation) -> dict[str, Any]:
+def _summary(fold: Fold, evaluation: Evaluation, n_scored: int) -> dict[str, Any]:
     period = dict(zip(("from", "to"), fold.period or (), strict=False))
-    sizes = {"training_documents": len(fold.split.train), "documents": len(fold.split.test)}
+    sizes = {"training_documents": len(fold.split.train), "documents": n_scored}
     scores = {key: value for key, value in evaluation.result().items() if key != "by_label"}
     return period | sizes | {"f1": scores["subtask_b"]["f1"]} | scores
 

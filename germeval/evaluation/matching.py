@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
-from germeval.corpus import Corpus, match_labels, was_split, without_unchecked
+from germeval.corpus import Corpus, match_labels, warn_of_split, was_split, without_unchecked
 from germeval.documents import Document
 from germeval.errors import InputError
 from germeval.evaluation.records import KINDS, LABEL, MAIN, LabelFile
@@ -41,6 +41,8 @@ def gold_corpus(
     count as missed. In any other only a whole path does, if it `widens`. The rest are unknown labels.
     """
     merged = merge_repeats(without_unchecked(documents), taxonomy)
+    warn_of_split(sum(bool(document.one_of) for document in merged), len(merged))
+    merged = [document for document in merged if not document.one_of]
     paths = {path for document in merged for path in document.labels}
     if not paths:
         raise InputError(f"{merged[0].place}: {NO_LABELS}" if merged else NO_DOCUMENTS)

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from germeval.compute.tasks import Runner
-from germeval.corpus import warn_of_unchecked
+from germeval.corpus import warn_of_split, warn_of_unchecked
 from germeval.errors import InputError
 from germeval.formats import ReadOptions, Record, Relabeller, open_source, read_records
 from germeval.taxonomy import PATH_SEPARATOR, LabelPath
@@ -41,6 +41,7 @@ class Packed:
     """(records): whether subtask A is spelled out."""
     has_scores: bool
     are_unchecked: list[bool]
+    are_split: list[bool]
 
     @classmethod
     def of(cls, records: Sequence[Record]) -> Self:
@@ -57,7 +58,8 @@ class Packed:
         ids, places = [record.id for record in records], [record.place for record in records]
         has_top = np.array([record.top_labels is not None for record in records], bool)
         are_unchecked = [record.is_unchecked for record in records]
-        return cls(ids, places, list(numbers), entries, has_top, bool(scores), are_unchecked)
+        are_split = [record.is_split for record in records]
+        return cls(ids, places, list(numbers), entries, has_top, bool(scores), are_unchecked, are_split)
 
     def only(self, is_kept: np.ndarray) -> Self:
         """Some of the records, with the spellings that they use."""
@@ -72,6 +74,7 @@ class Packed:
             entries=entries,
             has_top=self.has_top[is_kept],
             are_unchecked=list(compress(self.are_unchecked, is_kept)),
+            are_split=list(compress(self.are_split, is_kept)),
         )
 
 
@@ -92,6 +95,8 @@ class LabelFile:
         """Where each spelling of a label first stands, in the order of their numbers."""
         self.top_labels: set[str] = set()
         self.has_scores = self.has_mains = False
+        self.split_rows: set[int] = set()
+        """Those with a split label, of which the right successor is not known."""
         self._numbers: dict[str, int] = {}
         self._n_records = self._n_rows = 0
         self._spool = SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115 (it lives as long as this object)
@@ -107,6 +112,7 @@ class LabelFile:
         self.n_entries = int(self._starts[-1])
         if gold is None:
             warn_of_unchecked(self._n_records - len(rows))
+            warn_of_split(len(self.split_rows), self.n_documents)
         if len(rows) > self.n_documents and not is_answer:
             repeated = counted(len(rows) - self.n_documents, "record repeats", "records repeat")
             log.warning("%s: %s an id. The labels of one id are united.", name, repeated)
@@ -135,12 +141,14 @@ class LabelFile:
                 f"{gold.name} has {counted(len(gold.row_of), 'document')}, and {name} has {len(labels):,}. "
                 "Give labels for each."
             )
+        are_split = [False] * len(labels)
         if options.relabel:
             relabeller = Relabeller(options)
+            are_split = list(map(relabeller.splits, labels))
             labels = [[new for path in paths for new in relabeller.replace(path)] for paths in labels]
         ids = list(gold.row_of) if gold else [""] * len(labels)
         records = [
-            Record(id, f"{name}, row {row}", list(map(PATH_SEPARATOR.join, paths)))
+            Record(id, f"{name}, row {row}", list(map(PATH_SEPARATOR.join, paths)), is_split=are_split[row])
             for row, (id, paths) in enumerate(zip(ids, labels, strict=True))
         ]
         return cls(name, [Packed.of(records)], gold)
@@ -150,7 +158,10 @@ class LabelFile:
         return any(PATH_SEPARATOR in label for label in self.places)
 
     def take(self, rows: range) -> tuple[np.ndarray, np.ndarray]:
-        """The entries of these rows, which they count from 0; and whether each row implies subtask A."""
+        """The entries of these rows, which they count from 0; and whether each row implies subtask A.
+
+        The gold's split rows are left out.
+        """
         first, last = np.searchsorted(self._sorted_rows, np.array([rows.start, rows.stop], np.int32))
         records = np.sort(self._by_row[first:last])
         # Records that follow each other, as all do in a file in the order of the gold, are read at once.
@@ -162,13 +173,19 @@ class LabelFile:
             stored += self._spool.read(end - start)
         entries = np.frombuffer(stored, ENTRY)
         entries["row"] -= rows.start
-        return entries, self._implies_top[rows.start : rows.stop]
+        implies_top = self._implies_top[rows.start : rows.stop]
+        if split_rows := (self.gold or self).split_rows:
+            is_kept = np.array([row not in split_rows for row in rows], bool)
+            entries, implies_top = entries[is_kept[entries["row"]]], implies_top[is_kept]
+            entries["row"] = (np.cumsum(is_kept) - 1)[entries["row"]]
+        return entries, implies_top
 
     def _add(self, batch: Packed) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Store the entries. For each record, return its row, its number of entries, and `has_top`."""
         rows = self._rows(batch)
         if not (is_kept := rows != LEFT_OUT).all():
             batch, rows = batch.only(is_kept), rows[is_kept]
+        self.split_rows.update(rows[np.array(batch.are_split, bool)].tolist())
         entries, spellings = batch.entries.copy(), batch.spellings
         if any(spelling not in self._numbers for spelling in spellings):
             _, firsts = np.unique(entries["spelling"], return_index=True)

@@ -38,7 +38,9 @@ def compare_with_old(
     do: each lacks a fifth of the old documents too, which costs more than a season's titles bring.
     """
     groups = edition_groups(corpus.documents)
-    new_rows = np.flatnonzero(~np.isin(groups, groups[may_know(old, corpus.documents)]))
+    is_new = ~np.isin(groups, groups[may_know(old, corpus.documents)])
+    # Nobody knows which successor of a split label is right.
+    new_rows = np.flatnonzero(is_new & np.array([not d.one_of for d in corpus.documents], bool))
     works, work_of_row = np.unique(groups[new_rows], return_inverse=True)
     if len(works) < LEAST_WORKS:
         return {"verdict": "too_few", "documents": len(new_rows)}

@@ -95,8 +95,12 @@ class Relabeller:
             # A review writes a name that is unique without its path, which the table may give.
             return self.paths.get(label, label)
 
-        is_split = any(len(choice) > 1 for label in verdict.labels for choice in self.choices(whole(label)))
+        is_split = self.splits(map(whole, verdict.labels))
         return verdict.mapped(lambda label: () if is_split else self.replace(whole(label)))
+
+    def splits(self, paths: Iterable[LabelPath]) -> bool:
+        """Whether one of the labels has several successors, of which only one applies."""
+        return any(len(choice) > 1 for path in paths for choice in self.choices(path))
 
     def replace(self, path: LabelPath) -> tuple[LabelPath, ...]:
         """All successors, whether they all apply or only one."""

@@ -45,6 +45,8 @@ class Record(NamedTuple):
     scores: dict[str, float] | None = None
     main: str | None = None
     is_unchecked: bool = False
+    is_split: bool = False
+    """Whether `labels` holds successors of which only one applies."""
 
 
 def read_records(
@@ -87,6 +89,7 @@ def _relabelled(
         return record._replace(
             labels=[PATH_SEPARATOR.join(path) for label in record.labels for path in new(label)],
             top_labels=record.top_labels and [path[0] for label in record.top_labels for path in new(label)],
+            is_split=relabeller.splits(tuple(label.split(PATH_SEPARATOR)) for label in record.labels),
             main=record.main and next(map(PATH_SEPARATOR.join, new(record.main)), None),
             scores=record.scores
             and {PATH_SEPARATOR.join(p): score for label, score in scores for p in new(label)},

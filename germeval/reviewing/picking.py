@@ -70,7 +70,10 @@ def pick(
     seed = model.recipe.seed + (model.provenance.n_documents or 0)
     candidates = sample_texts(_unlabelled(model, documents, labelled, decision), MOST_CANDIDATES, seed)
     if len(candidates) < n:
-        log.warning("The files hold only %s to pick from.", counted(len(candidates), "different text"))
+        log.warning(
+            "The files hold %s that the model still needs labels for, so fewer than %d are picked.",
+            *(counted(len(candidates), "different text"), n),
+        )
     if not candidates:
         return []
     pool = [*labelled, *candidates]

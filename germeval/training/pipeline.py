@@ -1,6 +1,7 @@
 """The steps of training, in order."""
 
 import logging
+import re
 from dataclasses import replace
 from datetime import date
 from importlib.metadata import version
@@ -22,6 +23,7 @@ from germeval.model import Model
 from germeval.provenance import Provenance, Titles
 from germeval.recipe import Recipe
 from germeval.stacking.horizon import publication_days
+from germeval.taxonomy import Taxonomy
 from germeval.text_profile import TextProfile
 from germeval.training.calibration import fit_stacker
 from germeval.training.folds import Folds
@@ -46,6 +48,11 @@ def report_gaps(corpus: Corpus, recipe: Recipe) -> None:
     """Whoever fits several models on parts of one corpus calls this once, and `fit_model` for each."""
     if len(corpus):
         _report_rare_labels(corpus, recipe.calibration.folds)
+    elif not _has_words(corpus.taxonomy):
+        log.warning(
+            "The labels are codes without names, so the suggestions are guesses until you label documents. "
+            "Give a `hierarchy` with names for a better start."
+        )
     has_encoder = any(view.kind in ("encoder", "vectors") for view in recipe.views.values())
     if len(corpus) < FEW_LABELLED and recipe.calibration.kind == "context" and not has_encoder:
         log.info('With few labelled documents, `recipe="encoder"` is usually more accurate.')
@@ -119,6 +126,12 @@ def _nothing_to_read(corpus: Corpus, recipe: Recipe) -> InputError:
         f"and the documents have {', '.join(found)}. "
         "Name the column that holds the text, or give more documents."
     )
+
+
+def _has_words(taxonomy: Taxonomy) -> bool:
+    """Whether any label comes with a run of letters that is longer than those of codes."""
+    texts = (*taxonomy.names, *taxonomy.notes, *(synonym for synonym, _ in taxonomy.synonyms))
+    return any(re.search(r"[^\W\d_]{5}|[^\W\dA-Z_]{2}", text) for text in texts)
 
 
 def _report_unread_views(corpus: Corpus, recipe: Recipe) -> None:

@@ -86,3 +86,11 @@ def test_a_training_file_without_labels_is_an_error_that_names_the_flag(
     pool = ["--unlabelled", example.test] if with_pool else []
     refused = cli("train", titles[0], *pool, "--hierarchy", example.hierarchy, "-o", tmp_path / "m")
     assert refused.status == 2 and "--unlabelled" in refused.err
+
+
+@pytest.mark.parametrize(("tree", "warns"), [("F\tFF\nF\t1DFG\n", True), ("Roman\tKrimi\n", False)])
+def test_training_without_labels_says_if_the_codes_have_no_names(cli, jsonl, tmp_path, tree, warns):
+    (tmp_path / "tree.txt").write_text(tree, "utf-8")
+    pool = jsonl("pool.jsonl", [{"text": "Ein Krimi am Meer"}, {"text": "Ein Roman am Meer"}])
+    trained = cli("train", "--unlabelled", pool, "--hierarchy", tmp_path / "tree.txt", "-o", tmp_path / "m")
+    assert (trained.status, "codes without names" in trained.err) == (0, warns)
