@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -207,7 +207,11 @@ def _words(text: str) -> list[str]:
 
 
 def match_labels(
-    documents: Sequence[Document], taxonomy: Taxonomy, *, skip_unknown: bool = False
+    documents: Sequence[Document],
+    taxonomy: Taxonomy,
+    *,
+    skip_unknown: bool = False,
+    remedy: str = _ADD_OR_SKIP,
 ) -> LabelSets:
     """Each document's labels as columns of the taxonomy, without adding ancestors."""
     found: dict[LabelPath, list[int]] = {}
@@ -218,7 +222,8 @@ def match_labels(
             if path not in found:
                 found[path] = [] if skip_unknown and was_split(path, taxonomy) else taxonomy.find(path)
             if len(found[path]) > 1 or not (found[path] or skip_unknown):
-                raise InputError(f"{document.place or document.id}: {describe_mismatch(path, taxonomy)}")
+                problem = describe_mismatch(path, taxonomy, remedy)
+                raise InputError(f"{document.place or document.id}: {problem}")
             skipped += not found[path]
             row += found[path]
         rows.append(row)
@@ -228,18 +233,24 @@ def match_labels(
 
 
 def labels_and_choices(
-    documents: Sequence[Document], taxonomy: Taxonomy, *, refine: bool, skip_unknown: bool = False
+    documents: Sequence[Document],
+    taxonomy: Taxonomy,
+    *,
+    refine: bool,
+    skip_unknown: bool = False,
+    remedy: str = _ADD_OR_SKIP,
 ) -> tuple[LabelSets, list[list[Choice]]]:
     """The labels that each document is known to have, and what they leave open.
 
     With `refine`, nothing is known below a document's labels, unless an editor checked it.
     """
-    labels = match_labels(documents, taxonomy, skip_unknown=skip_unknown)
+    match = partial(match_labels, taxonomy=taxonomy, skip_unknown=skip_unknown, remedy=remedy)
+    labels = match(documents)
     choices: list[list[Choice]] = [[] for _ in documents]
     splits = [(row, split) for row, document in enumerate(documents) for split in document.one_of]
     if splits:
         each = [replace(documents[row], labels=split) for row, split in splits]
-        successors, closed = match_labels(each, taxonomy, skip_unknown=skip_unknown), taxonomy.close(labels)
+        successors, closed = match(each), taxonomy.close(labels)
         for (row, _), found in zip(
             splits, np.split(successors.indices, successors.indptr[1:-1]), strict=True
         ):

@@ -67,3 +67,9 @@ def test_a_verdict_on_the_old_label_replaces_its_record(cli, files, tmp_path):
     assert (
         cli("train", files.old, sheet, *files.flags, "-o", model, "--json").json["training_documents"] == 12
     )
+
+
+def test_refining_an_unknown_label_names_a_flag_that_the_command_has(cli, files, tmp_path):
+    cli("train", files.old, *files.flags, "-o", tmp_path / "model")
+    refused = cli("predict", tmp_path / "model", files.old, "--refine")
+    assert (refused.status, "--relabel" in refused.err, "--skip-unknown" in refused.err) == (2, True, False)
