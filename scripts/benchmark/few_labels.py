@@ -41,9 +41,9 @@ import torch
 from datasets import Dataset
 from setfit import SetFitModel, Trainer, TrainingArguments
 torch.set_num_threads(1)
-texts, labels, unseen = json.load(sys.stdin)
+texts, labels, unseen, n_pairs = json.load(sys.stdin)
 model, start = SetFitModel.from_pretrained("sentence-transformers/all-MiniLM-L6-v2"), time.process_time()
-settings = TrainingArguments(num_iterations=20, report_to="none", save_strategy="no", show_progress_bar=False)
+settings = TrainingArguments(num_iterations=n_pairs, report_to="none", save_strategy="no")
 Trainer(model, settings, train_dataset=Dataset.from_dict({"text": texts, "label": labels})).train()
 print(json.dumps([model.predict(unseen).tolist(), time.process_time() - start]))
 """
@@ -166,6 +166,7 @@ def setfit(arguments):
         [d.text for d in labelled.documents],
         labelled.truth.indices.tolist(),
         [d.text for d in unseen.documents],
+        arguments.iterations,
     ]
     done = subprocess.run(
         [arguments.python, "-c", SETFIT], input=json.dumps(job), stdout=subprocess.PIPE, text=True, check=True
@@ -188,6 +189,7 @@ if __name__ == "__main__":
         help="Folds or seeds. The settings were chosen on 0.",
     )
     parser.add_argument("--python", help="An interpreter that has SetFit.")
+    parser.add_argument("--iterations", type=int, default=20, help="SetFit's pairs for each example.")
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     given = parser.parse_args()
     tasks[given.task](given)
