@@ -48,7 +48,7 @@ def test_each_round_learns_without_a_catalogue_also_after_a_restart(
 ):
     with office(unlabelled_model, tmp_path) as desk:
         id = desk.add(titles, precision=0.9)
-        assert "about 250 more labelled titles" in desk.open(id)["warnings"][-1]
+        assert "about 400 more labelled titles" in desk.open(id)["warnings"][-1]
         first = check_picks(desk, id, books, 30)
     with office(unlabelled_model, tmp_path) as desk:
         assert desk.call("GET", f"lists/{id}/picks").json() == first
@@ -92,7 +92,7 @@ def test_the_page_leads_from_one_round_to_the_next(page, serving, unlabelled_mod
     path = jsonl("titles.jsonl", [book.fields for book in books[:100]])
     with serving(unlabelled_model, "--jobs", 1) as service:
         open_file(page, service, path, "0.9")
-        expect(page.locator("#warnings")).to_contain_text("about 250 more titles")
+        expect(page.locator("#warnings")).to_contain_text("about 400 more titles")
         expect(page.get_by_role("button", name="Picked 50")).to_have_attribute("aria-pressed", "true")
         expect(page.locator("#learning")).to_contain_text("A score appears here once")
         shown, picks = (service.get(f"{API}/lists/1{part}").json() for part in ("", "/picks"))

@@ -129,8 +129,9 @@ export class Work {
     return this.documents[position].status === "accepted";
   }
 
+  /** The outbox reports several changed titles one by one, so the set may briefly be behind. */
   isChecked(position) {
-    return this.#checked.has(position);
+    return this.#checked.has(position) && Boolean(this.verdict(position));
   }
 
   /** Whether a change of hers to this title has met a colleague's verdict, and she has not chosen yet. */
