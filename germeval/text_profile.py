@@ -34,8 +34,11 @@ class Oddities(NamedTuple):
     """For each text, whether it is odd in this way. Only the first way that applies counts."""
 
     short: np.ndarray
+    """Its blurb is less than half as long as the training blurb at `LOW_QUANTILE`."""
     foreign: np.ndarray
+    """Its share of function words is less than half the median in training."""
     unfamiliar: np.ndarray
+    """Its share of common words is below that of the training text at `LOW_QUANTILE`."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,15 @@
 """Probabilistic thresholding (Quevedo, Luaces and Bahamonde 2012, equations 18 to 23).
 
 Each document gets its r most probable labels, for the r with the least expected loss when labels are
-independent. docs/decisions.md derives the shortcuts and their error bounds.
+independent. The paper's algorithm is cubic in the number of labels n. These shortcuts are cheaper, and come
+within 1e-11 of the least expected loss:
+
+- Hamming loss is a sum over labels, so each label is decided alone.
+- F-beta and accuracy are both a / x, with x = a + ub + vc. Writing 1 / x as a sum of exponentials makes the
+  expectation factor over the labels, which costs n log n.
+- Any other loss uses the paper's equations, up to the number k of true labels that is exceeded with a
+  probability below 1e-12. That costs n k². The bound is then relative to the largest loss, and holds if the
+  loss never rises when a true label replaces a false one.
 """
 
 from collections.abc import Callable

@@ -28,6 +28,7 @@ class Step:
     """One label, as the classifiers of its parent see it beside its siblings.
 
     `margin` is `bias` + `fields` + `whole_text`, and `fields` sum to the words listed + `other_words`.
+    A label without training examples has a fixed margin and no words.
     """
 
     label: str

@@ -1,4 +1,4 @@
-"""The schema of `model.json` in format 2. docs/model-file.md describes it.
+"""The schema of `model.json` in format 2. docs/model-file.md describes the file around it.
 
 These classes are the format, and the engine's own may change freely. A release may add a key that has a
 default. Any other change needs a new version and a migration.
@@ -64,6 +64,8 @@ def _halved(sparse: Sparse) -> Sparse:
 
 
 class TermView(Part):
+    """The hashes of a view's terms, and their inverse document frequencies."""
+
     kind: Literal["terms"] = "terms"
     settings: ViewSettings
     language: str
@@ -82,12 +84,16 @@ class Vocabulary(Part):
 
 
 class ReferenceView(Part):
+    """A vocabulary for each of scikit-learn's vectorisers."""
+
     kind: Literal["sklearn"] = "sklearn"
     settings: ViewSettings
     vocabularies: list[Vocabulary]
 
 
 class EncoderView(Part):
+    """How an encoder's vectors are centred and whitened. The encoder itself is not stored."""
+
     kind: Literal["encoder"] = "encoder"
     settings: ViewSettings
     revision: str
@@ -96,6 +102,8 @@ class EncoderView(Part):
 
 
 class VectorView(Part):
+    """How the user's own numeric features are scaled."""
+
     kind: Literal["vectors"] = "vectors"
     settings: ViewSettings
     n_features: int
@@ -125,6 +133,8 @@ class Channel(Part):
 
 
 class SharedViews(Part):
+    """Node classifiers that all read the same channels."""
+
     kind: Literal["shared_views"] = "shared_views"
     channels: list[Channel]
     floor: float
@@ -134,6 +144,8 @@ class SharedViews(Part):
 
 
 class NodeViews(Part):
+    """A channel for each parent, and one for subtask A in `top`."""
+
     kind: Literal["node_views"] = "node_views"
     nodes: list[Channel | None]
     top: Channel | None
@@ -161,9 +173,11 @@ class NumberIndex(Part):
 class Voter(Part):
     channel: str
     view: str | None
+    """None if the items are the labels' names, and not training documents."""
     k: int
     index: Annotated[InvertedIndex | DenseIndex | NumberIndex, Field(discriminator="kind")]
     labels: Sparse
+    """The labels of each item in the index."""
 
 
 class NameMatcher(Part):
@@ -176,7 +190,9 @@ class NameMatcher(Part):
     lengths: Array
     label_counts: Array
     n_matches: Array
+    """For each name, the number of training documents that contained it."""
     n_right: Array
+    """How many of those had its label."""
 
 
 class LabelIndex(Part):
@@ -185,6 +201,8 @@ class LabelIndex(Part):
 
 
 class JointEmbedding(Part):
+    """Terms and labels in one vector space. The index groups the labels into cells."""
+
     term_vectors: Array
     label_vectors: Array
     name_terms: Sparse
@@ -226,6 +244,8 @@ class ChildPrior(Part):
 
 
 class Pool(Part):
+    """What was learned from unlabelled documents. `children` is for refining."""
+
     graph: Graph
     names: NameScorer
     prior: NamePrior
@@ -235,12 +255,16 @@ class Pool(Part):
 
 
 class Conditioner(Part):
+    """The counts that refining needs."""
+
     ends: Array
     settled: Array
     open_fingerprints: Array
 
 
 class Baseline(Part):
+    """How much the pool's own estimate counts."""
+
     share: float
     slope: float
     intercept: float
@@ -272,12 +296,16 @@ class Horizon(Part):
 
 class Stacker(Part):
     inputs: list[str]
+    """The name of each row of the members' weights, as in `stacking.meta_features`."""
     members: Annotated[Networks | Sigmoids, Field(discriminator="kind")]
     horizon: Horizon | None
     least_known: float
     least_coverage: float
+    """A text below this or `least_known` is too poor to be accepted in a review."""
     lift: float = 0.0
+    """How far a parent's probability is raised towards that of its child."""
     hopeless: float | None = None
+    """Only the first member scores a candidate to which it gives a lower logit than this."""
     baseline: Baseline | None = None
     conditioner: Conditioner | None = None
 
@@ -304,6 +332,8 @@ class Provenance(Part):
 
 
 class TextProfile(Part):
+    """What the drift alarm compares a batch with."""
+
     common_words: Array
     least_length: int
     least_function_share: float
@@ -313,6 +343,8 @@ class TextProfile(Part):
 
 
 class Remembered(Part):
+    """The options with which the training files were read."""
+
     columns: dict[str, list[str]] = {}
     levels: list[str] = []
     sheet: str | None = None
@@ -321,6 +353,8 @@ class Remembered(Part):
 
 
 class Manifest(Header):
+    """The whole of `model.json`. In every matrix, the label columns follow the taxonomy's order."""
+
     taxonomy: dict[str, Any]
     recipe: Recipe
     classifiers: Annotated[SharedViews | NodeViews, Field(discriminator="kind")]
@@ -329,15 +363,24 @@ class Manifest(Header):
     embedding: JointEmbedding | None = None
     pool: Pool | None = None
     stacker: Stacker | None
+    """None for a model that gives only margins."""
     threshold: float
     top_threshold: float
+    """For subtask A. `threshold` is for subtask B."""
     held_out: HeldOut | None
+    """The documents of the random folds. A review's cut-offs are computed from these four samples."""
     forward: HeldOut | None
+    """The documents of the newest periods."""
     refined: HeldOut | None = None
+    """The held-out choices of refining."""
     unlabelled: HeldOut | None = None
+    """A sample of the unlabelled documents."""
     fingerprints: Array | None = None
+    """An 8-byte hash of each training text, by which later commands recognise those documents."""
     path_ends: Array | None = None
+    """If every training document had one path, the labels at which those paths ended."""
     main_rates: Array | None = None
+    """How often each label was the main subject when it was one of several."""
     provenance: Provenance = Field(default_factory=Provenance)
     remembered: Remembered = Field(default_factory=Remembered)
     text_profile: TextProfile | None = None

@@ -36,7 +36,12 @@ def rank_rows(losses: np.ndarray) -> np.ndarray:
 
 
 def compare(ranks: np.ndarray) -> Comparison:
-    """The Friedman test and its post-hoc tests, from ranks: data sets × methods."""
+    """The Friedman test and its post-hoc tests, from ranks: data sets × methods.
+
+    Friedman's statistic is not corrected for ties. A Nemenyi p-value is the raw one times the number of
+    pairs; the thresholding paper prints values that are larger by that factor again. The critical difference
+    comes from the studentised range, which is slightly less strict.
+    """
     n, k = ranks.shape
     average = ranks.mean(axis=0)
     error = np.sqrt(k * (k + 1) / (6 * n))
