@@ -28,6 +28,7 @@ from germeval.evaluation.retraining import compare_with_old
 from germeval.fingerprints import fingerprints_of
 from germeval.formats import ReadOptions, read_documents
 from germeval.model import Model
+from germeval.service.catalogue import check_nothing_is_lost
 from germeval.store import load_model, save_model
 from germeval.training import train
 
@@ -43,7 +44,7 @@ class Retraining:
     new: Path
     catalogue: Sequence[Path]
     n_catalogued: int
-    """How many of the old model's labelled titles the catalogue must supply."""
+    """How many of the old model's titles came from files. They precede those from the workspace."""
     checked: Sequence[Document]
     unchecked: Sequence[Document] | None
     """None if the model learns from labelled titles alone."""
@@ -74,7 +75,6 @@ class Retraining:
         options = replace(self.options, scheme=self.options.scheme or old.taxonomy.scheme or None)
         catalogue = list(read_documents(self.catalogue, options))
         labelled = [document for document in catalogue if _is_labelled(document)]
-        self._check_catalogue(int(old.was_trained_on(labelled).sum()))
         unlabelled = []
         if self.unchecked is not None:
             unlabelled = [*self.unchecked, *(d for d in catalogue if not _is_labelled(d))]
@@ -91,12 +91,17 @@ class Retraining:
             unlabelled=unlabelled,
             refine=refine,
         )
+        check_nothing_is_lost(old, self.n_catalogued, labelled, corpus)
+        # The workspace's titles go last, as the next round may lack them: an editor can withdraw a verdict.
+        places = {document.place for document in self.checked}
+        is_from_workspace = np.array([document.place in places for document in corpus.documents], bool)
+        corpus = corpus.subset(np.argsort(is_from_workspace, kind="stable"))
         new = replace(train(corpus, old.recipe, runner), remembered=old.remembered)
         save_model(new, self.new)
         counts: dict[str, Any] = {
             "titles": len(corpus),
             "checked": new.provenance.n_checked,
-            "catalogued": int(new.was_trained_on(labelled).sum()),
+            "catalogued": int((~is_from_workspace).sum()),
         }
         if self.unchecked is not None:
             _warn_of_smaller_pool(old, corpus)
@@ -104,13 +109,6 @@ class Retraining:
         if old.fingerprints is None and old.titles is None:
             return counts | {"verdict": "unknown"}
         return counts | compare_with_old(old, corpus, old.recipe, options, runner)
-
-    def _check_catalogue(self, n_found: int) -> None:
-        if 2 * n_found < self.n_catalogued:
-            raise InputError(
-                f"The catalogue has only {n_found:,} of the {self.n_catalogued:,} titles that the model was "
-                "trained on. Start the service with all the training files as `catalogue`."
-            )
 
 
 def open_fingerprints(model: Model) -> np.ndarray:
