@@ -50,7 +50,8 @@ def files_of(documents: Iterable[Document]) -> list[Path]:
 def _sha256(path: Path) -> str | None:
     """That of a folder is the checksum of the lines that `sha256sum` prints for its files."""
     if path.is_dir():
-        lines = (f"{_sha256(file)}  {file.name}\n" for file in sorted(path.iterdir()) if file.is_file())
+        files = sorted(path.iterdir(), key=lambda file: file.name)  # Windows sorts paths without case.
+        lines = (f"{_sha256(file)}  {file.name}\n" for file in files if file.is_file())
         return sha256("".join(lines).encode(errors="replace")).hexdigest()
     if not path.is_file():
         return None

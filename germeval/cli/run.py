@@ -1,19 +1,16 @@
 """The whole job in one command: train, predict, write a submission, and score it."""
 
 import logging
-import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
 from typer import Option
 
 from germeval.cli.options import AsJson, Deciding, Labels, Reading, Running, Training, UnlabelledFiles
-from germeval.cli.paths import check_paths, nearest_folder
+from germeval.cli.paths import check_paths
 from germeval.cli.results import AllLabels, describe_training, print_evaluation, training_summary
+from germeval.cli.staging import all_or_nothing
 from germeval.cli.terminal import print_json
 from germeval.errors import InputError
 from germeval.wording import counted
@@ -21,7 +18,6 @@ from germeval.wording import counted
 log = logging.getLogger(__name__)
 
 OUTPUTS = MODEL, ANSWER, SUBMISSION, PLOT = "model.germeval", "answer.txt", "submission.zip", "sweep.png"
-TITLES = f"{MODEL}.titles"
 EXAMPLE_FOLDER = Path("submissions/example")
 
 
@@ -101,7 +97,7 @@ def run(
     if gold and len(gold) < len(test):  # No id repeats, so it lacks only unchecked and split documents.
         decided = decide_documents(model, gold.documents, decision, runner)
     scores = evaluate_decided(model, gold, decided) if gold else {}
-    with _all_or_nothing(folder) as staging:
+    with all_or_nothing(folder, MODEL, [ANSWER, SUBMISSION, PLOT]) as staging:
         save_model(model, staging / MODEL)
         saved = FileChecksum.of(staging / MODEL)
         for name in (ANSWER, SUBMISSION):
@@ -121,28 +117,3 @@ def run(
     written = [name for name in OUTPUTS if (folder / name).exists()]
     print(describe_training(model, corpus, saved))
     print(f"Labelled {counted(len(test), 'document')}, and wrote {', '.join(written)} in {folder}")
-
-
-@contextmanager
-def _all_or_nothing(folder: Path) -> Iterator[Path]:
-    """A folder whose files replace those of an earlier run, once the block has ended well."""
-    from germeval.store import back_up_model
-
-    with TemporaryDirectory(prefix=".germeval-", dir=nearest_folder(folder / MODEL)) as name:
-        staging = Path(name)
-        yield staging
-        # Too late to stop: that would leave one run's model beside another's answer.
-        handlers = {
-            number: signal.signal(number, signal.SIG_IGN) for number in (signal.SIGINT, signal.SIGTERM)
-        }
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            back_up_model(folder / MODEL)
-            for output in (*OUTPUTS, TITLES):
-                if (staging / output).exists():
-                    (staging / output).replace(folder / output)
-                else:
-                    (folder / output).unlink(missing_ok=True)
-        finally:
-            for number, handler in handlers.items():
-                signal.signal(number, handler)

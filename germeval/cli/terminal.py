@@ -1,8 +1,10 @@
 """What the commands show: results on standard output, notices and progress on standard error."""
 
+import errno
 import io
 import logging
 import os
+import stat
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,7 +24,8 @@ CONTROL_CHARACTERS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " ")
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print_notice("Warning: " * (record.levelno >= logging.WARNING) + record.getMessage())
+        message = record.getMessage()
+        print_notice(f"Warning: {message}" if record.levelno >= logging.WARNING else message)
 
 
 def print_notice(message: str) -> None:
@@ -42,6 +45,10 @@ def standard_streams() -> Iterator[None]:
     log.addHandler(notices)
     try:
         yield
+    except OSError as error:
+        if not _is_closed_pipe(error):
+            raise
+        sys.exit(1)
     finally:
         log.removeHandler(notices)
         log.setLevel(level)
@@ -49,9 +56,18 @@ def standard_streams() -> Iterator[None]:
             _display().stop()
         try:
             sys.stdout.flush()
-        except BrokenPipeError:
+        except OSError as error:
+            if not _is_closed_pipe(error):
+                raise
             # Python flushes once more as it exits.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """Windows reports a write to a closed pipe as EINVAL, and not as EPIPE."""
+    if error.errno == errno.EINVAL and error.filename is None:
+        return stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode)
+    return isinstance(error, BrokenPipeError)
 
 
 def printable(line: str) -> str:

@@ -116,7 +116,10 @@ def open_input(path: Path | str) -> Iterator[io.BufferedReader]:
     try:
         file = Path(path).open("rb")  # noqa: SIM115 (the caller's own errors must not be caught here)
     except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
+        # On Windows, a file that another program has locked gives a PermissionError too.
+        is_denied = isinstance(error, PermissionError)
+        remedy = "Close it in other programs, and check its permissions." if is_denied else "Check the path."
+        raise InputError(f"{path}: cannot be read ({error.strerror}). {remedy}") from None
     with file:
         yield _unpacked(file, str(path))
 
