@@ -22,7 +22,7 @@ from germeval.decision.confidence import Confidence
 from germeval.decision.deciding import decide_refined
 from germeval.decision.exclusion import Exclusion
 from germeval.decision.predictions import make_predictions
-from germeval.decision.refining import at_stake
+from germeval.decision.refining import at_stake, without_guesses
 from germeval.decision.results import Decided, Scored
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
@@ -93,6 +93,17 @@ class Model:
     def read_options(self) -> ReadOptions:
         """For `read_documents`, to read a file as the training files were read."""
         return ReadOptions(taxonomy=self.taxonomy, remembered=self.remembered)
+
+    @property
+    def open_fingerprints(self) -> np.ndarray:
+        """The fingerprints of the training documents whose labels left a choice open."""
+        conditioner = self.stacker and self.stacker.conditioner
+        return conditioner.open_fingerprints if conditioner else np.zeros(0, np.uint64)
+
+    @property
+    def has_pool(self) -> bool:
+        """Whether it also learned from documents whose labels were unknown, wholly or in part."""
+        return bool(self.provenance.n_unlabelled or len(self.open_fingerprints))
 
     @property
     def branching(self) -> Branching:
@@ -248,7 +259,13 @@ class Model:
             top_scores = classifiers.top_margins(predictions.batch.documents, n_labels)
         if top_scores is None:
             top_scores = self.top_level(scores)
-        return Scored(scores, top_scores, text_support, predictions.batch.choices)
+        scored = Scored(scores, top_scores, text_support, predictions.batch.choices)
+        if scored.choices is None:
+            return scored
+        has_evidence = predictions.batch.is_known
+        for evidence in predictions.evidence:
+            has_evidence[candidates.rows[evidence.plainly_named(candidates)]] = True
+        return without_guesses(scored, has_evidence)
 
     def top_level(self, scores: Scores) -> Scores:
         return keep_entries(scores, scores.indices < self.taxonomy.n_top)

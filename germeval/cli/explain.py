@@ -58,7 +58,7 @@ def explain(
         _print_array(explanation for _, explanation in explained)
         return
     for document, explanation in explained:
-        print("\n".join(map(printable, _lines(document, explanation, named))))
+        print("\n".join(map(printable, _lines(document, explanation, named, has_pool=model.has_pool))))
 
 
 def _label_id(text: str, taxonomy: "Taxonomy") -> str:
@@ -74,11 +74,15 @@ def _print_array(explanations: Iterable["Explanation"]) -> None:
     output = sys.stdout.buffer
     output.write(b"[")
     for number, explanation in enumerate(explanations):
-        output.write(b",\n" * bool(number) + orjson.dumps(explanation))
+        if number:
+            output.write(b",\n")
+        output.write(orjson.dumps(explanation))
     output.write(b"]\n")
 
 
-def _lines(document: "Document", explanation: "Explanation", taxonomy: "Taxonomy") -> Iterator[str]:
+def _lines(
+    document: "Document", explanation: "Explanation", taxonomy: "Taxonomy", *, has_pool: bool
+) -> Iterator[str]:
     yield f"{document.id}  {document.caption}"
     if not explanation.labels:
         yield "  It got no label" + (", as it has no text." if document.is_empty else ".")
@@ -89,7 +93,7 @@ def _lines(document: "Document", explanation: "Explanation", taxonomy: "Taxonomy
         for step in reason.path:
             if step.label not in shown:
                 shown.add(step.label)
-                yield from _step_lines(step)
+                yield from [_without_examples(step, has_pool)] if step.examples == 0 else _step_lines(step)
     if explanation.similar:
         yield from ("", "  Similar training documents")
     for similar in explanation.similar:
@@ -104,8 +108,15 @@ def _score(step: "Step", calibrated: bool) -> str:
     return f"({step.score:.0%})" if calibrated else f"({step.score:+.2f})"
 
 
+def _without_examples(step: "Step", has_pool: bool) -> str:
+    source = "its name and from similar documents" if has_pool else "its name"
+    return f"    {step.name}: this label has no training examples. Its score comes from {source}."
+
+
 def _step_lines(step: "Step") -> Iterator[str]:
-    parts = [*step.fields.items(), *[("whole text", step.whole_text)] * bool(step.whole_text)]
+    parts = list(step.fields.items())
+    if step.whole_text:
+        parts.append(("whole text", step.whole_text))
     terms = ", ".join(f"{name} {weight:+.2f}" for name, weight in [*parts, ("bias", step.bias)])
     yield f"    {step.name}: margin {step.margin:+.2f} from {terms}"
     for side, words in (("for", step.words_for), ("against", step.words_against)):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from germeval.choices import Choices
+from germeval.decision.results import Scored
 from germeval.matrices import LabelSets, Probabilities, choose_entries, entry_rows, keep_entries, values_at
 from germeval.taxonomy import Taxonomy
 
@@ -24,6 +25,17 @@ def refined_labels(
     is_forced = (groups.data[best] < 0) | must_choose
     chosen[best] |= is_forced & (rivals[best] > 0) & (threshold is None)
     return taxonomy.close(choices.given + choose_entries(groups, chosen))
+
+
+def without_guesses(scored: Scored, has_evidence: np.ndarray) -> Scored:
+    """A document without evidence keeps only its standing labels, and its choices go to an editor."""
+    scores, support, choices = scored.scores, scored.text_support, scored.choices
+    assert choices is not None
+    is_settled = has_evidence | (np.diff(choices.groups.indptr) == 0)
+    return scored._replace(
+        scores=keep_entries(scores, is_settled[entry_rows(scores)] | values_at(choices.given, scores)),
+        text_support=keep_entries(support, is_settled[entry_rows(support)]),
+    )
 
 
 def at_stake(labels: LabelSets, choices: Choices, taxonomy: Taxonomy) -> LabelSets:

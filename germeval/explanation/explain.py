@@ -28,7 +28,8 @@ class Step:
     """One label, as the classifiers of its parent see it beside its siblings.
 
     `margin` is `bias` + `fields` + `whole_text`, and `fields` sum to the words listed + `other_words`.
-    A label without training examples has a fixed margin and no words.
+    A label without training examples has a fixed margin and no words. Its score comes from its name and,
+    if the model was trained with unlabelled documents, from those that are similar to this one.
     """
 
     label: str
@@ -43,6 +44,8 @@ class Step:
     fields: dict[str, float]
     whole_text: float
     """What belongs to no single word: phrases, and an encoder's view."""
+    examples: int | None = None
+    """The number of training documents at or below the label. A model of format 1 does not record it."""
 
 
 @dataclass(frozen=True)
@@ -175,8 +178,10 @@ def _explain_batch(job: tuple[Model, _Request], documents: list[Document]) -> li
         found = attributor.attributions(rows, _edges(model, visits), request.n_words)
         attributions = dict(zip(visits, found, strict=True))
     similar = similar_documents(model, predictions, request.n_similar, exclusion)
+    counts = model.provenance.label_counts
+    examples = [None] * len(ids) if counts is None else counts.tolist()
     steps = {
-        (row, label): Step(ids[label], names[label], scores[row].get(label), *attribution)
+        (row, label): Step(ids[label], names[label], scores[row].get(label), *attribution, examples[label])
         for (row, _, label), attribution in attributions.items()
     }
     explained = []

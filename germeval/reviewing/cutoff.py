@@ -136,7 +136,7 @@ def review_cutoff(model: Model, precision: float, decision: Decision = Decision(
         )
     if not decision.refine:
         return cutoff
-    if stacker.conditioner and len(stacker.conditioner.open_fingerprints):
+    if len(model.open_fingerprints):
         refined = measure(model, tuning.refined, precision, decision)
     else:  # Training left nothing open, so it measured no choices. Each must then be sure enough by itself.
         refined = at_random._replace(cut=at_random.cut and max(at_random.cut, precision))

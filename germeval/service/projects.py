@@ -34,7 +34,6 @@ from germeval.reviewing.verdict_store import VerdictStore
 from germeval.reviewing.workspace import Workspace
 from germeval.schemes import Rules, rules_for
 from germeval.schemes.crosswalk import Crosswalk
-from germeval.service.retraining import open_fingerprints
 from germeval.store import load_model
 from germeval.taxonomy import Taxonomy
 from germeval.verdicts.verdict import Verdict
@@ -205,13 +204,12 @@ def load_projects(
             raise InputError(f"{path}: another model has the project id {path.stem!r} too. Rename one file.")
         loaded = _load(path, decision, reading)
         model = loaded["model"]
-        has_pool = bool(model.provenance.n_unlabelled or len(open_fingerprints(model)))
         projects[path.stem] = Project(
             path.stem,
             decision=decision,
             runner=runner,
             n_given=model.provenance.n_documents,
-            has_pool=has_pool,
+            has_pool=model.has_pool,
             **loaded,
         )
     if decision.scheme:

@@ -81,7 +81,7 @@ class Retraining:
             catalogue = [document for document in catalogue if _is_labelled(document) or document.is_checked]
         # Without a split, only `refine` can have left a title's labels open.
         unsplit = fingerprints_of([document for document in labelled if not document.one_of])
-        refine = bool(np.isin(unsplit, open_fingerprints(old)).any())
+        refine = bool(np.isin(unsplit, old.open_fingerprints).any())
         # The old model may have been trained on a part of the catalogue's labels.
         corpus = build_corpus(
             [*catalogue, *self.checked],
@@ -109,12 +109,6 @@ class Retraining:
         if old.fingerprints is None and old.titles is None:
             return counts | {"verdict": "unknown"}
         return counts | compare_with_old(old, corpus, old.recipe, options, runner)
-
-
-def open_fingerprints(model: Model) -> np.ndarray:
-    """Of the training titles whose labels left a choice open."""
-    conditioner = model.stacker and model.stacker.conditioner
-    return conditioner.open_fingerprints if conditioner else np.zeros(0, np.uint64)
 
 
 def _is_labelled(document: Document) -> bool:

@@ -62,6 +62,24 @@ def accuracy(model, backlist, without=()):
     return np.mean([not true[found.id].isdisjoint(found.labels) for found in model.predict(open, REFINE)])
 
 
+@pytest.mark.parametrize("fields", [{}, {"body": "Xqzv"}])
+def test_a_row_without_known_text_keeps_just_its_labels_and_is_queued(model, fields):
+    documents = [make_document("1", fields, [(label,)], "row 1") for label in (PARENT, "Garten")]
+    assert not model.predict(documents)[0].labels
+    (_, broad), (_, leaf) = review(model, documents, 0.5, REFINE, Runner(1))
+    assert (broad.scores, broad.status) == ({"Belletristik": 1, PARENT: 1}, "review")
+    assert broad.labels == ["Belletristik", PARENT]
+    assert (leaf.labels[-1], leaf.status) == ("Garten", "accepted")
+
+
+def test_explain_says_where_the_score_of_a_label_without_examples_comes_from(model, cli, jsonl, tmp_path):
+    save_model(model, path := tmp_path / "model")
+    file = jsonl("one.jsonl", [{"body": "Der Kommissar findet eine Leiche im Watt."}])
+    shown = cli("explain", path, file, "--label", "Regionalkrimi").out
+    assert "Regionalkrimi: this label has no training examples" in shown and "similar documents" in shown
+    assert f"{PARENT}: margin" in shown
+
+
 def test_children_are_chosen_without_examples_and_better_with_verdicts(model, backlist):
     _, documents, true = backlist
     picked = {document.id for document, _ in pick(model, documents, 15, REFINE, Runner(1))}

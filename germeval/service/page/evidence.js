@@ -110,6 +110,12 @@ export class Evidence {
     if (isAway) setTimeout(() => asked === this.#latest && this.#explain(id), RETRY_MS);
   }
 
+  #whyNoWords(step) {
+    if (step.examples !== 0) return t("No word speaks for or against it.");
+    if (this.project.has_pool) return t("This label has no training examples. Its score comes from its name and from similar titles.");
+    return t("This label has no training examples. Its score comes from its name.");
+  }
+
   /** The words set a label apart from its siblings. What speaks for the whole family stands at the parent. */
   #drawReasons(step, parent) {
     const all = [...step.words_for, ...step.words_against.slice(0, MOST_AGAINST)];
@@ -121,7 +127,7 @@ export class Evidence {
     fill(
       this.#reasons,
       caption(t("Why"), " ", element("strong", {}, step.name), parent ? t(", within {name}?", parent) : "?"),
-      words.length ? element("dl", {}, inFavour, against) : hint(t("No word speaks for or against it.")),
+      words.length ? element("dl", {}, inFavour, against) : hint(this.#whyNoWords(step)),
       hint(t("Select another label to see its words.")),
     );
     this.onWords(words);

@@ -32,6 +32,8 @@ export const GERMAN = {
   "For": "Dafür",
   "Against": "Dagegen",
   "No word speaks for or against it.": "Kein Wort spricht dafür oder dagegen.",
+  "This label has no training examples. Its score comes from its name.": "Für diese Kategorie gibt es keine Trainingsbeispiele. Ihr Wert beruht auf ihrem Namen.",
+  "This label has no training examples. Its score comes from its name and from similar titles.": "Für diese Kategorie gibt es keine Trainingsbeispiele. Ihr Wert beruht auf ihrem Namen und auf ähnlichen Titeln.",
   "The words appear when the service answers again.": "Die Wörter erscheinen, sobald der Dienst wieder antwortet.",
   "Select another label to see its words.": "Wählen Sie eine andere Kategorie, um ihre Wörter zu sehen.",
   "Similar titles in the catalogue": "Ähnliche Titel im Katalog",
