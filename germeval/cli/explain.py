@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from germeval.cli.loading import load_for_labelling
 from germeval.cli.options import AsJson, Cores, Deciding, ModelFile, Reading
 from germeval.cli.paths import check_paths
 from germeval.cli.terminal import printable
@@ -39,26 +40,27 @@ def explain(
     """Show why each label was given."""
     check_paths([model_file, file])
     from germeval.explanation.explain import explain_all
-    from germeval.store import load_model
 
-    decision, model = deciding.decision(reading), load_model(model_file)
+    loaded = load_for_labelling(model_file, deciding, reading)
+    model, decision = loaded.model, loaded.decision
     decision.check(model.tuning)
     labels = [_label_id(text, model.taxonomy) for text in label] if label else None
-    documents = reading.like(model).documents([file], model.taxonomy)
+    documents = loaded.reading.documents([file], model.taxonomy)
     if id is not None:
         documents = (document for document in documents if document.id == id)
         if (first := next(documents, None)) is None:
             raise InputError(f"{file}: no document has the id {id}. predict lists the ids.")
         documents = chain([first], documents)
-    named, language = model.taxonomy_in(reading.language), reading.language
     explained = explain_all(
-        model, documents, decision, cores.runner(), labels=labels, n_words=words, language=language
+        model, documents, decision, cores.runner(), labels=labels, n_words=words, language=reading.language
     )
     if as_json:
         _print_array(explanation for _, explanation in explained)
         return
     for document, explanation in explained:
-        print("\n".join(map(printable, _lines(document, explanation, named, has_pool=model.has_pool))))
+        print(
+            "\n".join(map(printable, _lines(document, explanation, loaded.taxonomy, has_pool=model.has_pool)))
+        )
 
 
 def _label_id(text: str, taxonomy: "Taxonomy") -> str:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from germeval.cli.loading import load_for_labelling
 from germeval.cli.options import (
     Deciding,
     DocumentFiles,
@@ -13,7 +14,6 @@ from germeval.cli.options import (
     Reading,
     Refine,
     Running,
-    excluding,
 )
 from germeval.cli.paths import check_paths
 from germeval.cli.results import describe_model
@@ -46,29 +46,21 @@ def pick(
     output = None if str(output) == "-" else output
     check_paths([model_file, *files, exclude_file], output)
     from germeval.formats import check_output
-    from germeval.provenance import FileChecksum
     from germeval.reviewing import picking
     from germeval.reviewing.sheet import check_review_sheet, write_review_sheet
-    from germeval.store import load_model
 
     check_review_sheet(output)
     check_output(output, files)
-    decision, runner, model = (
-        deciding.decision(reading, refine=refine),
-        running.runner(),
-        load_model(model_file),
+    runner = running.runner()
+    loaded = load_for_labelling(model_file, deciding, reading, exclude_file, refine=refine)
+    model, reading = loaded.model, loaded.reading
+    picked = picking.pick(model, reading.documents(files, model.taxonomy), n, loaded.decision, runner)
+    write_review_sheet(
+        output, picked, loaded.taxonomy, sources=files, options=reading.options(model.taxonomy)
     )
-    reading = reading.like(model)
-    decision, taxonomy = (
-        excluding(decision, exclude_file, model, reading),
-        model.taxonomy_in(reading.language),
-    )
-    picked = picking.pick(model, reading.documents(files, model.taxonomy), n, decision, runner)
-    taxonomy = taxonomy.excluding(decision.exclude)
-    write_review_sheet(output, picked, taxonomy, sources=files, options=reading.options(model.taxonomy))
     if output:
         print(
             f"Wrote {counted(len(picked), 'document')} to {output}. Correct each row's labels or set its "
             "status to ok, and then add the file to those that you train on."
         )
-    print_notice(describe_model(FileChecksum.of(model_file)))
+    print_notice(describe_model(loaded.checksum))

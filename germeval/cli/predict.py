@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from germeval.cli.loading import load_for_labelling
 from germeval.cli.options import (
     AllScores,
     Deciding,
@@ -15,7 +16,6 @@ from germeval.cli.options import (
     Refine,
     Running,
     Top,
-    excluding,
 )
 from germeval.cli.paths import check_paths
 from germeval.cli.results import describe_model
@@ -58,22 +58,19 @@ def predict(
     check_paths([model_file, *files, crosswalk_file, *(code_lists or ()), exclude_file], output)
     from germeval.decision.predictions import check_top
     from germeval.formats import check_output, is_feed, write_predictions
-    from germeval.provenance import FileChecksum
-    from germeval.store import load_model
 
     check_output(output, files)
-    decision, runner = deciding.decision(reading, refine=refine), running.runner()
     check_top(top, all_scores)
-    model, used = load_model(model_file), FileChecksum.of(model_file)
-    reading = reading.like(model)
-    decision, named = excluding(decision, exclude_file, model, reading), model.taxonomy_in(reading.language)
+    runner = running.runner()
+    loaded = load_for_labelling(model_file, deciding, reading, exclude_file, refine=refine)
+    model, reading = loaded.model, loaded.reading
     crosswalk = load_crosswalk(crosswalk_file, model.taxonomy, code_lists)
     documents = reading.documents(files, model.taxonomy)
-    labelled = model.label(documents, decision, runner, all_scores=all_scores, top=top)
+    labelled = model.label(documents, loaded.decision, runner, all_scores=all_scores, top=top)
     if crosswalk:
         labelled = warn_of_other_genres(crosswalk.apply(labelled), model.taxonomy)
     if not is_feed(output):  # A feed's writer judges each record as a whole.
         labelled = warn_of_breaches(labelled)
     shown = shown_labelling(labelled, runner.progress, output)
-    write_predictions(output, shown, named, sources=files, options=reading.options(model.taxonomy))
-    print_notice(describe_model(used))
+    write_predictions(output, shown, loaded.taxonomy, sources=files, options=reading.options(model.taxonomy))
+    print_notice(describe_model(loaded.checksum))

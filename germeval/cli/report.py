@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from germeval.cli.flags import with_flags
+from germeval.cli.loading import load_for_labelling
 from germeval.cli.options import AsJson, Deciding, ModelFile, Reading, Running, SkipUnknown
 from germeval.cli.paths import check_paths
 from germeval.cli.results import describe_model, model_summary
@@ -29,27 +30,27 @@ def report(
     """Write an evaluation report as one HTML file."""
     check_paths([model_file, file], output)
     from germeval.formats import input_name
-    from germeval.provenance import FileChecksum
     from germeval.report.page import write_report
-    from germeval.store import load_model
 
-    decision, runner, model = deciding.decision(reading), running.runner(), load_model(model_file)
-    model, used = replace(model, taxonomy=model.taxonomy_in(reading.language)), FileChecksum.of(model_file)
+    runner = running.runner()
+    loaded = load_for_labelling(model_file, deciding, reading)
+    model, checksum = replace(loaded.model, taxonomy=loaded.taxonomy), loaded.checksum
     scores = write_report(
         model,
-        reading.like(model).documents([file], model.taxonomy),
+        loaded.reading.documents([file], model.taxonomy),
         output,
-        decision,
+        loaded.decision,
         runner,
         title=f"{model_file.stem} on {Path(input_name(file)).name}",
-        model_name=str(used),
+        model_name=str(checksum),
         decision_name=_as_flags(deciding),
         skip_unknown=skip_unknown,
     )
     if as_json:
-        print_json(model_summary(used) | scores | {"files": [str(output)]})
+        print_json(model_summary(checksum) | scores | {"files": [str(output)]})
     else:
-        print(f"F1 on all levels is {scores['subtask_b']['f1']:.4f}.\n{describe_model(used)}\nWrote {output}")
+        print(f"F1 on all levels is {scores['subtask_b']['f1']:.4f}.")
+        print(f"{describe_model(checksum)}\nWrote {output}")
 
 
 def _as_flags(deciding: Deciding) -> str:

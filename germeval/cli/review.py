@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Exit, Option
 
+from germeval.cli.loading import load_for_labelling
 from germeval.cli.options import (
     AllScores,
     AsJson,
@@ -19,7 +20,6 @@ from germeval.cli.options import (
     Reading,
     Refine,
     Running,
-    excluding,
 )
 from germeval.cli.paths import check_paths
 from germeval.cli.results import describe_model, model_summary
@@ -117,7 +117,6 @@ def review(
     if monitoring.audit and not (output or editing.queue):
         raise InputError("--audit puts documents in the queue. Add --queue.")
     from germeval.formats import check_output, holds_review, read_documents
-    from germeval.provenance import FileChecksum
     from germeval.reviewing.audit_sample import AuditSample
     from germeval.reviewing.checked import CheckedFile
     from germeval.reviewing.corrections import Corrections
@@ -125,7 +124,6 @@ def review(
     from germeval.reviewing.drift import TOO_OLD, DriftMonitor
     from germeval.reviewing.triage import Destinations, Triage
     from germeval.schemes import rules_for
-    from germeval.store import load_model
 
     check_output(output, files)
     # A review sheet that is reviewed again brings its verdicts along.
@@ -133,22 +131,16 @@ def review(
     is_checked_new = editing.checked and not editing.checked.is_file()
     if (is_checked_new or reading.all_checked) and not worked_on:
         raise InputError("--checked and --all-checked are about an editor's work. Add --corrections.")
-    decision, runner, model = (
-        deciding.decision(reading, refine=refine),
-        running.runner(),
-        load_model(model_file),
-    )
-    decision = excluding(decision, exclude_file, model, reading)
-    taxonomy = model.taxonomy_in(reading.language)
+    runner = running.runner()
+    loaded = load_for_labelling(model_file, deciding, reading, exclude_file, refine=refine)
+    model, decision, reading, taxonomy = loaded.model, loaded.decision, loaded.reading, loaded.taxonomy
     cutoff = review_cutoff(model, precision, decision)
-    taxonomy = taxonomy.excluding(decision.exclude)
     if monitoring.fail_on_drift and model.text_profile is None:
         raise InputError(f"{model_file}: --fail-on-drift cannot work. {TOO_OLD}")
-    used, monitor, audit = FileChecksum.of(model_file), DriftMonitor(model, cutoff), None
+    monitor, audit = DriftMonitor(model, cutoff), None
     if monitoring.audit is not None:
         audit = AuditSample(monitoring.audit, precision, taxonomy, monitoring.seed)
     cutoff.report_limits()
-    reading = reading.like(model)
     rules = rules_for(taxonomy, decision.scheme)
     options = replace(reading.options(taxonomy), all_checked=False)
     with closing(CheckedFile(editing.checked, options)) if editing.checked else nullcontext() as checked:
@@ -161,9 +153,14 @@ def review(
     drift = monitor.drift()
     summary = _summary(triage, cutoff) | {"audit": len(audit or ()), "drift": drift.result()}
     if as_json:
-        print_json(model_summary(used) | summary)
+        print_json(model_summary(loaded.checksum) | summary)
     else:  # On standard output, if that is free of documents.
-        print(*_describe(summary), describe_model(used), sep="\n", file=sys.stdout if output else sys.stderr)
+        print(
+            *_describe(summary),
+            describe_model(loaded.checksum),
+            sep="\n",
+            file=sys.stdout if output else sys.stderr,
+        )
     if audit is not None and not audit:
         print_notice("Warning: No document was accepted, so there is none to audit.")
     drift.report()
