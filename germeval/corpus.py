@@ -111,11 +111,12 @@ def build_corpus(
 
     `scheme` is for documents that do not bring their own along, as those of a table.
     """
-    merged = merge_repeats(without_unchecked(documents), taxonomy)
+    records = without_unchecked(documents)
+    merged = merge_repeats(records, taxonomy)
     known = {fingerprint_of(document) for document in merged if document.labels or document.one_of}
     pool = [Document(of.id, of.fields) for of in sample_texts(unlabelled, MOST_UNLABELLED, without=known)]
     if taxonomy is None:
-        taxonomy = infer_taxonomy(merged)
+        taxonomy = infer_taxonomy(merged, records)
     taxonomy = with_headings(with_new_labels(in_language_of([*merged, *pool], taxonomy), merged), merged)
     if len(schemes := {document.scheme for document in merged if document.labels} - {""}) == 1:
         scheme = schemes.pop()

@@ -16,8 +16,14 @@ from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
 log = logging.getLogger(__name__)
 
 
-def infer_taxonomy(documents: Sequence[Document]) -> Taxonomy:
-    """The taxonomy that the documents' own label paths spell out."""
+def infer_taxonomy(documents: Sequence[Document], records: Sequence[Document]) -> Taxonomy:
+    """The taxonomy that the documents' own label paths spell out.
+
+    `records` are the documents as they were read, before verdicts replaced some of them.
+    """
+    catalogued = {
+        path for record in records if not record.is_checked for path in chain(record.labels, *record.one_of)
+    }
     by_file: dict[tuple[str, bool], set[LabelPath]] = {}
     for document in documents:
         for path in chain(document.labels, *document.one_of):
@@ -25,6 +31,11 @@ def infer_taxonomy(documents: Sequence[Document]) -> Taxonomy:
             by_file.setdefault((file_of(document.place), is_apart), set()).add(path)
     # A file without any path may name labels that another file places. So may an editor, beside new paths.
     paths = {path for labels in by_file.values() if any(len(path) > 1 for path in labels) for path in labels}
+    # A verdict may have replaced the only record that gave the path of a label that an editor names.
+    unplaced = {path[0] for labels in by_file.values() for path in labels} - set(chain(*paths))
+    paths |= {
+        path[:end] for path in catalogued for end in range(2, len(path) + 1) if path[end - 1] in unplaced
+    }
     placed = {step for path in paths for step in path}
     paths |= {path for labels in by_file.values() for path in labels if path[0] not in placed}
     paths = _without_variants(paths, Counter(path for document in documents for path in document.labels))
@@ -35,7 +46,7 @@ def infer_taxonomy(documents: Sequence[Document]) -> Taxonomy:
     )
     if len(taxonomy) and taxonomy.is_flat:
         log.warning("There is no hierarchy and no label is a path, so the labels are flat.")
-    warn_of_strangers(documents)
+    warn_of_strangers(documents, known=set(chain(*catalogued)))
     names = tuple(named.get(id, name) for id, name in zip(taxonomy.labels, taxonomy.names, strict=True))
     return replace(taxonomy, names=names, is_inferred=True)
 

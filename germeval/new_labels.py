@@ -37,9 +37,8 @@ def with_new_labels(taxonomy: Taxonomy, documents: Iterable[Document], *, by_pat
     return taxonomy
 
 
-def warn_of_strangers(documents: Sequence[Document]) -> None:
+def warn_of_strangers(documents: Sequence[Document], known: set[str]) -> None:
     """Where the documents spell out the taxonomy, an editor's slip or an abolished genre would join it."""
-    known = {step for each in documents if not each.is_checked for path in each.labels for step in path}
     declared = {path[-1] for each in documents for path in each.new_labels}
     places: dict[str, str] = {}
     for document in documents if known else ():

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from germeval.corpus import build_corpus
@@ -5,6 +7,7 @@ from germeval.documents import make_document
 from germeval.errors import InputError
 from germeval.places import Place
 from germeval.taxonomy import Taxonomy
+from germeval.verdicts.verdict import Verdict
 
 TAXONOMY = Taxonomy.from_edges([("Roman", "Krimi"), ("Roman", "Fantasy")])
 
@@ -69,3 +72,11 @@ def test_a_deprecated_concept_with_two_successors_is_skipped_as_unknown():
     with pytest.raises(InputError, match="deprecated, and may mean 'a', 'b'"):
         build_corpus(given, taxonomy)
     assert truth(build_corpus(given, taxonomy, skip_unknown=True)) == [{"a"}]
+
+
+def test_a_verdict_keeps_the_place_of_a_label_whose_only_record_it_replaces(caplog):
+    catalogue = documents(("1", "Mord im Moor", "Roman/Krimi"), ("2", "Der letzte Drache", "Roman/Fantasy"))
+    (checked,) = documents(("1", "Mord im Moor", "Krimi"), file="checked.csv")
+    corpus = build_corpus([*catalogue, replace(checked, verdict=Verdict(checked.labels))])
+    assert truth(corpus) == [{"Roman", "Krimi"}, {"Roman", "Fantasy"}]
+    assert "only checked rows" not in caplog.text

@@ -129,7 +129,7 @@ def check_corpus(
     """Find every problem at once, where training stops at the first."""
     given = list(documents)
     records = without_unchecked(given)
-    taxonomy = with_new_labels(infer_taxonomy(records) if taxonomy is None else taxonomy, records)
+    taxonomy = with_new_labels(infer_taxonomy(records, records) if taxonomy is None else taxonomy, records)
     unknown = _unknown_labels(records, taxonomy)
     n_unchecked, records = len(given) - len(records), with_verdicts(records, taxonomy)
     same_id = _groups(records, lambda record: record.id)
