@@ -277,5 +277,7 @@ def _for_review_file(header: Sequence[str], options: ReadOptions) -> ReadOptions
         names = list(map(moved, chosen))
         if all(map(has, names)) or (field in TEXT_FIELDS and not names_fields):
             columns[field] = names or ""
+        elif field == "labels" and REVIEWED_LABELS in header and not names_fields:
+            columns[field] = ""  # Any other column of labels belongs to another scheme.
     levels = list(map(moved, options.levels))
     return replace(options, columns=columns, levels=levels if all(map(has, levels)) else ())
