@@ -19,7 +19,7 @@ ROOT = Path(__file__).parents[1]
 CHROMIUMS = "chromium-headless-shell", "chromium", "chromium-browser"
 SLOWEST = (
     "tests/training/test_books.py",
-    "tests/test_guides.py",
+    "tests/manual/",
     "tests/service/test_encoder_recipe.py",
     "tests/service/test_desk.py",
     "tests/service/test_page",

@@ -1,5 +1,3 @@
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +6,6 @@ from sklearn.metrics import f1_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from germeval import InputError, TaxonomyClassifier, evaluate, read_documents
-from tests.test_guides import blocks
 
 
 def noisy(leaves, share, seed):
@@ -73,16 +70,3 @@ def test_cross_validation_gives_each_fold_and_a_corrected_interval(example):
     assert result["intervals"]["subtask_b"]["f1"]["mean"] == pytest.approx(
         result["subtask_b"]["f1"], abs=0.01
     )
-
-
-def test_the_guide_goes_from_a_frame_to_a_table_in_twenty_lines(tmp_path, monkeypatch):
-    (program,) = blocks("researchers.md", "python")
-    frame = levels(GOLD[:100]).set_axis(["l1", "l2"], axis=1).assign(l3=lambda rows: rows["l2"] + "x")
-    frame["text"] = [f"topic{leaf} paper {i}" for i, leaf in enumerate(FIRST[:100])]
-    frame.to_csv(tmp_path / "papers.csv", index=False)
-    monkeypatch.chdir(tmp_path)
-    exec(program, names := {})
-    assert len(program.splitlines()) <= 20
-    assert names["table"].shape == (6, 2)
-    mean, low, high = map(float, re.findall(r"[\d.]+", names["table"].loc[("default", 1), "f1"]))
-    assert 0.4 < low < mean < high
