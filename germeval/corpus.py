@@ -167,8 +167,8 @@ def warn_of_split(n_split: int, n_documents: int) -> None:
     """A document with a split label is not scored, as nobody knows which successor is right."""
     if n_split and n_split == n_documents:
         raise InputError(
-            "Every document has a label that `relabel` splits, so no right labels are known to score "
-            "against. Give documents whose successors an editor has chosen."
+            "Every document has a label that `relabel` splits, so there are no correct labels to score "
+            "against. Give documents for which an editor has chosen the new labels."
         )
     if n_split:
         log.warning(
@@ -183,8 +183,8 @@ def describe_loss(n_labelled: int, n_matched: int) -> str | None:
         return None
     return (
         f"Skipping unknown labels would leave out {n_labelled - n_matched:,} of "
-        f"{counted(n_labelled, 'labelled document')}, so `hierarchy` is hardly their taxonomy. "
-        "If you mean to train on one branch, pass `one_branch=True`."
+        f"{counted(n_labelled, 'labelled document')}, so `hierarchy` is probably not their taxonomy. If you "
+        "mean to train on one branch, pass `one_branch=True`."
     )
 
 
@@ -199,7 +199,9 @@ def in_language_of(documents: Sequence[Document], taxonomy: Taxonomy) -> Taxonom
         key=lambda translation: sum(words[word] for word in set(_words(" ".join(translation[1])))),
     )
     if language != taxonomy.language:
-        log.info("The documents seem to be in %s, so the model takes the label names in that.", language)
+        log.info(
+            "The documents seem to be in %s, so the model uses the label names in that language.", language
+        )
     return taxonomy.with_names(names, language)
 
 

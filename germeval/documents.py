@@ -306,7 +306,7 @@ def normal_spelling(text: str) -> str:
 
 
 def too_long(place: str) -> InputError:
-    return InputError(f"{place}: a document is past the limit of 5 MB of text. Shorten it.")
+    return InputError(f"{place}: a document exceeds the limit of 5 MB of text. Shorten it.")
 
 
 def make_document(

@@ -18,8 +18,8 @@ def check_hierarchy(taxonomy: Taxonomy, remedy: str) -> Taxonomy:
         if len(parents) > len(children) + 1 and len(links) < 1.3 * len(parents):
             n_parents, child = max((n, child) for child, n in Counter(child for _, child in links).items())
             raise InputError(
-                f"The hierarchy is upside down: it narrows on the way down, and {child!r} has {n_parents:,} "
-                f"parents. {remedy}"
+                f"The hierarchy is upside down: one level has more parents than children, and {child!r} has "
+                f"{n_parents:,} parents. {remedy}"
             )
     codes = (
         {c for c in taxonomy.labels if len(c) < 12 and c == c.upper()} if not any(taxonomy.parents) else set()

@@ -276,7 +276,7 @@ class CopiedIsbns:
     def warnings(self) -> list[str]:
         rows = counted(len(self._places), "row has", "rows have")
         return [
-            f"{place}: {rows} the ISBN of another title, from here on. Each is checked separately."
+            f"{place}: {rows} the ISBN of another title, and this is the first. Each is checked separately."
             for place in self._places[:1]
         ]
 

@@ -231,7 +231,7 @@ class Model:
     def choices(self, documents: Sequence[Document]) -> Choices:
         """What the documents' own labels leave open. A model's unchecked suggestions are not their own."""
         own = [replace(d, labels=(), one_of=()) if d.is_unchecked else d for d in documents]
-        remedy = "Correct it, or name its successors in the model's taxonomy with `relabel`."
+        remedy = "Correct it, or map it to labels of the model with `relabel`."
         return Choices.of(*labels_and_choices(own, self.taxonomy, refine=True, remedy=remedy), self.taxonomy)
 
     def score(self, documents: Sequence[Document], *, refine: bool = False) -> Scored:

@@ -48,8 +48,8 @@ def warn_of_strangers(documents: Sequence[Document], known: set[str]) -> None:
     for name, place in islice(places.items(), 10):
         nearest = get_close_matches(name, known, 1)
         log.warning(
-            "%s: only checked rows have the label %r, so it is taken as a new one.%s If it is a slip or "
-            "was abolished, correct it or name it in `relabel`.",
+            "%s: only checked rows have the label %r, so it is taken as a new one.%s If it is a typo or no "
+            "longer in use, correct it or replace it with `relabel`.",
             *(place, name, f" The nearest is {nearest[0]!r}." if nearest else ""),
         )
 

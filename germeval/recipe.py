@@ -92,7 +92,7 @@ class ViewSettings(Settings):
         if self.kind == "vectors" and (len(self.fields) > 1 or self.reads_text):
             raise ValueError('a view of vectors reads one field of its own, as in fields = ["embedding"]')
         if self.also_in and self.kind in ("encoder", "sklearn", "vectors"):
-            raise ValueError(f"a view of the kind {self.kind} stands in one channel only")
+            raise ValueError(f"a view of the kind {self.kind} can be in only one channel")
         return self
 
     @property

@@ -26,8 +26,9 @@ def merge_repeats(documents: Iterable[Document], taxonomy: Taxonomy | None = Non
             continue
         if first.text != document.text:
             raise InputError(
-                f"{document.place}: the id {document.id} also stands at {first.place}, with another text. "
-                'Give each document its own id, or pass `columns={"id": ""}` to number them anew.'
+                f"{document.place}: the id {document.id} also appears at {first.place}, with a different "
+                'text. Give each document its own id, or pass `columns={"id": ""}` to number the documents '
+                "instead."
             )
         labels = first.labels + document.labels or first.labels
         by_id[document.id] = replace(

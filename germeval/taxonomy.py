@@ -283,7 +283,7 @@ def path_ids(paths: Iterable[LabelPath]) -> dict[LabelPath, str]:
 def check_size(n_labels: int) -> None:
     """Readers call this as they go, so that a file past the limit is not read to its end."""
     if n_labels > MAX_LABELS:
-        raise InputError(f"The taxonomy is past the limit of {MAX_LABELS:,} labels. Use a part of it.")
+        raise InputError(f"The taxonomy exceeds the limit of {MAX_LABELS:,} labels. Use a part of it.")
 
 
 def base_language(code: str) -> str:

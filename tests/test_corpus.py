@@ -31,7 +31,7 @@ def test_rows_with_one_id_and_text_unite_their_labels():
 
 
 def test_one_id_with_two_texts_is_an_error_that_names_both_places():
-    with pytest.raises(InputError, match=r"line 3: the id 1 also stands at a\.csv, line 2"):
+    with pytest.raises(InputError, match=r"line 3: the id 1 also appears at a\.csv, line 2"):
         build_corpus(documents(("1", "A", "Krimi"), ("1", "B", "Krimi")), TAXONOMY)
 
 

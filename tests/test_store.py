@@ -117,7 +117,7 @@ def test_a_pickled_array_is_refused(example_model, tmp_path):
     path = rewritten(
         example_model, tmp_path / "m", lambda n, data: data if "json" in n else pickled.getvalue()
     )
-    with pytest.raises(InputError, match="no germeval model"):
+    with pytest.raises(InputError, match="not a germeval model"):
         load_model(path)
 
 

@@ -51,7 +51,7 @@ COMMANDS: list[Callable[..., None]] = [
 ]
 
 app = typer.Typer(
-    help="Files texts under a taxonomy. To see it work: germeval run --example",
+    help="Classify texts into the labels of a taxonomy. To try it, run: germeval run --example",
     no_args_is_help=True,
     add_completion=False,
     # Rich would double the time that --help takes.
@@ -74,7 +74,8 @@ def _print_version(is_asked: bool) -> None:
 @app.callback()
 def _common_options(
     _: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the release.")
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit."),
     ] = False,
 ) -> None:
     pass

@@ -14,7 +14,8 @@ from germeval.wording import counted
 
 def audit(
     files: Annotated[
-        list[Path], Argument(metavar="FILE", help="Queues from review --audit that an editor has worked on.")
+        list[Path],
+        Argument(metavar="FILE", help="Queue files from review --audit, after an editor has checked them."),
     ],
     *,
     encoding: Annotated[
@@ -22,7 +23,7 @@ def audit(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Measure the delivered precision from a checked sample."""
+    """Estimate the precision of accepted documents from an audit."""
     check_paths(files)
     from germeval.formats import ReadOptions
     from germeval.reviewing.audit import audit
@@ -54,6 +55,6 @@ def _verdict(result: Mapping[str, Any]) -> str:
     if result["verdict"] == "falls short":
         return f"That falls short of {promise}. Train on the checked titles, or raise --precision."
     if result["verdict"] == "holds":
-        return f"So {promise} holds: the precision is at worst 5 points below it."
+        return f"So {promise} holds: with 95% confidence, the precision is at most 5 points below it."
     about = int(float(f"{result['more_needed']:.2g}"))
-    return f"That is too few to judge {promise}. Check about {counted(about, 'more title')}."
+    return f"The sample is too small to judge {promise}. Check about {counted(about, 'more title')}."

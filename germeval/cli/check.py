@@ -19,7 +19,7 @@ SHOWN = 5
 def check(
     files: DocumentFiles, *, labels: Labels, training: Training, reading: Reading, as_json: AsJson = False
 ) -> None:
-    """Report on a corpus and its taxonomy before training."""
+    """Check documents and their taxonomy for problems before training."""
     check_paths([*files, *labels.files, *training.files])
     from germeval.diagnostics.check import check_corpus
     from germeval.formats import read_documents
@@ -53,7 +53,7 @@ def _print_contents(findings: "Findings", columns: dict[str, dict[str, list[str]
     if columns:
         rows = [(file, field, ", ".join(names)) for file in columns for field, names in columns[file].items()]
         print_table(["file", "field", "read from"], rows)
-    print_table(["field", "records that fill it"], findings.fields.items())
+    print_table(["field", "records with a value"], findings.fields.items())
     for example in findings.examples:
         labels = LABEL_SEPARATOR.join(example.labels)
         print_table(
@@ -64,7 +64,7 @@ def _print_contents(findings: "Findings", columns: dict[str, dict[str, list[str]
         ("  " * (line.level - 1) + name_with_id(line.name, line.label), line.children)
         for line in findings.tree
     ]
-    print_table(["a piece of the tree", "children"], tree)
+    print_table(["sample of the taxonomy", "children"], tree)
     levels = [asdict(level).values() for level in findings.levels]
     print_table(["level", "labels", "used", "documents", "assignments"], map(list, levels))
 
@@ -81,7 +81,7 @@ def _print_problems(findings: "Findings") -> None:
         "ids repeated with the same text (merged)": list(map(_places, findings.repeated_ids)),
         "documents without text (left out)": findings.empty_documents,
         "documents without a known label (left out)": findings.unlabelled_documents,
-        "texts that stand under several ids": list(map(_places, findings.repeated_texts)),
+        "texts that appear under several ids": list(map(_places, findings.repeated_texts)),
         "copies with conflicting labels": list(map(_conflict, findings.conflicting_copies)),
         "works in several editions (kept in one fold)": list(map(_places, findings.editions)),
         f"rare labels (under {RARE} documents)": [
@@ -109,6 +109,6 @@ def _print_verdict(findings: "Findings") -> None:
     if findings.memory_bytes is not None:
         print(f"Training needs about {findings.memory_bytes / 1e9:.1f} GB of memory.")
     if findings.blockers:
-        print(f"Training would stop, as {', and '.join(findings.blockers)}.")
+        print(f"Training would stop, because {', and '.join(findings.blockers)}.")
     else:
         print("Nothing here stops training.")

@@ -29,22 +29,35 @@ def cv(
     *,
     folds: Annotated[int, Option(metavar="N", help="The number of folds.")] = 5,
     shuffle: Annotated[
-        bool, Option(help="Random folds that keep editions together, or document i in fold i mod N.")
+        bool,
+        Option(
+            help="Assign documents to folds at random, keeping editions of one work together. --no-shuffle "
+            "puts document i in fold i mod N."
+        ),
     ] = True,
     forward: Annotated[
         bool,
-        Option("--forward", help="The folds are periods. Each is labelled by a model of earlier documents."),
+        Option(
+            "--forward",
+            help="Split by publication date, and label each period with a model trained on the earlier ones.",
+        ),
     ] = False,
     precision: Annotated[
         list[float] | None,
-        Option(metavar="P", help="Say what review would deliver at P. May repeat.  [default: 0.9 and 0.8]"),
+        Option(
+            metavar="P",
+            help="Show what review --precision P would achieve. Can be repeated.  [default: 0.9 and 0.8]",
+        ),
     ] = None,
     output: Annotated[
         Path | None, Option("-o", "--output", metavar="OUT", help="Save the predictions, as predict does.")
     ] = None,
     suspects: Annotated[
         Path | None,
-        Option(metavar="OUT", help="Write a review sheet of the documents, the most doubtful labels first."),
+        Option(
+            metavar="OUT",
+            help="Write the documents to a review sheet, those with the most doubtful labels first.",
+        ),
     ] = None,
     all_scores: AllScores = False,
     top: Top = None,
@@ -57,16 +70,21 @@ def cv(
     all_labels: AllLabels = False,
     as_json: AsJson = False,
 ) -> None:
-    """Cross-validate a recipe, at random or forward in time."""
+    """Estimate a recipe's accuracy by cross-validation."""
     check_paths([*files, *(unlabelled or ()), *labels.files, *training.files], output, suspects)
     if suspects and output and suspects.resolve() == output.resolve():
         raise InputError("-o and --suspects name the same file. Give each its own.")
     if suspects and forward:
-        raise InputError("--suspects ranks all documents, and --forward labels only the newer. Choose one.")
+        raise InputError(
+            "--suspects ranks all documents, and --forward labels only the newer ones. Choose one."
+        )
     if forward and not shuffle:
-        raise InputError("--forward and --no-shuffle are two ways to cut the folds. Choose one.")
+        raise InputError("--forward and --no-shuffle are different ways to make the folds. Choose one.")
     if forward and output and output.suffix.lower() in (".xml", ".mrc"):
-        raise InputError("--forward labels only the newer documents, and a feed holds all. Write a table.")
+        raise InputError(
+            "--forward labels only the newer documents, but ONIX and MARC output needs all of them. Write "
+            ".jsonl, .csv or .xlsx."
+        )
     from germeval.evaluation.cross_validation import cross_validate, forward_folds, random_folds
     from germeval.evaluation.suspect_sheet import check_suspect_sheet, suspect_rows
     from germeval.formats import check_answer_ids, check_output, write_predictions
@@ -113,7 +131,10 @@ def cv(
     if not as_json and "review" in result:
         _print_review(result)
     if not as_json and suspects:
-        print(f"Wrote {suspects}, with the most doubtful labels first. Correct a row, or type ok to keep it.")
+        print(
+            f"Wrote {suspects}, with the most doubtful labels first. Correct each row's labels, or set its "
+            "status to ok to keep them."
+        )
 
 
 def _print_folds(by_fold: list[Mapping[str, Any]]) -> None:
@@ -140,7 +161,7 @@ def _print_review(result: Mapping[str, Any]) -> None:
     rows += [(f"review --precision {of['asked']:g}", of) for of in result["review"]]
     keys = ("share_accepted", "expected_precision", "precision", "exactly_right")
     print_table(
-        ["Labels as written", "Share of documents", "Expected", "Delivered", "Exactly right"],
+        ["Most specific labels", "Share of documents", "Expected", "Delivered", "Exactly right"],
         ([name, *map(of.get, keys)] for name, of in rows),
     )
 

@@ -12,12 +12,16 @@ from germeval.cli.results import AllLabels, print_evaluation
 
 def evaluate(
     gold: Annotated[
-        Path, Argument(metavar="GOLD", help="The right labels, in any format that holds labels.")
+        Path, Argument(metavar="GOLD", help="A file with the correct labels, in any supported format.")
     ],
-    predictions: Annotated[Path, Argument(metavar="PREDICTIONS", help="The labels to score, likewise.")],
+    predictions: Annotated[Path, Argument(metavar="PREDICTIONS", help="A file with the predicted labels.")],
     *,
     against: Annotated[
-        Path | None, Option(metavar="OTHER", help="Other predictions, to test the difference in F1.")
+        Path | None,
+        Option(
+            metavar="OTHER",
+            help="A second file of predictions. The difference in F1 is tested for significance.",
+        ),
     ] = None,
     labels: Labels,
     reading: Reading,

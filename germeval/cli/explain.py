@@ -22,22 +22,28 @@ if TYPE_CHECKING:
 
 def explain(
     model_file: ModelFile,
-    file: Annotated[Path, Argument(metavar="FILE", help="Documents, in any format. - is standard input.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="A file of documents. Use - for standard input.")],
     *,
     id: Annotated[
         str | None, Option("--id", metavar="ID", help="The document to explain.  [default: all]")
     ] = None,
     label: Annotated[
         list[str] | None,
-        Option("--label", metavar="LABEL", help="Explain this label, given or not. May repeat."),
+        Option(
+            "--label",
+            metavar="LABEL",
+            help="Explain this label, even if it was not assigned. Can be repeated.",
+        ),
     ] = None,
-    words: Annotated[int, Option(metavar="N", min=0, help="Words to show for and against each label.")] = 5,
+    words: Annotated[
+        int, Option(metavar="N", min=0, help="The number of words to show for and against each label.")
+    ] = 5,
     deciding: Deciding,
     reading: Reading,
     cores: Cores,
     as_json: AsJson = False,
 ) -> None:
-    """Show why each label was given."""
+    """Show why each label was assigned."""
     check_paths([model_file, file])
     from germeval.explanation.explain import explain_all
 
@@ -49,7 +55,7 @@ def explain(
     if id is not None:
         documents = (document for document in documents if document.id == id)
         if (first := next(documents, None)) is None:
-            raise InputError(f"{file}: no document has the id {id}. predict lists the ids.")
+            raise InputError(f"{file}: no document has the id {id}. The output of predict shows the ids.")
         documents = chain([first], documents)
     explained = explain_all(
         model, documents, decision, cores.runner(), labels=labels, n_words=words, language=reading.language
@@ -91,7 +97,7 @@ def _lines(
     shown = set()
     for reason in explanation.reasons:
         path = " > ".join(f"{step.name} {_score(step, explanation.calibrated)}" for step in reason.path)
-        yield from ("", f"  {path}{'' if reason.given else '  (not given)'}")
+        yield from ("", f"  {path}{'' if reason.given else '  (not assigned)'}")
         for step in reason.path:
             if step.label not in shown:
                 shown.add(step.label)

@@ -20,7 +20,10 @@ def info(
     *,
     precision: Annotated[
         list[float] | None,
-        Option(metavar="P", help="Say what review would accept at P. May repeat.  [default: 0.9 and 0.8]"),
+        Option(
+            metavar="P",
+            help="Show how much review --precision P would accept. Can be repeated.  [default: 0.9 and 0.8]",
+        ),
     ] = None,
     all_labels: AllLabels = False,
     as_json: AsJson = False,
@@ -112,11 +115,12 @@ def _print_held_out(parts: Mapping[str, Any]) -> None:
         for name, scores in parts.items()
     ]
     note = (
-        "The newest were labelled from earlier documents only, as a new season will be."
+        "The newest documents were labelled by a model trained on earlier ones, as future documents will be."
         if HELD_OUT["newest"] in parts
-        else "The newest documents were not tested apart. A new season may score lower."
+        else "The newest documents were not tested separately. Future documents may score lower."
     )
     note += (
-        "\nThe threshold and review's cut-offs were chosen on these documents. cv measures them on others."
+        "\nThe threshold and review's cut-offs were chosen on these documents. Run cv for an independent "
+        "test."
     )
     print_table(["Held out", "Documents", *SCORES.values(), "F1 (top level)", *asked], rows, note)

@@ -34,7 +34,10 @@ def check_model_output(output: Path) -> None:
         and output.stat().st_size
         and not is_model_file(output)
     ):
-        raise InputError(f"{output}: this file is no model, and would be lost. Give -o a name in .germeval.")
+        raise InputError(
+            f"{output}: this file is not a model, and would be overwritten. Give -o a name that ends in "
+            ".germeval."
+        )
 
 
 def nearest_folder(path: Path) -> Path:
@@ -45,7 +48,9 @@ def nearest_folder(path: Path) -> Path:
 def _check_writable(output: Path) -> None:
     folder = nearest_folder(output)
     if output == STANDARD_INPUT:
-        raise InputError("This cannot go to standard output. Give -o the name of a file.")
+        raise InputError(
+            "This command's file cannot be written to standard output. Give -o the name of a file."
+        )
     if output.exists() and not output.is_file():
         raise InputError(f"{output}: this is a folder or a device. Give -o the name of a file.")
     if not folder.is_dir():

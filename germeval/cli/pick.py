@@ -25,7 +25,7 @@ def pick(
     model_file: ModelFile,
     files: DocumentFiles,
     *,
-    n: Annotated[int, Option("-n", metavar="N", help="How many documents.")] = 50,
+    n: Annotated[int, Option("-n", metavar="N", help="The number of documents to pick.")] = 50,
     output: Annotated[
         Path | None,
         Option(

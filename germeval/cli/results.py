@@ -20,7 +20,7 @@ SHOWN_LABELS = 15
 SUBTASKS = {"subtask_a": "Subtask A (top level)", "subtask_b": "Subtask B (all levels)"}
 SCORES = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
 SET_SCORES = {"subset_accuracy": "Subset acc.", "macro_f1": "Macro-F1", "example_f1": "Example F1"}
-MAIN_SCORES = {"accuracy": "Is the gold one", "among_gold": "Is a gold label"}
+MAIN_SCORES = {"accuracy": "Is the gold main subject", "among_gold": "Is a gold label"}
 COUNTS = {"gold": "Gold", "predicted": "Predicted"}
 BOOTSTRAP = {
     "f1": "F1",
@@ -70,12 +70,12 @@ def print_evaluation(
 
 
 def _print_as_catalogued(scores: Mapping[str, float]) -> None:
-    rows, columns = [("Most specific labels given", {key: scores[key] for key in SCORES})], SCORES
+    rows, columns = [("Most specific labels assigned", {key: scores[key] for key in SCORES})], SCORES
     if "ndcg" in scores:
         ranked = {key.removesuffix("_at_10"): scores[key] for key in scores if key not in SCORES}
-        rows.append((f"Suggestions ({scores['suggestions']:.1f} a document)", ranked))
+        rows.append((f"Suggestions ({scores['suggestions']:.1f} per document)", ranked))
         columns = SCORES | {"f1_at_5": "F1@5", "ndcg": "nDCG"}
-    _print("As catalogued, mean of documents", rows, columns)
+    _print("As catalogued, mean per document", rows, columns)
 
 
 def _print_ranking(ranking: Mapping[str, float], cuts_scores: bool) -> None:
@@ -84,8 +84,8 @@ def _print_ranking(ranking: Mapping[str, float], cuts_scores: bool) -> None:
     columns = {"precision": "Precision", "recall": "Recall", "ndcg": "nDCG"}
     rows = [(f"At {k}", {key: ranking[f"{key}_at_{k}"] for key in columns}) for k in RANKS]
     is_short = cuts_scores and ranking["length"] < max(RANKS) / 2
-    note = "The rankings are short. --top K, for predict or cv, gives longer ones." if is_short else ""
-    _print(f"Ranking ({ranking['length']:.1f} labels a document)", rows, columns, note)
+    note = "The rankings are short. For longer ones, run predict or cv with --top K." if is_short else ""
+    _print(f"Ranking ({ranking['length']:.1f} labels per document)", rows, columns, note)
 
 
 def _print(title: str, rows: list[tuple[str, Any]], columns: Mapping[str, str], note: str = "") -> None:
@@ -128,21 +128,22 @@ def describe_comparison(result: Mapping[str, Any]) -> str:
     documents = counted(result["documents"], "document")
     if result["verdict"] == "undecided":
         return (
-            f"Of the {documents} that the old model lacks, editors confirmed {result['confirmed']:,} as it "
-            "had suggested them.\nThose favour the old model, so the two cannot be compared fairly."
+            f"Of the {documents} that are new since the old model, editors confirmed "
+            f"{result['confirmed']:,} with its suggested labels.\nThose documents favour the old model, so "
+            "the two cannot be compared fairly."
         )
     if result["verdict"] == "too_few":
         from germeval.evaluation.retraining import LEAST_WORKS
 
         return (
-            f"The training files hold {documents} that the old model lacks, in any edition.\n"
-            f"That is too few to tell whether the new model is better: it takes {LEAST_WORKS} different ones."
+            f"The training files hold {documents} that the old model has not seen in any edition.\nThat is "
+            f"too few to tell whether the new model is better: the test needs {LEAST_WORKS} different works."
         )
     return (
-        f"On the {documents} that the old model lacks, its F1 is {result['other_f1']:.3f}, "
-        f"and that of the new model, held out, is {result['f1']:.3f}.\n"
-        f"{VERDICTS[result['verdict']]}: F1 changes by {result['difference']:+.3f}, "
-        f"with a 95% interval from {result['low']:+.3f} to {result['high']:+.3f}."
+        f"On the {documents} that the old model has not seen, its F1 is {result['other_f1']:.3f}. The new "
+        f"model's cross-validated F1 is {result['f1']:.3f}.\n{VERDICTS[result['verdict']]}: F1 changes by "
+        f"{result['difference']:+.3f}, with a 95% interval from {result['low']:+.3f} to "
+        f"{result['high']:+.3f}."
     )
 
 

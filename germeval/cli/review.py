@@ -43,16 +43,20 @@ class Editing:
         Path | None,
         Option(
             metavar="FILE",
-            help="Write the documents to review here, the most doubtful first.  "
-            "[default: OUT-queue.xlsx, if OUT is ONIX, MARC or an answer file, or with --audit]",
+            help="Write the documents that need review to this file, the most doubtful first.  [default: "
+            "OUT-queue.xlsx, if OUT is ONIX, MARC or an answer file, or with --audit]",
         ),
     ] = None
     corrections: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="A queue that an editor has worked on. May repeat.")
+        list[Path] | None,
+        Option(metavar="FILE", help="A queue file with an editor's corrections. Can be repeated."),
     ] = None
     checked: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Add the checked documents to this file, for train."),
+        Option(
+            metavar="FILE",
+            help="Collect the documents that an editor has checked in this file, for later training.",
+        ),
     ] = None
 
     def check(self, inputs: list[Path | None], output: Path | None) -> None:
@@ -76,7 +80,10 @@ class Monitoring:
     ] = None
     seed: Annotated[int, Option(metavar="N", help="The seed of the audit's sample.")] = 0
     fail_on_drift: Annotated[
-        bool, Option("--fail-on-drift", help="Exit with 3 if the documents are unlike the training ones.")
+        bool,
+        Option(
+            "--fail-on-drift", help="Exit with status 3 if the documents are unlike the training documents."
+        ),
     ] = False
 
 
@@ -85,7 +92,11 @@ def review(
     files: DocumentFiles,
     *,
     precision: Annotated[
-        float, Option(metavar="P", help="The share of the accepted documents' labels that must be right.")
+        float,
+        Option(
+            metavar="P",
+            help="The target precision: the share of the accepted documents' labels that should be correct.",
+        ),
     ] = 0.9,
     output: Annotated[
         Path | None,
@@ -93,8 +104,8 @@ def review(
             "-o",
             "--output",
             metavar="OUT",
-            help="All documents, as predict writes them, with a status. ONIX and MARC gain subjects on the "
-            "accepted ones only.  [default: JSON Lines on standard output]",
+            help="Write all documents as predict does, each with a status. In ONIX and MARC output, only "
+            "accepted documents get subjects.  [default: JSON Lines on standard output]",
         ),
     ] = None,
     editing: Editing,
@@ -109,11 +120,11 @@ def review(
     running: Running,
     as_json: AsJson = False,
 ) -> None:
-    """Accept the documents that are sure enough, and queue the rest."""
+    """Label documents, accept the confident ones, and queue the rest for an editor."""
     output = None if str(output) == "-" else output
     editing.check([model_file, *files, crosswalk_file, *(code_lists or ()), exclude_file], output)
     if as_json and not output:
-        raise InputError("--json prints a summary where the documents would go. Add -o.")
+        raise InputError("--json prints a summary to standard output, so the documents need a file. Add -o.")
     if monitoring.audit and not (output or editing.queue):
         raise InputError("--audit puts documents in the queue. Add --queue.")
     from germeval.formats import check_output, holds_review, read_documents
@@ -130,7 +141,9 @@ def review(
     worked_on = [*(f for f in files if f.is_file() and holds_review(f)), *(editing.corrections or ())]
     is_checked_new = editing.checked and not editing.checked.is_file()
     if (is_checked_new or reading.all_checked) and not worked_on:
-        raise InputError("--checked and --all-checked are about an editor's work. Add --corrections.")
+        raise InputError(
+            "--checked and --all-checked need a queue that an editor has worked on. Add --corrections."
+        )
     runner = running.runner()
     loaded = load_for_labelling(model_file, deciding, reading, exclude_file, refine=refine)
     model, decision, reading, taxonomy = loaded.model, loaded.decision, loaded.reading, loaded.taxonomy

@@ -24,17 +24,22 @@ EXAMPLE_FOLDER = Path("submissions/example")
 def run(
     *,
     train_files: Annotated[
-        list[Path] | None, Option("--train", metavar="FILE", help="Labelled documents. May repeat.")
+        list[Path] | None,
+        Option("--train", metavar="FILE", help="Labelled documents to train on. Can be repeated."),
     ] = None,
     test_file: Annotated[
         Path | None,
-        Option("--test", metavar="FILE", help="The documents to label, and to score if labelled."),
+        Option(
+            "--test",
+            metavar="FILE",
+            help="The documents to label. If they have labels, the predictions are scored.",
+        ),
     ] = None,
     folder: Annotated[
         Path | None, Option("-o", "--output", metavar="DIR", help=f"The folder for {', '.join(OUTPUTS)}.")
     ] = None,
     example: Annotated[
-        bool, Option("--example", help=f"Use the shipped example. -o defaults to {EXAMPLE_FOLDER}.")
+        bool, Option("--example", help=f"Use the included example data. -o defaults to {EXAMPLE_FOLDER}.")
     ] = False,
     unlabelled: UnlabelledFiles = None,
     labels: Labels,
@@ -45,7 +50,7 @@ def run(
     all_labels: AllLabels = False,
     as_json: AsJson = False,
 ) -> None:
-    """Train, predict, and write a submission."""
+    """Train a model, label a test file, and write a GermEval submission."""
     if example:
         if train_files or test_file or labels.hierarchy:
             raise InputError("--example brings its own files. Leave out --train, --test and --hierarchy.")
@@ -107,7 +112,7 @@ def run(
         elif model.tuning.held_out is not None:
             plot_sweep(threshold_curve(model, threshold=decision.threshold), staging / PLOT)
         else:
-            log.warning("There is no %s: this model needs a labelled test file for it.", PLOT)
+            log.warning("%s was not written: with this recipe, the plot needs a labelled test file.", PLOT)
 
     if as_json:
         print_json(training_summary(model, corpus, saved) | scores)

@@ -23,14 +23,17 @@ CrosswalkFile = Annotated[
     Option(
         "--crosswalk",
         metavar="FILE",
-        help="A table with the Thema, WGS, BISAC or BIC codes of each label, which are then written too.",
+        help="A table that maps each label to Thema, WGS, BISAC or BIC codes. The codes are added to the "
+        "output.",
     ),
 ]
 
 CodeLists = Annotated[
     list[Path] | None,
     Option(
-        "--code-list", metavar="FILE", help="A scheme's list, to check the crosswalk's codes. May repeat."
+        "--code-list",
+        metavar="FILE",
+        help="A scheme's official code list, against which the crosswalk is checked. Can be repeated.",
     ),
 ]
 
@@ -57,8 +60,8 @@ def warn_of_other_genres(
         yield document, prediction
     if n_titles:
         log.warning(
-            "%s genres in the file that the model did not give, and the codes are those of the model's. "
-            "To code the file's own genres, add --refine --threshold 1.",
+            "%s labels in the file that the model did not predict. The codes follow the predicted labels. "
+            "To get codes for the file's own labels, add --refine --threshold 1.",
             counted(n_titles, "title has", "titles have"),
         )
 
@@ -72,4 +75,4 @@ def warn_of_breaches(
             breaches[breach] += 1
         yield pair
     for breach, n in breaches.most_common(10):
-        log.warning("%s an editor, as %s.", counted(n, "title needs", "titles need"), breach)
+        log.warning("%s an editor, because %s.", counted(n, "title needs", "titles need"), breach)

@@ -43,7 +43,8 @@ def serve(
         Option(
             "--allow-host",
             metavar="NAME",
-            help="The host name or whole address that colleagues use, such as that of a proxy. May repeat.",
+            help="The host name or whole address that colleagues use, such as that of a proxy. Can be "
+            "repeated.",
         ),
     ] = None,
     no_token: Annotated[
@@ -58,7 +59,7 @@ def serve(
         list[Path] | None,
         Option(
             metavar="FILE",
-            help="A file that the model was trained on. Retraining from the page needs it. May repeat.",
+            help="A file that the model was trained on. Retraining from the page needs it. Can be repeated.",
         ),
     ] = None,
     crosswalk_file: CrosswalkFile = None,
@@ -71,8 +72,8 @@ def serve(
 ) -> None:
     """Serve the page for editors and the HTTP APIs.
 
-    Stored work needs a token if other machines can reach the service, or if the environment variable
-    GERMEVAL_TOKEN is set. The printed links contain the token.
+    Access to the workspace needs a token if other machines can reach the service, or if the environment
+    variable GERMEVAL_TOKEN is set. The printed links contain the token.
     """
     check_paths([*model_files, crosswalk_file, *(code_lists or ()), exclude_file, *(catalogue or ())])
     if workspace and workspace.exists() and not workspace.is_dir():

@@ -15,17 +15,24 @@ log = logging.getLogger(__name__)
 
 def study(
     folder: Annotated[
-        Path, Argument(metavar="DIR", help="A folder with ARFF files at any depth, or one file.")
+        Path, Argument(metavar="DIR", help="An ARFF file, or a folder that is searched for them.")
     ],
     *,
     output: Annotated[
         Path, Option("-o", "--output", metavar="OUT", help="The folder for the scores, tables and diagrams.")
     ],
     learner: Annotated[
-        list[str] | None, Option(metavar="NAME", help="br, iblr or ecc. May repeat.  [default: all]")
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="br (binary relevance), iblr (instance-based logistic regression) or ecc (ensemble of "
+            "classifier chains). Can be repeated.  [default: all]",
+        ),
     ] = None,
     folds: Annotated[int, Option(metavar="N", help="The number of folds.")] = 10,
-    seed: Annotated[int, Option(metavar="N", help="Seeds the folds and the orders of the chains.")] = 0,
+    seed: Annotated[
+        int, Option(metavar="N", help="The random seed for the folds and the order of the classifier chains.")
+    ] = 0,
     as_json: AsJson = False,
     running: Running,
 ) -> None:

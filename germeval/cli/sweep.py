@@ -14,7 +14,7 @@ def sweep(
     model_file: ModelFile,
     file: Annotated[
         Path | None,
-        Argument(metavar="FILE", help="Labelled documents.  [default: the model's out-of-fold scores]"),
+        Argument(metavar="FILE", help="Labelled test documents.  [default: the model's out-of-fold scores]"),
     ] = None,
     *,
     output: Annotated[Path, Option("-o", "--output", metavar="PLOT", help="A .png, .svg or .pdf file.")],

@@ -26,7 +26,10 @@ if TYPE_CHECKING:
 def train(
     files: Annotated[
         list[Path] | None,
-        Argument(metavar="FILE", help="Labelled documents, in any mix of formats. - is standard input."),
+        Argument(
+            metavar="FILE",
+            help="Files of labelled documents, in any supported format. Use - for standard input.",
+        ),
     ] = None,
     *,
     output: Annotated[Path, Option("-o", "--output", metavar="MODEL", help="The model file to write.")],
@@ -34,14 +37,18 @@ def train(
         Path | None,
         Option(
             metavar="MODEL",
-            help="Say whether the new model is better than this one, and read the files as for it. "
-            "It may be the same as -o.",
+            help="Compare the new model with this earlier one, and reuse its column settings. It can be the "
+            "same file as -o.",
         ),
     ] = None,
     unlabelled: UnlabelledFiles = None,
     refine: Annotated[
         bool,
-        Option("--refine", help="Nothing is known below a document's labels, unless an editor checked it."),
+        Option(
+            "--refine",
+            help="Treat the documents' labels as incomplete: narrower labels may also apply, unless an "
+            "editor has checked the document.",
+        ),
     ] = False,
     labels: Labels,
     training: Training,
@@ -49,7 +56,7 @@ def train(
     running: Running,
     as_json: AsJson = False,
 ) -> None:
-    """Fit a model, its calibration and its thresholds."""
+    """Train a model and write it to a file."""
     files, unlabelled = files or [], unlabelled or []
     if not (files or unlabelled):
         raise InputError("Give a FILE of labelled documents, or --unlabelled FILE with --hierarchy.")

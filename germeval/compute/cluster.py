@@ -176,8 +176,8 @@ def _connected(address: str) -> Iterator[Client]:
         yield client
     except KilledWorker:
         raise InputError(
-            "Several workers died on the same task, most likely for want of memory. "
-            "Start them with a higher --memory-limit."
+            "Several workers died on the same task, most likely because they ran out of memory. Start them "
+            "with a higher --memory-limit."
         ) from None
     except Exception as error:
         if client.status == "running" and not isinstance(error, CancelledError | CommClosedError):

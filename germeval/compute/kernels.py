@@ -137,7 +137,7 @@ class _CompileNotice(event.Listener):
     def on_start(self, started: event.Event) -> None:
         if not self.given and started.data["dispatcher"].__module__.startswith("germeval"):
             self.given = True
-            where = os.environ.get("NUMBA_CACHE_DIR") or "the install or your home folder"
+            where = os.environ.get("NUMBA_CACHE_DIR") or "the installation folder or your home folder"
             log.info("Compiling for this machine. Later runs skip this if %s is writable.", where)
 
     def on_end(self, ended: event.Event) -> None:

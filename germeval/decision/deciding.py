@@ -74,7 +74,7 @@ class Decision:
         if self.max_labels is not None and self.max_labels < 1:
             raise InputError(f"The limit on labels is {self.max_labels}. Give 1 or more, or leave it out.")
         if self.at_least_one and self.allow_empty:
-            raise InputError("At least one label and allowing none contradict each other. Choose one.")
+            raise InputError("`at_least_one=True` and `allow_empty=True` contradict each other. Choose one.")
         if f_beta(self.beta) != f_beta(1) and self.rule != "pt-f1":
             raise InputError(f"The rule {self.rule} takes no beta. Choose pt-f1, or leave beta out.")
 

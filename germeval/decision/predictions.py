@@ -20,7 +20,7 @@ def check_top(top: int | None, all_scores: bool) -> None:
     if top is not None and top < 1:
         raise InputError(f"`top` is {top}. Give 1 or more.")
     if top is not None and all_scores:
-        raise InputError("`top` and `all_scores=True` both say which scores are given. Choose one.")
+        raise InputError("`top` and `all_scores=True` both select the scores to write. Choose one.")
 
 
 def make_predictions(

@@ -146,7 +146,7 @@ def check_corpus(
     stopping = [label for label in unknown.values() if label.ambiguous or not skip_unknown]
     blockers: dict[str, object] = {
         "some labels are unknown or ambiguous": stopping,
-        "some ids stand with different texts": clashing,
+        "some ids appear with different texts": clashing,
         "no document has both a text and a label": not any(document.named_labels for document in usable),
     }
     read = {field for view in recipe.views.values() if view.weight > 0 for field in view.fields}

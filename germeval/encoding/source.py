@@ -41,8 +41,8 @@ class Source:
                 if any(answer is not None and answer.status_code == 404 for answer in answers):
                     return False
                 log.warning(
-                    "The encoder %s has no %s on this machine, and Hugging Face cannot be asked for it, so "
-                    'the mean of the tokens is taken. Set the view\'s pooling to "mean" or "cls".',
+                    "The encoder %s has no %s on this machine, and it could not be downloaded, so mean "
+                    'pooling is used. Set the view\'s pooling to "mean" or "cls".',
                     *(self.name, POOLING),
                 )
         return (self.folder / POOLING).is_file()
@@ -127,6 +127,6 @@ def _download(model: str, revision: str | None) -> Path:
         command = download_command(model, revision, "--cache-dir", "hub")
         raise InputError(
             f"The encoder {model} is not on this machine and could not be downloaded "
-            f"({type(error).__name__}). On a machine with a network, run `{command}`, "
-            f"and copy what the folder hub holds into {constants.HF_HUB_CACHE}."
+            f"({type(error).__name__}). On a machine with a network, run `{command}`, and copy the contents "
+            f"of the folder hub into {constants.HF_HUB_CACHE}."
         ) from error

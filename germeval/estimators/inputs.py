@@ -192,6 +192,6 @@ def weighted(documents: list[Document], sample_weight: Any) -> list[Document]:
             f"{counted(len(documents), 'document')}. Give a number for each."
         )
     if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
-        raise InputError("`sample_weight` takes finite weights from 0, and not all of them zero.")
+        raise InputError("`sample_weight` must be finite and non-negative, and not all zero.")
     pairs = zip(documents, np.broadcast_to(weights, len(documents)).tolist(), strict=True)
     return [replace(document, weight=weight) for document, weight in pairs if weight]

@@ -155,7 +155,7 @@ class Choices:
         chosen[entry_rows(best)] = choice_of[best.indices]
         if n_unscored := count_unscored(decided.scores):
             lacking = counted(n_unscored, "document has", "documents have")
-            log.warning("%s nothing that the model knows, and got the commonest class.", lacking)
+            log.warning("%s no features that the model knows, and got the most frequent class.", lacking)
         return self.values[chosen]
 
     def probabilities(self, model: Model, scores: Scores) -> Any:

@@ -169,7 +169,7 @@ def _compare(matchers: list[Matcher], unplaced: list[int], runner: Runner) -> di
     if unlabelled:
         name = files[0].name
         log.warning(
-            "%s: %s no labels, so any that were given are wrong.",
+            "%s: %s no labels, so any predicted labels count as wrong there.",
             name,
             counted(unlabelled, "document has", "documents have"),
         )

@@ -38,7 +38,7 @@ def threshold_curve(
         return gold_curve(model, gold, score_documents(model, gold.documents, runner), threshold)
     tuning = model.tuning
     if tuning.held_out is None:
-        raise InputError("This model keeps no out-of-fold scores. Give a labelled file to sweep on.")
+        raise InputError("This model keeps no out-of-fold scores. Give a labelled test file.")
     probabilities, truth = tuning.held_out.probabilities, tuning.held_out.truth
     return _curve(probabilities, truth, model.taxonomy, tuning, threshold, out_of_fold=True)
 

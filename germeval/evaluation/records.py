@@ -115,7 +115,7 @@ class LabelFile:
             warn_of_split(len(self.split_rows), self.n_documents)
         if len(rows) > self.n_documents and not is_answer:
             repeated = counted(len(rows) - self.n_documents, "record repeats", "records repeat")
-            log.warning("%s: %s an id. The labels of one id are united.", name, repeated)
+            log.warning("%s: %s an id. The labels of one id are merged.", name, repeated)
 
     @classmethod
     def read(

@@ -97,8 +97,8 @@ def _old_labels(
             lost.append(old.taxonomy.names[label])
     if lost:
         log.warning(
-            "The old model gives %s gone, such as %r, so only the labels above count for it. If they were "
-            "renamed, say so with `relabel`.",
+            "The old model predicts %s no longer in the taxonomy, such as %r. The comparison uses the "
+            "nearest remaining ancestor instead. If labels were renamed, pass `relabel`.",
             *(counted(len(lost), "label that is", "labels that are"), lost[0]),
         )
     return taxonomy.close(given @ label_sets(successors, len(taxonomy)))

@@ -84,7 +84,7 @@ def packaged_stop_list(language: str) -> frozenset[str]:
         return frozenset(get_stop_words(language))
     except StopWordError:
         raise InputError(
-            f"There is no stop list for {language!r}. Check `language`, or turn it off."
+            f"There is no stop list for {language!r}. Check `language`, or turn stop words off."
         ) from None
 
 

@@ -22,9 +22,9 @@ def read_code_list(path: Path | str, *, needs_names: bool = True) -> CodeList:
     by_shape = (name for name in ("wgs", "bisac", "bic") if holds_codes(taxonomy, SCHEMES[name]))
     if not (scheme := scheme_of(taxonomy) or next(by_shape, "")):
         raise InputError(
-            f"{path}: its labels, such as {taxonomy.labels[-1]!r}, are no codes of Thema, WGS, BISAC or BIC. "
-            "Give Thema's JSON file, or a table with the columns code and name."
+            f"{path}: its labels, such as {taxonomy.labels[-1]!r}, are not codes of Thema, WGS, BISAC or "
+            "BIC. Give Thema's JSON file, or a table with the columns code and name."
         )
     if needs_names and taxonomy.names == taxonomy.labels:
-        raise InputError(f"{path}: its codes have no names to go by. Give the columns code and name.")
+        raise InputError(f"{path}: its codes have no names. Give a table with the columns code and name.")
     return CodeList(SCHEMES[scheme], taxonomy)

@@ -27,7 +27,7 @@ SUFFIXES = (".xlsx", ".csv", ".tsv")
 
 _LABEL = ("label", "labels", "genre", "genres")
 _SCHEME = re.compile(r"(thema|wgs|warengruppe|bisac|bic)(?:codes?|qualifiers?)?[0-9]*")
-_HEADER = "Head one column label, and one for each scheme thema, wgs, bisac or bic."
+_HEADER = "A crosswalk needs a column named label, and at least one named thema, wgs, bisac or bic."
 
 
 class Suggestion(NamedTuple):
@@ -77,7 +77,7 @@ def read_crosswalk(path: Path | str, taxonomy: Taxonomy, code_lists: Sequence[Pa
             for rules, listed in found:
                 codes[rules.name].setdefault(id, []).extend(listed)
     if not any(codes.values()):
-        raise InputError(f"{path}: it gives no label a code. {_HEADER}")
+        raise InputError(f"{path}: no label has a code. {_HEADER}")
     return Crosswalk(taxonomy, {scheme: of_label for scheme, of_label in codes.items() if of_label}, known)
 
 
@@ -86,7 +86,7 @@ def _cells(row: Document) -> tuple[str, list[tuple[Rules, str]]]:
     schemes = [(found[1], cell) for key, cell in cells.items() if (found := _SCHEME.fullmatch(key))]
     label = next((cells[key] for key in _LABEL if key in cells), None)
     if label is None or not schemes:
-        raise InputError(f"{row.place}: this is no row of a crosswalk. {_HEADER}")
+        raise InputError(f"{row.place}: this is not a crosswalk row. {_HEADER}")
     return label, [(SCHEMES["wgs" if name == "warengruppe" else name], cell) for name, cell in schemes]
 
 

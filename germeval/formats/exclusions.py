@@ -47,9 +47,9 @@ def read_label_list(path: Path | str, taxonomy: Taxonomy, encoding: str | None =
 def _refusal(name: str, unmatched: dict[int, LabelPath], taxonomy: Taxonomy) -> InputError:
     """Names the other lines too, as a list that was drawn from a vocabulary may have many such."""
     first, *others = unmatched
-    remedy = "Name one of the model's labels, or delete the line. A deprecated concept is no label."
+    remedy = "Name one of the model's labels, or delete the line. A deprecated concept is not a label."
     message = f"{name}, line {first}: {describe_mismatch(unmatched[first], taxonomy, remedy)}"
     if others:
         numbers = ", ".join(map(str, others[:_SHOWN])) + ", …" * (len(others) > _SHOWN)
-        message += f" {counted(len(others), 'more line needs', 'more lines need')} mending: {numbers}."
+        message += f" {counted(len(others), 'more line needs', 'more lines need')} correcting: {numbers}."
     return InputError(message)

@@ -75,8 +75,8 @@ def check_output(path: Path | str | None, sources: Sequence[Path] = ()) -> None:
     if formats and not (len(sources) == 1 and registry.format_of(Path(sources[0])) in formats):
         kinds = " or ".join(f"{format.upper()} file" for format in formats)
         raise InputError(
-            f"{path}: {path.suffix} is the input with subjects added, so it needs exactly one {kinds} as "
-            "input, and not a pipe. Write .jsonl, .csv or .xlsx instead."
+            f"{path}: {path.suffix} output is a copy of the input with subjects added, so it needs exactly "
+            f"one {kinds} as input, and not a pipe. Write .jsonl, .csv or .xlsx instead."
         )
 
 

@@ -32,8 +32,9 @@ class RelabelTable(dict[str, list[str]]):
             old, new = row.cell(header.index("old")), row.cell(header.index("new"))
             if not old or len(row.cells) > len(header):
                 raise InputError(
-                    f"{input_name(path)}, line {row.line}: a row needs an old label, and at most one "
-                    "new cell. Separate alternatives with |, and give a row each to labels that all apply."
+                    f"{input_name(path)}, line {row.line}: a row needs an old label, and at most one new "
+                    "cell. Separate alternatives with |, and use several rows if several new labels all "
+                    "apply."
                 )
             cells = self.setdefault(old, [])
             cells += [] if new in cells else [new]

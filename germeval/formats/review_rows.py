@@ -243,8 +243,9 @@ def _check_columns(row: Row, file: str) -> None:
     if REVIEWED_LABELS not in row:
         if DECIDED_BY in row and (PREDICTED_IDS in row or NEXT_BEST in row):
             raise InputError(
-                f"{file}: this review sheet has no column {REVIEWED_LABELS}, so its verdicts cannot be read. "
-                f"Restore that heading. To use the sheet as a table of your own, delete {DECIDED_BY}."
+                f"{file}: this review sheet has no column {REVIEWED_LABELS}, so its verdicts cannot be "
+                "read. Restore that heading. To read the sheet as an ordinary table, delete the column "
+                f"{DECIDED_BY}."
             )
         return
     if not _is_our_sheet(row):

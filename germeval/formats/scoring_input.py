@@ -142,7 +142,8 @@ def _record(document: Document) -> Record:
         scores = None
     elif scores and not _are_probabilities(scores.values()):
         raise InputError(
-            f'{document.place}: "scores" takes probabilities, from 0 to 1. Call others "margins".'
+            f'{document.place}: "scores" takes probabilities, from 0 to 1. Put other values under the key '
+            '"margins".'
         )
     return Record(
         document.id,

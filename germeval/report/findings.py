@@ -121,7 +121,7 @@ class Findings:
             )
         if n_trained_on := int(may_know(model, gold.documents).sum()):
             log.warning(
-                "The model was trained on %s of these documents, so the scores are too good.",
+                "The model was trained on %s of these documents, so the scores are too optimistic.",
                 f"{n_trained_on:,}",
             )
         taxonomy = gold.taxonomy

@@ -18,7 +18,7 @@ MOST_POINTS = 500
 
 def reliability_figure(reliability: Reliability) -> Figure:
     """The share of right labels against their probability, with 95% intervals."""
-    figure, axes = _figure("Probability that the model gave", "Labels that were right")
+    figure, axes = _figure("Predicted probability", "Share of correct labels")
     filled = reliability.counts > 0
     counts = reliability.counts[filled]
     stated, right = reliability.expected[filled] / counts, reliability.right[filled] / counts
@@ -41,13 +41,15 @@ def acceptance_figure(
     # The first few documents give nothing but noise.
     shown = np.unique(np.linspace(len(precision) // 50, len(precision) - 1, MOST_POINTS).astype(int))
     if len(precision):
-        axes.plot((shown + 1) / n_documents, precision[shown], color=BLUE, label="Surest documents first")
+        axes.plot(
+            (shown + 1) / n_documents, precision[shown], color=BLUE, label="Most confident documents first"
+        )
     reached = {asked: each for asked, each in deliveries.items() if each.precision.whole}
     points = (
         [each.accepted.value or 0 for each in reached.values()],
         [each.precision.value or 0 for each in reached.values()],
     )
-    axes.plot(*points, "o", color=ORANGE, clip_on=False, label="Review, by precision asked")
+    axes.plot(*points, "o", color=ORANGE, clip_on=False, label="Review, by target precision")
     # Where several precisions end at one point, it is named by the highest.
     for (x, y), asked in {
         (x, y): asked for asked, x, y in sorted(zip(reached, *points, strict=True))

@@ -92,11 +92,12 @@ def pool(rows: Iterable[AuditRow]) -> dict[str, Any]:
 def _warn_of_gaps(n_unchecked: int, n_batches: int) -> None:
     if n_unchecked:
         log.warning(
-            "%s unchecked. Type ok where the labels are right, or the precision will come out too low.",
+            "%s unchecked. Set the status to ok where the labels are right, or the precision will come out "
+            "too low.",
             counted(n_unchecked, "audit row is", "audit rows are"),
         )
     if n_batches:
         log.warning(
-            "%s no checked row, so the result leaves that out.",
+            "%s no checked row. Such batches are left out of the result.",
             counted(n_batches, "batch has", "batches have"),
         )

@@ -84,7 +84,7 @@ class CheckedFile:
             lock.touch(exist_ok=False)
         except FileExistsError:
             raise InputError(
-                f"{self.path}: another review is adding to it. Run this one again when that has ended. "
+                f"{self.path}: another review is adding to it. Run this command again when it has finished. "
                 f"If none is running, delete {lock.name}."
             ) from None
         except OSError as error:

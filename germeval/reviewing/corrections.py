@@ -144,18 +144,19 @@ class Corrections:
         unused = (row for at, row in enumerate(self._rows) if at not in used)
         _warn(
             [row.place for row in unused if not (row.is_in_checked or row.verdict.is_withdrawn)],
-            ("correction fits", "corrections fit"),
-            "no document by id and text. Give the input that the queue came from",
+            ("correction matches", "corrections match"),
+            "no document's id and text. Give the input file that the queue was made from",
         )
         _warn(
             doubted,
             ("title is", "titles are"),
-            "queued with an earlier verdict, which may be another book's or has a label that is gone",
+            "queued again, because an earlier verdict may belong to another book or has a label that no "
+            "longer exists",
         )
         _warn(
             overruled,
             ("title has", "titles have"),
-            "a row that was passed over, as it is untouched or a later verdict replaced it",
+            "a row that was ignored, because it is unchanged or a later verdict replaced it",
         )
         return outcomes
 
@@ -265,13 +266,13 @@ def _warn_of_unchecked(statuses: Counter[str]) -> None:
         )
     if n_accepted := statuses.pop("accepted", 0):
         log.warning(
-            "%s accepted, as the model wrote it. Such a row does not count as checked, and is judged anew. "
-            "Where an editor has checked one, change the status to ok.",
+            "%s accepted, a status that the model wrote. Such a row does not count as checked, so the model "
+            "decides again. Where an editor has checked one, change the status to ok.",
             counted(n_accepted, "row says", "rows say"),
         )
     if statuses:
         log.warning(
-            "%s a status that is no approval, such as %r. Such a row does not count as checked. Correct its "
-            "labels, or change the status to ok.",
+            "%s a status that does not mean approval, such as %r. Such a row does not count as checked. "
+            "Correct its labels, or change the status to ok.",
             *(counted(statuses.total(), "row has", "rows have"), next(iter(statuses))),
         )

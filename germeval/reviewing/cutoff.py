@@ -82,7 +82,10 @@ class Cutoff:
         if self.refines:
             if self.refined is None:
                 log.warning(
-                    "Precision %g is out of reach, so every choice is queued. %s", self.precision, remedy
+                    "Precision %g is out of reach, so every document with a choice of narrower labels is "
+                    "queued. %s",
+                    self.precision,
+                    remedy,
                 )
             return
         if self.new is None and self.backlist is None:
@@ -97,7 +100,8 @@ class Cutoff:
             )
         if self.new_since is None:
             log.info(
-                "Too few training documents had dates to test on the newest. Later titles may fall short."
+                "Too few training documents have publication dates to test the model on the newest ones. "
+                "The precision on future titles may be lower."
             )
 
 

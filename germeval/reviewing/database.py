@@ -78,8 +78,8 @@ def transaction(folder: Path, *, writes: bool = False) -> Iterator[sqlite3.Conne
     except (OSError, sqlite3.DatabaseError) as error:
         reason = getattr(error, "strerror", None) or error
         raise Unavailable(
-            f"{folder}: the workspace cannot be {'written' if writes else 'read'} ({reason}). "
-            "Mend that, or give another `workspace`."
+            f"{folder}: the workspace cannot be {'written' if writes else 'read'} ({reason}). Fix that, or "
+            "choose another `workspace`."
         ) from None
 
 

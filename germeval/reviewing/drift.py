@@ -33,10 +33,12 @@ TOO_OLD = (
 )
 
 _SENTENCES: dict[Kind, str] = {
-    "missing_text": "{found} have no blurb or a very short one, against {expected} in training.",
-    "other_language": "{found} seem to be in another language{language}, against {expected} in training.",
-    "unknown_vocabulary": "{found} have an unfamiliar vocabulary, against {expected} in training.",
-    "few_sure": "{found} are sure enough to accept, far fewer than the expected {expected}.",
+    "missing_text": "{found} have no blurb or a very short one, compared with {expected} in training.",
+    "other_language": (
+        "{found} seem to be in another language{language}, compared with {expected} in training."
+    ),
+    "unknown_vocabulary": "{found} have an unfamiliar vocabulary, compared with {expected} in training.",
+    "few_sure": "{found} have labels confident enough to accept, far fewer than the expected {expected}.",
 }
 
 

@@ -12,8 +12,8 @@ from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
 from germeval.verdicts.verdict import Verdict
 
 _CORRECT_OR_ADD = (
-    "Correct it. A label that is new needs its path, as in 'Known label > New label', and a place in the "
-    "column new_labels if it is at the top or is spelled like another."
+    "Correct it. To add a new label, give its path, as in 'Known label > New label'. If it is a top-level "
+    "label or resembles an existing one, also list it in the column new_labels."
 )
 
 
@@ -31,11 +31,11 @@ class EditorsLabels:
         labels = [label_of(path, taxonomy, place, _CORRECT_OR_ADD) for path in verdict.labels]
         for id in (taxonomy.labels[label] for label in labels):
             if id not in self._known and not rules.is_code(id):
-                raise InputError(f"{place}: the new label {id!r} is no code of {rules.title}. Correct it.")
+                raise InputError(f"{place}: the new label {id!r} is not a code of {rules.title}. Correct it.")
         if excluded := taxonomy.excluded.intersection(labels) - taxonomy.ancestors(*labels):
             raise InputError(
-                f"{place}: the label {taxonomy.names[min(excluded)]!r} is never written. "
-                "Choose another, or take it out of `exclude`."
+                f"{place}: the label {taxonomy.names[min(excluded)]!r} is excluded. Choose another, or take "
+                "it out of `exclude`."
             )
         if verdict.main:
             label_of(verdict.main, taxonomy, place)

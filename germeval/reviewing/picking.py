@@ -71,7 +71,7 @@ def pick(
     candidates = sample_texts(_unlabelled(model, documents, labelled, decision), MOST_CANDIDATES, seed)
     if len(candidates) < n:
         log.warning(
-            "The files hold %s that the model still needs labels for, so fewer than %d are picked.",
+            "The files hold only %s that the model needs labels for, so fewer than %d are picked.",
             *(counted(len(candidates), "different text"), n),
         )
     if not candidates:

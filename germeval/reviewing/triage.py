@@ -105,11 +105,11 @@ class Triage:
             yield document, prediction
         for obstacle, n in obstacles.most_common(10):
             titles = counted(n, "title is", "titles are")
-            log.warning("%s queued with sure or checked labels, as %s.", titles, obstacle)
+            log.warning("%s queued despite confident or checked labels, because %s.", titles, obstacle)
         if overruled:
             log.warning(
-                "%s another main subject than the editor's, which the scheme's rules do not allow. The first "
-                "is at %s.",
+                "%s a different main subject from the one that the editor chose, because the scheme's rules "
+                "do not allow that choice. The first is at %s.",
                 *(counted(len(set(overruled)), "title has", "titles have"), overruled[0]),
             )
 

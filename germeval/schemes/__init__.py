@@ -69,8 +69,8 @@ def rules_for(taxonomy: Taxonomy, scheme: str | None = None) -> Rules:
     if scheme and rules is not OWN and not holds_codes(taxonomy, rules):
         stranger = next(label for label in taxonomy.labels if not rules.is_code(label))
         raise InputError(
-            f"The label {stranger!r} is no code of {rules.title}. Leave out `scheme`, and turn the labels "
-            "into codes with `crosswalk`."
+            f"The label {stranger!r} is not a code of {rules.title}. Leave out `scheme`, and turn the "
+            "labels into codes with `crosswalk`."
         )
     return rules
 

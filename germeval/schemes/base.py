@@ -40,7 +40,7 @@ class Rules:
         for code in codes:
             if not self.is_code(code.upper()):
                 raise InputError(
-                    f"{place}: {code!r} is no code of {self.title}. Give only codes, with ; between."
+                    f"{place}: {code!r} is not a code of {self.title}. Give only codes, separated by ;."
                 )
             if not self.is_assignable(code.upper()):
                 raise InputError(f"{place}: {code} is only a heading in {self.title}. Give a code below it.")

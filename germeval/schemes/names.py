@@ -52,7 +52,7 @@ class Scheme(NamedTuple):
         )
         if is_slip or not _VOCABULARY.fullmatch(text.strip()):
             raise InputError(
-                f"{text!r} is no subject scheme. Give `scheme` as thema, bisac, bic, wgs, own, own:NAME, "
+                f"{text!r} is not a subject scheme. Set `scheme` to thema, bisac, bic, wgs, own, own:NAME, "
                 "a code of ONIX list 27 such as 93, or a MARC vocabulary such as gnd or 084:rpb."
             )
         return cls(PROPRIETARY, text.strip())
@@ -85,7 +85,9 @@ class Vocabulary(NamedTuple):
     def parse(cls, text: str) -> Self:
         scheme = Scheme.parse(text)
         if not (parts := _VOCABULARY.fullmatch(scheme.name or scheme.key)):
-            raise InputError(f"{text!r} is no MARC vocabulary. Give `scheme` as its code in $2, such as gnd.")
+            raise InputError(
+                f"{text!r} is not a MARC vocabulary. Set `scheme` to its code in $2, such as gnd."
+            )
         return cls({**_MARC_CODES, "own": LOCAL}.get(parts[2], parts[2]), parts[1] or "")
 
     @property

@@ -50,7 +50,7 @@ IsAdmitted = Annotated[bool, Depends(_is_admitted)]
 async def _guard(request: Request, is_admitted: IsAdmitted) -> None:
     if request.app.state.access.is_from_another_site(request):
         raise HTTPException(
-            403, "A page of another site cannot use stored work. Open the service's own page."
+            403, "Requests from other websites cannot access the workspace. Open the service's own page."
         )
     if not is_admitted:
         reason = "This needs the token that the service printed, as in Authorization: Bearer TOKEN."

@@ -34,9 +34,9 @@ router = APIRouter(prefix="/v1", tags=["Annif"], responses=REFUSALS, route_class
 
 
 class Selection(BaseModel):
-    limit: int = Field(10, ge=0, lt=2**31, description="The most results for one document.")
-    threshold: float = Field(0.0, ge=0, le=1, description="The least score of a result.")
-    language: str = Field("", description="The language of the labels: one of the vocabulary's.")
+    limit: int = Field(10, ge=0, lt=2**31, description="The maximum number of results per document.")
+    threshold: float = Field(0.0, ge=0, le=1, description="The minimum score of a result.")
+    language: str = Field("", description="The language of the label names. The vocabulary must have it.")
 
 
 class SuggestForm(Selection):

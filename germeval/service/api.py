@@ -122,7 +122,9 @@ def label_file(
     content: Content,
     name: FileName = "The file",
     precision: Precision = None,
-    body_column: Annotated[str | None, Query(description="As in --column body=NAME.")] = None,
+    body_column: Annotated[
+        str | None, Query(description="The column that holds the text, as for --column body=NAME.")
+    ] = None,
 ) -> LabelledFile:
     """Label a file in any format that the command reads. The file is the request's body, and is not kept."""
     options, taxonomy = project.reading, project.model.taxonomy

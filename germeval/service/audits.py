@@ -26,7 +26,9 @@ router = APIRouter(
 
 
 class Sample(BaseModel):
-    size: int = Field(50, ge=1, le=2000, description="A larger sample begins with the smaller one.")
+    size: int = Field(
+        50, ge=1, le=2000, description="The sample size. A larger sample includes the earlier, smaller one."
+    )
 
 
 @router.get("")

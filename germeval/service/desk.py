@@ -38,20 +38,27 @@ router = APIRouter(
     route_class=StrictJsonRoute,
 )
 
-SheetName = Annotated[str | None, Field(max_length=255, description="The sheet of a workbook.")]
+SheetName = Annotated[
+    str | None, Field(max_length=255, description="The worksheet to read from an Excel file.")
+]
 
 
 class Upload(BaseModel):
     name: FileName = "The file"
-    precision: float = Field(0.9, gt=0, le=1, description="A file that is stored already keeps its own.")
+    precision: float = Field(
+        0.9,
+        gt=0,
+        le=1,
+        description="The target precision. A file that is already stored keeps its earlier one.",
+    )
     columns: Json[dict[str, str]] = Field(
-        "{}", validate_default=True, description='As in {"body": "Inhalt"}.'
+        "{}", validate_default=True, description='The column of each field, as in {"body": "Inhalt"}.'
     )
     sheet: SheetName = None
 
 
 class Columns(BaseModel):
-    columns: dict[str, str] = Field(description="The column of each field. An empty name stands for none.")
+    columns: dict[str, str] = Field(description="The column of each field. An empty name means no column.")
     sheet: SheetName = None
 
 
@@ -60,14 +67,20 @@ class Level(BaseModel):
 
 
 class Earlier(BaseModel):
-    labels: dict[int, LabelIds] = Field(description="By the position in the list, from 0.")
+    labels: dict[int, LabelIds] = Field(
+        description="Each title's labels, by its position in the list, from 0."
+    )
     editor: Editor = ""
 
 
 class Visit(BaseModel):
     since: Serial = Field(0, description="The id of the last verdict that is known.")
     session: str = Field("", max_length=100)
-    browser: str = Field("", max_length=100, description="Its other sessions are not other editors.")
+    browser: str = Field(
+        "",
+        max_length=100,
+        description="Identifies the browser, so that its other tabs do not count as other editors.",
+    )
     title: int | None = Field(None, description="The key of the title that is open.")
 
 

@@ -88,7 +88,7 @@ class BodyLimit:
 
 
 def _too_large(path: str) -> Response:
-    reason = f"The request is past the limit of {MAX_BODY // 1_000_000} MB. Send it in parts, or gzip a file."
+    reason = f"The request exceeds the limit of {MAX_BODY // 1_000_000} MB. Send it in parts, or gzip a file."
     # Annif's specification has plain text for this one refusal.
     return PlainTextResponse(reason, 413) if path.startswith("/v1/") else problem(413, reason)
 

@@ -41,11 +41,19 @@ class Learner:
         self._models = LearnedModels(workspace, self._given.version)
         self._busy, self._error = threading.Lock(), ""
         if (learned := self._models.in_use()) and not learned.path.is_file():
-            log.warning("%s is gone, so %s is served as it was given.", learned.path, workspace.project)
+            log.warning(
+                "The retrained model %s is missing, so %s is served with its original model.",
+                learned.path,
+                workspace.project,
+            )
             self._models.use(None)
         elif learned:
             projects[workspace.project] = self._given.with_model(learned.path)
-            log.info("%s is served as it was retrained on the page: %s", workspace.project, learned.path)
+            log.info(
+                "%s is served with the model that was retrained on the page: %s",
+                workspace.project,
+                learned.path,
+            )
 
     def status(self) -> dict[str, Any]:
         is_training, models = self._busy.locked(), self._models.all()
@@ -122,7 +130,9 @@ class Learner:
 def require_catalogue(project: Project) -> None:
     if not project.can_learn:
         remedy = "Start the service with --catalogue, or run germeval train."
-        raise HTTPException(403, f"Project {project.id!r} does not learn, as it has no catalogue. {remedy}")
+        raise HTTPException(
+            403, f"Project {project.id!r} cannot be retrained, as it has no catalogue. {remedy}"
+        )
 
 
 async def _learner(request: Request, project: NamedProject) -> Learner:
@@ -133,9 +143,7 @@ ProjectLearner = Annotated[Learner, Depends(_learner)]
 
 
 class Choice(BaseModel):
-    id: int | None = Field(
-        description="That of a learned model, or null for the one that was given to serve."
-    )
+    id: int | None = Field(description="The id of a retrained model, or null for the original model.")
 
 
 @router.get("")

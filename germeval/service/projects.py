@@ -260,7 +260,7 @@ def _where_possible(projects: Mapping[str, Project], make: Callable[[Project], T
     if refusals and not made:
         raise next(iter(refusals.values()))
     for id, refusal in refusals.items():
-        log.warning("The model %s is served without this: %s", id, refusal)
+        log.warning("The model %s is served without an option that does not fit it: %s", id, refusal)
     return made
 
 

@@ -65,7 +65,9 @@ class Retraining:
             child.stdin.close()
             answer = child.stdout.readline()
         if not answer:
-            raise InputError(f"Training broke off (status {child.returncode}). Memory may have run out.")
+            raise InputError(
+                f"Training stopped unexpectedly (status {child.returncode}). Memory may have run out."
+            )
         if "error" in (result := json.loads(answer)):
             raise InputError(result["error"])
         return result

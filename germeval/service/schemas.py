@@ -22,7 +22,7 @@ Precision = Annotated[
     Field(gt=0, le=1, description="Accept documents at this precision, and give the rest a priority."),
 ]
 Language = Annotated[
-    str | None, Field(max_length=35, description="The language of the labels' names: one of `languages`.")
+    str | None, Field(max_length=35, description="The language of the label names: one of `languages`.")
 ]
 
 
@@ -53,7 +53,7 @@ class CodesRequest(BaseModel):
 
 class Coded(BaseModel):
     codes: dict[str, list[str]] | None = Field(
-        None, description="What the crosswalk makes of the labels, by scheme. The main subject is first."
+        None, description="The crosswalk's codes for the labels, by scheme. The main subject is first."
     )
     breach: str | None = Field(None, description="The rule of a scheme that the labels do not meet.")
 
@@ -77,7 +77,7 @@ class Predictions(BaseModel):
 
 class FileDocument(Labelled):
     fields: dict[str, str]
-    own_labels: list[str] = Field(description="The ids of the labels that the file gives it.")
+    own_labels: list[str] = Field(description="The ids of the document's labels in the file.")
 
 
 class LabelledFile(BaseModel):
@@ -93,7 +93,9 @@ class Label(BaseModel):
     notation: str
     aliases: list[str]
     synonyms: list[str]
-    excluded: bool = Field(description="Whether it is never given, and only holds the hierarchy together.")
+    excluded: bool = Field(
+        description="Whether the label is excluded. Its descendants can still be assigned."
+    )
 
 
 class ProjectSummary(BaseModel):
@@ -101,10 +103,12 @@ class ProjectSummary(BaseModel):
     version: str = Field(description="Changes whenever another model is served under this id.")
     can_learn: bool
     has_pool: bool = Field(description="Whether it learns from unlabelled documents too.")
-    refines: bool = Field(description="Whether a file's labels stand, and the model chooses below them.")
+    refines: bool = Field(
+        description="Whether a file's labels are kept, and the model chooses narrower ones."
+    )
     recipe: str
     language: str
-    languages: list[str] = Field(description="Those of the labels' names, the default first.")
+    languages: list[str] = Field(description="The languages of the label names, the default first.")
     n_labels: int
     calibrated: bool = Field(description="Whether scores are probabilities, and not margins.")
     fields: list[str] = Field(description="The fields that the model reads.")

@@ -30,7 +30,7 @@ async def _content(request: Request) -> bytes:
 
 
 Content = Annotated[bytes, Depends(_content)]
-FileName = Annotated[str, Query(max_length=255, description="What messages call the file.")]
+FileName = Annotated[str, Query(max_length=255, description="The file's name, for use in messages.")]
 _FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 FILE_AS_BODY = {"requestBody": {"required": True, "content": _FILE}}
 
@@ -74,7 +74,9 @@ def on_disk(content: bytes, name: str) -> Iterator[tuple[Path, list[str]]]:
                 raise type(error)(str(error).replace(str(path), name)) from None
     except (OSError, Unavailable) as error:
         reason = getattr(error, "strerror", None) or "it is full"
-        raise Unavailable(f"The temporary folder cannot be written ({reason}). Make room there.") from None
+        raise Unavailable(
+            f"The temporary folder cannot be written ({reason}). Free some disk space there."
+        ) from None
     finally:
         _warnings.reset(earlier)
     warnings[:] = [warning.replace(str(path), name) for warning in warnings]
@@ -109,7 +111,7 @@ def _within_limits(documents: Iterator[Document], name: str) -> list[Document]:
         if len(taken) > MAX_DOCUMENTS or characters > MAX_CHARACTERS:
             raise HTTPException(
                 413,
-                f"{name}: it is past the limit of {MAX_DOCUMENTS:,} documents or "
+                f"{name}: the file exceeds the limit of {MAX_DOCUMENTS:,} documents or "
                 f"{MAX_CHARACTERS // 1_000_000} MB of text. Split it, or use germeval review.",
             )
     return taken

@@ -31,24 +31,33 @@ Name = Annotated[str | None, Field(max_length=200)]
 
 
 class NewVerdict(BaseModel):
-    labels: LabelIds | None = Field(description="Ids, or 'Parent > Name' for a new label. null unchecks.")
+    labels: LabelIds | None = Field(
+        description="Label ids, or 'Parent > Name' for a new label. null marks the title as unchecked."
+    )
     main: str | None = None
     editor: Editor = ""
     seen: Serial = Field(0, description="The id of the title's last verdict that the editor knows.")
     shown: LabelIds | None = Field(
         None,
-        description="The labels that she had before her, the main subject first. A feed loses those that "
-        "she took out. By default, those of the title's verdict, or else of its lists.",
+        description="The labels that the editor was shown, the main subject first. Those that the editor "
+        "removed are removed from a feed. The default is the labels of the title's verdict, or "
+        "else those in its lists.",
     )
-    change: Name = Field(None, description="A name for this change, so that it counts once if it is resent.")
-    after: Name = Field(None, description="Her last change to the title, if it had no answer yet.")
-    undoes: Name = Field(None, description="A change of hers to take back, in place of `labels`.")
-    browser: Name = Field(None, description="Tells her from a colleague with the same name.")
+    change: Name = Field(
+        None, description="A unique id for this change, so that it is applied only once if it is resent."
+    )
+    after: Name = Field(
+        None, description="The id of the editor's previous change to the title, if that got no response yet."
+    )
+    undoes: Name = Field(
+        None, description="The id of one of the editor's changes to undo, instead of `labels`."
+    )
+    browser: Name = Field(None, description="Distinguishes the editor from a colleague with the same name.")
 
 
 class Choice(BaseModel):
-    takes_incoming: bool = Field(description="Whether the file's verdict replaces the one that stands.")
-    seen: Serial = Field(description="The id of the one that stands.")
+    takes_incoming: bool = Field(description="Whether the file's verdict replaces the current one.")
+    seen: Serial = Field(description="The id of the current verdict.")
     editor: Editor = ""
 
 
@@ -84,7 +93,7 @@ def settle_conflict(
 
 def _verdict(project: Project, new: NewVerdict, labels: list[str], shown: Labels) -> Verdict:
     if new.main and new.main not in labels:
-        raise InputError(f"The main subject {new.main!r} is none of the labels. Add it to them.")
+        raise InputError(f"The main subject {new.main!r} is not among the labels. Add it to them.")
     verdict = replace(
         Verdict.of_ids(labels, new.main, project.model.taxonomy), shown=shown, editor=new.editor
     )

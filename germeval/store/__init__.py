@@ -77,7 +77,7 @@ def load_model(path: Path | str) -> Model:
         raise InputError(f"{path}: the model is from a newer release. Upgrade germeval to open it.") from None
     except Damaged:
         raise InputError(
-            f"{path}: the file is damaged, or is no germeval model. Copy it again, or train a new one."
+            f"{path}: the file is damaged, or is not a germeval model. Copy it again, or train a new one."
         ) from None
 
 

@@ -62,7 +62,11 @@ def report_gaps(corpus: Corpus, recipe: Recipe) -> None:
 def fit_model(corpus: Corpus, recipe: Recipe, runner: Runner) -> Model:
     """Fit the base models, the stacker and the thresholds."""
     if corpus.has_pool and recipe.calibration.kind != "context":
-        lacking = "unlabelled documents" if corpus.unlabelled else "labels that leave something open"
+        lacking = (
+            "unlabelled documents"
+            if corpus.unlabelled
+            else "incomplete labels, as with `refine=True` or a split in `relabel`"
+        )
         raise InputError(f"The recipe {recipe.name} cannot learn from {lacking}. Choose default or encoder.")
     warn_if_too_large(corpus, recipe)
     documents = [*corpus.documents, *corpus.unlabelled]
@@ -141,7 +145,7 @@ def _report_unread_views(corpus: Corpus, recipe: Recipe) -> None:
         if is_own and not any(
             field in d.fields for d in (*corpus.documents, *corpus.unlabelled) for field in view.fields
         ):
-            log.warning("No document has the field %s, so the view %s drops out.", view.fields[0], name)
+            log.warning("No document has the field %s, so the view %s is not used.", view.fields[0], name)
 
 
 def _report_rare_labels(corpus: Corpus, n_folds: int) -> None:

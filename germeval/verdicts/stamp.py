@@ -40,7 +40,9 @@ def read_stamp(text: str, place: str) -> Stamp:
     try:
         return _BLANK if text == _BLANK_TEXT else _adapter().validate_json(text)
     except ValueError:
-        raise InputError(f"{place}: the row's review_stamp was changed. Restore it, or empty it.") from None
+        raise InputError(
+            f"{place}: the row's review_stamp was changed. Restore it, or clear the cell."
+        ) from None
 
 
 @cache

@@ -124,7 +124,7 @@ def test_a_repeat_without_subtask_a_still_implies_it(cli, gold, jsonl, hierarchy
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.txt", "subtask_a\n1\tA\n2\tB\n1\tB\n", "a.txt, line 4: the id 1 also stands on line 2"),
+        ("a.txt", "subtask_a\n1\tA\n2\tB\n1\tB\n", "a.txt, line 4: the id 1 also appears on line 2"),
         ("a.txt", "subtask_a\n1\tA\n7\tB\n", "a.txt, line 3: the id 7 is not in"),
         ("a.jsonl", '{"id": "1", "labels": ["a11"]}', "line 1: the label 'a11' is not in the taxonomy"),
         ("a.jsonl", '{"id": "1", "labels": ["A"], "scores": {"A": "high"}}', 'line 1: "scores" takes'),

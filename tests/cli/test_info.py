@@ -66,7 +66,7 @@ def test_a_model_of_format_1_tells_what_it_knows(cli, name, documents):
 
 
 def test_mistakes_get_a_message(cli, example, example_model):
-    assert "no germeval model" in cli("info", example.train).err
+    assert "not a germeval model" in cli("info", example.train).err
     assert cli("info", example_model, "--precision", 90).status == 2
 
 

@@ -271,7 +271,7 @@ def test_only_a_word_of_approval_counts_as_a_check(reviewed, tmp_path):
     ids = with_statuses(queue, ["OK", "accepted", "Ja", True, "nein", "?", "rejected"])
     outcome = reviewed("again.jsonl", 0.95, "--corrections", queue, "--checked", checked)
     assert {record["id"] for record in records(checked)} == set(ids[:4])
-    assert "3 rows have a status that is no approval" in outcome.err
+    assert "3 rows have a status that does not mean approval" in outcome.err
     reviewed("again.jsonl", 0.95, "--corrections", queue, "--checked", checked, "--all-checked")
     assert {record["id"] for record in records(checked)}.isdisjoint(ids[4:])
 

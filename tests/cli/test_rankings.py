@@ -160,7 +160,7 @@ def test_an_editor_s_labels_gain_no_excluded_ancestor(cli, example, thesaurus, t
     assert found[row["id"]]["labels"] == ["Belletristik", "Backen", "Politthriller"]
     edit(queue, {"reviewed_labels": "Fantasy"})
     outcome = cli(*review, "--corrections", queue)
-    assert outcome.status == 2 and "'Fantasy' is never written" in outcome.err
+    assert outcome.status == 2 and "'Fantasy' is excluded" in outcome.err
 
 
 def test_an_explanation_passes_over_excluded_labels(example, thesaurus):

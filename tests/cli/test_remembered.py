@@ -164,6 +164,6 @@ def test_the_sheet_counts_where_the_workbook_has_it_and_holds_no_review(tmp_path
     assert titles({"Neu": (), "Herbst": ()}) == ["Neu", "Herbst"]
     assert titles({"Neu": (), "Alt": ()}, sheet="Neu") == ["Neu"]
     assert titles({"Neu": ["reviewed_labels"], "Alt": ()}) == ["Neu"]
-    assert "remembers" not in caplog.text
+    assert "as in training" not in caplog.text
     assert titles({"Neu": (), "Alt": ()}) == ["Alt"]
     assert "only 'Alt' is read" in caplog.text

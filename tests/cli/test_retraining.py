@@ -70,7 +70,7 @@ def test_more_documents_make_a_better_model(retrain, old, books, parents):
     assert found["other_f1"] == pytest.approx(old_f1(old, books[N_OLD:], parents))
     assert 0 < found["low"] < found["f1"] - found["other_f1"] < found["high"]
     assert retrain(books).out.splitlines()[-2:] == [
-        f"On the 190 documents that the old model lacks, its F1 is {found['other_f1']:.3f}, "
+        f"On the 190 documents that the old model has not seen, its F1 is {found['other_f1']:.3f}, "
         f"and that of the new model, held out, is {found['f1']:.3f}.",
         f"The new model is better: F1 changes by {found['difference']:+.3f}, "
         f"with a 95% interval from {found['low']:+.3f} to {found['high']:+.3f}.",

@@ -69,7 +69,7 @@ def test_every_command_obeys_the_schemes_rules(cli, jsonl, tmp_path):
 
 def test_cv_forward_writes_no_binary_marc(cli, tmp_path):
     refused = cli("cv", save(tmp_path, book()), "--forward", "-o", tmp_path / "out.mrc")
-    assert refused.status == 2 and "Write a table" in refused.err
+    assert refused.status == 2 and "Write .jsonl, .csv or .xlsx" in refused.err
 
 
 def test_the_main_subject_of_fiction_is_a_code_of_fiction(cli, tmp_path):
@@ -119,6 +119,6 @@ def test_the_genres_that_a_file_has_can_be_coded(cli, example_model, tmp_path):
     (table := tmp_path / "table.csv").write_text("label,thema\nBacken,WBVS\nRegionalkrimi,FF\n")
     (sheet := tmp_path / "list.csv").write_text("id,title,labels\nb1,Brot und Kuchen backen,Regionalkrimi\n")
     predicted = cli("predict", example_model, sheet, "--crosswalk", table)
-    assert "1 title has genres in the file that the model did not give" in predicted.err
+    assert "1 title has labels in the file that the model did not predict" in predicted.err
     (coded,) = records(cli("review", example_model, sheet, "--corrections", sheet, "--crosswalk", table))
     assert coded["codes"] == {"thema": ["FF"]}

@@ -44,7 +44,7 @@ def test_evaluate_leaves_out_split_documents(cli, files, jsonl, monkeypatch, mos
     assert "leave out 4 documents" in scored.err
     assert "no labels" not in scored.err
     only_split = jsonl("split.jsonl", files.records[:4])
-    assert "no right labels" in cli("evaluate", only_split, only_split, *files.flags).err
+    assert "no correct labels" in cli("evaluate", only_split, only_split, *files.flags).err
 
 
 def test_cv_labels_split_documents_and_does_not_score_them(cli, files, tmp_path):

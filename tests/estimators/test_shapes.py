@@ -284,7 +284,7 @@ def test_no_class_is_impossible(books):
 def test_the_warning_says_what_an_empty_document_got(caplog):
     fitted = fast().fit(TEXTS, ["a", "a", "a", "b"] * 20)
     assert fitted.predict([""]).tolist() == ["a"]
-    assert "got the commonest class" in caplog.text and "got no labels" not in caplog.text
+    assert "got the most frequent class" in caplog.text and "got no labels" not in caplog.text
     assert fitted.set_params(threshold=0.5).predict([""]) == [[]]
     assert "got no labels" in caplog.text
 

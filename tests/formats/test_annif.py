@@ -54,14 +54,14 @@ def test_the_real_corpus_is_read_line_for_line(shared_data):
 def test_titles_above_a_corpus_are_skipped_and_named(tmp_path, caplog, titles):
     (tmp_path / "a.tsv").write_text(f"{titles}Eins\t<{A}>\nZwei\t<{B}>\n")
     assert [(d.id, d.text) for d in read_documents(tmp_path / "a.tsv")] == [("1", "Eins"), ("2", "Zwei")]
-    assert f"line 1: {titles.splitlines()[0].strip()!r} is skipped as a title" in caplog.text
+    assert f"line 1: {titles.splitlines()[0].strip()!r} is skipped as a heading" in caplog.text
 
 
 @pytest.mark.parametrize(("last", "is_doubtful"), [(f"<{B}>", True), ("", False)])
 def test_a_first_text_without_subjects_stays_and_is_pointed_out_if_alone(tmp_path, caplog, last, is_doubtful):
     (tmp_path / "a.tsv").write_text(f"Export\t\nEins\t<{A}>\nZwei\t{last}\n")
     assert [d.text for d in read_documents(tmp_path / "a.tsv")] == ["Export", "Eins", "Zwei"]
-    assert ("line 1: it alone has no subjects" in caplog.text) == is_doubtful
+    assert ("line 1: this is the only line without subjects" in caplog.text) == is_doubtful
 
 
 def test_a_header_above_uris_makes_a_table(tmp_path):

@@ -39,7 +39,7 @@ def test_sections_may_come_in_any_order_or_be_absent(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("subtask_a\n1\tA\n2\n1\tB\n", "line 4: the id 1 also stands on line 2"),
+        ("subtask_a\n1\tA\n2\n1\tB\n", "line 4: the id 1 also appears on line 2"),
         ("1\tA\n", "line 1: .*subtask_a"),
         ("subtask_a\n9783579074030 Roman\n", "line 2: .*a tab"),
         ("", "empty"),
@@ -52,7 +52,7 @@ def test_a_bad_answer_is_refused_with_its_place(tmp_path, text, message):
 
 
 @pytest.mark.parametrize(
-    ("ids", "message"), [(["1", "2", "1"], "line 3: the id 1 also stands at line 1"), (["a\tb"], "tab")]
+    ("ids", "message"), [(["1", "2", "1"], "line 3: the id 1 also appears at line 1"), (["a\tb"], "tab")]
 )
 @pytest.mark.parametrize("name", ["a.txt", "a.zip"])
 def test_an_answer_that_the_scorer_would_refuse_is_not_written(tmp_path, name, ids, message):

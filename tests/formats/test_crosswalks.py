@@ -33,13 +33,13 @@ def test_a_table_is_read_however_it_is_laid_out(tmp_path, text):
     ("text", "message"),
     [
         ("label,thema\nRoman,FB\nGefühl,YFM\n", "line 3: the label 'Gefühl'.*nearest is 'Gefühle'"),
-        ("label,wgs\nRoman,Science Fiction\n", "line 2: 'Science' is no code of WGS"),
-        ("label,wgs\nRoman,112\n", "line 2: '112' is no code of WGS"),
+        ("label,wgs\nRoman,Science Fiction\n", "line 2: 'Science' is not a code of WGS"),
+        ("label,wgs\nRoman,112\n", "line 2: '112' is not a code of WGS"),
         ("label,thema\nKinder,YFB;5A\n", "line 2: 5A is only a heading"),
         ("label,thema\n,FB\n", "line 2: the row has codes and no label"),
-        ("label,code\nRoman,FB\n", "Head one column label"),
-        ("name,thema\nRoman,FB\n", "Head one column label"),
-        ("label,thema\nRoman,\n", "gives no label a code"),
+        ("label,code\nRoman,FB\n", "needs a column named label"),
+        ("name,thema\nRoman,FB\n", "needs a column named label"),
+        ("label,thema\nRoman,\n", "no label has a code"),
     ],
 )
 def test_a_faulty_table_is_refused_with_its_place(tmp_path, text, message):
@@ -81,7 +81,7 @@ def test_a_draft_follows_the_names_of_any_code_list_and_replaces_nothing(
     draft.write_text("corrected")
     refused = cli(*command)
     assert (refused.status, draft.read_text()) == (2, "corrected")
-    assert "no codes of Thema" in cli(*command[:3], example.hierarchy, "-o", tmp_path / "new.csv").err
+    assert "not codes of Thema" in cli(*command[:3], example.hierarchy, "-o", tmp_path / "new.csv").err
 
 
 def drafted(cli, folder, model, codes, *files):

@@ -61,7 +61,7 @@ def test_vectors_stay_numbers_and_a_gap_in_one_is_kept(kind):
 def test_the_limit_on_text_is_for_a_row():
     half = "x" * (MAX_TEXT // 2 + 1)
     assert len(frame_documents({"title": [half, ""], "body": ["", half]}, "X", ReadOptions())) == 2
-    with pytest.raises(InputError, match="X, row 1: a document is past the limit"):
+    with pytest.raises(InputError, match="X, row 1: a document exceeds the limit"):
         frame_documents({"title": ["", half], "body": ["", half]}, "X", ReadOptions())
 
 

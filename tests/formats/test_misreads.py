@@ -155,7 +155,7 @@ def test_a_sheet_is_chosen_by_name(tmp_path, cli):
     workbook.save(tmp_path / "a.xlsx")
     (example,) = cli("check", tmp_path / "a.xlsx", "--sheet", "neu", "--json").json["examples"]
     assert example["fields"] == {"title": "B"}
-    assert "Give --sheet one of" in cli("check", tmp_path / "a.xlsx", "--sheet", "x").err
+    assert "Set --sheet to one of" in cli("check", tmp_path / "a.xlsx", "--sheet", "x").err
 
 
 def test_a_heading_in_advice_is_quoted_for_the_shell_and_steers_no_terminal(tmp_path, cli):

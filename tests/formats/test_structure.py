@@ -102,7 +102,7 @@ def test_a_path_may_lack_a_space_or_its_last_step(table):
 def test_a_short_date_that_starts_with_its_year_is_not_guessed(jsonl, caplog, day):
     (document,) = read_documents(jsonl("a.jsonl", [{"text": "x", "date": day}]))
     assert "published" not in document.fields
-    assert "some dates are unclear" in caplog.text
+    assert "some dates are ambiguous" in caplog.text
 
 
 def test_short_years():

@@ -82,7 +82,7 @@ def test_an_ambiguous_date_gives_its_year_and_a_warning(caplog):
     fields = {"published": "01/02/2019"}
     identify("", fields, Place("slashes.csv", 2))
     assert fields["published"] == "2019"
-    assert "slashes.csv: some dates are unclear" in caplog.text
+    assert "slashes.csv: some dates are ambiguous" in caplog.text
 
 
 @given(st.text("0123456789./-: TMai²", max_size=14))

@@ -374,7 +374,7 @@ def test_each_sheet_that_was_read_is_labelled_and_the_labelled_one_is_read_back(
         assert [d.sheet_row.sheet for d in read_documents(output, ReadOptions(sheet=sheet))] == ["Herbst"] * 3
     assert "there is no sheet 'a sheet of another input'" in caplog.text
     list(read_documents(output, ReadOptions(sheet="Backlist")))
-    assert "its review is not read" in caplog.text
+    assert "its review sheet is not read" in caplog.text
     source = save(tmp_path, change=lambda sheet: sheet.parent.copy_worksheet(sheet))
     for sheet in openpyxl.load_workbook(label(source, "both.xlsx")):
         assert values(column(sheet, "main_subject")) == LABELS
@@ -456,7 +456,7 @@ def test_a_very_large_taxonomy_is_not_offered(titles, caplog):
     edges = [("F", "FF"), ("W", "01.10"), *(("W", f"W{n}") for n in range(MAX_CHOICES))]
     workbook = openpyxl.load_workbook(label(titles, review=True, taxonomy=Taxonomy.from_edges(edges)))
     assert (len(workbook.worksheets), workbook.active.data_validations.count) == (1, 0)
-    assert "no list to pick from" in caplog.text
+    assert "no drop-down list" in caplog.text
 
 
 def test_an_editor_can_type_in_a_protected_sheet(tmp_path):

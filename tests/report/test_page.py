@@ -142,7 +142,7 @@ def test_all_can_be_read_on_a_phone_in_the_dark_and_on_paper(report, page, examp
     page.emulate_media(media="print")
     assert page.evaluate(paper) == "rgb(255, 255, 255)"
     assert page.locator("h2:visible").all_inner_texts() == [
-        "How much can be accepted unseen?",
+        "How much can be accepted without review?",
         "The weakest labels that matter",
         "Scores",
     ]

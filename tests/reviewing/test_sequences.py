@@ -76,7 +76,10 @@ def test_a_plain_table_works_by_id_unless_books_share_it(review, books, jsonl):
     source = jsonl("ids.jsonl", [book | {"id": id} for book, id in zip(books, "1223", strict=True)])
     Path("plain.csv").write_text("id,labels\n1,Garten\n2,Kochen\n")
     done = review("--corrections", "plain.csv", source=source)
-    assert mains(done) == ["Garten", None, None, None] and "2 titles are queued with an earlier" in done.err
+    assert (
+        mains(done) == ["Garten", None, None, None]
+        and "2 titles are queued again, because an earlier" in done.err
+    )
 
 
 def test_a_plain_table_without_ids_is_not_matched_by_position(review, books, jsonl):
@@ -184,7 +187,7 @@ def test_an_untouched_sheet_undoes_nothing_in_the_checked_file(review):
     type_in(shutil.copy("untouched.csv", "edited.csv"), "Garten")
     review("--corrections", "edited.csv", "--checked", "checked.csv")
     done = review("--corrections", "untouched.csv", "--all-checked", "--checked", "checked.csv")
-    assert mains(done)[0] == "Garten" and "passed over" in done.err
+    assert mains(done)[0] == "Garten" and "row that was ignored" in done.err
     type_in("edited.csv", "Garten", "Kochen")
     assert mains(review("--corrections", "edited.csv", "--checked", "checked.csv"))[:2] == [
         "Garten",
@@ -324,7 +327,9 @@ def test_only_a_change_of_hers_displaces_the_main_subject_of_a_record(coded):
 def test_she_is_told_where_themas_rules_overrule_her_main_subject(coded, main, is_overruled):
     coded("--queue", queue := Path("queue.csv"))
     edit(queue, {"reviewed_labels": "Garten | Politthriller", "main_subject": main})
-    assert ("another main subject than the editor's" in coded("--corrections", queue)[1]) == is_overruled
+    assert (
+        "a different main subject from the one that the editor chose" in coded("--corrections", queue)[1]
+    ) == is_overruled
     assert ("93", "FF") in subjects("out.xml", "r1")[0]
 
 

@@ -305,7 +305,10 @@ def test_a_new_label_must_be_a_code_where_the_labels_are_codes(review, cli, json
         "books.jsonl", [{"title": f"{w} {n}", "labels": codes[w]} for n in range(10) for w in codes]
     )
     assert cli("train", books, "--recipe", "fast", "-o", "thema.germeval").status == 0
-    for label, status, said in (("F > Cosy Crime", 2, "is no code of Thema"), ("F > FR", 0, "a new label")):
+    for label, status, said in (
+        ("F > Cosy Crime", 2, "is not a code of Thema"),
+        ("F > FR", 0, "a new label"),
+    ):
         fix = jsonl("fix.jsonl", [{"id": "beispiel-261", "labels": label}])
         assert (
             said

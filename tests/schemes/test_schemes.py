@@ -115,7 +115,7 @@ def test_the_warengruppe_is_one_leaf_of_the_best_branch():
     assert decided(taxonomy, {"1450": 0.2}, scheme="wgs") == ["1450"]
     assert decided(taxonomy, {"1450": 0.2}, scheme="wgs", threshold=0.5) == []
     assert decided(taxonomy, {"1121": 0.6, "1450": 0.7}) == ["1450", "1121"]
-    with pytest.raises(InputError, match=r"'Krimi' is no code of WGS.*`crosswalk`"):
+    with pytest.raises(InputError, match=r"'Krimi' is not a code of WGS.*`crosswalk`"):
         decided(Taxonomy.from_edges([], ["Krimi", "Science Fiction"]), {}, scheme="wgs")
 
 

@@ -150,7 +150,7 @@ def test_a_list_shows_its_level_and_keeps_it_until_someone_changes_it(page, desk
     expect(page.locator("#precision")).to_have_value("1")
     expect(page.locator("#saved-files")).to_contain_text("none accepted unchecked")
     open_file(page, desk, path, "0.8")
-    expect(page.locator("#notice")).to_contain_text("keeps its level")
+    expect(page.locator("#notice")).to_contain_text("keeps its precision setting")
     expect(page.locator("#level")).to_have_value("1")
     assert {record["status"] for record in download(page, "file", tmp_path)[1]} == {"review"}
 
@@ -227,5 +227,5 @@ def test_the_learning_panel_says_what_cannot_be_known(page, desk):
     expect(panel).to_contain_text("cannot be compared fairly: 40 titles were confirmed")
     expect(panel).to_contain_text("Last learned on Mar 1, 2026")
     status["cut_off"] = time
-    expect(panel).to_contain_text("was cut off")
+    expect(panel).to_contain_text("was interrupted")
     expect(panel).not_to_contain_text("compared")

@@ -165,7 +165,9 @@ class Team(RuleBasedStateMachine):
         records = map(json.loads, done.out.splitlines())
         delivered = [record["main"] if record["decided_by"] == "editor" else None for record in records]
         # The command cannot tell an edit from the same one that the workspace has since replaced.
-        is_old_copy = (book, label) in self.uploaded and delivered == now and "passed over" in done.err
+        is_old_copy = (
+            (book, label) in self.uploaded and delivered == now and "row that was ignored" in done.err
+        )
         if is_edit and not is_old_copy:
             assert not now[book] or self.may_replace(book, label, known)
             now[book] = label

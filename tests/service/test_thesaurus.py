@@ -43,7 +43,7 @@ def test_annif_s_learn_refuses_an_excluded_label_and_stores_nothing(served):
     documents = [{"text": f"Ein Buch: {uri}", "subjects": [{"uri": uri}]} for uri in ("Garten", "Fantasy")]
     refused = served.post("/v1/projects/thesaurus/learn", json=documents)
     assert refused.status_code == 400
-    assert refused.json()["detail"].startswith("Document 2: the label 'Fantasy' is never written")
+    assert refused.json()["detail"].startswith("Document 2: the label 'Fantasy' is excluded")
     assert served.get(f"{API}/learning").json()["checked"] == 0
 
 

@@ -174,7 +174,7 @@ def test_a_split_document_is_no_example_of_any_successor():
     (found,) = model.predict([make_document("", {"body": texts["Krimi"]})], all_scores=True)
     assert found.scores["Krimi"] > 0.9 and found.scores["Liebe"] < 0.1
     assert model.predict(documents[-1:], REFINE)[0].labels[:2] == ["Roman", "Krimi"]
-    with pytest.raises(InputError, match="platt cannot learn from labels that leave something open"):
+    with pytest.raises(InputError, match="platt cannot learn from incomplete labels"):
         train(build_corpus(documents, SPLIT), load_recipe("platt"), Runner(1))
 
 

@@ -94,7 +94,9 @@ def fit_nodes(problem: Problem, matrices: Sequence[csr_array], runner: Runner) -
     order = np.argsort(costs, kind="stable")[::-1].tolist()
     holds_gil = problem.settings.kind != "compiled"
     queue = [tasks[number] for number in order]
-    results = runner.map(_fit_block, (problem, matrices), queue, "Training the nodes", holds_gil=holds_gil)
+    results = runner.map(
+        _fit_block, (problem, matrices), queue, "Training the classifiers", holds_gil=holds_gil
+    )
     fits = dict(zip(order, results, strict=True))
     by_channel: list[list[list[NodeFit]]] = [[[] for _ in parents] for _ in matrices]
     for number, (parent, _) in enumerate(tasks):

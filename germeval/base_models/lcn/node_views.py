@@ -68,7 +68,7 @@ class NodeViewClassifiers:
     ) -> Self | None:
         """None if the views find no features."""
         job, parents = (problem, documents, recipe.views, recipe.language), range(len(problem.branching))
-        nodes = list(runner.map(Node.fit, job, parents, "Training the nodes", holds_gil=True))
+        nodes = list(runner.map(Node.fit, job, parents, "Training the classifiers", holds_gil=True))
         top = Node.fit((problem, documents, recipe.top_views, recipe.language), 0)
         return cls(problem.branching, nodes, top) if nodes[0] else None
 

@@ -33,7 +33,7 @@ class Graph:
         """The graph, and the links of its nodes."""
         graph = cls(SimilarityIndex.build(nodes), fingerprints, csr_array((0, 0)))
         chunks = [(chunk, fingerprints[rows]) for rows, chunk in nodes.chunks(len(nodes))]
-        links = vstack(list(runner.map(_links, graph, chunks, "Linking the documents")), format="csr")
+        links = vstack(list(runner.map(_links, graph, chunks, "Finding similar documents")), format="csr")
         step = row_shares(csr_array(links + links.T))
         parts = (step[rows] for rows, _ in nodes.chunks(len(nodes)))
         onward = [highest_in_rows(part.toarray() + dense_product(part, step), N_ONWARD) for part in parts]

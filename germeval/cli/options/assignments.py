@@ -12,6 +12,6 @@ def assignments(flag: str, given: Iterable[str] | None, example: str) -> dict[st
         if not (is_assignment and key.strip()):
             raise InputError(f"{flag} {assignment}: give a name and a value, as in {flag} {example}.")
         if any(name.lower() == key.strip().lower() and found[name] != value.strip() for name in found):
-            raise InputError(f"{flag} gives {key.strip()} two values, and it takes one. Leave one out.")
+            raise InputError(f"{flag} gives {key.strip()} two values. Leave one out.")
         found[key.strip()] = value.strip()
     return found

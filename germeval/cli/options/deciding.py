@@ -19,20 +19,32 @@ class Deciding:
     rule: Annotated[
         str,
         Option(
-            "--decision", metavar="RULE", help="threshold, pt-f1, pt-accuracy, pt-hamming, meta or best-path."
+            "--decision",
+            metavar="RULE",
+            help="How scores become labels: threshold, pt-f1, pt-accuracy, pt-hamming, meta or best-path. "
+            "The pt rules maximise the expected value of a measure for each document.",
         ),
     ] = "threshold"
     threshold: Annotated[
-        float | None, Option(metavar="T", help="Override the tuned thresholds of both subtasks.")
+        float | None,
+        Option(
+            metavar="T",
+            help="Assign the labels whose score reaches T, instead of using the model's tuned thresholds.",
+        ),
     ] = None
     max_labels: Annotated[
-        int | None, Option(metavar="N", help="Give at most N most specific labels to a document.")
+        int | None,
+        Option(metavar="N", help="Assign at most N labels to a document, not counting their ancestors."),
     ] = None
-    at_least_one: Annotated[bool, Option("--at-least-one", help="Give each document a label.")] = False
-    allow_empty: Annotated[
-        bool, Option("--allow-empty", help="Let the pt rules give no label where that is best.")
+    at_least_one: Annotated[
+        bool, Option("--at-least-one", help="Assign at least one label to each document with text.")
     ] = False
-    beta: Annotated[float, Option(metavar="B", help="For pt-f1: above 1, recall counts for more.")] = 1.0
+    allow_empty: Annotated[bool, Option("--allow-empty", help="Allow the pt rules to assign no label.")] = (
+        False
+    )
+    beta: Annotated[
+        float, Option(metavar="B", help="The beta of F-beta, for pt-f1. Values above 1 favour recall.")
+    ] = 1.0
 
     def decision(self, reading: Reading, *, refine: bool = False) -> "Decision":
         from germeval.decision import Decision

@@ -26,34 +26,55 @@ class Reading:
         list[str] | None,
         Option(
             metavar="FIELD=NAME",
-            help="A field's column, by name or position from 1, as in body=Inhalt. May repeat.",
+            help="The column that holds a field, by heading or by position from 1, as in body=Inhalt or "
+            "labels=3. Can be repeated.",
         ),
     ] = None
     levels: Annotated[
-        str | None, Option(metavar="A,B,C", help="The columns that are the levels of a label, from the top.")
+        str | None,
+        Option(
+            metavar="A,B,C",
+            help="The columns that hold a label's path, from the top level down, as in Genre,Subgenre.",
+        ),
     ] = None
     separator: Annotated[
-        str | None, Option(metavar="TEXT", help="What separates the labels in one cell.  [default: | and ;]")
+        str | None,
+        Option(metavar="TEXT", help="The separator between the labels in one cell.  [default: | and ;]"),
     ] = None
     relabel: Annotated[
-        Path | None, Option(metavar="FILE", help="A table of old and new labels. An empty new drops one.")
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="A table with the columns old and new, to replace labels as they are read. An empty new "
+            "cell removes the label.",
+        ),
     ] = None
-    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The worksheet to read from an Excel file.")] = (
+        None
+    )
     encoding: Annotated[
         str | None,
         Option(metavar="NAME", help="The encoding of text files, as in cp1252.  [default: detected]"),
     ] = None
     scheme: Annotated[
-        str | None, Option(metavar="CODE", help="The ONIX scheme or MARC vocabulary, such as thema or gnd.")
+        str | None,
+        Option(
+            metavar="CODE",
+            help="The ONIX subject scheme or MARC vocabulary of the labels, such as thema or gnd.",
+        ),
     ] = None
     language: Annotated[
-        str | None, Option(metavar="CODE", help="The language of label names, stemming and stop words.")
+        str | None,
+        Option(
+            metavar="CODE", help="The language for label names, stemming and stop words, such as de or en."
+        ),
     ] = None
     all_checked: Annotated[
-        bool, Option("--all-checked", help="Untouched rows of a review sheet were checked, and are right.")
+        bool,
+        Option("--all-checked", help="Treat the unchanged rows of a review sheet as checked and correct."),
     ] = False
     skip_damaged: Annotated[
-        bool, Option("--skip-damaged", help="Pass over the MARC records that cannot be read, and count them.")
+        bool, Option("--skip-damaged", help="Skip damaged MARC records, instead of stopping.")
     ] = False
 
     def options(self, taxonomy: "Taxonomy | None" = None) -> "ReadOptions":

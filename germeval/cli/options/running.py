@@ -19,7 +19,9 @@ THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
 class Cores:
     """How much of this machine is used."""
 
-    jobs: Annotated[int | None, Option(metavar="N", help="Cores to use.  [default: all]")] = None
+    jobs: Annotated[
+        int | None, Option(metavar="N", help="The number of CPU cores to use.  [default: all]")
+    ] = None
 
     def __post_init__(self) -> None:
         # Libraries size their thread pools when they are imported, which comes after this.

@@ -5,32 +5,49 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model that train or run wrote.")]
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model file from train or run.")]
 DocumentFiles = Annotated[
-    list[Path], Argument(metavar="FILE", help="Documents, in any mix of formats. - is standard input.")
+    list[Path],
+    Argument(metavar="FILE", help="Files of documents, in any supported format. Use - for standard input."),
 ]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
-AllScores = Annotated[bool, Option("--all-scores", help="Write every label's probability, in JSON Lines.")]
+AllScores = Annotated[
+    bool, Option("--all-scores", help="Include the score of every label (JSON Lines output only).")
+]
 Top = Annotated[
     int | None,
     Option(
-        metavar="K", help="Write the scores of the K most probable labels and of those given, in JSON Lines."
+        metavar="K",
+        help="Include the scores of the K most probable labels, besides those of the assigned labels (JSON "
+        "Lines output only).",
     ),
 ]
 ExcludeFile = Annotated[
     Path | None,
     Option(
-        "--exclude", metavar="FILE", help="Labels, one a line, that are never written. Those below them are."
+        "--exclude",
+        metavar="FILE",
+        help="A list of labels that must never be assigned, one per line. Their descendants can still be "
+        "assigned.",
     ),
 ]
 Refine = Annotated[
     bool,
-    Option("--refine", help="The labels in the file stand, and the model chooses among those below them."),
+    Option(
+        "--refine",
+        help="Keep each document's existing labels, and let the model choose narrower labels below them.",
+    ),
 ]
 UnlabelledFiles = Annotated[
     list[Path] | None,
-    Option("--unlabelled", metavar="FILE", help="Documents to learn from without their labels. May repeat."),
+    Option(
+        "--unlabelled",
+        metavar="FILE",
+        help="Unlabelled documents that training also learns from. Any labels in the file are ignored. Can "
+        "be repeated.",
+    ),
 ]
 SkipUnknown = Annotated[
-    bool, Option("--skip-unknown-labels", help="Skip and count labels that are not in the taxonomy.")
+    bool,
+    Option("--skip-unknown-labels", help="Ignore labels that are not in the taxonomy, instead of stopping."),
 ]

@@ -25,17 +25,25 @@ class Labels:
 
     hierarchy: Annotated[
         Path | None,
-        Option(metavar="FILE", help="The taxonomy. Not needed where documents carry whole label paths."),
+        Option(
+            metavar="FILE",
+            help="The taxonomy file. It is optional if the documents' labels are full paths, such as "
+            "'Fiction > Crime'.",
+        ),
     ] = None
     hierarchy_column: Annotated[
         list[str] | None,
         Option(
             metavar="ROLE=NAME",
-            help="A taxonomy's column of id, name, notation, parent, child, path, depth or level.",
+            help="Name a column of the taxonomy file, as in parent=Broader. ROLE is id, name, notation, "
+            "parent, child, path, depth or level. Can be repeated.",
         ),
     ] = None
     names: Annotated[
-        Path | None, Option(metavar="FILE", help="code<TAB>name lines, for a taxonomy of codes.")
+        Path | None,
+        Option(
+            metavar="FILE", help="Names for a taxonomy that has only codes: a file of code<TAB>name lines."
+        ),
     ] = None
     skip_unknown: SkipUnknown = False
     one_branch: Annotated[
@@ -49,7 +57,7 @@ class Labels:
     def taxonomy(self, reading: Reading, files: Sequence[Path]) -> "Taxonomy | None":
         if self.hierarchy is None:
             if self.names or self.hierarchy_column:
-                raise InputError("--names and --hierarchy-column describe a taxonomy. Add --hierarchy.")
+                raise InputError("--names and --hierarchy-column need a taxonomy file. Add --hierarchy.")
             return None
         from germeval.formats import labels_in, read_taxonomy, sample_labels
 
@@ -109,11 +117,19 @@ class Training:
     """What is trained."""
 
     recipe: Annotated[
-        str, Option(metavar="NAME|FILE", help="default, fast, twistbytes, platt, encoder, or a TOML file.")
+        str,
+        Option(
+            metavar="NAME|FILE",
+            help="The training settings: default, fast, encoder, twistbytes, platt, or a TOML file.",
+        ),
     ] = "default"
     settings: Annotated[
         list[str] | None,
-        Option("--set", metavar="KEY=VALUE", help="Override a setting, as in learner.c=2. May repeat."),
+        Option(
+            "--set",
+            metavar="KEY=VALUE",
+            help="Override a setting of the recipe, as in learner.c=2. Can be repeated.",
+        ),
     ] = None
     seed: Annotated[int | None, Option(metavar="N", help="Override the recipe's seed.")] = None
 

@@ -50,10 +50,14 @@ def start_of_short_texts(head: list[str], name: str, options: ReadOptions) -> in
         if head[first - 1].isspace():
             start = first
         elif start < first:
-            log.warning("%s, line %d: it alone has no subjects. If it is a title, delete it.", name, first)
+            log.warning(
+                "%s, line %d: this is the only line without subjects. If it is a heading, delete it.",
+                name,
+                first,
+            )
     for i in above:
         if i < start:
-            log.warning("%s, line %d: %.60r is skipped as a title.", name, i + 1, head[i].strip())
+            log.warning("%s, line %d: %.60r is skipped as a heading.", name, i + 1, head[i].strip())
     return start
 
 
@@ -99,7 +103,8 @@ def read_folder(folder: Path, name: str, options: ReadOptions) -> Iterator[Docum
     texts, objects, beside = of_kind("txt"), of_kind("json"), of_kind("key") | of_kind("tsv")
     if not texts and not objects:
         raise InputError(
-            f"{name}: the folder has no .txt or .json files, as an Annif corpus would. Name a file."
+            f"{name}: the folder has no .txt or .json files, so it is not an Annif corpus. Give a file "
+            "instead."
         )
     for stem, path in texts.items():
         lines = map(str.strip, _text(beside[stem], decoder).splitlines() if stem in beside else ())

@@ -62,7 +62,10 @@ def answer_lines(stream: io.BufferedReader, name: str, encoding: str | None = No
     texts = [file for file in files if file.suffix == ".txt" and not file.name.startswith(".")]
     found = [file for file in texts if file.name == "answer.txt"] or texts
     if len(found) != 1:
-        raise InputError(f"{name}: a submission holds one answer.txt. Unpack any other archive first.")
+        raise InputError(
+            f"{name}: a zipped submission must hold one answer.txt. If this is another kind of archive, "
+            "unpack it first."
+        )
     try:
         with archive.open(str(found[0])) as member:
             yield from _parse(read_lines(member, name, encoding), name)
@@ -84,13 +87,15 @@ def _parse(lines: Iterable[str], name: str) -> Iterator[AnswerLine]:
             yield AnswerLine(section, "", [], place)
             continue
         if not section:
-            raise InputError(f"{place}: an answer starts with a line subtask_a or subtask_b. Add it.")
+            raise InputError(
+                f"{place}: an answer file must start with a line subtask_a or subtask_b. Add it."
+            )
         if line.startswith("\t") or (not labels and re.match(r"\d{13}[ ,;]+\w", first)):
             raise InputError(f"{place}: a line needs the id, then a tab before each label. Correct it.")
         id = read_id(first, place)
         if seen[section].setdefault(id, number) != number:
             raise InputError(
-                f"{place}: the id {id} also stands on line {seen[section][id]} of {section}. Keep one line."
+                f"{place}: the id {id} also appears on line {seen[section][id]} of {section}. Keep one line."
             )
         yield AnswerLine(section, id, list(filter(None, labels)), place)
     if not seen:
@@ -108,8 +113,8 @@ def write_answers(output: IO[bytes], labelled: Iterable[tuple[Document, Predicti
                 places.seek(0)
                 first = next(line for line in places if line.startswith(f"{id}\t")).split("\t")[1].strip()
                 raise InputError(
-                    f"{document.place}: the id {id} also stands at {first}, and an answer file takes each id "
-                    "once. Remove one of them, or write .jsonl, .csv or .xlsx."
+                    f"{document.place}: the id {id} also appears at {first}, and an answer file allows each "
+                    "id only once. Remove one of them, or write .jsonl, .csv or .xlsx."
                 )
             ids.add(id)
             places.write(f"{id}\t{document.place}\n")

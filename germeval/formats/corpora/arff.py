@@ -120,7 +120,7 @@ def _read_arff(path: Path) -> tuple[str, list[Attribute], csr_array]:
     except (arff.ArffException, ValueError, IndexError, OverflowError) as error:
         raise InputError(f"{path}, line {max(number, 1)}: {_FAULTS.get(type(error), _BAD_LAYOUT)}.") from None
     if not values:
-        raise InputError(f"{path}: there are no rows after @data. Get a whole copy.")
+        raise InputError(f"{path}: there are no rows after @data. Get a complete copy.")
     stored = np.concatenate(values), np.concatenate(columns), np.cumsum([0, *map(len, values)])
     return loaded["relation"], attributes, csr_array(stored, shape=(len(values), len(attributes)))
 
@@ -133,14 +133,14 @@ def _label_columns(place: str, relation: str, attributes: list[Attribute], label
         names = _read_label_names(label_file)
         if unknown := [name for name in names if name not in columns]:
             raise InputError(
-                f"{label_file}: the label {unknown[0]!r} is no attribute of {place}. Correct its name."
+                f"{label_file}: the label {unknown[0]!r} is not an attribute of {place}. Correct its name."
             )
         return sorted({columns[name] for name in names})
     option = re.search(r"(?:^|[\s:])-[Cc]\s+(-?\d+)", relation)
     if not option or not 0 < abs(count := int(option[1])) < len(attributes):
         raise InputError(
-            f"{place}: the labels cannot be told from the features. List them in {label_file}, "
-            "or put -C n (the first n attributes) or -C -n (the last n) in the @relation name."
+            f"{place}: the file does not say which attributes are labels. List them in {label_file}, or put "
+            "-C n (the first n attributes) or -C -n (the last n) in the @relation name."
         )
     return list(range(count) if count > 0 else range(len(attributes) + count, len(attributes)))
 

@@ -63,10 +63,10 @@ def read_blurbs(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[D
     except etree.XMLSyntaxError:
         raise InputError(
             f"{name}, line {line + 1}: the file ends in an element, after {counted(books, 'whole book')}. "
-            "It may be truncated: get a whole copy, or close the last tag."
+            "It may be truncated: get a complete copy, or close the last tag."
         ) from None
     if books and root.xpath("(//body | //isbn)[not(ancestor::book)]"):
-        raise InputError(f"{name}: a body or an ISBN stands outside any <book>. Correct the tags.")
+        raise InputError(f"{name}: a body or an ISBN is outside any <book>. Correct the tags.")
     if not books and len(root):
         raise InputError(f"{name}: this XML has no <book> and is not ONIX. Give a file of documents.")
 

@@ -25,7 +25,7 @@ def looks_and_choices(added: AddedColumns) -> tuple[dict[str, Look], list[str]]:
     looks = {name: look_of(name, added.is_review, added.language) for name in added.names}
     choices = added.choices()
     if added.is_review and not choices:
-        log.info("The sheet has no list to pick from, as there are more than %s labels.", f"{MAX_CHOICES:,}")
+        log.info("The sheet has no drop-down list, as there are more than %s labels.", f"{MAX_CHOICES:,}")
         looks = {name: look._replace(has_choices=False) for name, look in looks.items()}
     return looks, choices
 

@@ -207,7 +207,7 @@ class Package:
                 with BufferedWriter(saved.open(part, "w"), BLOCK) as target:
                     for chunk in content if isinstance(content, Iterator) else [serialised(content)]:
                         if (size := size + len(chunk)) > _MAX_PART:
-                            raise InputError("A sheet is past the limit of 2 GB. Write .csv or .jsonl.")
+                            raise InputError("A sheet exceeds the limit of 2 GB. Write .csv or .jsonl.")
                         target.write(chunk)
 
     def _copy_packed(self, part: str, saved: Any) -> None:

@@ -34,11 +34,13 @@ def read_xlsx(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Doc
         # A workbook that we wrote is read under the flags of other files, as by `evaluate` and `train`.
         if not written_columns(best):
             listed = ", ".join(repr(sheet.title) for sheet in workbook.sheets)
-            raise InputError(f"{name}: there is no sheet {options.sheet!r}. Give `sheet` one of {listed}.")
+            raise InputError(f"{name}: there is no sheet {options.sheet!r}. Set `sheet` to one of {listed}.")
         if len(headed) > 1:
-            log.warning("%s: there is no sheet %r, so the labelled one is read.", name, options.sheet)
+            log.warning("%s: there is no sheet %r, so the sheet with labels is read.", name, options.sheet)
     if workbook.named and REVIEWED_LABELS not in best and workbook.has_review():
-        log.warning("%s: its review is not read, as `sheet` names another sheet, %r.", name, options.sheet)
+        log.warning(
+            "%s: its review sheet is not read, because `sheet` names another sheet, %r.", name, options.sheet
+        )
     may_lack_zeros = not (workbook.package or options.taxonomy)
     for _, names, header_row, sheet in headed:
         title = sheet.title if len(headed) > 1 else ""
@@ -56,7 +58,10 @@ def read_xlsx(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Doc
                     may_lack_zeros = False
                 yield document
         else:
-            log.warning("%s: not read, as it has other columns. To read it, name it as `sheet`.", where)
+            log.warning(
+                "%s: this sheet is not read, as it has other columns. To read it, select it with `sheet`.",
+                where,
+            )
 
 
 def _prefer(workbook: Workbook, title: str) -> None:
@@ -65,5 +70,5 @@ def _prefer(workbook: Workbook, title: str) -> None:
     if same and len(workbook.sheets) > 1 and not workbook.has_review():
         workbook.sheets = same
         log.warning(
-            "%s: only %r is read, as the model remembers. `sheet` names another.", workbook.name, title
+            "%s: only %r is read, as in training. To read another sheet, pass `sheet`.", workbook.name, title
         )

@@ -116,7 +116,7 @@ def cell_xml(reference: str, value: object, style: str = "") -> bytes:
         return f"{start}/>".encode() if style else b""
     if len(value) > MAX_CELL:
         raise InputError(
-            f"The cell {reference} is past Excel's limit of {MAX_CELL:,} characters. Write .csv."
+            f"The cell {reference} exceeds Excel's limit of {MAX_CELL:,} characters. Write .csv."
         )
     if not value.isprintable() or "_x" in value:
         value = _UNSAFE.sub(lambda found: f"_x{ord(found[0]):04X}_", value)

@@ -136,8 +136,8 @@ class Sheet:
         workbook, (width, height) = self._workbook, xml.extent()
         if width * height > MAX_EMPTY_CELLS + len(xml.data):
             raise InputError(
-                f"{workbook.name}: the sheet {self.title!r} reaches {letters(width)}{height}, past the "
-                f"limit of {MAX_EMPTY_CELLS:,} empty cells. Delete the stray cells far from the table."
+                f"{workbook.name}: the sheet {self.title!r} reaches {letters(width)}{height}, which exceeds "
+                f"the limit of {MAX_EMPTY_CELLS:,} empty cells. Delete the stray cells far from the table."
             )
         sizes = workbook.string_sizes  # Each cell gets a copy of its text.
         with package.reading():

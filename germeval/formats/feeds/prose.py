@@ -43,7 +43,10 @@ def text_of(element: etree._Element) -> str:
 def _entity(name: str) -> str:
     """The named entities of ONIX 2.1 are HTML's, so its DTD need not be fetched."""
     if f"{name};" not in html5:
-        raise InputError(f"the entity &{name}; is not one of HTML's, and no other is expanded. Write it out.")
+        raise InputError(
+            f"the entity &{name}; is not an HTML entity, and custom entities are not expanded. Replace it "
+            "with its text."
+        )
     return html5[f"{name};"]
 
 

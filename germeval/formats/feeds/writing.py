@@ -93,7 +93,9 @@ class FeedWriter(ABC, Generic[RecordT, NewT]):
         self._report(n_added, n_records)
         for obstacle, n in obstacles.most_common(10):
             records = counted(n, "record lacks", "records lack")
-            log.warning("%s subjects, as %s. The first is at %s.", records, obstacle, first_places[obstacle])
+            log.warning(
+                "%s subjects, because %s. The first is at %s.", records, obstacle, first_places[obstacle]
+            )
 
     def _record(self, document: Document) -> RecordT:
         if not isinstance(document.product, self.record_type):
@@ -109,6 +111,6 @@ class FeedWriter(ABC, Generic[RecordT, NewT]):
 
 def out_of_step(place: object) -> InputError:
     return InputError(
-        f"{place}: the predictions are not those of this feed's records, in their order. "
-        "If the file changed while it was being labelled, label it again."
+        f"{place}: the predictions do not match this feed's records or their order. If the file changed "
+        "while it was being labelled, label it again."
     )

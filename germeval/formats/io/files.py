@@ -57,8 +57,8 @@ def format_suffix(path: Path | str) -> str:
 def check_growth(name: str, packed: int, unpacked: int) -> None:
     if unpacked > max(FREE_GROWTH, MAX_GROWTH * packed):
         raise InputError(
-            f"{name}: it is past the limit for compressed input, as it grows more than {MAX_GROWTH}-fold "
-            "past 100 MB. Unpack it yourself if it is genuine."
+            f"{name}: the file exceeds the limit for compressed input: it unpacks to over 100 MB and over "
+            f"{MAX_GROWTH} times its size. Unpack it yourself if it is genuine."
         )
 
 
@@ -77,7 +77,7 @@ class _Counted(io.RawIOBase):
         try:
             size = self.fill(buffer)
         except (OSError, EOFError, zlib.error) as error:
-            raise InputError(f"{self.name}: the file is damaged ({error}). Get a whole copy.") from None
+            raise InputError(f"{self.name}: the file is damaged ({error}). Get a complete copy.") from None
         self.count += size
         if self.packed:
             check_growth(self.name, self.packed.count, self.count)
@@ -139,7 +139,7 @@ def open_zip(stream: BinaryIO, name: str) -> zipfile.ZipFile:
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
     except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
-        raise InputError(f"{name}: the file is damaged ({error}). Get a whole copy.") from None
+        raise InputError(f"{name}: the file is damaged ({error}). Get a complete copy.") from None
     check_growth(name, len(data), sum(member.file_size for member in archive.infolist()))
     return archive
 
@@ -192,8 +192,12 @@ def atomic_write(path: Path | str, make_way: Callable[[Path], None] | None = Non
 
 
 def no_room(path: Path | str, cause: object) -> InputError:
-    return Unavailable(f"{path}: cannot be written ({cause}). Make room there and in the temporary folder.")
+    return Unavailable(
+        f"{path}: cannot be written ({cause}). Free some disk space there and in the temporary folder."
+    )
 
 
 def _unwritable(path: Path | str, error: OSError) -> InputError:
-    return InputError(f"{path}: cannot be written ({error.strerror}). Close it, or choose another path.")
+    return InputError(
+        f"{path}: cannot be written ({error.strerror}). Close it in other programs, or choose another path."
+    )

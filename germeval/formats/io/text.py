@@ -50,8 +50,8 @@ class Decoder:
         except UnicodeError as error:
             line = self._line + data.count(b"\n", 0, getattr(error, "start", 0))
             raise InputError(
-                f"{self.name}, line {line}: this is not {self.encoding}, in which the file is being read. "
-                "Correct the line and save the file as UTF-8, or pass the right `encoding`."
+                f"{self.name}, line {line}: this is not {self.encoding}, the encoding used to read the "
+                "file. Correct the line and save the file as UTF-8, or pass the right `encoding`."
             ) from None
         if b"\0" in data and "\0" in text:  # Bytes are much quicker to search.
             raise self._no_text()
@@ -77,7 +77,7 @@ class Decoder:
 
     def _no_text(self) -> InputError:
         return InputError(
-            f"{self.name}: it holds NUL bytes or other control codes, so it is damaged or no text. "
+            f"{self.name}: it holds NUL bytes or other control codes, so it is damaged or not a text file. "
             "Save it as UTF-8, or pass its `encoding`."
         )
 

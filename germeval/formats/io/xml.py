@@ -30,9 +30,9 @@ def malformed(name: str, error: etree.XMLSyntaxError, record: int = 0) -> InputE
     if "encoding" in problem.lower():
         remedy = "Save it in the encoding that its first line declares, or else as UTF-8."
     else:
-        remedy = "Correct it there, or get a whole copy if it was cut short."
+        remedy = "Correct it there, or get a complete copy if it was cut short."
     return InputError(f"{place}: this is not well-formed XML ({problem}). {remedy}")
 
 
 def too_deep(place: str) -> InputError:
-    return InputError(f"{place}: the XML is past the limit of {MAX_DEPTH} nested elements. Flatten it.")
+    return InputError(f"{place}: the XML exceeds the limit of {MAX_DEPTH} nested elements. Flatten it.")

@@ -55,7 +55,7 @@ def _within_depth(entry: Entry) -> Entry:
         if not nested:
             return entry
         level = chain.from_iterable([value.values() if type(value) is dict else value for value in nested])
-    raise InputError(f"{place}: the record is past the limit of {MAX_DEPTH} nested values. Flatten it.")
+    raise InputError(f"{place}: the record exceeds the limit of {MAX_DEPTH} nested values. Flatten it.")
 
 
 def _remedy(line: str) -> str:

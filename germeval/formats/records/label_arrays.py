@@ -110,8 +110,8 @@ class GivenLabels:
             has_fraction |= value not in (0, 1, None)
         if has_fraction and (self._options.taxonomy is None or self._options.taxonomy.is_inferred):
             raise InputError(
-                f"{self._name} is continuous, as probabilities are. Give labels, or 0 and 1; write codes "
-                "such as 0.5 as text."
+                f"{self._name} has continuous values, such as probabilities. Give labels, or 0 and 1; write "
+                "codes such as 0.5 as text."
             )
 
     def name_like(self, names: Sequence[str], other: str) -> None:

@@ -56,7 +56,9 @@ def parquet_records(stream: BinaryIO, name: str) -> Iterator[tuple[str, int, dic
         except InputError:
             raise
         except (pa.ArrowException, OSError, ValueError, KeyError, OverflowError) as error:
-            raise InputError(f"{name}: this Parquet file is damaged ({error}). Get a whole copy.") from None
+            raise InputError(
+                f"{name}: this Parquet file is damaged ({error}). Get a complete copy."
+            ) from None
 
 
 def _plain(value: Any, feature: Any) -> Any:

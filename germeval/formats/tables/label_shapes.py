@@ -118,8 +118,8 @@ class Levels(Lists):
             if self.reader.taxonomy is not None:  # It knows the place of each label.
                 return super().labels(cells, place)
             raise InputError(
-                f"{place}: {', '.join(map(repr, self.columns))} are read as levels, so each needs one label "
-                "above the last that is filled. Correct the row, or pass "
+                f"{place}: {', '.join(map(repr, self.columns))} are read as levels, so each column up to "
+                "the last filled one needs exactly one label. Correct the row, or pass "
                 f"{parameter('columns', {'labels': self.columns})}."
             )
         path: LabelPath = ()
@@ -148,8 +148,8 @@ class Numbered(Levels):
         is_reversed = not self.is_levels and self._nest(swapped, max(self.least, 4))
         if self._nest(self.pairs) != self.is_levels or is_reversed:
             raise InputError(
-                f"{name}: {', '.join(map(repr, self.columns))} may hold several labels, or one in levels. "
-                f"Pass {parameter('columns', {'labels': self.columns})} for the first, or "
+                f"{name}: {', '.join(map(repr, self.columns))} may hold several labels, or the levels of "
+                f"one label. Pass {parameter('columns', {'labels': self.columns})} for the first, or "
                 f"{parameter('levels', self.columns[::-1] if is_reversed else self.columns)} for the second."
             )
         super().finish(name)

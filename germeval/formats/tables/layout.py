@@ -239,7 +239,11 @@ class Layout:
             mapping.append(f"also kept {', '.join(map(repr, unused))}")
         log.info("%s: %s.", name, "; ".join(mapping))
         if not options.predictions and PREDICTED_LABELS in sources.get("labels", ()):
-            log.info("%s: in training, the model's own %r count as labels.", name, PREDICTED_LABELS)
+            log.info(
+                "%s: in training, a model's earlier predictions in the column %r count as correct labels.",
+                name,
+                PREDICTED_LABELS,
+            )
 
     def _check_chosen(self, name: str) -> None:
         """Stop if a column that the user named is missing."""

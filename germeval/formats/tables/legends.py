@@ -50,4 +50,6 @@ def _warn_of_words_for_an_isbn(rows: Sequence[tuple[str, Sequence[str]]], column
         in_words = [bool(re.search(r"[^\W\d]{2}", cells[i].replace("ISBN", ""))) for _, cells in rows]
         if in_words[0] and len(rows) > 1 and not any(in_words[1:]):
             place, cells = rows[0]
-            log.warning("%s: %.60r is no ISBN. If the row explains the columns, delete it.", place, cells[i])
+            log.warning(
+                "%s: %.60r is not an ISBN. If the row explains the columns, delete it.", place, cells[i]
+            )

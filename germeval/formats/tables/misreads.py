@@ -130,7 +130,8 @@ def _check_text(name: str, used: _Cells, unused: _Cells) -> None:
     if found:
         raise InputError(
             f"{name}: no body was found, while {found[0]!r} holds text. Pass "
-            f'{parameter("columns", {"body": found[0]})}, or `columns={{"body": ""}}` to do without a body.'
+            f'{parameter("columns", {"body": found[0]})}, or `columns={{"body": ""}}` if the documents have '
+            "no body."
         )
     if any(unused.values()) and not any(field in used for field in (*TEXT_FIELDS, "authors", "labels")):
         raise InputError(

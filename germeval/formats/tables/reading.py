@@ -157,7 +157,7 @@ def read_table(
         if len(texts) != width:
             if any(map(str.strip, texts[width:])):
                 raise InputError(
-                    f"{place}: the row has {len(texts)} cells, and the header {width}. Name every column"
+                    f"{place}: the row has {len(texts)} cells, but the header has {width}. Name every column"
                     + (", and put a text that holds the delimiter in double quotes." if delimited else ".")
                 )
             if delimited and len(texts) < width:
@@ -175,8 +175,8 @@ def read_table(
     layout.shape.finish(name)
     if n_short:
         log.warning(
-            "%s: %s fewer cells than the header, from here on. If a line break split a text, put that text "
-            "in double quotes.",
+            "%s: %s fewer cells than the header, and this is the first. If a line break split a text, put "
+            "that text in double quotes.",
             first_short,
             counted(n_short, "row has", "rows have"),
         )

@@ -108,6 +108,6 @@ def csv_rows(
         if "field limit" in str(error):
             raise too_long(f"{name}, line {line}") from None
         raise InputError(
-            f"{name}, line {line}: a quotation mark is not closed, or text follows it ({error}). If the file "
-            'is whole, put the cell in double quotes, and write each " inside it as "".'
+            f"{name}, line {line}: a quotation mark is not closed, or text follows it ({error}). If the "
+            'file is complete, put the cell in double quotes, and write each " inside it as "".'
         ) from None

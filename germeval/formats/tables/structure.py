@@ -30,12 +30,12 @@ _DECIMAL = re.compile(r"\d+[.,]\d+")
 DATE_ADVICE = "Excel turns codes such as 01.11 into dates. Format the column as text, and enter them again."
 _NO_NAMES = {
     "is markup": r"""</\w+>|<\w+ ?/|<br\b|<\w+ \w+=["']|\]\(https?:|^[-•*] \w|_x00[01]\w_""",
-    "is a piece of a list": r"""[\[{]\s*["']|^\[[\[{]|\]\[|^\{.*[:=]|:\{|^[bu]?'[^']+'$""",
+    "is a fragment of a list": r"""[\[{]\s*["']|^\[[\[{]|\]\[|^\{.*[:=]|:\{|^[bu]?'[^']+'$""",
     "is a formula": r'^=("|[A-Z.]+\()',
-    "is a program's object": r"""^([\w.]+\('.*'\)|set\(\)|character\(0\)|\[object Object\]|[\w.]+\[\])$"""
+    "is a printed object": r"""^([\w.]+\('.*'\)|set\(\)|character\(0\)|\[object Object\]|[\w.]+\[\])$"""
     r"|^\w*(List|Array)\(",
     "has a score beside its name": r"((?<!:):|=| \(| > )(0[.,]\d+|1\.0+)\)?$|\w\w=0$|\w[:=] ?[Ff]alse\b",
-    "has a missing value for a step": rf" > ({NO_VALUE.pattern})( > |$)",
+    "has a missing value in its path": rf" > ({NO_VALUE.pattern})( > |$)",
     "has a position in the text beside its name": r"^\d+ > \d+ > \D[^>]*$",
 }
 _UNUSUAL = re.compile(r"[^\w .,&]|_")
@@ -122,7 +122,7 @@ def refuse_structure(places: Mapping[str, str]) -> None:
     if twice := next((label for label in decimals if whole_number(label) in places), None):
         raise InputError(
             f"{places[twice]}: {twice!r} may be the label {whole_number(twice)!r}, stored as a decimal. "
-            "Write them alike, or list both in a `hierarchy`."
+            "Spell them the same way, or list both in a `hierarchy`."
         )
 
 
@@ -141,4 +141,4 @@ def refuse_joined(places: Mapping[str, str], nested: Mapping[str, str], usual: s
         )
         if joint.is_likely:
             raise InputError(message)
-        log.warning("%s It is read as one.", message)
+        log.warning("%s It is read as one label.", message)

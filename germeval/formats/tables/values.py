@@ -114,7 +114,7 @@ def identify(id: str, fields: dict[str, str], place: str) -> str:
 @lru_cache(maxsize=1)
 def _warn_of_dates(name: str) -> None:
     log.warning(
-        "%s: some dates are unclear, as 01/02/2019 is, so only their year is used, if that is plain. "
-        "Write them as 2019-02-01 or 01.02.2019.",
+        "%s: some dates are ambiguous, like 01/02/2019, so at most their year is used. Write them as "
+        "2019-02-01 or 01.02.2019.",
         name,
     )

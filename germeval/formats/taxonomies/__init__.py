@@ -101,8 +101,8 @@ def as_taxonomy(value: object, **reading: Any) -> Taxonomy:
     if isinstance(value, nx.Graph):
         return check_hierarchy(from_graph(value), "Let the edges lead from parent to child.")
     raise InputError(
-        f"A {type(value).__name__} is no taxonomy. Give a path, a networkx DiGraph, "
-        "or a dictionary from each parent to its children."
+        f"A {type(value).__name__} is not a taxonomy. Give a path, a networkx DiGraph, or a dictionary from "
+        "each parent to its children."
     )
 
 

@@ -188,8 +188,8 @@ def _check_spellings(taxonomy: Taxonomy, *, is_linked: bool) -> None:
         twin = suspects.get((key, parents[label]), suspects.get((key, ())) if is_linked else None)
         if twin is not None and twin != label and names[twin] != typed:
             raise InputError(
-                f"{names[twin]!r} and {typed!r} would be two labels. If they are one, spell them alike. "
-                "If not, give each a row of its own under the header 'id, parent, name'."
+                f"{names[twin]!r} and {typed!r} would be two labels. If they are one, spell them the same "
+                "way. If not, give each a row of its own under the header 'id, parent, name'."
             )
 
 

@@ -43,7 +43,9 @@ def with_languages(
     chosen, tagged = ranked[0], sorted(filter(None, uses))
     if tagged and (base_language(chosen) != base_language(language) if language else len(tagged) > 1):
         shown, others = chosen or "no stated language", ", ".join(tagged)
-        log.info("The label names are in %s. The vocabulary has %s; `language` chooses.", shown, others)
+        log.info(
+            "The label names are in %s. The vocabulary has %s. To choose one, pass `language`.", shown, others
+        )
     spellings = {(name, index[id]) for own in names.values() for id, name in own.items() if id in index}
     codes = {base_language(code): code for code in reversed(ranked) if code and code in whole}
     translated = replace(

@@ -116,5 +116,5 @@ def check_flat(roles: Roles) -> None:
         if is_padded or column.path_sign:
             shown, flag = column.sample[-1], remedy(path=column)
             log.warning(
-                "The labels are read as flat. If cells such as %r show their place, pass %s.", shown, flag
+                "The labels are read as flat. If cells such as %r show the hierarchy, pass %s.", shown, flag
             )

@@ -106,11 +106,12 @@ def _workbook_rows(stream: BinaryIO, name: str, wanted: str | None) -> list[Row]
             later = sheets[position + 1 :] if may_be_notes else []
             if others := [other.title for other in later if len(other.head) > len(rows)]:
                 raise InputError(
-                    f"{name}: the sheet {sheet.title!r} may hold notes or a flat list of labels. Give "
-                    f"`sheet` the one with the taxonomy: {', '.join(map(repr, [sheet.title, *others]))}."
+                    f"{name}: the sheet {sheet.title!r} may hold notes or a flat list of labels. Set "
+                    "`sheet` to the sheet with the taxonomy: "
+                    f"{', '.join(map(repr, [sheet.title, *others]))}."
                 )
             if len(sheets) > 1:
-                log.info("%s: only the sheet %r is read. `sheet` names another.", name, sheet.title)
+                log.info("%s: only the sheet %r is read. To read another, pass `sheet`.", name, sheet.title)
             return rows
     return []
 

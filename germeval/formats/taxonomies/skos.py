@@ -57,7 +57,7 @@ def plain_xml(data: bytes, name: str) -> str:
     check_depth(root, name)
     if RDF not in root.nsmap.values():
         raise InputError(
-            f"{name}: this XML is not RDF with SKOS. List its labels one a line, with children indented "
+            f"{name}: this XML is not RDF with SKOS. List its labels one per line, with children indented "
             "below their parent. For Thema, give the JSON edition."
         )
     return '<?xml version="1.0"?>' + etree.tostring(root, encoding="unicode")

@@ -95,7 +95,7 @@ def _only_pair(roles: Roles) -> list[Column]:
     is_thin = len(tops) == len(links) and (len(tops) > len(children) or len(tops - children) > _FEW)
     if is_thin or (parent.is_amount and len(tops) > 1 and not child.is_code):
         either = f"{remedy(parent=child, child=parent)} or {remedy(id=parent, name=child)}"
-        raise InputError(f"Its two columns are no parents with their children. Pass {either}.")
+        raise InputError(f"Its two columns do not look like parents and their children. Pass {either}.")
     return pair
 
 

@@ -163,11 +163,18 @@ class TableReader:
         taxonomy = Builder(roles, rows).taxonomy(self.language)
         if is_open:
             turned = replace(roles, parent=roles.child, child=roles.parent, level=roles.level[::-1])
-            either = f"{turned.as_parameter()} to turn it round, or {roles.as_parameter()} to keep it"
+            either = (
+                f"{turned.as_parameter()} to swap parents and children, or {roles.as_parameter()} to keep "
+                "them"
+            )
             check_hierarchy(taxonomy, f"Pass {either}.")
             if len(roles.filled) > 2 or (roles.path and roles.path.is_code):
                 size = f"{counted(len(taxonomy), 'label')}, {taxonomy.n_top:,} at the top"
-                log.info("The taxonomy has %s. It is read as with %s.", size, roles.as_parameter())
+                log.info(
+                    "The taxonomy has %s. Its columns are read as if you had passed %s.",
+                    size,
+                    roles.as_parameter(),
+                )
         return taxonomy
 
     def names(self, taxonomy: Taxonomy, rows: list[Row]) -> Taxonomy:

@@ -44,8 +44,8 @@ def from_thema(code_list: Any) -> Taxonomy:
     edges = [(str(code["CodeParent"]), id) for id, code in codes.items() if code.get("CodeParent")]
     if orphan := next((edge for edge in edges if edge[0] not in names), None):
         raise InputError(
-            f"{orphan[1]!r} has the parent {orphan[0]!r}, which is no code of the list. "
-            "Use the JSON file as EDItEUR publishes it."
+            f"{orphan[1]!r} has the parent {orphan[0]!r}, which is not in the list. Use the JSON file as "
+            "EDItEUR publishes it."
         )
     return Taxonomy.from_edges(edges, names, names, synonyms=synonyms, notes=notes)
 

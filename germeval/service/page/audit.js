@@ -8,8 +8,8 @@ const SAMPLE = 50;
 function judgement({ verdict, promised, more_needed }) {
   const values = { promised: wholePercent(promised), n: more_needed };
   if (verdict === "holds") return t("The promise of {promised} holds.", values);
-  if (verdict === "falls short") return t("The promise of {promised} is not kept. Choose a higher level, or check the accepted titles too.", values);
-  return t("It is too early to tell whether the promise of {promised} holds. That takes about {n|more title|more titles}.", values);
+  if (verdict === "falls short") return t("The promise of {promised} is not kept. Choose a higher precision, or check the accepted titles too.", values);
+  return t("It is too early to tell whether the promise of {promised} holds. Check about {n|more title|more titles}.", values);
 }
 
 function describe(result) {
@@ -28,7 +28,7 @@ export const nextSampleSize = ({ keys, is_outdated }) => (is_outdated ? 0 : keys
 export function showAudit({ audit: { keys, result, is_outdated }, parts }) {
   byId("audit").hidden = !result && !parts.accepted.length;
   byId("audit-summary").textContent = result ? t("{done} of {all} checked", { done: result.documents, all: keys.length }) : "";
-  const lines = [...describe(result), is_outdated && t("This sample was drawn under another model or other settings, and the result is about those.")];
+  const lines = [...describe(result), is_outdated && t("This sample was drawn with a different model or different settings, so the result applies to those.")];
   fill(byId("audit-result"), lines.filter(Boolean).map((line) => element("p", {}, line)));
   const isWhole = !is_outdated && keys.length === result?.by_batch[0].accepted;
   const button = byId("draw-audit");

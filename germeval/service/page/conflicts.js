@@ -18,8 +18,8 @@ export function describeLabels({ labels, main }, taxonomy) {
 /** Sentences on what the verdicts in a file did to those in the workspace. */
 export function describeIntake({ replaced, conflicts }) {
   return [
-    replaced > 0 && t("It updated the verdicts on {n|title|titles}.", { n: replaced }),
-    conflicts > 0 && t("It disagrees with the workspace on {n|title|titles}. The list shows both verdicts.", { n: conflicts }),
+    replaced > 0 && t("The file updated the verdicts on {n|title|titles}.", { n: replaced }),
+    conflicts > 0 && t("The file disagrees with the workspace on {n|title|titles}. The list shows both verdicts.", { n: conflicts }),
   ].filter(Boolean);
 }
 

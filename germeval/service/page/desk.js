@@ -140,7 +140,7 @@ const filedUnder = () => `${t("Filed under")}: ${describeLabels({ labels: work.l
 function correct(labels, main) {
   // The conflict may have come between two of her key presses, and the second must not decide it.
   const mustChoose = work.hasConflict(current);
-  showProblem(mustChoose ? t("First choose which of the two verdicts on this title should stand.") : "");
+  showProblem(mustChoose ? t("First choose which of the two verdicts on this title to keep.") : "");
   if (!mustChoose) work.correct(current, labels, main);
   drawLabels();
   announce(filedUnder());

@@ -80,10 +80,10 @@ export async function downloadRecords(work, part) {
   const positions = part === "all" ? [...work.documents.keys()] : firstRows.filter((position) => work.isChecked(position));
   // The editor's labels are saved even if the service has stopped.
   const coded = await work.coded(positions).catch((error) => {
-    showProblem(`${t("The download lacks the codes.")} ${error.message}`);
+    showProblem(`${t("The codes are missing from the download.")} ${error.message}`);
     return [];
   });
-  const audit = work.audit.result && (await fetchAudit(work.project, work.list.id, true).catch(() => showProblem(t("The download lacks the audit."))));
+  const audit = work.audit.result && (await fetchAudit(work.project, work.list.id, true).catch(() => showProblem(t("The audit is missing from the download."))));
   const audited = new Map(audit?.keys.map((title, i) => [title, audit.records[i]]));
   const lines = positions.map((position, i) => line(work, position, audited.get(work.keys[position]), coded[i]));
   save(work, new Blob(lines, { type: "application/jsonl" }), `${part}.jsonl`);

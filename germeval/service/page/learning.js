@@ -13,11 +13,11 @@ function judgement({ verdict, documents: n, f1, other_f1, confirmed, expected })
   // Picked titles are the hardest, so a score on them would mislead.
   if (expected) return verdict === "worse" ? t("The new model is worse.") : "";
   if (verdict === "undecided") return t("The two models cannot be compared fairly: {n|title was|titles were} confirmed as the earlier model suggested, which favours that model.", { n: confirmed });
-  if (verdict === "too_few") return t("With {n|new title|new titles}, it is too early to tell whether the new model is better. That takes 30.", { n });
+  if (verdict === "too_few") return t("With {n|new title|new titles}, it is too early to tell whether the new model is better. At least 30 are needed.", { n });
   if (verdict === "unknown") return t("The earlier model does not record its titles, so the two cannot be compared.");
   const words = { better: t("The new model is better."), worse: t("The new model is worse."), unclear: t("The new model is about as good as the earlier one.") };
   const scores = { n, now: percent(f1), before: percent(other_f1) };
-  return `${words[verdict]} ${t("It was tested on {n|title|titles} that it had not learned from. Its labels agree with the checked ones to {now}, and those of the earlier model to {before} (F1).", scores)}`;
+  return `${words[verdict]} ${t("It was tested on {n|title|titles} that it had not learned from. Its F1 score, which measures agreement with the checked labels, is {now}. The earlier model scores {before}.", scores)}`;
 }
 
 async function show(asking) {
@@ -43,7 +43,7 @@ function draw(status) {
     line(t("{n|title has|titles have} been checked.", { n: checked })),
     is_training && line(t("Learning… You can go on working."), "waiting"),
     error && line(`${t("Learning failed.")} ${forEditors(error)}`, "failure"),
-    !is_training && cut_off && line(t("The learning that began on {time} was cut off when the service stopped. Start it again.", { time: moment(cut_off) }), "failure"),
+    !is_training && cut_off && line(t("The learning that began on {time} was interrupted when the service stopped. Start it again.", { time: moment(cut_off) }), "failure"),
     !is_training && !cut_off && !error && outcome,
     last && !is_training && line(used ? t("The model of {time} is in use.", { time: moment(used.time) }) : t("The original model is in use.")),
     project.has_pool && !project.refines && describeRounds(models),

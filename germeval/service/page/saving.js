@@ -20,7 +20,7 @@ addEventListener("beforeunload", (event) => isStuck && hasWaiting() && event.pre
 async function sendAll() {
   const error = await outbox.flush((change) => projects.some(({ id }) => id === change.project)).catch((error) => error);
   isStuck = Boolean(error);
-  const unsaved = t("Not saved yet: {n|change|changes}. This browser keeps them until the service has them.", { n: outbox.waiting.length });
+  const unsaved = t("Not saved yet: {n|change|changes}. This browser keeps them until they reach the service.", { n: outbox.waiting.length });
   showProblem(isStuck ? `${error.message} ${unsaved}` : "", "outbox");
   byId("desk").dataset.saved = !hasWaiting();
   drawConflicts("held", heldItems());

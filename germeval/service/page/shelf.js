@@ -98,7 +98,7 @@ async function upload(file, settings = { columns: {} }) {
     const stored = await addList(taking, file, level, settings);
     const notices = [
       move !== moves && t("{name} is ready, under “Other files”.", file),
-      stored.precision !== level && taking.calibrated && t("This file was here already, and keeps its level. You can change that above the list."),
+      stored.precision !== level && taking.calibrated && t("This file was already uploaded, and keeps its precision setting. You can change that above the list."),
       ...describeIntake(stored),
     ];
     showNotice(notices.filter(Boolean).join(" "));

@@ -147,7 +147,7 @@ def test_labels_come_from_one_scheme_and_the_others_are_named(tmp_path, caplog, 
     with caplog.at_level(logging.INFO):
         (book,) = read(save(tmp_path, feed(product(MIXED))), **options)
     assert [code for (code,) in book.labels] == codes
-    assert "`scheme` chooses" in caplog.text
+    assert "To change that, pass `scheme`" in caplog.text
 
 
 def test_bic_codes_are_not_taken_for_thema(tmp_path):
@@ -171,7 +171,7 @@ def test_no_dtd_or_external_entity_is_read(tmp_path):
     (tmp_path / "onix.dtd").write_text("not a DTD")
     dtd, private = ((tmp_path / name).as_uri() for name in ("onix.dtd", "private.txt"))
     doctype = f'<!DOCTYPE ONIXMessage SYSTEM "{dtd}" [<!ENTITY own SYSTEM "{private}">]>'
-    with pytest.raises(InputError, match="record 1: the entity &own; is not one of HTML's"):
+    with pytest.raises(InputError, match="record 1: the entity &own; is not an HTML entity"):
         read(save(tmp_path, doctype + feed(product(rest=described("&own;")))))
 
 

@@ -136,7 +136,7 @@ def test_a_feed_that_changed_since_it_was_read_is_refused(tmp_path):
     source = save(tmp_path, feed(product()))
     labelled = [(book, Prediction(book.id, ["F", "FR"], [], {})) for book in read(source)]
     save(tmp_path, feed(product(reference="r2")))
-    with pytest.raises(InputError, match="not those of this feed's records"):
+    with pytest.raises(InputError, match="do not match this feed's records"):
         write_predictions(tmp_path / "out.xml", labelled, THEMA, sources=[source])
 
 
@@ -155,7 +155,7 @@ def test_own_labels_join_the_feeds_own_scheme_for_them(tmp_path):
 def test_a_public_scheme_takes_only_its_own_codes(tmp_path):
     source, output = save(tmp_path, feed(product())), tmp_path / "out.xml"
     doubtful = Taxonomy.from_edges([], ["KRI", "FF"])
-    with pytest.raises(InputError, match="'Roman' is no code of Thema"):
+    with pytest.raises(InputError, match="'Roman' is not a code of Thema"):
         label(source, output, GENRES, ["Roman"], scheme="thema")
     with pytest.raises(InputError, match="Say which with `scheme="):
         label(source, output, doubtful, ["FF"])
@@ -176,7 +176,7 @@ def test_predictions_for_other_records_are_refused(tmp_path, order):
     source = save(tmp_path, feed(product(), product(reference="r2")))
     books = read(source)
     labelled = [(books[i], Prediction(books[i].id, ["F", "FR"], [], {})) for i in order]
-    with pytest.raises(InputError, match="not those of this feed's records"):
+    with pytest.raises(InputError, match="do not match this feed's records"):
         write_predictions(tmp_path / "out.xml", labelled, THEMA, sources=[source])
 
 

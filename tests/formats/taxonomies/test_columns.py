@@ -124,7 +124,7 @@ def test_each_remedy_works_in_python_and_in_the_command(cli, tmp_path, caplog, t
     assert [[list(t.depths).count(n) for n in range(max(t.depths) + 1)] for t in taxonomies] == levels
 
     check = ["check", docs, "--hierarchy", tree, "--json"]
-    said = "".join(line for line in cli(*check).err.splitlines() if "read as with" not in line)
+    said = "".join(line for line in cli(*check).err.splitlines() if "read as if you had passed" not in line)
     flags = re.findall(r"(?:--hierarchy-column (?:'[^']*'|\w+=\w*) ?)+", said)
     found = [cli(*check, *shlex.split(each)).json["levels"] for each in flags]
     assert [[level["labels"] for level in each] for each in found] == levels

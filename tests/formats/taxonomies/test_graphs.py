@@ -46,7 +46,7 @@ def test_a_graph_gives_its_nodes_names():
         ({"Krimi": "Roman"}, "Map each parent to a list"),
         ({"A": [None]}, "cannot be a label"),
         ({1: [2], "2": ["1"]}, "cycle: 1 > 2 > 1"),
-        (3, "no taxonomy"),
+        (3, "not a taxonomy"),
     ],
 )
 def test_what_is_no_hierarchy_is_refused(value, message):

@@ -177,7 +177,7 @@ def test_labels_that_only_resemble_a_slip_are_kept(read, text, n_labels):
         (
             '{"CodeList": {"ThemaCodes": {"Code": [{"CodeValue": "A", "CodeDescription": "Kunst"}, '
             '{"CodeValue": "AB", "CodeDescription": "Theorie", "CodeParent": "a"}]}}}',
-            "'AB' has the parent 'a', which is no code",
+            "'AB' has the parent 'a', which is not in the list",
         ),
     ],
 )
@@ -294,8 +294,8 @@ def test_a_wrong_file_of_names_is_refused(read, tmp_path, text, message):
         ("parent,child\nA,B, C\n", ", line 2: the row has more cells than the header"),
         ("A\tB\nB\tC\nC\tA\n", ": The taxonomy has a cycle: A > B > C > A"),
         ("Level 1,Level 2,Level 3\nA,,C\n", ", line 2: a level is empty"),
-        ("".join(f"{c}x\tName {c}\n" for c in "abcdefgh"), ": Its two columns are no parents"),
-        ("".join(f"{i}\tTop {i % 2}\n" for i in range(20)), ": Its two columns are no parents"),
+        ("".join(f"{c}x\tName {c}\n" for c in "abcdefgh"), ": Its two columns do not look like parents"),
+        ("".join(f"{i}\tTop {i % 2}\n" for i in range(20)), ": Its two columns do not look like parents"),
         ("".join(f"{i}\t{i + 1}\n" for i in range(70)), ": The taxonomy has 71 levels"),
         ("A\tB\0\0", ": it holds NUL bytes"),
     ],
@@ -349,4 +349,4 @@ read_taxonomy(sys.argv[1])
 """
     (tmp_path / "edges").write_text("".join(f"top\t{i}\n" for i in range(1_000_000)))
     done = subprocess.run([sys.executable, "-c", program, tmp_path / "edges"], capture_output=True, text=True)
-    assert "past the limit of 1,000,000 labels" in done.stderr.splitlines()[-1]
+    assert "exceeds the limit of 1,000,000 labels" in done.stderr.splitlines()[-1]

@@ -32,7 +32,7 @@ def open_original(place: SheetRow, sources: Sequence[Path]) -> Package | None:
     elif not path.is_file():
         obstacle = "the input is a pipe"
     elif not place.checksum:
-        obstacle = f"{path} is not saved as a usual .xlsx"
+        obstacle = f"{path} is not saved as an ordinary .xlsx"
     elif not place.header:
         obstacle = f"the sheet {place.sheet!r} has no header"
     else:
@@ -42,7 +42,7 @@ def open_original(place: SheetRow, sources: Sequence[Path]) -> Package | None:
             return package
         obstacle = f"{path} has changed since it was read"
     log.warning(
-        "The output is a new workbook, without your formulas, formats and other sheets, as %s.", obstacle
+        "The output is a new workbook, without your formulas, formats and other sheets, because %s.", obstacle
     )
     return None
 
@@ -76,4 +76,7 @@ def _make_plain(package: Package) -> None:
     if package.remove(package.book, "vbaProject"):
         log.warning("%s: its macros are not kept, as an .xlsx file cannot hold any.", package.name)
     if package.remove(ROOT, "origin"):
-        log.warning("%s: its digital signature is not kept, as it would not fit the copy.", package.name)
+        log.warning(
+            "%s: its digital signature is not kept, as it would be invalid for the changed copy.",
+            package.name,
+        )

@@ -102,7 +102,10 @@ class Worksheet:
         if lost := self._lost_formulas:
             formulas = counted(len(lost), "formula is", "formulas are")
             log.warning(
-                "%s: %s not kept in the columns of an earlier run, from %s on.", self._name, formulas, lost[0]
+                "%s: %s not kept, because the columns of an earlier run are overwritten. The first is in %s.",
+                self._name,
+                formulas,
+                lost[0],
             )
 
     def _fill(

@@ -87,8 +87,8 @@ def _encoding_of(data: bytes, given: str | None) -> str:
         return "utf-8"
     if not given and (says_utf8 or not may_be_marc8(data)):
         raise InputError(
-            f"the record is not in {'UTF-8' if says_utf8 else 'MARC-8'}, as its leader says. "
-            'You can name its encoding, as in `encoding="cp1252"`'
+            f"the record is not in {'UTF-8' if says_utf8 else 'MARC-8'}, although its leader says so. You "
+            'can name its encoding, as in `encoding="cp1252"`'
         )
     return given or MARC_8
 

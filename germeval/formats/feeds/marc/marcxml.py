@@ -35,7 +35,9 @@ def parse(stream: BufferedReader, name: str, encoding: str | None) -> Iterator[E
         except InputError as error:
             yield Damage(place, str(error).removesuffix("."))
     if place is None and not has_deletions and next(records.root.iter("{*}collection"), None) is None:
-        raise InputError(f"{name}: this XML has no MARC record. Ask for MARCXML, packed as XML and not text.")
+        raise InputError(
+            f"{name}: this XML has no MARC record. Export MARCXML. From SRU, request recordPacking=xml."
+        )
 
 
 def _record(element: etree._Element) -> Record:

@@ -81,11 +81,11 @@ def read_marc(stream: BufferedReader, name: str, options: ReadOptions) -> Iterat
         yield document
     machine_made = counted(n_machine_made, "machine-made subject")
     if n_machine_made and not options.predictions:
-        log.info("%s: left out %s that field 883 marks.", name, machine_made)
+        log.info("%s: left out %s, marked as such by field 883.", name, machine_made)
     elif n_machine_made and n_catalogued:
         log.warning(
-            "%s: beside its %s, it has %s from cataloguers. All count as predicted, so the scores may be far "
-            "too high. Predict to .jsonl, and score that.",
+            "%s: besides its %s, the file has %s from cataloguers. All are scored as predictions, so the "
+            "scores may be far too high. Write the predictions to a .jsonl file, and score that.",
             *(name, machine_made, f"{n_catalogued:,}"),
         )
 

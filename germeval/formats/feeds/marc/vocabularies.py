@@ -37,11 +37,19 @@ def vocabulary_to_read(
     others = [each.code for each in present if family(each.code) != family(chosen.code)]
     if named and len(others) == len(present):
         log.warning(
-            "%s: the first records have no subjects of %s, but of %s.", name, named, ", ".join(others)
+            "%s: the first records have no subjects of %s. They have subjects of %s.",
+            name,
+            named,
+            ", ".join(others),
         )
     elif others and not named:
         shown = ", ".join(others[:10])
-        log.info("%s: subjects are read from %s, and not %s; `scheme` chooses.", name, chosen.code, shown)
+        log.info(
+            "%s: subjects are read from %s, and not %s. To change that, pass `scheme`.",
+            name,
+            chosen.code,
+            shown,
+        )
     return _as_in_file(chosen, survey)
 
 

@@ -31,7 +31,7 @@ from germeval.wording import counted
 
 log = logging.getLogger(__name__)
 
-NO_ROOM = f"the record would be past the {MAX_RECORD:,} bytes of ISO 2709, which .xml does not mind"
+NO_ROOM = f"the record would exceed the {MAX_RECORD:,} bytes of ISO 2709 (.xml output has no such limit)"
 
 
 class MarcWriter(FeedWriter[CatalogueRecord, Field]):
@@ -88,7 +88,7 @@ class MarcWriter(FeedWriter[CatalogueRecord, Field]):
         log.info(
             "Added %s to %s. The labels are written as %s.%s",
             *(counted(n_added // 2, "subject"), counted(n_records, "record"), code),
-            " `scheme` names another vocabulary." if code == LOCAL else "",
+            " To use another vocabulary, pass `scheme`." if code == LOCAL else "",
         )
         is_from_library = family(code) in AUTHORITIES or self._taxonomy.scheme.startswith("own:")
         if n_added and is_from_library and self.vocabulary.known_tag != "084" and not self._taxonomy.headings:

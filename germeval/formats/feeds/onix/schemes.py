@@ -53,7 +53,12 @@ def scheme_to_read(
     else:
         scheme = present[0]
     if others := ", ".join(str(other) for other in present if not scheme.includes(other)):
-        log.info("%s: subjects are read from scheme %s, and not %s; `scheme` chooses.", name, scheme, others)
+        log.info(
+            "%s: subjects are read from scheme %s, and not %s. To change that, pass `scheme`.",
+            name,
+            scheme,
+            others,
+        )
     return scheme
 
 

@@ -22,8 +22,8 @@ from germeval.wording import counted
 log = logging.getLogger(__name__)
 
 NO_BLOCK = (
-    "the record has no DescriptiveDetail, and one of subjects alone would replace the recipient's titles "
-    "and contributors"
+    "the record has no DescriptiveDetail, and adding one with only subjects would replace the recipient's "
+    "titles and contributors"
 )
 
 
