@@ -1,11 +1,15 @@
 """Choosing among the labels that a document's own leave open."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from germeval.choices import Choices
-from germeval.decision.results import Scored
 from germeval.matrices import LabelSets, Probabilities, choose_entries, entry_rows, keep_entries, values_at
 from germeval.taxonomy import Taxonomy
+
+if TYPE_CHECKING:
+    from germeval.decision.results import Scored
 
 LIKELY = 0.4
 """A label with this conditional probability is given even where nothing forces a choice."""
@@ -27,7 +31,7 @@ def refined_labels(
     return taxonomy.close(choices.given + choose_entries(groups, chosen))
 
 
-def without_guesses(scored: Scored, has_evidence: np.ndarray) -> Scored:
+def without_guesses(scored: "Scored", has_evidence: np.ndarray) -> "Scored":
     """A document without evidence keeps only its standing labels, and its choices go to an editor."""
     scores, support, choices = scored.scores, scored.text_support, scored.choices
     assert choices is not None

@@ -18,5 +18,5 @@ def test_an_id_may_have_any_of_its_spellings(tmp_path, line):
 
 
 def test_every_line_that_names_no_label_is_reported_at_once(tmp_path):
-    with pytest.raises(InputError, match=r"line 2: .*'Brüke'.* 2 more lines need mending: 4, 5\.$"):
+    with pytest.raises(InputError, match=r"line 2: .*'Brüke'.* 2 more lines need correcting: 4, 5\.$"):
         read(tmp_path, "Bauwerk", "Brüke", "", "(DE-588)9-9", "(DE-101)2-2")

@@ -85,13 +85,13 @@ def test_each_limit_is_refused_by_name_within_a_cap_on_memory_and_time(tmp_path)
     for depth, outcome in ((150, "written"), (201, "200 nested"), (1_000_000, "200 nested")):
         cases[f"{depth}.xml"] = b"<book>" + b"<a>" * depth + b"</a>" * depth + b"</book>", outcome
     cases["quote.csv"] = b'id,body\n1,"' + b"a\n" * 3_000_000, "5 MB"
-    cases["bomb.jsonl.gz"] = gzip.compress(b" " * 99_999 + b"\n") * 10_000, "200-fold"
+    cases["bomb.jsonl.gz"] = gzip.compress(b" " * 99_999 + b"\n") * 10_000, "200 times its size"
     for name, (data, _) in cases.items():
         (tmp_path / name).write_bytes(data)
     for name in ("bomb.xlsx", "bomb.zip"):
         with zipfile.ZipFile(tmp_path / name, "w", zipfile.ZIP_DEFLATED) as archive:
             archive.writestr("answer.txt", b" " * 101_000_000)
-        cases[name] = b"", "200-fold"
+        cases[name] = b"", "200 times its size"
     messages = run_capped(
         200, *(path for name in cases for path in (tmp_path / name, tmp_path / "out.jsonl"))
     )

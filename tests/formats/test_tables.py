@@ -165,7 +165,7 @@ def test_sheets_with_the_same_header_are_read_and_others_named(tmp_path, caplog)
         tmp_path / "a.xlsx", Notes=[["Hallo"]], Spring=[header, [1, "A"]], Autumn=[header, [2, "B"]]
     )
     assert [document.text for document in read_documents(tmp_path / "a.xlsx")] == ["A", "B"]
-    assert "sheet 'Notes': not read" in caplog.text
+    assert "sheet 'Notes': this sheet is not read" in caplog.text
 
 
 PRICED = "ISBN;Titel;Beschreibung;Preis;Thema\n{}9783579074030;A;Ein Buch;9,90;FF\n;B;Noch eins;8;FH\n"
@@ -196,7 +196,7 @@ def test_a_sparse_first_book_is_no_row_of_units(read, caplog, row):
 
 def test_a_first_row_with_words_for_an_isbn_is_kept_and_pointed_out(read, caplog):
     assert len(read(PRICED.format("bitte ohne Striche;wie auf dem Umschlag;;;\n"))) == 3
-    assert "line 2: 'bitte ohne Striche' is no ISBN" in caplog.text
+    assert "line 2: 'bitte ohne Striche' is not an ISBN" in caplog.text
 
 
 def test_codes_that_a_spreadsheet_saved_as_numbers_get_their_zeros_back(read):

@@ -111,7 +111,7 @@ def test_one_long_text_in_very_many_cells_is_past_the_limit(tmp_path):
     with zipfile.ZipFile(packed := tmp_path / "packed.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in parts(source).items():
             archive.writestr(name, data)
-    with pytest.raises(InputError, match="200-fold"):
+    with pytest.raises(InputError, match="200 times its size"):
         list(read_documents(packed))
 
 

@@ -59,7 +59,7 @@ def test_predict_labels_real_files_once(cli, example_model, shared_data, tmp_pat
 def test_marc_is_written_only_from_marc(cli, example, example_model, tmp_path):
     outcome = cli("predict", example_model, example.test, "-o", tmp_path / "out.mrc")
     assert outcome.status == 2 and "exactly one MARC file" in outcome.err
-    assert "no subject scheme" in cli("predict", example_model, example.test, "--scheme", "thmea").err
+    assert "not a subject scheme" in cli("predict", example_model, example.test, "--scheme", "thmea").err
 
 
 def test_an_upload_may_be_marc():

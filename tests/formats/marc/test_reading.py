@@ -94,7 +94,7 @@ def test_the_vocabulary_is_the_named_one_or_the_taxonomys_or_the_commonest(tmp_p
     assert labels(source, taxonomy=GND) == ["gnd:3-3"]
     assert labels(source, scheme="bkl") == ["17.97", "18.10"]
     assert labels(source, scheme="gdn") == []
-    assert "no subjects of gdn, but of yso/fin" in caplog.text
+    assert "no subjects of gdn. They have subjects of yso/fin" in caplog.text
 
 
 def test_subjects_that_start_late_in_a_file_are_read(tmp_path):

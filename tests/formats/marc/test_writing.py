@@ -102,7 +102,7 @@ def test_the_code_of_yso_states_the_language_that_is_written(tmp_path, trained_o
 def test_a_cataloguer_s_subjects_are_not_scored_as_a_model_s_in_silence(tmp_path, caplog):
     for own, is_mixed in (([], False), (["650 _7 $aBrücke$2gnd"], True)):
         read(label(save(tmp_path, book(*own)), tmp_path / "out.mrc", GND, IDS), predictions=True)
-        assert ("1 machine-made subject, it has 1 from cataloguers" in caplog.text) == is_mixed
+        assert ("1 machine-made subject, the file has 1 from cataloguers" in caplog.text) == is_mixed
 
 
 def test_a_files_vocabulary_is_taken_only_if_the_labels_are_plainly_its_own(tmp_path):

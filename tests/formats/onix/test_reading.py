@@ -162,7 +162,7 @@ def test_subjects_are_found_after_many_records_without_any(tmp_path):
 
 
 def test_an_unknown_scheme_is_refused(tmp_path):
-    with pytest.raises(InputError, match="'thmea' is no subject scheme"):
+    with pytest.raises(InputError, match="'thmea' is not a subject scheme"):
         read(save(tmp_path, feed(product())), scheme="thmea")
 
 

@@ -168,7 +168,7 @@ def test_only_accepted_whole_records_gain_subjects(tmp_path, caplog):
     source = save(tmp_path, feed(product(kind="05"), product(), product(), update))
     written = label(source, tmp_path / "out.xml", THEMA, ["FR"], statuses=["review", "accepted", "accepted"])
     assert subjects(written) == [[], [], ["main 93 FR"], []]
-    assert "1 record lacks subjects, as the record has no DescriptiveDetail" in caplog.text
+    assert "1 record lacks subjects, because the record has no DescriptiveDetail" in caplog.text
 
 
 @pytest.mark.parametrize("order", [[1, 0], [0, 1, 1]])
