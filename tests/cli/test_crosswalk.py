@@ -42,7 +42,7 @@ def test_json_a_table_and_the_service_give_the_same_codes(cli, example, example_
     done = cli("predict", example_model, example.test, "--crosswalk", table)
     records = list(map(json.loads, done.out.splitlines()))
     assert {tuple(r["codes"]["wgs"]) for r in records if r.get("main") == "Psychothriller"} == {("1121",)}
-    assert "need an editor, as Thema needs an age" in done.err
+    assert "need an editor, because Thema needs an age" in done.err
 
     once, twice = tmp_path / "once.tsv", tmp_path / "twice.tsv"
     for source, output in ((example.test, once), (once, twice)):

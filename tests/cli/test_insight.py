@@ -105,7 +105,7 @@ def test_a_correction_for_another_text_with_the_same_id_is_not_applied(cli, exam
     fixes = [{"id": id, "title": "Brot backen", "labels": ["Fantasy"]} for id in "12"]
     outcome = cli("review", example_model, source, "--corrections", jsonl("fixes.jsonl", fixes))
     assert ["Fantasy" in json.loads(line)["labels"] for line in outcome.out.splitlines()] == [False, True]
-    assert "1 correction fits no document" in outcome.err
+    assert "1 correction matches no document" in outcome.err
 
 
 def test_a_correction_in_a_table_replaces_the_rows_earlier_labels(cli, example_model, jsonl, tmp_path):
