@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import signal
 from pathlib import Path
 from types import SimpleNamespace
@@ -9,14 +8,14 @@ from typing import NamedTuple
 import pytest
 from hypothesis import HealthCheck, settings
 
+pytest_plugins = ["tests.browser"]
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=50, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parents[1]
-# The headless shell comes first, as it opens a page in a third of the time.
-CHROMIUMS = "chromium-headless-shell", "chromium", "chromium-browser"
 SLOWEST = (
     "tests/training/test_books.py",
     "tests/manual/",
@@ -149,36 +148,3 @@ def jsonl(tmp_path):
         return path
 
     return write
-
-
-@pytest.fixture(scope="module")
-def browser():
-    """Headless Chromium, or Firefox with TEST_BROWSER=firefox.
-
-    Firefox ESR 153 needs Playwright 1.60, since 1.66 sends a command that it lacks.
-    Playwright runs an event loop in this thread, so it lives for one module only.
-    """
-    from playwright.sync_api import sync_playwright
-
-    is_firefox = os.environ.get("TEST_BROWSER") == "firefox"
-    names = ("firefox", "firefox-esr") if is_firefox else CHROMIUMS
-    executable = next(filter(None, map(shutil.which, names)), None)
-    if not executable:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"None of {', '.join(names)} is on PATH")
-    with sync_playwright() as playwright:
-        if is_firefox:
-            yield playwright.firefox.launch(executable_path=executable, channel="moz-firefox")
-        else:
-            yield playwright.chromium.launch(
-                executable_path=executable, args=["--disable-gpu", "--disable-quic"]
-            )
-
-
-@pytest.fixture
-def page(browser):
-    """A Playwright page with storage of its own. An uncaught error in a script fails the test."""
-    errors = []
-    with browser.new_context() as context:
-        context.on("weberror", lambda event: errors.append(event.error))
-        yield context.new_page()
-    assert not errors

@@ -1,14 +1,12 @@
 import json
-import os
-import subprocess
-import sys
-import time
 from contextlib import contextmanager
-from pathlib import Path
+from functools import partial
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
+from tests.cluster.probes import look_first_in
+from tests.processes import start, until
+
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
@@ -23,7 +21,7 @@ class Cluster:
 
         file = self.folder / "scheduler.json"
         self.scheduler = self._dask("scheduler", "--port", 0, "--scheduler-file", file)
-        self.until(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
+        until(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
         self.address = json.loads(file.read_text())["address"]
         self.client = Client(self.address, set_as_default=False, timeout=5)
 
@@ -46,18 +44,9 @@ class Cluster:
     def executed(self):
         return self.client.run(lambda dask_worker: dask_worker.state.executed_count)
 
-    @staticmethod
-    def until(condition):
-        deadline = time.monotonic() + 90
-        while not condition():
-            assert time.monotonic() < deadline
-            time.sleep(0.05)
-
     def _dask(self, *arguments, path=()):
-        environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, [*path, ROOT]))}
-        with (self.folder / f"{len(self.processes)}.log").open("w") as log:
-            command = [sys.executable, "-m", "dask", *map(str, arguments), *LOOPBACK]
-            self.processes.append(subprocess.Popen(command, stderr=log, env=environment, cwd=self.folder))
+        log, prepare = self.folder / f"{len(self.processes)}.log", partial(look_first_in, path)
+        self.processes.append(start("dask", *arguments, *LOOPBACK, log=log, prepare=prepare))
         return self.processes[-1]
 
 
@@ -71,7 +60,7 @@ def running(folder):
     finally:
         for process in cluster.processes:
             process.kill()
-            process.wait()
+            process.join()
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,7 @@
 """Tasks that tell what happens on a worker, which imports them from here."""
 
 import os
+import sys
 import time
 from uuid import uuid4
 
@@ -16,6 +17,10 @@ class Stamped:
     def __reduce__(self):
         self.n_pickled += 1
         return Stamped, ()
+
+
+def look_first_in(folders):
+    sys.path[:0] = map(str, folders)
 
 
 def stamp(shared, _):

@@ -11,6 +11,7 @@ from germeval import TaxonomyClassifier, read_documents
 from germeval.compute.cluster import ClusterRunner
 from germeval.errors import InputError
 from tests.cluster import probes
+from tests.processes import until
 
 
 @pytest.fixture
@@ -108,9 +109,9 @@ def test_a_stream_is_read_a_few_items_ahead_and_results_are_released(cluster, ru
     results = runner.map(probes.add, 1, stream)
     assert list(islice(results, 60)) == list(range(1, 61))
     assert next(stream) <= 60 + 8
-    cluster.until(lambda: cluster.tasks()[0] <= 8 + 3)
+    until(lambda: cluster.tasks()[0] <= 8 + 3)
     results.close()
-    cluster.until(lambda: not any(cluster.tasks()))
+    until(lambda: not any(cluster.tasks()))
 
 
 def test_the_error_of_a_task_reaches_the_caller(runner):
@@ -133,7 +134,7 @@ def test_a_run_outlives_every_worker_that_it_began_with(bare_cluster):
     results = ClusterRunner(scheduler=bare_cluster.address).map(probes.slow_add, 100, iter(range(30)))
     found = list(islice(results, 5))
     first.kill()
-    bare_cluster.until(lambda: not bare_cluster.client.nthreads())
+    until(lambda: not bare_cluster.client.nthreads())
     (second,) = bare_cluster.add_workers(1)
     found += results
     assert [value for _, value in found] == list(range(100, 130))
@@ -152,7 +153,7 @@ def test_a_cluster_that_cannot_work_says_why(bare_cluster, tmp_path, monkeypatch
     (first,) = bare_cluster.add_workers(1)
     runner = ClusterRunner(scheduler=address)
     first.kill()
-    bare_cluster.until(lambda: not bare_cluster.client.nthreads())
+    until(lambda: not bare_cluster.client.nthreads())
     (tmp_path / "germeval-0.0.1.dist-info").mkdir()
     (tmp_path / "germeval-0.0.1.dist-info" / "METADATA").write_text("Name: germeval\nVersion: 0.0.1\n")
     bare_cluster.add_workers(1, path=[tmp_path])

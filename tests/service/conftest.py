@@ -1,7 +1,5 @@
 import json
 import re
-import subprocess
-import sys
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,7 +7,11 @@ from tempfile import TemporaryDirectory
 import pytest
 import requests
 
+from tests.processes import start, until
+from tests.service.script_cache import let_chromium_cache_scripts
+
 N_EXTRA_LABELS = 9000
+LINK = re.compile(r"(?P<url>http://127\.0\.0\.1:(?P<port>\d+)/)(\?token=(?P<token>\w+))? ")
 
 
 class Client(requests.Session):
@@ -26,23 +28,21 @@ class Client(requests.Session):
 @contextmanager
 def _serving(*arguments, port=0, workspace=None):
     with TemporaryDirectory() as folder:
-        workspace = workspace or Path(folder, "workspace")
+        workspace, log = workspace or Path(folder, "workspace"), Path(folder, "log")
         flags = [*arguments, "--port", port, "--workspace", workspace]
-        command = [sys.executable, "-m", "germeval", "serve", *map(str, flags)]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-            try:
-                found = re.search(
-                    r"(http://127\.0\.0\.1:(\d+)/)(?:\?token=(\w+))?", process.stdout.readline()
-                )
-                with Client(found[1]) as client:
-                    client.port, client.token, client.process, client.workspace = (
-                        *found.groups()[1:],
-                        process,
-                        workspace,
-                    )
-                    yield client
-            finally:
-                process.terminate()
+        process = start("germeval", "serve", *flags, log=log, prepare=let_chromium_cache_scripts)
+        try:
+            until(lambda: LINK.search(log.read_text("utf-8")) or not process.is_alive())
+            found = LINK.search(log.read_text("utf-8"))
+            assert found, log.read_text("utf-8")
+            with Client(found["url"]) as client:
+                client.port, client.token = found["port"], found["token"]
+                client.process, client.workspace = process, workspace
+                yield client
+        finally:
+            process.terminate()
+            process.join()
+            print(log.read_text("utf-8"))  # pytest shows it after a failure.
 
 
 @pytest.fixture(scope="session")

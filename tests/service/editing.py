@@ -12,14 +12,14 @@ expect.set_options(timeout=30_000)
 def choose_file(page, service, path, precision="1"):
     page.goto("about:blank")
     page.goto(f"{service.url}#file")
-    page.wait_for_selector("#shelf")
+    page.locator("#shelf").wait_for()
     page.select_option("#precision", precision)
     page.set_input_files("#file-input", path)
 
 
 def open_file(page, service, path, precision="1"):
     choose_file(page, service, path, precision)
-    page.wait_for_selector("#desk")
+    page.locator("#desk").wait_for()
 
 
 def chosen(page):
@@ -48,7 +48,7 @@ def confirm(page, times=1):
 
 
 def wait_until_saved(page):
-    page.wait_for_selector("#desk[data-saved=true]")
+    page.locator("#desk[data-saved=true]").wait_for()
 
 
 NEXT_DOWNLOAD = """(id) => new Promise((resolve) => {

@@ -120,7 +120,7 @@ def test_a_slow_upload_leaves_the_editor_where_she_is(page, desk, jsonl, new_boo
     held = hold_back(page, re.compile(r"/lists\?"))
     page.set_input_files("#file-input", jsonl("large.jsonl", new_books[3:]))
     page.get_by_label("Continue first.jsonl").click()
-    page.wait_for_selector("#desk")
+    page.locator("#desk").wait_for()
     held[0].continue_()
     expect(page.locator("#notice")).to_contain_text("large.jsonl is ready")
     expect(page.locator("#file-name")).to_have_text("first.jsonl")
@@ -248,7 +248,7 @@ def test_the_work_that_the_first_release_saved_is_moved_in_once(page, desk, tmp_
     page.get_by_label("Remove a.csv").click()
     expect(page.locator("#saved")).to_be_hidden()
     page.reload()
-    page.wait_for_selector("#shelf")
+    page.locator("#shelf").wait_for()
     assert desk.get("/api/projects/books/lists").json() == []
 
 
@@ -284,7 +284,7 @@ def test_a_model_that_is_chosen_while_the_service_is_away_shows_no_other_labels(
     expect(page.locator("#blurb-evidence")).to_contain_text("The margin")
 
 
-def test_the_page_speaks_german_to_a_german_browser(browser, page, desk, sheet):
+def test_the_page_speaks_german_to_a_german_browser(new_page, page, desk, sheet):
     page.goto(desk.url)
     german = page.evaluate("import('./page/german.js').then((module) => module.GERMAN)")
     scripts = "".join(path.read_text("utf-8") for path in PAGE.glob("*.js"))
@@ -295,8 +295,7 @@ def test_the_page_speaks_german_to_a_german_browser(browser, page, desk, sheet):
     texts += [text.strip() for text in re.findall(r">([^<]*[A-Za-z]{2}[^<]*)<", html)]
     assert set(texts) ^ set(german) == {"germeval", "API", "Enter", "This page needs JavaScript."}
     assert all(set(re.findall(r"{(\w+)", a)) == set(re.findall(r"{(\w+)", b)) for a, b in german.items())
-    with browser.new_context(locale="de-AT") as context:
-        page = context.new_page()
+    with new_page("austrian", locale="de-AT") as page:
         choose_file(page, desk, sheet("stock.csv", ["ISBN", "Preis"], [ISBN, "12,99"]))
         expect(page.get_by_role("alert")).to_contain_text("Kein Klappentext gefunden")
         open_file(page, desk, sheet("list.csv", ["Klappentext", "Termin"], [CRIME, "1.3.2026"]))

@@ -52,7 +52,7 @@ def test_back_leads_from_a_list_to_the_shelf_even_after_a_link(page, desk, jsonl
 def test_an_editor_who_arrives_by_a_link_is_asked_her_name_once(page, desk):
     desk.post("/api/projects/books/lists", json={"title": "Watt", "body": CRIME})
     page.goto(f"{desk.url}?model=books&list=1#file")
-    page.wait_for_selector("#desk")
+    page.locator("#desk").wait_for()
     page.get_by_label("Your name").fill("Anna")
     page.keyboard.press("Enter")
     expect(page.locator("#progress-text")).to_have_text("0 of 1 checked")

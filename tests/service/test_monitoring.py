@@ -73,9 +73,7 @@ def test_the_editor_audits_a_list(page, desk, titles, tmp_path):
     assert (result["documents"], result["verdict"]) == (5, "falls short") and result["unchecked"]
 
 
-def test_the_alarm_says_in_german_what_is_unusual(browser, desk, jsonl):
-    with browser.new_context(locale="de-DE") as context:
-        page = context.new_page()
-        open_file(page, desk, jsonl("list.jsonl", [{"body": f"{ENGLISH} {n}"} for n in range(30)]), "0.8")
-        expect(page.locator("#drift")).to_contain_text("100 % scheinen in einer anderen Sprache")
-        expect(page.locator("#drift")).to_contain_text("wohl Englisch")
+def test_the_alarm_says_in_german_what_is_unusual(german, desk, jsonl):
+    open_file(german, desk, jsonl("list.jsonl", [{"body": f"{ENGLISH} {n}"} for n in range(30)]), "0.8")
+    expect(german.locator("#drift")).to_contain_text("100 % scheinen in einer anderen Sprache")
+    expect(german.locator("#drift")).to_contain_text("wohl Englisch")

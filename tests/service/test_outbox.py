@@ -111,7 +111,7 @@ def test_the_changes_that_waited_in_the_earlier_release_are_delivered(page, desk
         "Ben decided on “Watt” before you: Kochen. Yours: Backen."
     )
     page.get_by_role("button", name="Use mine").click()
-    page.wait_for_selector("#desk[data-saved=true]")
+    page.locator("#desk[data-saved=true]").wait_for()
     verdicts = {verdict["title"]: verdict for verdict in desk.get(f"{API}/lists/{id}").json()["verdicts"]}
     assert [
         (sorted(verdicts[title]["labels"] or ()), verdicts[title]["main"])

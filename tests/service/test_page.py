@@ -24,11 +24,11 @@ def open_file(page, service, desk, jsonl):
     def open_(records, model="books", precision="0.9"):
         page.goto("about:blank")
         page.goto(f"{service.url}?model={model}#file")
-        page.wait_for_selector("#shelf")
+        page.locator("#shelf").wait_for()
         if precision:
             page.select_option("#precision", precision)
         page.set_input_files("#file-input", jsonl("list.jsonl", records))
-        page.wait_for_selector("#desk")
+        page.locator("#desk").wait_for()
 
     return open_
 
@@ -165,7 +165,7 @@ def test_a_browser_whose_storage_is_full_still_saves(page, open_file, new_books)
     )
     open_file(new_books, precision="1")
     confirm(page)
-    page.wait_for_selector("#desk[data-saved=true]")
+    page.locator("#desk[data-saved=true]").wait_for()
     page.reload()
     expect(page.locator("#progress-text")).to_have_text("1 of 60 checked")
 
@@ -193,21 +193,21 @@ def test_the_search_finds_a_label_among_thousands(page, open_file, new_books):
 def test_a_script_in_a_title_stays_text(page, open_file, tmp_path):
     body = f"{SCRIPT} {CRIME}"
     open_file([{"id": SCRIPT, "title": SCRIPT, "authors": SCRIPT, "body": body, "labels": [SCRIPT]}], "large")
-    page.wait_for_selector("#book-text mark")
+    page.locator("#book-text mark").first.wait_for()
     add_label(page, "süße")
     for place in ("#book-title", "#book-text", "#book-details", "#queue li", "#warnings"):
         expect(page.locator(place)).to_contain_text("window.ran = 1</script><img src=x")
     assert download(page, "all", tmp_path)[1][0]["title"] == SCRIPT
     page.click("text=One blurb")
     page.fill("#blurb-body", body)
-    page.wait_for_selector("#blurb-marks mark")
+    page.locator("#blurb-marks mark").first.wait_for()
     assert page.locator("main script, main img, #chosen b").count() == 0
     assert page.evaluate("window.ran") is None
 
 
 def test_a_dropped_file_opens_and_a_bad_one_is_explained(page, service, desk):
     page.goto(service.url)
-    page.wait_for_selector("#blurb-view")
+    page.locator("#blurb-view").wait_for()
     drop = """(text) => {
         const dataTransfer = new DataTransfer();
         dataTransfer.items.add(new File([text], "list.csv"));
@@ -217,7 +217,7 @@ def test_a_dropped_file_opens_and_a_bad_one_is_explained(page, service, desk):
     expect(page.get_by_role("alert")).to_contain_text("list.csv: No blurb found.")
     page.goto("about:blank")
     page.goto(service.url)
-    page.wait_for_selector("#blurb-view")
+    page.locator("#blurb-view").wait_for()
     page.evaluate(drop, "Titel;Klappentext\nWatt;Mord an der Küste\n")
     expect(page.locator("#book-text")).to_have_text("Mord an der Küste")
     expect(page.get_by_role("alert")).to_be_hidden()

@@ -14,7 +14,7 @@ def test_the_codes_follow_an_editors_labels(page, serving, example_model, jsonl,
 
         page.goto("about:blank")
         page.goto(f"{service.url}#file")
-        page.wait_for_selector("#shelf")
+        page.locator("#shelf").wait_for()
         page.set_input_files("#file-input", jsonl("list.jsonl", [{"id": "a", "body": CRIME}]))
         expect(page.locator("#book-codes")).to_contain_text("WGS: 1121")
         for genre, shown in [("Bilderbuch", "Thema needs an age"), ("Garten", "Thema: WM")]:

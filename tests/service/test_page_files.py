@@ -3,7 +3,6 @@
 import io
 
 import openpyxl
-import pytest
 from playwright.sync_api import expect
 
 from tests.service.editing import CRIME, confirm, fetch, open_file
@@ -18,12 +17,6 @@ def workbook_of(**sheets):
             sheet.append(row)
     workbook.save(content := io.BytesIO())
     return content.getvalue()
-
-
-@pytest.fixture
-def german(browser):
-    with browser.new_context(locale="de-DE") as context:
-        yield context.new_page()
 
 
 def test_a_sheet_without_blurbs_opens_with_the_column_picker(page, desk, tmp_path):

@@ -112,7 +112,7 @@ def test_waiting_changes_outlast_the_list_and_are_sent_once_by_two_tabs(page, de
     open_file(page, desk, path := jsonl("list.jsonl", BOOKS))
     second = page.context.new_page()
     second.goto(page.url)
-    second.wait_for_selector("#desk")
+    second.locator("#desk").wait_for()
     go_offline(page)
     for _ in BOOKS:
         file_under(page, "backen", "kochen")

@@ -30,12 +30,6 @@ from tests.service.editing import CRIME, chosen, confirm, fetch, file_under, ope
 API = "/api/projects/books"
 
 
-@pytest.fixture
-def colleague(browser):
-    with browser.new_context() as context:
-        yield context.new_page()
-
-
 def test_two_editors_lose_no_verdict_when_the_service_is_killed(
     page, colleague, serving, models, jsonl, new_books, tmp_path
 ):
@@ -51,7 +45,7 @@ def test_two_editors_lose_no_verdict_when_the_service_is_killed(
         assert first.get(f"{API}/lists").json() == [] and not workspace.exists()
         open_file(page, first, jsonl("list.jsonl", new_books))
         colleague.goto(page.url)
-        colleague.wait_for_selector("#desk")
+        colleague.locator("#desk").wait_for()
         assert colleague.inner_text("#book-details") != page.inner_text("#book-details")
         colleague.get_by_label("Next page").click()
         for editor in [page, colleague] * 3:

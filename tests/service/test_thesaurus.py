@@ -68,7 +68,7 @@ def test_our_api_gives_names_in_the_language_asked(served):
 
 def test_the_page_neither_shows_nor_writes_an_excluded_label(page, served, jsonl, tmp_path):
     page.goto(f"{served.url}#file")
-    page.wait_for_selector("#shelf")
+    page.locator("#shelf").wait_for()
     page.set_input_files("#file-input", jsonl("list.jsonl", [{"id": "a", "body": CRIME}]))
     expect(page.locator("#desk .tree")).to_contain_text("Regionalkrimi")
     expect(page.locator("#desk")).not_to_contain_text("Krimi & Thriller")
