@@ -1,11 +1,15 @@
+import gc
 import json
 import os
 import signal
+import sys
+from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 from typing import NamedTuple
 
 import pytest
+import typer
 from hypothesis import HealthCheck, settings
 
 pytest_plugins = ["tests.browser"]
@@ -35,6 +39,13 @@ SLOWEST = (
 
 # The workers of pytest-xdist fill the cores already, and the threads of BLAS would spin while they wait.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# For the same reason, only the tests that ask for several jobs get them.
+os.environ.setdefault("LOKY_MAX_CPU_COUNT", "1")
+# The README installs with --no-compile. Without bytecode, each new process would compile its imports again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+# Collecting the tests makes many lasting objects and little garbage.
+gc.set_threshold(200_000)
 
 
 def pytest_collection_modifyitems(items):
@@ -42,6 +53,12 @@ def pytest_collection_modifyitems(items):
         return next((at for at, start in enumerate(SLOWEST) if item.nodeid.startswith(start)), len(SLOWEST))
 
     items.sort(key=place)
+    gc.freeze()
+
+
+def pytest_runtest_setup(item):
+    if (marker := item.get_closest_marker("ci_only")) and not os.environ.get("CI"):
+        pytest.skip(f"{marker.args[0]}. Set CI=true to run it.")
 
 
 @pytest.fixture(scope="session")
@@ -108,6 +125,14 @@ class Outcome(NamedTuple):
     def json(self):
         assert self.status == 0, self.err
         return json.loads(self.out)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def parser_built_once():
+    """Typer builds the parsers of all commands on each call, which is a quarter of a short command's time."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(typer.main, "get_command", cache(typer.main.get_command))
+        yield
 
 
 @pytest.fixture

@@ -6,7 +6,10 @@ import runpy
 import sys
 import time
 
-IMPORTED_ONCE = ["germeval.cli", "germeval.service.app", "germeval.service.server", "dask.cli", "distributed"]
+IMPORTED_ONCE = [
+    *("germeval.cli", "germeval.service.app", "germeval.service.server"),
+    *("dask.cli", "distributed", "sklearn.feature_extraction.text", "sklearn.pipeline", "sklearn.svm"),
+]
 
 if "forkserver" in multiprocessing.get_all_start_methods():
     _CONTEXT = multiprocessing.get_context("forkserver")

@@ -46,11 +46,13 @@ def text_alone(corpus):
     return with_fields(corpus, lambda fields: {name: fields[name] for name in kept if name in fields})
 
 
+@pytest.mark.ci_only("It takes over a minute")
 def test_twistbytes_scores_what_an_independent_implementation_does(books):
     recipe = load_recipe("twistbytes").model_copy(update={"top_views": {}})
     assert f1(train(books[0], recipe), books[1]) == pytest.approx(0.589, abs=0.005)
 
 
+@pytest.mark.ci_only("It takes a minute")
 def test_platt_beats_twistbytes(books):
     assert f1(train(books[0], load_recipe("platt")), books[1]) >= 0.6
 
