@@ -33,7 +33,7 @@ def test_a_library_gets_from_annifs_files_to_scores_records_and_suggestions(foll
     assert printed["check"].endswith("Nothing here stops training.\n")
     assert subtask_b_f1(printed["evaluate"]) > 0.25
     assert "As catalogued" in printed["evaluate"]
-    assert float(re.search(r"Suggestions \(10.0 a document\).* ([\d.]+)\n", printed["evaluate"])[1]) > 0.15
+    assert float(re.search(r"Suggestions \(10.0 per document\).* ([\d.]+)\n", printed["evaluate"])[1]) > 0.15
 
     assert len(rows("labels.xlsx")) == 20
     records = {record["001"].data: record for record in pymarc.MARCReader(Path("labelled.mrc").read_bytes())}
