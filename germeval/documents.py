@@ -67,10 +67,10 @@ class MatrixRow(str):
 
 
 class SheetRow(NamedTuple):
-    """Where a document stands in a workbook, so that its labels can be written beside it."""
+    """Where a document is in a workbook, so that its labels can be written beside it."""
 
     checksum: int
-    """Of the workbook as it was read."""
+    """The checksum of the workbook as it was read."""
     sheet: str
     header: int
     """The number of the header's row, or 0 if there is none."""
@@ -324,7 +324,7 @@ def make_document(
 
 
 def split_names(names: str) -> list[str]:
-    """The people in a field. A comma parts them, except in "Surname, Given name"."""
+    """The people in a field. A comma separates them, except in "Surname, Given name"."""
     if not _BETWEEN_NAMES.search(names):
         return [names] if names else []
     people: list[str] = []

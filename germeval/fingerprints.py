@@ -9,7 +9,7 @@ from germeval.documents import Document
 
 
 def fingerprint_of(document: Document) -> bytes:
-    """Of its text, or where it has none, of the fields that a recipe may read instead."""
+    """A hash of the document's text or, if it has none, of its other fields."""
     text = document.text or "\n".join(document.fields.values())
     return blake2b(text.encode(errors="replace"), digest_size=8).digest()
 

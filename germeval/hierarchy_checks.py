@@ -9,13 +9,16 @@ from germeval.taxonomy import PATH_SEPARATOR, Taxonomy
 
 log = logging.getLogger(__name__)
 
+MIN_CHILDREN_PER_PARENT = 1.3
+"""On average. A level with fewer, and with more parents than children, is upside down."""
+
 
 def check_hierarchy(taxonomy: Taxonomy, remedy: str) -> Taxonomy:
     """Stop at a hierarchy that is upside down, and warn of codes that look nested and are flat."""
     for links in _layers(taxonomy):
         parents, children = {parent for parent, _ in links}, {child for _, child in links}
         # Parents that share their many children, as countries share "Travel" and "History", are in order.
-        if len(parents) > len(children) + 1 and len(links) < 1.3 * len(parents):
+        if len(parents) > len(children) + 1 and len(links) < MIN_CHILDREN_PER_PARENT * len(parents):
             n_parents, child = max((n, child) for child, n in Counter(child for _, child in links).items())
             raise InputError(
                 f"The hierarchy is upside down: one level has more parents than children, and {child!r} has "
@@ -51,6 +54,6 @@ def _layers(taxonomy: Taxonomy) -> Iterator[Collection[tuple[str, str]]]:
             by_level[depths[parent]].append((parent, label))
         for depth, below in by_level.items():
             layer = {(keys[parent], keys[label]) for parent, label in below}
-            # One name under every parent, such as "General", is no sign.
+            # One name under every parent, such as "General", is not evidence of that.
             if len(dict(below)) == depths.count(depth) and len({child for _, child in layer}) > 1:
                 yield layer

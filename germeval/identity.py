@@ -22,7 +22,7 @@ _LONGEST_PLACEHOLDER = 200
 _COMPARED_CHARACTERS = 16_000
 """A spreadsheet's cell holds at least this much of a text."""
 _CANDIDATES = 4
-"""Only so many of the titles that share one feature are compared. Rarer features find the others."""
+"""Only this many of the titles that share one feature are compared. Rarer features find the others."""
 
 _SIGNS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 _TEXT_ID = re.compile(r"text-[0-9a-f]{12}")
@@ -186,7 +186,7 @@ def _by_text(a: Evidence, b: Evidence, title: bool | None, blurb: bool | None, s
 
 class Match(NamedTuple, Generic[Key]):
     keys: list[Key]
-    """Of the known titles that fit a record best."""
+    """The keys of the known titles that fit a record best."""
     is_certain: bool
 
 

@@ -11,7 +11,7 @@ from germeval.taxonomy import PATH_SEPARATOR, LabelPath, Taxonomy
 
 log = logging.getLogger(__name__)
 
-LIKE_A_SIBLING = 0.8
+MISSPELLING_SIMILARITY = 0.8
 """From this similarity on, a name is taken for a misspelling. One wrong letter in five gives 0.8."""
 
 
@@ -24,7 +24,7 @@ def with_new_labels(taxonomy: Taxonomy, documents: Iterable[Document], *, by_pat
             places.setdefault(path, document.place)
     placed = {path[-1:] for path in places if len(path) > 1}
     for _, paths in groupby(sorted(places.keys() - placed, key=lambda path: (len(path), path)), len):
-        # A path whose parent is unknown stays an unknown label, as the slip may be in the parent.
+        # A path whose parent is unknown stays an unknown label, as the typo may be in the parent.
         new = [path for path in paths if not taxonomy.find(path) and _has_place(path, taxonomy)]
         for path in new:
             nearest = taxonomy.nearest(path[-1])
@@ -38,7 +38,7 @@ def with_new_labels(taxonomy: Taxonomy, documents: Iterable[Document], *, by_pat
 
 
 def warn_of_strangers(documents: Sequence[Document], known: set[str]) -> None:
-    """Where the documents spell out the taxonomy, an editor's slip or an abolished genre would join it."""
+    """Where the documents spell out the taxonomy, an editor's typo or a retired label would join it."""
     declared = {path[-1] for each in documents for path in each.new_labels}
     places: dict[str, str] = {}
     for document in documents if known else ():
@@ -64,7 +64,7 @@ def _looks_new(path: LabelPath, taxonomy: Taxonomy) -> bool:
         return False
     children = taxonomy.parent_matrix[:, taxonomy.find(path[:-1])].nonzero()[0]
     siblings = [taxonomy.names[child].casefold() for child in children]
-    return not get_close_matches(path[-1].casefold(), siblings, 1, LIKE_A_SIBLING)
+    return not get_close_matches(path[-1].casefold(), siblings, 1, MISSPELLING_SIMILARITY)
 
 
 def widen(taxonomy: Taxonomy, paths: Iterable[LabelPath]) -> Taxonomy:

@@ -1,4 +1,4 @@
-"""Where a record stands in its file."""
+"""Where a record is in its file."""
 
 from typing import Self
 

@@ -14,7 +14,7 @@ from germeval.places import file_of
 
 
 class Titles(NamedTuple):
-    """Of the training documents, as the voters number them. They are no part of the model file."""
+    """The ids and titles of the training documents, in order. They are not part of the model file."""
 
     ids: list[str]
     titles: list[str]
@@ -71,7 +71,7 @@ class Provenance:
     days: tuple[int, int] | None = None
     """The first and the last date of publication, as YYYYMMDD."""
     label_counts: np.ndarray | None = None
-    """How many documents stand at or below each label."""
+    """How many documents have each label or one of its descendants."""
     trained_on: str | None = None
     """The day of training, as YYYY-MM-DD."""
     release: str | None = None

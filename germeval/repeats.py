@@ -1,4 +1,4 @@
-"""Training documents that stand more than once: in several rows, or in a catalogue and a checked file."""
+"""Training documents that appear more than once: in several rows, or in a catalogue and a checked file."""
 
 import logging
 from collections import Counter
@@ -68,12 +68,12 @@ def _replaced_by_verdicts(documents: list[Document], taxonomy: Taxonomy | None) 
     rows_of: dict[int, list[Document]] = {}
     for at, title in sorted(title_of.items()):
         rows_of.setdefault(title, []).append(documents[at])
-    checked = _standing_rows(rows_of, taxonomy, documents)
+    row_of_title = _standing_rows(rows_of, taxonomy, documents)
     others = {at: Evidence.of(document) for at, document in enumerate(documents) if at not in title_of}
     replaced = {
         at: match.keys[-1]
         for at, match in titles.match(others).items()
-        if match.is_certain and checked[match.keys[-1]].named_labels
+        if match.is_certain and row_of_title[match.keys[-1]].named_labels
     }
     if replaced:
         log.info(
@@ -81,14 +81,14 @@ def _replaced_by_verdicts(documents: list[Document], taxonomy: Taxonomy | None) 
             counted(len(replaced), "record"),
         )
     title_of |= replaced
-    merged = (checked.pop(title_of[at], None) if at in title_of else d for at, d in enumerate(documents))
+    merged = (row_of_title.pop(title_of[at], None) if at in title_of else d for at, d in enumerate(documents))
     return list(filter(None, merged))
 
 
 def _standing_rows(
     rows_of: dict[int, list[Document]], taxonomy: Taxonomy | None, documents: Sequence[Document]
 ) -> dict[int, Document]:
-    checked = {title: rows[0] for title, rows in rows_of.items()}
+    row_of_title = {title: rows[0] for title, rows in rows_of.items()}
     conflicts = []
     for title, rows in rows_of.items():
         if len(rows) == 1:
@@ -103,10 +103,10 @@ def _standing_rows(
             conflicts.append((rows[0].caption, found))
         place, verdict = found[0]
         row = next(row for row in rows if row.place == place)
-        checked[title] = replace(row, labels=verdict.labels, main=verdict.main, verdict=verdict)
+        row_of_title[title] = replace(row, labels=verdict.labels, main=verdict.main, verdict=verdict)
     if conflicts:
         raise conflict_error(conflicts)
-    return checked
+    return row_of_title
 
 
 def _rough_taxonomy(documents: Sequence[Document]) -> Taxonomy:

@@ -91,7 +91,7 @@ class Taxonomy:
         synonyms: Iterable[tuple[str, str]] = (),
         notes: Mapping[str, str] | None = None,
     ) -> Self:
-        """Build from (parent, child) pairs, and `labels` that may stand in no pair."""
+        """Build from (parent, child) pairs, and `labels` that need not be in any pair."""
         parents: dict[str, list[str]] = {label: [] for label in labels}
         for parent, child in dict.fromkeys(edges):
             parents.setdefault(parent, [])

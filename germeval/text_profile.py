@@ -12,7 +12,7 @@ from germeval.features.terms import TAG_MASK, WORDS, hash_terms
 from germeval.metrics.overlap import ratio
 
 MOST_TEXTS = 4000
-OPENING = 1000
+PROFILED_CHARACTERS = 1000
 """The characters of a text that are read."""
 N_FUNCTION_WORDS, N_COMMON_WORDS = 100, 1000
 """The commonest words of any corpus are those of its language. The next ones are those of its subject."""
@@ -27,7 +27,7 @@ class Excerpt(NamedTuple):
 
     @classmethod
     def of(cls, document: Document) -> Self:
-        return cls(document.text[:OPENING], len(document.fields.get("body", "")))
+        return cls(document.text[:PROFILED_CHARACTERS], len(document.fields.get("body", "")))
 
 
 class Oddities(NamedTuple):
@@ -52,7 +52,7 @@ class TextProfile:
     least_common_share: float
     n_texts: int
     n_odd: tuple[int, int, int] = (0, 0, 0)
-    """Of `n_texts`, in the order of `Oddities`."""
+    """Counts out of `n_texts`, in the order of `Oddities`."""
 
     @classmethod
     def fit(cls, documents: Sequence[Document]) -> Self | None:
@@ -75,7 +75,7 @@ class TextProfile:
             least_length=int(np.quantile(lengths, LOW_QUANTILE) / 2) + 1 if has_bodies else 0,
             least_function_share=float(np.median(function_shares)) / 2,
             # Among short texts the quantile may be 0, and no share could fall below that.
-            least_common_share=max(float(np.quantile(common_shares, LOW_QUANTILE)), 1 / OPENING),
+            least_common_share=max(float(np.quantile(common_shares, LOW_QUANTILE)), 1 / PROFILED_CHARACTERS),
             n_texts=len(tested),
         )
         n_short, n_foreign, n_unfamiliar = (int(odd.sum()) for odd in profile.oddities(tested))

@@ -1,4 +1,4 @@
-"""The command that tells the delivered precision from checked audit rows."""
+"""The command that estimates the delivered precision from checked audit rows."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -33,7 +33,9 @@ def audit(
         print_json(result)
         return
     keys = ("accepted", "drawn", "checked")
-    rows = ([of["batch"][:8], f"{of['promised']:g}", *map(of.get, keys)] for of in result["by_batch"])
+    rows = (
+        [batch["batch"][:8], f"{batch['promised']:g}", *map(batch.get, keys)] for batch in result["by_batch"]
+    )
     print_table(["Batch", "Promised", "Accepted", "Drawn", "Checked"], rows)
     print(_precision(result), _verdict(result), sep="\n")
 

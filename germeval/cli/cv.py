@@ -138,7 +138,7 @@ def cv(
 
 
 def _print_folds(by_fold: list[Mapping[str, Any]]) -> None:
-    asked = [f"At {of['asked']:g}" for of in by_fold[0].get("review", ())]
+    asked = [f"At {review['asked']:g}" for review in by_fold[0].get("review", ())]
     rows = [
         [
             " to ".join(dict.fromkeys([fold["from"], fold["to"]])) if "from" in fold else str(number),
@@ -158,13 +158,17 @@ def _print_intervals(intervals: Mapping[str, Any]) -> None:
 
 def _print_review(result: Mapping[str, Any]) -> None:
     rows = [("All documents", result["as_written"] | {"share_accepted": 1.0})]
-    rows += [(f"review --precision {of['asked']:g}", of) for of in result["review"]]
+    rows += [(f"review --precision {review['asked']:g}", review) for review in result["review"]]
     keys = ("share_accepted", "expected_precision", "precision", "exactly_right")
     print_table(
         ["Most specific labels", "Share of documents", "Expected", "Delivered", "Exactly right"],
-        ([name, *map(of.get, keys)] for name, of in rows),
+        ([name, *map(review.get, keys)] for name, review in rows),
     )
 
 
-def _delivered(of: Mapping[str, Any]) -> str:
-    return f"{of['precision']:.3f} on {of['share_accepted']:.0%}" if of["accepted"] else "none accepted"
+def _delivered(review: Mapping[str, Any]) -> str:
+    return (
+        f"{review['precision']:.3f} on {review['share_accepted']:.0%}"
+        if review["accepted"]
+        else "none accepted"
+    )

@@ -48,7 +48,7 @@ def _as_flag(match: re.Match[str]) -> str:
     name, value = match.groups("True")
     flag = FLAG_OF_PARAMETER.get(name, name.replace("_", "-"))
     if value in ("True", "False"):
-        return f"--{'no-' * (value == 'False')}{flag}"
+        return f"--{flag}" if value == "True" else f"--no-{flag}"
     with suppress(ValueError):
         if name in ("columns", "hierarchy_columns", "levels", "separator"):  # Their values may hold any sign.
             return " ".join(f"--{flag} {shlex.quote(part)}" for part in _parts(json.loads(value)))

@@ -50,38 +50,41 @@ def info(
     _print_held_out({HELD_OUT[key]: scores for key, scores in summary["held_out"].items() if scores})
 
 
-def _facts(of: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    yield "Model", _file(of["model"])
-    if of["trained_on"]:
-        yield "Trained", f"on {of['trained_on']}, by germeval {of['release']}"
+def _facts(summary: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    yield "Model", _file(summary["model"])
+    if summary["trained_on"]:
+        yield "Trained", f"on {summary['trained_on']}, by germeval {summary['release']}"
     else:
         yield "Trained", "by an earlier release, which recorded less"
-    for number, file in enumerate(of["training_files"]):
+    for number, file in enumerate(summary["training_files"]):
         yield "" if number else "From", _file(file)
-    if of["unlabelled_documents"]:
-        yield "Unlabelled", counted(of["unlabelled_documents"], "document")
-    if of["training_documents"]:
+    if summary["unlabelled_documents"]:
+        yield "Unlabelled", counted(summary["unlabelled_documents"], "document")
+    if summary["training_documents"]:
         kinds = {
             "checked_documents": "checked by an editor",
             "documents_with_main_subject": "with a main subject",
         }
-        parts = [f"{of[key]:,} {kind}" for key, kind in kinds.items() if of[key]]
-        yield "Documents", "; ".join([f"{of['training_documents']:,}", *parts])
-    if of["dated_documents"]:
-        dated = counted(of["dated_documents"], "has", "have")
-        yield "Published", f"from {of['published_from']} to {of['published_to']}; {dated} a date"
-    labels, by_level = f"{of['labels']:,}", of["labels_by_level"]
+        parts = [f"{summary[key]:,} {kind}" for key, kind in kinds.items() if summary[key]]
+        yield "Documents", "; ".join([f"{summary['training_documents']:,}", *parts])
+    if summary["dated_documents"]:
+        dated = counted(summary["dated_documents"], "has", "have")
+        yield "Published", f"from {summary['published_from']} to {summary['published_to']}; {dated} a date"
+    labels, by_level = f"{summary['labels']:,}", summary["labels_by_level"]
     if len(by_level) > 1:
         labels += f" on {len(by_level)} levels ({' + '.join(f'{n:,}' for n in by_level)})"
-    if of["labels_without_example"]:
-        labels += f"; {of['labels_without_example']:,} with no example"
+    if summary["labels_without_example"]:
+        labels += f"; {summary['labels_without_example']:,} with no example"
     yield "Labels", labels
-    yield "Recipe", f"{of['recipe']}, with seed {of['settings']['seed']}; --json lists every setting"
-    yield "Threshold", f"{of['threshold']:.3g} ({of['top_threshold']:.3g} for the top level)"
-    yield "Language", of["language"]
-    if of["scheme"]:
-        yield "Scheme", of["scheme"]
-    if flags := list(_remembered_flags(of)):
+    yield (
+        "Recipe",
+        f"{summary['recipe']}, with seed {summary['settings']['seed']}; --json lists every setting",
+    )
+    yield "Threshold", f"{summary['threshold']:.3g} ({summary['top_threshold']:.3g} for the top level)"
+    yield "Language", summary["language"]
+    if summary["scheme"]:
+        yield "Scheme", summary["scheme"]
+    if flags := list(_remembered_flags(summary)):
         yield "Remembers", shlex.join(flags)
 
 
@@ -90,27 +93,27 @@ def _file(file: Mapping[str, str]) -> str:
     return f"{file['name']}, {checksum}"
 
 
-def _remembered_flags(of: Mapping[str, Any]) -> Iterator[str]:
-    for field, names in of["columns"].items():
+def _remembered_flags(summary: Mapping[str, Any]) -> Iterator[str]:
+    for field, names in summary["columns"].items():
         for name in names or [""]:
             yield from ("--column", f"{field}={name}")
-    if of["levels"]:
-        yield from ("--levels", ",".join(of["levels"]))
-    if of["sheet"]:
-        yield from ("--sheet", of["sheet"])
-    if of["separator"] is not None:
-        yield from ("--separator", of["separator"])
+    if summary["levels"]:
+        yield from ("--levels", ",".join(summary["levels"]))
+    if summary["sheet"]:
+        yield from ("--sheet", summary["sheet"])
+    if summary["separator"] is not None:
+        yield from ("--separator", summary["separator"])
 
 
 def _print_held_out(parts: Mapping[str, Any]) -> None:
     if not parts:
         print("No labelled documents were held out. To score this model, run cv, or report on a test file.")
         return
-    asked = [f"Accepted at {of['asked']:g}" for of in next(iter(parts.values()))["review"]]
+    asked = [f"Accepted at {review['asked']:g}" for review in next(iter(parts.values()))["review"]]
     rows = [
         [
             *(name, scores["documents"], *map(scores["subtask_b"].get, SCORES), scores["subtask_a"]["f1"]),
-            *(f"{of['share_accepted']:.0%}" for of in scores["review"]),
+            *(f"{review['share_accepted']:.0%}" for review in scores["review"]),
         ]
         for name, scores in parts.items()
     ]

@@ -25,7 +25,7 @@ def check_paths(inputs: Iterable[Path | None], *outputs: Path | None) -> None:
 
 
 def check_model_output(output: Path) -> None:
-    """A model replaces only a model, as a slip of the hand would else cost somebody's data."""
+    """A model may replace only another model, so that a mistyped -o cannot destroy data."""
     from germeval.store import is_model_file
 
     if (

@@ -51,23 +51,24 @@ class Editing:
         list[Path] | None,
         Option(metavar="FILE", help="A queue file with an editor's corrections. Can be repeated."),
     ] = None
-    checked: Annotated[
+    checked_file: Annotated[
         Path | None,
         Option(
+            "--checked",
             metavar="FILE",
             help="Collect the documents that an editor has checked in this file, for later training.",
         ),
     ] = None
 
     def check(self, inputs: list[Path | None], output: Path | None) -> None:
-        outputs = [path for path in (output, self.queue, self.checked) if path]
+        outputs = [path for path in (output, self.queue, self.checked_file) if path]
         check_paths([*inputs, *(self.corrections or ())], *outputs)
         if len({path.resolve() for path in outputs}) < len(outputs):
             raise InputError("-o, --queue and --checked name the same file. Give each its own.")
         from germeval.reviewing.sheet import check_review_sheet
 
         check_review_sheet(self.queue)
-        check_review_sheet(self.checked)
+        check_review_sheet(self.checked_file)
 
 
 @dataclass(frozen=True)
@@ -139,8 +140,8 @@ def review(
     check_output(output, files)
     # A review sheet that is reviewed again brings its verdicts along.
     worked_on = [*(f for f in files if f.is_file() and holds_review(f)), *(editing.corrections or ())]
-    is_checked_new = editing.checked and not editing.checked.is_file()
-    if (is_checked_new or reading.all_checked) and not worked_on:
+    is_checked_file_new = editing.checked_file and not editing.checked_file.is_file()
+    if (is_checked_file_new or reading.all_checked) and not worked_on:
         raise InputError(
             "--checked and --all-checked need a queue that an editor has worked on. Add --corrections."
         )
@@ -156,10 +157,11 @@ def review(
     cutoff.report_limits()
     rules = rules_for(taxonomy, decision.scheme)
     options = replace(reading.options(taxonomy), all_checked=False)
-    with closing(CheckedFile(editing.checked, options)) if editing.checked else nullcontext() as checked:
-        corrections = Corrections(reading.documents(worked_on, taxonomy), taxonomy, rules, checked)
+    checked_file = CheckedFile(editing.checked_file, options) if editing.checked_file else None
+    with closing(checked_file) if checked_file else nullcontext():
+        corrections = Corrections(reading.documents(worked_on, taxonomy), taxonomy, rules, checked_file)
         crosswalk = load_crosswalk(crosswalk_file, corrections.labels.taxonomy, code_lists)
-        destinations = Destinations(output, editing.queue, checked, audit=audit)
+        destinations = Destinations(output, editing.queue, checked_file, audit=audit)
         triage = Triage(cutoff, corrections.labels, destinations, files, options, crosswalk)
         labelled = model.label(read_documents(files, options), decision, runner, all_scores=all_scores)
         triage.write(corrections.attach(shown_labelling(monitor.watch(labelled), runner.progress, output)))
@@ -195,11 +197,11 @@ def _summary(triage: "Triage", cutoff: "Cutoff") -> dict[str, Any]:
 
 
 def _describe(summary: Mapping[str, Any]) -> Iterator[str]:
-    checked = f"An editor checked {summary['checked']:,}. " if summary["checked"] else ""
+    by_editor = f"An editor checked {summary['checked']:,}. " if summary["checked"] else ""
     yield (
         f"Accepted {summary['accepted']:,} of {counted(summary['documents'], 'document')} "
         f"({summary['share_accepted']:.1%}) at precision {summary['precision']:g}. "
-        f"{checked}Left to review: {summary['review']:,}."
+        f"{by_editor}Left to review: {summary['review']:,}."
     )
     if summary["audit"]:
         yield f"The queue begins with {counted(summary['audit'], 'accepted document')} for the audit."

@@ -85,7 +85,7 @@ def print_json(result: object) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], note: str = "") -> None:
-    """Print aligned columns and an empty line. Text stands on the left and numbers on the right."""
+    """Print aligned columns and an empty line. Text is aligned left and numbers right."""
     from rich.cells import cell_len
 
     body = [list(row) for row in rows]

@@ -9,8 +9,8 @@ from germeval.compute.kernels import kernel
 from germeval.matrices import LabelSets, Probabilities
 from germeval.taxonomy import Taxonomy
 
-GOES_ON = 0.5
-"""A written label probably belongs further down if its children's probabilities add up to this."""
+NARROWER_LABEL_LIKELY = 0.5
+"""A more specific label probably applies if the probabilities of a label's children add up to this."""
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Confidence:
     mean: np.ndarray
     """The mean probability of its written labels: the share of them that is expected to be right."""
     is_acceptable: np.ndarray
-    """Whether it has labels, its text alone speaks for each, and none probably goes on to a child."""
+    """Whether it has labels, its text alone supports each, and no more specific label probably applies."""
 
     @classmethod
     def of(
@@ -77,5 +77,5 @@ def _assess(
             n_written += written_in[label] == row
         for entry in range(supported[0][row], supported[0][row + 1]):
             label = supported[1][entry]
-            n_settled += written_in[label] == row and below[label] < GOES_ON
+            n_settled += written_in[label] == row and below[label] < NARROWER_LABEL_LIKELY
         mean[row], is_acceptable[row] = total / max(n_written, 1), 0 < n_written == n_settled

@@ -28,7 +28,7 @@ RARE = 5
 SHOWN_TEXT = 70
 SHOWN_BRANCHES = (3, 2, 2, 1)
 """How many labels of the tree are shown under each parent, by level."""
-EXPLAINED = 20
+MAX_EXPLAINED_LABELS = 20
 """How many unknown labels get their nearest match, which takes a search of the whole taxonomy."""
 
 
@@ -184,7 +184,8 @@ def _is_labelled(document: Document) -> bool:
 
 def _example(document: Document) -> Example:
     fields = {
-        name: text[:SHOWN_TEXT] + "…" * (len(text) > SHOWN_TEXT) for name, text in document.fields.items()
+        name: f"{text[:SHOWN_TEXT]}…" if len(text) > SHOWN_TEXT else text
+        for name, text in document.fields.items()
     }
     choices = [*((label,) for label in document.labels), *document.one_of]
     labels = [" or ".join(map(PATH_SEPARATOR.join, choice)) for choice in choices]
@@ -205,7 +206,7 @@ def _unknown_labels(records: Sequence[Document], taxonomy: Taxonomy) -> dict[Lab
     unknown: dict[LabelPath, UnknownLabel] = {}
     for path, count in counts.most_common():
         if taxonomy.find_one(path) is None:
-            advice = describe_mismatch(path, taxonomy) if len(unknown) < EXPLAINED else None
+            advice = describe_mismatch(path, taxonomy) if len(unknown) < MAX_EXPLAINED_LABELS else None
             unknown[path] = UnknownLabel(
                 PATH_SEPARATOR.join(path),
                 count,

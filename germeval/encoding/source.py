@@ -37,7 +37,7 @@ class Source:
                 hf_hub_download(self.name, POOLING, revision=self.revision)
             except Exception as error:  # As in `_download`.
                 # A mirror's plain 404 is only the cause of what the client raises.
-                answers = (getattr(of, "response", None) for of in (error, error.__cause__))
+                answers = (getattr(cause, "response", None) for cause in (error, error.__cause__))
                 if any(answer is not None and answer.status_code == 404 for answer in answers):
                     return False
                 log.warning(

@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 
 _REMEDY = "Pass `hierarchy`, with the taxonomy or the model."
 MOST_MENTIONS = 200_000
-"""Of labels, in a batch of documents from all files."""
+"""The largest number of label assignments in a batch of documents from all files."""
 
 
 def evaluate(

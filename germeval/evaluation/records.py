@@ -20,7 +20,7 @@ from germeval.wording import counted
 
 log = logging.getLogger(__name__)
 
-IN_MEMORY = 4_000_000
+MAX_BYTES_IN_MEMORY = 4_000_000
 """Bytes of entries that need no temporary file."""
 KINDS = LABEL, TOP_LABEL, SCORE, MAIN = range(4)
 ENTRY = np.dtype([("row", np.int32), ("kind", np.int8), ("spelling", np.int32), ("score", float)])
@@ -99,7 +99,7 @@ class LabelFile:
         """Those with a split label, of which the right successor is not known."""
         self._numbers: dict[str, int] = {}
         self._n_records = self._n_rows = 0
-        self._spool = SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115 (it lives as long as this object)
+        self._spool = SpooledTemporaryFile(MAX_BYTES_IN_MEMORY)  # noqa: SIM115 (it lives as long as this object)
         weakref.finalize(self, self._spool.close)
         added = [self._add(batch) for batch in chain([Packed.of([])], batches)]
         rows, sizes, has_top = map(np.concatenate, zip(*added, strict=True))

@@ -74,7 +74,9 @@ def add_scores(
 
     `all_scores` and `top` say which scores that file holds, for the measures at a rank.
     """
-    mains = label_sets([[m] * (m >= 0) for m in model.main_subjects(decided).tolist()], len(model.taxonomy))
+    mains = label_sets(
+        [[main] if main >= 0 else [] for main in model.main_subjects(decided).tolist()], len(model.taxonomy)
+    )
     decided = in_columns_of(gold.taxonomy, model, decided)
     probabilities = decided.shown_scores() if model.tuning.calibrated else None
     given = Labelling(

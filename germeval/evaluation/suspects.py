@@ -19,7 +19,7 @@ from germeval.matrices import (
 )
 from germeval.taxonomy import Taxonomy
 
-FLOOR = 1e-4
+MIN_PROBABILITY = 1e-4
 """No label is taken for less probable than this, nor for nearer to certain."""
 N_SWAPS = 6
 N_FOLDS = 5
@@ -81,7 +81,7 @@ class _Agreement:
     def __init__(self, truth: LabelSets, probabilities: Probabilities, taxonomy: Taxonomy) -> None:
         self._truth, self._specific, self._n_top = truth, taxonomy.most_specific(truth), taxonomy.n_top
         self._probabilities = with_values(
-            probabilities, probabilities.data.astype(float).clip(FLOOR, 1 - FLOOR)
+            probabilities, probabilities.data.astype(float).clip(MIN_PROBABILITY, 1 - MIN_PROBABILITY)
         )
         self._counts = np.bincount(truth.indices, minlength=len(taxonomy))
         self._frequencies = (self._counts + 0.5) / (truth.shape[0] + 1)
@@ -117,7 +117,10 @@ class _Agreement:
     def _features(self, rows: np.ndarray, donors: np.ndarray) -> np.ndarray:
         labels, probabilities = self._truth[donors], self._probabilities[rows]
         is_specific, is_top = values_at(self._specific[donors], labels), labels.indices < self._n_top
-        chances, rarities = values_at(probabilities, labels).clip(FLOOR), self._rarities[labels.indices]
+        chances, rarities = (
+            values_at(probabilities, labels).clip(MIN_PROBABILITY),
+            self._rarities[labels.indices],
+        )
         lifts, likeness = self._lifts_at(probabilities, labels), self._likeness(rows, donors, labels)
         # What the other documents with these labels reach. Some labels are hard for the model everywhere.
         usual_lifts = (self._lift_sums[labels.indices] - self._lifts[donors].data) / (
@@ -131,7 +134,7 @@ class _Agreement:
             return np.maximum.reduceat(np.where(among, values, -np.inf), labels.indptr[:-1])
 
         def log(values: np.ndarray) -> np.ndarray:
-            return np.log(values + FLOOR)
+            return np.log(values + MIN_PROBABILITY)
 
         n_labels, n_specific = np.diff(labels.indptr), total(is_specific)
         found, expected, stated = total(chances * rarities), probabilities @ self._rarities, total(rarities)
@@ -147,8 +150,8 @@ class _Agreement:
             *(log(total(ratios) / n_labels), log(total(ratios * is_specific) / n_specific)),
             # The expected overlap with the true labels, and the best label that is lacking.
             log(2 * total(chances) / (probabilities.sum(axis=1) + n_labels)),
-            *(log(2 * found / (expected + stated)), log(found / (expected + FLOOR))),
-            -np.log1p(FLOOR - np.maximum.reduceat(lacking.data, lacking.indptr[:-1])),
+            *(log(2 * found / (expected + stated)), log(found / (expected + MIN_PROBABILITY))),
+            -np.log1p(MIN_PROBABILITY - np.maximum.reduceat(lacking.data, lacking.indptr[:-1])),
             # Whether the model makes of it what it makes of the other documents with these labels.
             *(
                 total(likeness) / n_labels,
@@ -163,7 +166,7 @@ class _Agreement:
 
     def _lifts_at(self, probabilities: Probabilities, labels: LabelSets) -> np.ndarray:
         """For each entry of `labels`, the logarithm of its probability over its frequency."""
-        return np.log(values_at(probabilities, labels).clip(FLOOR)) + self._rarities[labels.indices]
+        return np.log(values_at(probabilities, labels).clip(MIN_PROBABILITY)) + self._rarities[labels.indices]
 
     def _likeness(self, rows: np.ndarray, donors: np.ndarray, labels: LabelSets) -> np.ndarray:
         """For each entry of `labels`, how much nearer the row's profile is to the label's than to any.

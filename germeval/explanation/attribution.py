@@ -16,7 +16,7 @@ from germeval.features.channels import Channel
 from germeval.matrices import runs
 
 MOST_CONTRIBUTIONS = 200_000
-"""Of a word on a margin, held at once."""
+"""How many contributions of a word to a margin are held in memory at once."""
 
 
 @dataclass(frozen=True)
@@ -56,15 +56,17 @@ class Attributor:
     def __init__(self, documents: Sequence[Document], classifiers: Sequence[Classifiers]) -> None:
         self._classifiers = classifiers
         self._views = [
-            (Shares.of(documents, of.channel, name, of.matrix), of)
-            for of in classifiers
-            for name in of.channel.views
+            (Shares.of(documents, classifier.channel, name, classifier.matrix), classifier)
+            for classifier in classifiers
+            for name in classifier.channel.views
         ]
-        shares = [of_view for of_view, _ in self._views]
-        self._texts = list(chain.from_iterable(of_view.texts for of_view in shares))
-        self._field_names, self._field_of = _numbered(list(chain.from_iterable(of.fields for of in shares)))
+        shares = [view for view, _ in self._views]
+        self._texts = list(chain.from_iterable(view.texts for view in shares))
+        self._field_names, self._field_of = _numbered(
+            list(chain.from_iterable(view.fields for view in shares))
+        )
         _, spellings = _numbered(list(map(str.lower, self._texts)))
-        rows = np.concatenate([of_view.rows for of_view in shares])
+        rows = np.concatenate([view.rows for view in shares])
         keys = rows * len(spellings) + spellings
         _, self._first_piece, self._word_of = np.unique(keys, return_index=True, return_inverse=True)
         self._first_word = np.searchsorted(rows[self._first_piece], np.arange(len(documents) + 1))
@@ -81,10 +83,13 @@ class Attributor:
         cells, shape = visits * n_fields + self._field_of[pieces], (len(rows), n_fields)
         by_field = np.bincount(cells, contributions, len(rows) * n_fields).reshape(shape).tolist()
         has_field = np.bincount(cells, minlength=len(rows) * n_fields).reshape(shape).tolist()
-        biases = sum(of.weights.biases[0, edges].astype(float) * of.present[rows] for of in self._classifiers)
+        biases = sum(
+            classifier.weights.biases[0, edges].astype(float) * classifier.present[rows]
+            for classifier in self._classifiers
+        )
         rests = sum(
-            of.weights.contributions(shares.rest, rows, edges) * of.present[rows]
-            for shares, of in self._views
+            classifier.weights.contributions(shares.rest, rows, edges) * classifier.present[rows]
+            for shares, classifier in self._views
         )
         listed = self._strongest(rows, visits, pieces, contributions, n_words)
         parts = np.ravel(biases).tolist(), listed, by_field, has_field, np.ravel(rests).tolist()
@@ -97,12 +102,16 @@ class Attributor:
     def _contributions(self, rows: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, ...]:
         """Each visit to an edge with each piece of its document, and what the piece adds to the margin."""
         found, first_piece = [], 0
-        for shares, of in self._views:
+        for shares, classifier in self._views:
             starts = np.searchsorted(shares.rows, rows)
-            counts = (np.searchsorted(shares.rows, rows + 1) - starts) * of.present[rows]
+            counts = (np.searchsorted(shares.rows, rows + 1) - starts) * classifier.present[rows]
             visits, pieces = np.repeat(np.arange(len(rows)), counts), runs(starts, counts)
             found.append(
-                (visits, pieces + first_piece, of.weights.contributions(shares.matrix, pieces, edges[visits]))
+                (
+                    visits,
+                    pieces + first_piece,
+                    classifier.weights.contributions(shares.matrix, pieces, edges[visits]),
+                )
             )
             first_piece += len(shares.texts)
         return tuple(map(np.concatenate, zip(*found, strict=True)))

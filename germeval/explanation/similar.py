@@ -78,7 +78,7 @@ def similar_documents(
 
 
 def _total_similarity(votes: Votes, items: np.ndarray) -> np.ndarray:
-    """Of these training documents (documents × k), summed over the views in which they are neighbours."""
+    """The similarities of these training documents (documents × k), summed over the views that found them."""
     total = np.zeros(items.shape, np.float32)
     for voter, nearest in votes.neighbours:
         if voter.view is not None:

@@ -50,6 +50,6 @@ def _refusal(name: str, unmatched: dict[int, LabelPath], taxonomy: Taxonomy) -> 
     remedy = "Name one of the model's labels, or delete the line. A deprecated concept is not a label."
     message = f"{name}, line {first}: {describe_mismatch(unmatched[first], taxonomy, remedy)}"
     if others:
-        numbers = ", ".join(map(str, others[:_SHOWN])) + ", …" * (len(others) > _SHOWN)
+        numbers = ", ".join(map(str, others[:_SHOWN])) + (", …" if len(others) > _SHOWN else "")
         message += f" {counted(len(others), 'more line needs', 'more lines need')} correcting: {numbers}."
     return InputError(message)

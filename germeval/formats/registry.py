@@ -48,13 +48,13 @@ _WRITERS = {suffix: writer for entry in FORMATS.values() for suffix, writer in e
 
 ANSWER_SUFFIXES = tuple(FORMATS["answers"].writers)
 REVIEW_SUFFIXES = tuple(suffix for suffix in _WRITERS if suffix not in ANSWER_SUFFIXES)
-"""Of the outputs that have a place for a status."""
+"""The suffixes of the outputs that have a place for a status."""
 BINARY_MARC_SUFFIX, QUEUE_SUFFIX = ".mrc", ".xlsx"
 FEED_FORMATS = {".xml": ("onix", "marc"), BINARY_MARC_SUFFIX: ("marc",)}
 """The outputs that are their input with subjects added, and the formats which that input may have."""
 OUTPUT_SUFFIXES = (*REVIEW_SUFFIXES, *ANSWER_SUFFIXES, *FEED_FORMATS)
 FOLDER_SUFFIXES = (".txt", ".tsv", ".key", ".json")
-"""Of the files that belong to a folder of documents."""
+"""The suffixes of the files that belong to a folder of documents."""
 
 # A leader and a directory.
 _BINARY_MARC = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,9}[ -~]{24}(?:[ -~]{3}\d{9})+\x1e")

@@ -17,7 +17,7 @@ from germeval.formats.tables.translation import GERMAN_MARK
 
 log = logging.getLogger(__name__)
 
-_RECORDS = 200
+_N_INSPECTED_RECORDS = 200
 _MARK = re.compile(rf"{REVIEWED_LABELS}|{re.escape(GERMAN_MARK)}|(?i:reviewed.labels.*decided.by)")
 
 
@@ -44,7 +44,7 @@ def _holds_review(stream: BufferedReader, path: Path) -> bool:
             from germeval.formats.records.jsonl import json_records
 
             records = json_records(read_lines(stream, str(path)), 1, str(path))
-            return any(is_from_review(record) for *_, record in islice(records, _RECORDS))
+            return any(is_from_review(record) for *_, record in islice(records, _N_INSPECTED_RECORDS))
         case "parquet":
             from germeval.formats.records.parquet import parquet_records
 

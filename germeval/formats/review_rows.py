@@ -218,7 +218,7 @@ class ReviewRowReader:
         return ReviewRow(labels, main, new, suggested, is_typed, set(labels) != set(suggested))
 
     def _by_id(self, path: LabelPath) -> LabelPath:
-        """Where nobody has typed since we wrote it, a name that is no label's has since been changed."""
+        """In a cell that nobody has edited, an unknown name belongs to a label that was renamed since."""
         name, id = split_name_and_id(path[-1])
         taxonomy = self._taxonomy
         is_renamed = taxonomy and id in taxonomy.index and not (taxonomy.find(path) or taxonomy.find((name,)))

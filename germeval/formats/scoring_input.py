@@ -25,7 +25,7 @@ Packed = TypeVar("Packed")
 
 BATCH = 2000
 FEW_BATCHES = 20
-"""So many take less time to parse than processes take to start."""
+"""This many batches are parsed in less time than worker processes take to start."""
 _BATCH_CHARACTERS = 4_000_000
 _NUMBERS = {float, int}
 

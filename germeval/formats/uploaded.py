@@ -36,7 +36,7 @@ def own_suffix(path: Path) -> str:
 
 
 def described_columns(path: Path, options: ReadOptions) -> list[Column]:
-    """Of a table or a file of records, even one whose blurb is not found. Any other file has none."""
+    """The columns of a table or a file of records, even if no blurb is found. Other files have none."""
     if rows := _first_rows(path, options, body=""):
         return _described(rows, {name: name for row in rows for name in row})
     rows = _first_rows(path, options, body=1)

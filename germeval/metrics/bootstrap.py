@@ -1,4 +1,4 @@
-"""Whether the gap in F1 between two systems is more than the luck of the test set."""
+"""Tests whether the difference in F1 between two systems is statistically significant."""
 
 from collections import Counter
 

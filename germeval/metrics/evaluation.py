@@ -145,7 +145,7 @@ class Evaluation:
     def _level_table(self, counts: Overlap) -> list[dict[str, Any]]:
         used = set(self._levels[counts.true + counts.given > 0].tolist())
         levels = sorted(used, key=lambda level: level or np.inf)
-        parts = {level: Overlap(*(of[self._levels == level] for of in counts)) for level in levels}
+        parts = {level: Overlap(*(count[self._levels == level] for count in counts)) for level in levels}
         return [
             {"level": level or None, **_row(part.total()), "macro_f1": float(part.macro_f1)}
             for level, part in parts.items()

@@ -10,7 +10,7 @@ from scipy.special import betaincinv, stdtrit
 
 @dataclass(frozen=True)
 class Share:
-    """So many of so many, with what is needed to tell how far that can be trusted."""
+    """A proportion, with what is needed to compute its confidence interval."""
 
     part: int
     whole: int
@@ -21,12 +21,12 @@ class Share:
 
     @classmethod
     def of(cls, part: int, whole: int) -> Self:
-        """Of independent trials."""
+        """A proportion of independent trials."""
         return cls(part, whole, part / whole if whole else None, whole)
 
     @classmethod
     def of_documents(cls, parts: np.ndarray, wholes: np.ndarray, weights: np.ndarray | float = 1.0) -> Self:
-        """Of the labels of several documents. A weight is the number of documents that one stands for.
+        """A proportion of documents' labels. A weight is the number of documents that one stands for.
 
         A document's labels tend to be right or wrong together, which a sample with few mistakes cannot show.
         So each document counts as one trial at most, and as less where the sizes are unequal (Kish's

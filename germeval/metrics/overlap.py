@@ -37,7 +37,7 @@ class Overlap(NamedTuple):
 
     @property
     def macro_f1(self) -> np.ndarray:
-        """Of counts by label, along the last axis: the mean F1 of the labels that are ever true."""
+        """The mean F1 of the labels that are ever true. The last axis of the counts is that of the labels."""
         return ratio(self.f1.sum(axis=-1), np.count_nonzero(self.true, axis=-1))
 
     def scores(self) -> dict[str, np.ndarray]:

@@ -69,5 +69,5 @@ def _discount(ranks: np.ndarray) -> np.ndarray:
 
 
 def _ideal_gain(n_hits: np.ndarray) -> np.ndarray:
-    """Of rankings that start with so many true labels. It is 1 for none, so that it can divide."""
+    """The DCG of rankings that start with this many true labels. It is 1 for none, to allow division."""
     return np.cumsum(_discount(np.arange(n_hits.max(initial=1))))[np.maximum(n_hits, 1) - 1]

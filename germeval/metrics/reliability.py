@@ -7,7 +7,7 @@ import numpy as np
 from germeval.matrices import LabelSets, Probabilities, values_at
 
 N_BINS = 10
-FLOOR = 0.05
+MIN_PROBABILITY = 0.05
 """Most (document, label) pairs are near 0 and easy to get right, so they would hide any error."""
 
 
@@ -21,7 +21,7 @@ class Reliability:
         self.right = np.zeros(N_BINS)
 
     def add(self, truth: LabelSets, probabilities: Probabilities) -> Self:
-        above = probabilities.data > FLOOR
+        above = probabilities.data > MIN_PROBABILITY
         values = probabilities.data[above]
         bins = np.minimum((values * N_BINS).astype(np.int64), N_BINS - 1)
         self.counts += np.bincount(bins, minlength=N_BINS)

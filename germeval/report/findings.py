@@ -85,7 +85,7 @@ class Trust:
 
 @dataclass
 class Node:
-    """A label in the tree. In a DAG it stands under its first parent only."""
+    """A label in the tree. In a DAG it appears under its first parent only."""
 
     label: int
     counts: LabelCounts
@@ -152,7 +152,10 @@ class Findings:
             scores,
             Shares.of(gold.truth, given.labels),
             Shares.of(gold.truth[:, top], given.top_labels[:, top]),
-            {level: Shares.of(gold.truth[:, of], given.labels[:, of]) for level, of in levels.items()},
+            {
+                level: Shares.of(gold.truth[:, labels], given.labels[:, labels])
+                for level, labels in levels.items()
+            },
             gold_curve(model, gold, decided.scores, decision.threshold),
             _tree(gold, given.labels),
             confusions(gold.truth, given.labels, taxonomy, N_CONFUSIONS),

@@ -11,7 +11,7 @@ from germeval.formats import atomic_write
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, BLACK = "#0072B2", "#D55E00", "#009E73", "#222222"
-NARROW = 4.0
+PHONE_WIDTH = 4.0
 """The width in inches at which a phone shows the text in its true size."""
 
 
@@ -20,7 +20,7 @@ def sweep_figure(curve: Curve, *, is_narrow: bool = False, result: tuple[str, fl
 
     A `result`, the name and the F1 of another decision, is marked in the place of those two.
     """
-    figure = Figure(figsize=(NARROW, 4.8) if is_narrow else (8, 5.2), layout="constrained")
+    figure = Figure(figsize=(PHONE_WIDTH, 4.8) if is_narrow else (8, 5.2), layout="constrained")
     axes, sweep = figure.subplots(), curve.sweep
     gives_right_labels = sweep.recall > 0
     axes.plot(

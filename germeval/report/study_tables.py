@@ -54,7 +54,7 @@ def scores_csv(results: Results) -> str:
     writer.writeheader()
     for record in records:
         name = str(record["dataset"])
-        writer.writerow(record | {"dataset": "'" * needs_guard(name) + name})
+        writer.writerow(record | {"dataset": f"'{name}" if needs_guard(name) else name})
     return text.getvalue()
 
 

@@ -10,7 +10,7 @@ from matplotlib.ticker import PercentFormatter
 from germeval.metrics import Reliability
 from germeval.metrics.intervals import Share
 from germeval.report.findings import Delivered
-from germeval.report.plots import BLACK, BLUE, NARROW, ORANGE
+from germeval.report.plots import BLACK, BLUE, ORANGE, PHONE_WIDTH
 from germeval.reviewing.acceptance import Acceptance
 
 MOST_POINTS = 500
@@ -61,7 +61,7 @@ def acceptance_figure(
 
 
 def _figure(xlabel: str, ylabel: str) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(NARROW, 3.5), layout="constrained")
+    figure = Figure(figsize=(PHONE_WIDTH, 3.5), layout="constrained")
     axes = figure.subplots()
     axes.set(xlabel=xlabel, ylabel=ylabel, xlim=(0, 1))
     for axis in (axes.xaxis, axes.yaxis):

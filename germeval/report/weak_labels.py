@@ -17,9 +17,9 @@ MOST_LABELS = 300
 N_SHOWN = 3
 FEW_EXAMPLES = 20
 MAIN_CAUSE_SHARE = 1 / 3
-"""An answer that stands in this share of a label's mistakes is their main cause."""
+"""An answer that occurs in this share of a label's mistakes is their main cause."""
 LEAST_MAIN_CAUSE = 3
-LOPSIDED = 1.5
+DOMINANCE_RATIO = 1.5
 """One kind of mistake prevails if it is this many times as common as the other."""
 
 
@@ -87,19 +87,21 @@ class WeakLabel:
         """The label that explains many of its mistakes, if one does."""
         answers = [each for each in (*self.missed.answers, *self.wrong.answers) if each.label is not None]
         least = max(LEAST_MAIN_CAUSE, MAIN_CAUSE_SHARE * (self.missed.count + self.wrong.count))
-        return max((each for each in answers if each.times >= least), key=lambda of: of.times, default=None)
+        return max(
+            (each for each in answers if each.times >= least), key=lambda answer: answer.times, default=None
+        )
 
     @property
-    def cause(self) -> Literal["few", "stops", "goes_on", "rival", "missed", "wrong", "both"]:
+    def cause(self) -> Literal["few", "too_broad", "too_narrow", "rival", "missed", "wrong", "both"]:
         if self.n_trained_on is not None and self.n_trained_on < FEW_EXAMPLES:
             return "few"
         if (answer := self.main_answer) is None:
-            if self.missed.count >= LOPSIDED * self.wrong.count:
+            if self.missed.count >= DOMINANCE_RATIO * self.wrong.count:
                 return "missed"
-            return "wrong" if self.wrong.count >= LOPSIDED * self.missed.count else "both"
+            return "wrong" if self.wrong.count >= DOMINANCE_RATIO * self.missed.count else "both"
         if not answer.is_ancestor:
             return "rival"
-        return "stops" if answer in self.missed.answers else "goes_on"
+        return "too_broad" if answer in self.missed.answers else "too_narrow"
 
 
 def weak_labels(model: Model, gold: Corpus, given: LabelSets) -> list[WeakLabel]:

@@ -13,22 +13,23 @@ from germeval.model import Model
 from germeval.stacking.platt import fit_logit_line, logit, sigmoid
 from germeval.taxonomy import Taxonomy
 
-MARGIN = 3.5
-"""Over the root of the number of documents that could be accepted: the logits by which their precision must
-pass the wanted one. That is between one and two standard errors of the fitted curve's height."""
-LEAST_ACCEPTED = 10
-"""Held-out documents. Fewer would prove nothing."""
-LEAST_TYPICAL = 100
-"""Unlabelled documents. Fewer say less about the spread of confidence than the held-out ones do."""
-LEAST_FITTED = 0.5
+SAFETY_MARGIN = 3.5
+"""The precision of n documents must exceed the target by SAFETY_MARGIN / sqrt(n) logits.
+That is between one and two standard errors of the fitted curve's height."""
+MIN_ACCEPTED_DOCUMENTS = 10
+"""A cut-off must be supported by at least this many held-out documents."""
+MIN_TYPICAL_DOCUMENTS = 100
+"""With fewer unlabelled documents, the held-out ones estimate the distribution of confidence better."""
+MIN_FITTED_CONFIDENCE = 0.5
 """Documents of a lower confidence say little about those that are accepted."""
-LEAST_CONFIDENCE = 0.5
+MIN_CONFIDENCE = 0.5
 """However many sure documents could make up for it, one that is probably wrong is never accepted."""
 GAIN_PER_DOUBLING = 0.25
 """About how far the logit of the surest tenth's precision rises with twice the labelled documents."""
-MOST_GROWTH = 30
+MAX_GROWTH_FACTOR = 30
 USUALLY_NEEDED, OWN_ESTIMATE_FROM = 400, 500
-"""Labelled documents: how many a review usually needs, and from how many only its own estimate counts."""
+"""A review usually needs 400 labelled documents. That figure is blended with the model's own estimate,
+which alone counts from 500 labelled documents on."""
 
 
 def count_written(labels: LabelSets, truth: LabelSets, taxonomy: Taxonomy) -> tuple[np.ndarray, np.ndarray]:
@@ -64,33 +65,39 @@ class Acceptance:
         holds = self._expected(precision, typical) >= sigmoid(
             self._needed_logit(precision, len(self.confidence))
         )
-        holding = typical.confidence[holds & (typical.confidence >= min(LEAST_CONFIDENCE, precision))]
+        holding = typical.confidence[holds & (typical.confidence >= min(MIN_CONFIDENCE, precision))]
         if not len(holding) or precision == 1:
             return None
-        # Few picked documents are sure, so those halfway below the cut vouch for the curve too.
-        vouching = holding[-1] if typical is self else min(holding[-1], (holding[-1] + LEAST_CONFIDENCE) / 2)
-        return float(holding[-1]) if np.count_nonzero(self.confidence >= vouching) >= LEAST_ACCEPTED else None
+        # Few picked documents are sure, so those up to halfway below the cut also count as support.
+        supporting = holding[-1] if typical is self else min(holding[-1], (holding[-1] + MIN_CONFIDENCE) / 2)
+        return (
+            float(holding[-1])
+            if np.count_nonzero(self.confidence >= supporting) >= MIN_ACCEPTED_DOCUMENTS
+            else None
+        )
 
     def growth_needed(self, precision: float, typical: Self, n_typical: int) -> float | None:
-        """By about what factor the labelled documents must grow. None if `MOST_GROWTH` would not do."""
+        """By about what factor the labelled documents must grow. None if `MAX_GROWTH_FACTOR` would not do."""
         if not (len(self.confidence) and len(typical.confidence)) or precision == 1:
             return None
-        surest = self._expected(precision, typical)[: max(n_typical // 10, LEAST_ACCEPTED)][-1]
-        factors = np.geomspace(1.2, MOST_GROWTH, 20)
+        surest = self._expected(precision, typical)[: max(n_typical // 10, MIN_ACCEPTED_DOCUMENTS)][-1]
+        factors = np.geomspace(1.2, MAX_GROWTH_FACTOR, 20)
         reached = logit(surest) + GAIN_PER_DOUBLING * np.log2(factors)
         suffices = reached >= self._needed_logit(precision, factors * len(self.confidence))
         return float(factors[suffices][0]) if suffices.any() else None
 
     def _expected(self, precision: float, typical: Self) -> np.ndarray:
         """The precision of the surest typical document, of the surest two, and so on."""
-        logits, fitted = logit(self.confidence), self.confidence >= min(LEAST_FITTED, precision / 2)
+        logits, fitted = logit(self.confidence), self.confidence >= min(MIN_FITTED_CONFIDENCE, precision / 2)
         slope, intercept = fit_logit_line(logits[fitted], (self.right / self.written)[fitted])
         right = typical.written * sigmoid(slope * logit(typical.confidence) + intercept)
         return np.cumsum(right) / np.cumsum(typical.written)
 
     @staticmethod
     def _needed_logit(precision: float, n_documents: np.ndarray | int) -> np.ndarray:
-        return np.log(precision / max(1 - precision, 1e-9)) + MARGIN / np.sqrt(np.maximum(n_documents, 1))
+        return np.log(precision / max(1 - precision, 1e-9)) + SAFETY_MARGIN / np.sqrt(
+            np.maximum(n_documents, 1)
+        )
 
 
 class Measured(NamedTuple):
@@ -113,7 +120,7 @@ def measure(
         model.decide_held_out(held_out, decision), held_out.truth, model.taxonomy
     )
     n_held_out = n_typical = held_out.truth.shape[0]
-    if unlabelled and unlabelled.truth.shape[0] >= LEAST_TYPICAL:
+    if unlabelled and unlabelled.truth.shape[0] >= MIN_TYPICAL_DOCUMENTS:
         typical = Acceptance.of(model.decide_held_out(unlabelled, decision), unlabelled.truth, model.taxonomy)
         n_typical = unlabelled.truth.shape[0]
     if (cut := acceptance.lowest_cut(precision, typical)) is not None:
@@ -125,7 +132,7 @@ def measure(
     )
     if precision == 1 or (growth is None and trust == 1):
         return Measured(None, (0, n_held_out))
-    own, usual = (growth or MOST_GROWTH) * n_labelled, max(USUALLY_NEEDED, 1.25 * n_labelled)
+    own, usual = (growth or MAX_GROWTH_FACTOR) * n_labelled, max(USUALLY_NEEDED, 1.25 * n_labelled)
     return Measured(None, (0, n_held_out), _rounded(own**trust * usual ** (1 - trust) - n_labelled))
 
 

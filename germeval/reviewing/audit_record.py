@@ -33,7 +33,7 @@ class AuditRecord(BaseModel, frozen=True, defer_build=True):
     labels: Annotated[list[Digests], Field(min_length=1)]
     """For each delivered label, the ways to type it or one of its descendants."""
     lookalikes: Digests = ""
-    """Names that have one of those between commas, and so are no list of labels."""
+    """Names that have one of those between commas, and so are not a list of labels."""
 
     @classmethod
     def parse(cls, cell: str, place: str) -> "AuditRecord":

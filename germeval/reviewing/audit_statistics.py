@@ -9,7 +9,7 @@ from germeval.metrics.intervals import Share
 
 TOLERANCE = 0.05
 """The promise holds if the interval reaches no further than this below it."""
-GROWTH = 1.02
+SAMPLE_SIZE_STEP = 1.02
 """The step by which the search for a decisive sample size grows."""
 
 
@@ -61,5 +61,5 @@ def _more_needed(share: Share, n_titles: int, promised: float) -> int:
         evidence_per_title = share.effective_size / n_titles
     total = n_titles + 1
     while judge_promise(replace(share, effective_size=total * evidence_per_title), promised) == "too few":
-        total = int(total * GROWTH) + 1
+        total = int(total * SAMPLE_SIZE_STEP) + 1
     return total - n_titles

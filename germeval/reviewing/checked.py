@@ -45,9 +45,9 @@ class CheckedFile:
             return
         self._added.add(key)
         typed = {scheme: list(codes) for scheme, codes in prediction.verdict.codes.items()}
-        checked = replace(prediction, id=id, status="accepted", priority=0.0, codes=typed, breach=None)
+        accepted = replace(prediction, id=id, status="accepted", priority=0.0, codes=typed, breach=None)
         # The fields alone, so that no earlier label stands beside the editor's in training.
-        self._new.add((Document(id, document.fields), checked))
+        self._new.add((Document(id, document.fields), accepted))
 
     def write(self, write: Callable[[Path, Labelled], None], schemes: Sequence[str]) -> None:
         """With a column for each of the `schemes`."""

@@ -42,7 +42,7 @@ class _Row:
     caption: str
     evidence: Evidence
     verdict: Verdict
-    is_in_checked: bool
+    is_in_checked_file: bool
     """Whether it is a row of the checked file."""
     is_plain: bool
     """Whether it is from a table of one's own, which cannot say what it replaces."""
@@ -63,11 +63,11 @@ class Corrections:
         rows: Iterable[Document],
         taxonomy: Taxonomy,
         rules: Rules = OWN,
-        checked: CheckedFile | None = None,
+        checked_file: CheckedFile | None = None,
     ) -> None:
-        self._checked = checked
-        self._rows = [*_verdict_rows(rows, is_in_checked=False)]
-        self._rows += _verdict_rows(checked.rows(), is_in_checked=True) if checked else ()
+        self._checked_file = checked_file
+        self._rows = [*_verdict_rows(rows, is_in_checked_file=False)]
+        self._rows += _verdict_rows(checked_file.rows(), is_in_checked_file=True) if checked_file else ()
         labelled = [
             Document("", {}, row.verdict.labels, row.place, verdict=row.verdict) for row in self._rows
         ]
@@ -77,7 +77,7 @@ class Corrections:
             try:
                 row.verdict = self.labels.admitted(row.verdict, row.place)
             except InputError:
-                if not row.is_in_checked:
+                if not row.is_in_checked_file:
                     raise
                 row.is_deliverable = False  # A checked file outlasts models, and their labels.
             self._by_file.setdefault(file_of(row.place), Titles()).add(at, row.evidence)
@@ -119,31 +119,31 @@ class Corrections:
             withdrawals = [row.verdict for row in rows if row.verdict.is_withdrawn]
             undone = {id for verdict in withdrawals for id in verdict.replaces}
             active = [row for row in rows if not row.verdict.is_withdrawn and row.verdict.id not in undone]
-            replaced = [row for row in rows if row.is_in_checked and row.verdict.id in undone]
+            replaced = [row for row in rows if row.is_in_checked_file and row.verdict.id in undone]
             if verdicts := _standing([row for row in active if row.is_deliverable]):
                 stale = (row.verdict for row in active if not row.is_deliverable)
                 outcomes[at] = verdicts[0].verdict.replacing(*stale), None
                 if len(verdicts) > 1:
                     conflicts.append((caption, verdicts))
-                if not all(row.is_in_checked for row in active):
-                    replaced = [row for row in rows if row.is_in_checked]
+                if not all(row.is_in_checked_file for row in active):
+                    replaced = [row for row in rows if row.is_in_checked_file]
             elif withdrawals and not active:
                 outcomes[at] = None, withdrawals[-1]
             elif active or not found[-1].is_certain:
                 earlier = active[-1] if active else self._rows[found[-1].keys[-1]]
                 outcomes[at] = None, replace(earlier.verdict, caption=earlier.caption)
                 doubted.append(place)
-            if self._checked and (replaced or not all(row.is_in_checked for row in active)):
-                self._checked.expect(place, [row.place for row in replaced])
+            if self._checked_file and (replaced or not all(row.is_in_checked_file for row in active)):
+                self._checked_file.expect(place, [row.place for row in replaced])
             labels = set(verdicts[0].verdict.labels if verdicts else ())
-            if any(not (row.is_in_checked or labels.issuperset(row.verdict.labels)) for row in rows):
+            if any(not (row.is_in_checked_file or labels.issuperset(row.verdict.labels)) for row in rows):
                 overruled.append(place)
         if conflicts:
             raise conflict_error(conflicts)
         used = {key for found in matches.values() for match in found for key in match.keys}
         unused = (row for at, row in enumerate(self._rows) if at not in used)
         _warn(
-            [row.place for row in unused if not (row.is_in_checked or row.verdict.is_withdrawn)],
+            [row.place for row in unused if not (row.is_in_checked_file or row.verdict.is_withdrawn)],
             ("correction matches", "corrections match"),
             "no document's id and text. Give the input file that the queue was made from",
         )
@@ -161,7 +161,7 @@ class Corrections:
         return outcomes
 
 
-def _verdict_rows(documents: Iterable[Document], *, is_in_checked: bool) -> Iterator[_Row]:
+def _verdict_rows(documents: Iterable[Document], *, is_in_checked_file: bool) -> Iterator[_Row]:
     """Warns of the rows that have no verdict."""
     unchecked: Counter[str] = Counter()
     signature = cache(_signature)
@@ -172,7 +172,13 @@ def _verdict_rows(documents: Iterable[Document], *, is_in_checked: bool) -> Iter
                 verdict = replace(verdict, **signature(file_of(place)))
             evidence = Evidence.of(document, written_position(document))
             yield _Row(
-                place, document.caption, evidence, verdict, is_in_checked, not is_from_review(row), is_fresh
+                place,
+                document.caption,
+                evidence,
+                verdict,
+                is_in_checked_file,
+                not is_from_review(row),
+                is_fresh,
             )
         elif not our_cell(row, AUDIT):  # An audited title is delivered.
             unchecked[status_of(row) or "review"] += 1
@@ -196,11 +202,11 @@ def _relevant(rows: list[_Row]) -> list[_Row]:
         is_same_file = bool(kept.source) and kept.source == given.source
         return is_same_file or not set(kept.lineage).isdisjoint(given.lineage)
 
-    given = [row.verdict for row in rows if not row.is_in_checked]
+    given = [row.verdict for row in rows if not row.is_in_checked_file]
     return [
         row
         for row in rows
-        if not (row.is_in_checked and row.evidence.is_blank)
+        if not (row.is_in_checked_file and row.evidence.is_blank)
         or any(are_related(row.verdict, v) for v in given)
     ]
 
@@ -211,7 +217,7 @@ def _standing(rows: Sequence[_Row]) -> list[Placed]:
     for row in rows:
         by_file.setdefault(file_of(row.place), []).append(Placed(row.place, row.verdict))
     found = [placed for own in by_file.values() for placed in standing(own)]
-    kept = next((verdict for place, verdict in found if by_place[place].is_in_checked), None)
+    kept = next((verdict for place, verdict in found if by_place[place].is_in_checked_file), None)
     for at, (place, verdict) in enumerate(found):
         if kept and _replaces_kept(by_place[place], verdict, kept):
             renewed = replace(verdict, id=verdict_id(verdict.id, kept.id))
@@ -221,7 +227,7 @@ def _standing(rows: Sequence[_Row]) -> list[Placed]:
 
 def _replaces_kept(row: _Row, verdict: Verdict, kept: Verdict) -> bool:
     """A queue that was edited again replaces what it said before. A plain table replaces anything once."""
-    if row.is_in_checked or not row.is_fresh or verdict.time < kept.time:
+    if row.is_in_checked_file or not row.is_fresh or verdict.time < kept.time:
         return False
     if verdict.is_assumed:
         return kept.is_assumed and not verdict.agrees_with(kept)

@@ -52,7 +52,7 @@ class Delivery:
 
     @property
     def precision(self) -> float | None:
-        """Of the labels as written. None if none was accepted."""
+        """The precision of the most specific labels. None if no document was accepted."""
         return self.right / self.written if self.written else None
 
     def result(self) -> dict[str, Any]:

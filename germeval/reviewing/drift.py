@@ -21,12 +21,12 @@ log = logging.getLogger(__name__)
 Kind: TypeAlias = Literal["missing_text", "other_language", "unknown_vocabulary", "few_sure"]
 
 SAMPLE_SIZE = 1000
-"""Of a larger batch, the texts of a random sample are compared."""
+"""From a larger batch, a random sample of this many texts is compared."""
 LEAST_EXCESS = 0.07
 """The share of odd texts must be this much above that of training. Any large batch differs a little."""
-FAR_FEWER = 0.5
-"""Of the expected share of sure documents."""
-LEAST_G = 10.83
+MIN_ACCEPTED_RATIO = 0.5
+"""The alarm is raised if the share of accepted documents falls below this fraction of the expected one."""
+CRITICAL_G = 10.83
 """A G-test's statistic reaches this by chance once in 1,000 times."""
 TOO_OLD = (
     "This model is too old for the drift alarm: it has no profile of its training texts. Train it again."
@@ -120,7 +120,7 @@ class DriftMonitor:
             yield pair
 
     def drift(self) -> Drift:
-        """Of the documents so far."""
+        """The result for the documents so far."""
         if self._profile is None:
             return Drift(is_model_too_old=True)
         return Drift([*self._odd_texts(), *self._few_sure()] if self._sample else [])
@@ -132,7 +132,7 @@ class DriftMonitor:
         for kind, is_odd, n_usual in zip(kinds, profile.oddities(self._sample), profile.n_odd, strict=True):
             count, expected = int(is_odd.sum()), n_usual / profile.n_texts
             is_large = count / n_sampled >= expected + LEAST_EXCESS
-            if is_large and g_statistic(count, n_sampled, n_usual, profile.n_texts) >= LEAST_G:
+            if is_large and g_statistic(count, n_sampled, n_usual, profile.n_texts) >= CRITICAL_G:
                 texts = [each.opening for each, odd in zip(self._sample, is_odd, strict=True) if odd]
                 language = detect_language(texts) if kind == "other_language" else None
                 is_own = language == base_language(self._language)
@@ -140,13 +140,13 @@ class DriftMonitor:
 
     def _few_sure(self) -> Iterator[Reason]:
         found, (n_usual, n_held_out) = (self._n_sure, self._n_documents), self._cutoff.held_out_accepted
-        is_large = self._n_sure * n_held_out < FAR_FEWER * n_usual * self._n_documents
-        if is_large and g_statistic(*found, n_usual, n_held_out) >= LEAST_G:
+        is_large = self._n_sure * n_held_out < MIN_ACCEPTED_RATIO * n_usual * self._n_documents
+        if is_large and g_statistic(*found, n_usual, n_held_out) >= CRITICAL_G:
             yield Reason("few_sure", *found, n_usual / n_held_out)
 
 
 def g_statistic(count: int, size: int, other_count: int, other_size: int) -> float:
-    """Of the likelihood-ratio test that two samples have one share. SciPy's takes too long to import."""
+    """The G statistic for the test that two samples have the same share. SciPy's takes too long to import."""
 
     def log_likelihood(hits: int, trials: int) -> float:
         return sum(n * math.log(n / trials) for n in (hits, trials - hits) if n)

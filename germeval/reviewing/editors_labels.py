@@ -85,7 +85,7 @@ class EditorsLabels:
         return self.taxonomy.labels[label] not in self._known
 
     def _path(self, label: int) -> str:
-        """Of ids, which outlast a change of names. An id that is a path stands for itself."""
+        """A path of ids, which outlast a change of names. An id that is a path stands for itself."""
         steps = [self.taxonomy.labels[step] for step in self.taxonomy.path(label)]
         whole = PATH_SEPARATOR.join(step.rpartition(PATH_SEPARATOR)[2] for step in steps)
         return steps[-1] if PATH_SEPARATOR in steps[-1] else whole

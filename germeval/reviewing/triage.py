@@ -38,7 +38,7 @@ class Destinations:
     """None for JSON Lines on standard output."""
     queue: Path | None = None
     """An output that cannot show a status gets a queue even if none is named."""
-    checked: CheckedFile | None = None
+    checked_file: CheckedFile | None = None
     language: str | None = None
     """That of the editor for whom the output is meant, if it is a workbook."""
     audit: AuditSample | None = None
@@ -124,8 +124,8 @@ class Triage:
             for document, prediction in (
                 self._crosswalk.reporting_inherited(judged) if self._crosswalk else judged
             ):
-                if to.checked:
-                    to.checked.add(document, prediction)
+                if to.checked_file:
+                    to.checked_file.add(document, prediction)
                 in_table = replace(prediction, codes=no_codes | prediction.codes) if no_codes else prediction
                 if to.audit is not None:
                     to.audit.add(document, in_table)
@@ -141,14 +141,14 @@ class Triage:
             for row in to.audit.rows() if to.audit else ():
                 queue.add(row, -math.inf)
             # Before the output is complete, so that it never appears without them.
-            if to.checked:
-                to.checked.write(self._write, self._labels.typed_schemes)
+            if to.checked_file:
+                to.checked_file.write(self._write, self._labels.typed_schemes)
             if queue_path and (queue or to.queue):
                 write_review_sheet(
                     queue_path, queue, self._taxonomy, sources=self._sources, options=self._options
                 )
                 self.files.append(queue_path)
-            self.files += [to.checked.path] if to.checked else []
+            self.files += [to.checked_file.path] if to.checked_file else []
 
     def _obstacle(self, document: Document, prediction: Prediction) -> str | None:
         # A record may have what its labels lack, such as a child's age.

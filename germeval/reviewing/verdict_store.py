@@ -174,7 +174,7 @@ class VerdictStore:
             return self._history(database, title).standing
 
     def checked_titles(self) -> list[tuple[Document, Verdict]]:
-        """Of all lists, and of those that were removed."""
+        """The checked titles of all lists, including removed lists."""
         with transaction(self.workspace.folder) as database:
             rows = database.execute(
                 "SELECT t.id, fields, verdict FROM standing JOIN titles AS t ON key = title "

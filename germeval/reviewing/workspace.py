@@ -17,7 +17,7 @@ from germeval.reviewing.title_store import Rows, TitleStore
 from germeval.verdicts.verdict import utc_time
 
 UNLISTED_DAYS = 30
-"""An unchecked title outlasts its lists by so long, as a change to it may still wait in a browser."""
+"""An unchecked title is kept this long after its lists, as a change to it may still wait in a browser."""
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ class Workspace:
             database.executemany("INSERT INTO audits VALUES (?, ?, ?, ?)", rows)
 
     def unchecked_titles(self) -> list[Document]:
-        """Of all lists."""
+        """The unchecked titles of all lists."""
         with transaction(self.folder) as database:
             rows = database.execute(
                 "SELECT id, fields FROM titles WHERE project = ? AND key IN (SELECT title FROM entries) "

@@ -59,9 +59,9 @@ def draw_audit(project: NamedProject, store: ProjectVerdicts, list_id: Key, samp
     labelled = LabelledList.of(project, find_list(store.workspace, list_id))
     keys = store.workspace.list_keys(list_id, labelled.rows)
     earlier_origin, drawn = store.workspace.audit_of(list_id)
-    checked = {each.title for each in store.of_list(list_id) if not each.verdict.is_withdrawn}
-    checked.difference_update(drawn if earlier_origin == origin else ())
-    if not (records := labelled.audit_sample(keys, store.earlier(list_id), checked, sample.size)):
+    checked_keys = {each.title for each in store.of_list(list_id) if not each.verdict.is_withdrawn}
+    checked_keys.difference_update(drawn if earlier_origin == origin else ())
+    if not (records := labelled.audit_sample(keys, store.earlier(list_id), checked_keys, sample.size)):
         raise InputError("No title of this list is accepted unchecked, so there is none to audit.")
     store.workspace.set_audit(list_id, origin, records)
     return show_audit(project, store, list_id)

@@ -28,7 +28,7 @@ from germeval.verdicts.verdict import Verdict, utc_time, verdict_id
 from germeval.wording import counted
 
 PRESENT_SECONDS = 6
-"""For so long after her page last asked for news, an editor counts as being at her title."""
+"""An editor counts as having a title open for this long after the page last polled."""
 
 router = APIRouter(
     prefix="/api/projects/{project_id}",

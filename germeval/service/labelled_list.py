@@ -39,7 +39,7 @@ from germeval.verdicts.standing import Placed, standing
 from germeval.verdicts.verdict import Verdict, utc_time, verdict_id
 
 N_PICKED = 250
-"""Enough for an editor who goes on for several rounds without learning."""
+"""Enough for an editor who continues for several rounds without learning."""
 
 _ACCEPTS_NONE = Cutoff(1.0, new=None, backlist=None, new_since=None)
 _picker = ThreadPoolExecutor(1)
@@ -157,7 +157,7 @@ class LabelledList:
         return shown | {"drift": self._drift(cutoff)}
 
     def audit_sample(
-        self, keys: Sequence[int], earlier: Mapping[int, Verdict], checked: Container[int], size: int
+        self, keys: Sequence[int], earlier: Mapping[int, Verdict], checked_keys: Container[int], size: int
     ) -> dict[int, str]:
         """Each drawn title's `AuditRecord`. One that the model learned from an editor is never drawn."""
         model, cutoff, documents = self.project.model, self._cutoff(), self.rows.documents
@@ -167,7 +167,7 @@ class LabelledList:
             AuditSample(size, cutoff.precision, model.taxonomy),
             model.was_trained_on(documents),
         )
-        rows = {key: at for at, key in enumerate(keys) if not (is_learned[at] and key in checked)}
+        rows = {key: at for at, key in enumerate(keys) if not (is_learned[at] and key in checked_keys)}
         for at in rows.values():
             sample.add(documents[at], judged[at])
         titles = {id(documents[at]): key for key, at in rows.items()}

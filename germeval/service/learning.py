@@ -33,7 +33,7 @@ router = APIRouter(
 
 
 class Learner:
-    """Of one project. A request keeps the `Project` that it started with, so a switch drops none."""
+    """Retrains one project. A request keeps the `Project` that it started with, so a switch drops none."""
 
     def __init__(self, projects: MutableMapping[str, Project], workspace: Workspace) -> None:
         self._projects, self._workspace = projects, workspace

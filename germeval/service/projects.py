@@ -42,8 +42,8 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 MAX_FIELDS = 200
-"""Of one document in a request."""
-LEAST_SHARE = 100
+"""The most fields that one document in a request may have."""
+MIN_DOCUMENTS_PER_CORE = 100
 """Fewer documents are not worth a core of their own."""
 
 
@@ -69,7 +69,7 @@ class Project:
     catalogue: Sequence[Path] = ()
     """The files that the model was trained on. Without them, learning would lose its labelled titles."""
     language: str | None = None
-    """Of the labels' names, where it was chosen for the service."""
+    """The language of the label names, if one was chosen for the service."""
 
     @property
     def can_learn(self) -> bool:
@@ -158,7 +158,7 @@ class Project:
 
     def predict(self, documents: Sequence[Document], decision: Decision) -> list[Prediction]:
         """Shares one request among the cores."""
-        most = max(ceil(len(documents) / self.runner.workers), LEAST_SHARE)
+        most = max(ceil(len(documents) / self.runner.workers), MIN_DOCUMENTS_PER_CORE)
         found = self.model.map_batches(_predict, decision, documents, self.runner, most=most)
         return [prediction for _, predictions in found for prediction in predictions]
 

@@ -35,7 +35,7 @@ from germeval.training import train
 log = logging.getLogger(__name__)
 
 N_SCORED = 1000
-"""Unchecked titles. Each round takes much the same ones, so that its score compares with the last."""
+"""How many unchecked titles are scored. Each round takes mostly the same ones, so that scores compare."""
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ Labels: TypeAlias = tuple[LabelPath, ...]
 Codes: TypeAlias = dict[str, tuple[str, ...]]
 
 MAX_REPLACED = 200
-"""A verdict names so many of those before it, which still fit into a cell."""
+"""A verdict names at most this many earlier ones, so that they fit into a cell."""
 
 
 @dataclass(frozen=True)

@@ -163,7 +163,7 @@ def test_predictions_may_come_from_standard_input_or_a_zip(cli, gold, tmp_path, 
 @pytest.fixture
 def small_batches(monkeypatch):
     """So that a few records go the way of millions: through processes and a file, in many batches."""
-    monkeypatch.setattr("germeval.evaluation.records.IN_MEMORY", 100)
+    monkeypatch.setattr("germeval.evaluation.records.MAX_BYTES_IN_MEMORY", 100)
     monkeypatch.setattr("germeval.evaluation.comparison.MOST_MENTIONS", 50)
     monkeypatch.setattr("germeval.formats.scoring_input.BATCH", 7)
     monkeypatch.setattr("germeval.formats.scoring_input.FEW_BATCHES", 2)

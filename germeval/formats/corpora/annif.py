@@ -21,32 +21,38 @@ from germeval.wording import counted
 
 log = logging.getLogger(__name__)
 
-_TITLES = 5
-"""How many lines may stand above the first document."""
-_LISTED = 20
+_MAX_HEADING_LINES = 5
+"""How many lines may precede the first document."""
+_MAX_LISTED_LINES = 20
 """How many stray lines are named."""
+_MIN_FITTING_SHARE = 0.9
+"""A file is an Annif corpus if more than this share of its first lines have that form."""
 _QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
 _SUBJECTS = re.compile(r'[\s"]*+(?:(?:<[^\s<>]+>|https?://\S++)[\s"]*+)*+')
 
 
 def start_of_short_texts(head: list[str], name: str, options: ReadOptions) -> int | None:
-    """How many lines stand above `text<TAB><uri> <uri>` lines, or None if the file is no such corpus."""
+    """How many lines precede the `text<TAB><uri> <uri>` lines. None if the file is not such a corpus."""
     filled = [i for i, line in enumerate(head) if line.strip()]
     subjects = {i: head[i].partition("\t")[2].strip() for i in filled if "\t" in head[i]}
     fitting = {i for i in subjects if _SUBJECTS.fullmatch(subjects[i])}
     first = min((i for i in fitting if subjects[i]), default=None)
     if first is None:  # Texts that are yet to be labelled, unless the first is a heading.
-        is_corpus = len(fitting) > 0.9 * len(filled) and filled[0] in fitting
+        is_corpus = len(fitting) > _MIN_FITTING_SHARE * len(filled) and filled[0] in fitting
         return 0 if is_corpus and " " in head[filled[0]].strip() else None
     above = [i for i in filled if i < first]
     titles = [i for i in above if i not in fitting]
     rows = (head[i].split("\t") for i in titles if i in subjects)
     is_header = any(header_score(row, for_header(options, row).columns) for row in rows)
-    if is_header or len(titles) > _TITLES or (above and len(fitting) <= 0.9 * (len(filled) - len(titles))):
+    if (
+        is_header
+        or len(titles) > _MAX_HEADING_LINES
+        or (above and len(fitting) <= _MIN_FITTING_SHARE * (len(filled) - len(titles)))
+    ):
         return None
     start = titles[-1] + 1 if titles else 0
-    # A spreadsheet saves a title like a text without subjects, which tells only where all others have some.
-    if 0 < len(above) <= _TITLES and all(subjects[i] for i in fitting if i > first):
+    # A heading looks like a text without subjects. It is recognised only if all other lines have subjects.
+    if 0 < len(above) <= _MAX_HEADING_LINES and all(subjects[i] for i in fitting if i > first):
         if head[first - 1].isspace():
             start = first
         elif start < first:
@@ -69,7 +75,7 @@ def read_short_texts(lines: Iterable[str], start: int, name: str, options: ReadO
         place = Place(name, number)
         text, tab, subjects = line.partition("\t")
         if not tab:  # Annif skips these too.
-            if (n_strays := n_strays + 1) <= _LISTED:
+            if (n_strays := n_strays + 1) <= _MAX_LISTED_LINES:
                 log.warning("%s: %.60r is skipped, as it has no tab.", place, line.strip())
             continue
         if not _SUBJECTS.fullmatch(subjects):
@@ -82,7 +88,7 @@ def read_short_texts(lines: Iterable[str], start: int, name: str, options: ReadO
         yield make_document(
             "", {"body": text}, labels.cell(subjects), place, {"text": text, "subject_uris": subjects}
         )
-    if n_strays > _LISTED:
+    if n_strays > _MAX_LISTED_LINES:
         log.warning(
             "%s: %s skipped in all.",
             name,

@@ -14,7 +14,7 @@ SchemeT = TypeVar("SchemeT")
 Survey: TypeAlias = Sequence[Sequence[SubjectT]]
 """The subjects of each of a file's first records."""
 
-SURVEYED = 1_000
+N_SURVEYED_RECORDS = 1_000
 
 
 class Span(NamedTuple):
@@ -41,7 +41,7 @@ def with_scheme(
 ) -> Iterator[tuple[Document, list[SubjectT], SchemeT | None]]:
     """Each record with the scheme that `choose` picks, for the first stretch in which it finds one."""
     # Standard input cannot be read twice, so a stretch of documents waits until the scheme is known.
-    for waiting in batches(records, lambda record: record[0].size(), SURVEYED, 4 * MAX_TEXT):
+    for waiting in batches(records, lambda record: record[0].size(), N_SURVEYED_RECORDS, 4 * MAX_TEXT):
         scheme = choose([subjects for _, subjects in waiting])
         for document, subjects in chain(waiting, records if scheme else ()):
             yield document, subjects, scheme

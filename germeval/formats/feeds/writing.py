@@ -14,7 +14,7 @@ from zlib import crc32
 
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
-from germeval.formats.feeds.records import SURVEYED, FeedRecord, SubjectT, Survey
+from germeval.formats.feeds.records import N_SURVEYED_RECORDS, FeedRecord, SubjectT, Survey
 from germeval.formats.io.files import BLOCK, input_name, open_input
 from germeval.formats.registry import Labelled
 from germeval.wording import counted
@@ -106,7 +106,9 @@ class FeedWriter(ABC, Generic[RecordT, NewT]):
         self, read: Callable[[BufferedReader, str], Iterator[tuple[Document, list[SubjectT]]]]
     ) -> Survey[SubjectT]:
         with open_input(self._source) as stream:
-            return [subjects for _, subjects in islice(read(stream, input_name(self._source)), SURVEYED)]
+            return [
+                subjects for _, subjects in islice(read(stream, input_name(self._source)), N_SURVEYED_RECORDS)
+            ]
 
 
 def out_of_step(place: object) -> InputError:

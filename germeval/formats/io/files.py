@@ -21,7 +21,7 @@ from germeval.errors import InputError, Unavailable
 
 STANDARD_INPUT = "-"
 MAX_GROWTH = 200
-FREE_GROWTH = 100_000_000
+ALWAYS_ALLOWED_BYTES = 100_000_000
 MAX_RECORD_BYTES = 6 * MAX_TEXT + 100_000  # An escape such as \u00e4 takes six bytes.
 BLOCK = 1 << 18
 
@@ -55,7 +55,7 @@ def format_suffix(path: Path | str) -> str:
 
 
 def check_growth(name: str, packed: int, unpacked: int) -> None:
-    if unpacked > max(FREE_GROWTH, MAX_GROWTH * packed):
+    if unpacked > max(ALWAYS_ALLOWED_BYTES, MAX_GROWTH * packed):
         raise InputError(
             f"{name}: the file exceeds the limit for compressed input: it unpacks to over 100 MB and over "
             f"{MAX_GROWTH} times its size. Unpack it yourself if it is genuine."
@@ -145,7 +145,7 @@ def open_zip(stream: BinaryIO, name: str) -> zipfile.ZipFile:
 
 
 def zip_checksum(archive: zipfile.ZipFile) -> int:
-    """Of the contents, from the checksums that the archive lists."""
+    """A checksum of the contents, from those that the archive lists."""
     return zlib.crc32(b"".join(member.CRC.to_bytes(4) for member in archive.infolist()))
 
 

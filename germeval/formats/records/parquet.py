@@ -34,7 +34,7 @@ def read_parquet(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[
 
 
 def parquet_records(stream: BinaryIO, name: str) -> Iterator[tuple[str, int, dict[str, Any]]]:
-    # The index of a Parquet file stands at its end, and the stream may be a pipe.
+    # The index of a Parquet file is at its end, and the stream may be a pipe.
     with TemporaryFile() as copy:
         shutil.copyfileobj(stream, copy)
         packed, number = copy.tell(), 0

@@ -60,13 +60,13 @@ class AddedColumns:
         self.language, self._notes = (language, list(first.notes)) if self.is_review else (None, [])
         self._keeps_work = not self.is_review and REVIEWED_LABELS in (document.row or {})
         predicted = [
-            *[REVIEWED_LABELS] * self._keeps_work,
+            *([REVIEWED_LABELS] if self._keeps_work else []),
             PREDICTED_LABELS,
-            *[PREDICTED_IDS] * self._has_ids,
+            *([PREDICTED_IDS] if self._has_ids else []),
             "probabilities" if first.calibrated else "margins",
             MAIN_SUBJECT,
         ]
-        coded = [*map(CODE_COLUMNS.__getitem__, self._schemes), *[BREACH] * self._has_breach]
+        coded = [*map(CODE_COLUMNS.__getitem__, self._schemes), *([BREACH] if self._has_breach else [])]
         reviewed = [REVIEW_COLUMNS[0], *self._notes, *REVIEW_COLUMNS[1:]]
         self.names = [*(reviewed if self.is_review else predicted), *coded]
 

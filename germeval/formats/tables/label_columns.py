@@ -32,6 +32,9 @@ from germeval.formats.tables.label_shapes import (
 )
 from germeval.taxonomy import PATH_SEPARATOR
 
+_MAX_NON_INDICATOR_SHARE = 0.25
+"""Columns still count as yes-or-no columns if this share of their cells holds something else."""
+
 
 def choose_shape(
     header: Sequence[str],
@@ -113,13 +116,15 @@ def _are_indicators(rows: Sequence[Cells], is_chosen: bool) -> bool:
     filled = [[value_of(cell) for cell in row if cell not in ("", None)] for row in rows]
     values = Counter(value for row in filled for value in row)
     if None in values:  # A list of labels does not name the label 0 twice.
-        return 4 * values[None] <= values.total() and any(row.count(False) > 1 for row in filled)
+        return values[None] <= _MAX_NON_INDICATOR_SHARE * values.total() and any(
+            row.count(False) > 1 for row in filled
+        )
     # Where "1" alone fills numbered columns, it may be the first label of a sorted file.
     return bool(values) and (is_chosen or any(cell not in ("", None, "1", 1) for row in rows for cell in row))
 
 
 def _are_marks(rows: Sequence[Cells]) -> bool:
-    """Whether the same few short words fill the columns. They are no labels, even if they are unknown."""
+    """Whether the same few short words fill the columns. They are not labels, even if they are unknown."""
     words = Counter(
         word for column in zip(*rows, strict=True) for word in set(map(str, filter(None, column)))
     )

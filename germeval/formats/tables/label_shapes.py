@@ -25,8 +25,10 @@ log = logging.getLogger(__name__)
 Cells = Sequence[Any]
 """The cells of one row in the label columns."""
 
-_EVIDENCE = 20
-"""So many rows that look like paths are no chance."""
+_MIN_PATH_ROWS = 20
+"""This many rows that look like paths are unlikely to be a coincidence."""
+_MAX_STRAY_SHARE = 0.1
+"""Two columns can be the levels of a label although this share of their rows does not fit."""
 
 
 class Lists:
@@ -135,7 +137,7 @@ class Numbered(Levels):
         self, columns: Sequence[str], reader: LabelReader, is_told: bool, sample: Iterable[Cells]
     ) -> None:
         super().__init__(columns, reader, is_told)
-        self.least = 1 if may_be_level(columns[0]) else _EVIDENCE
+        self.least = 1 if may_be_level(columns[0]) else _MIN_PATH_ROWS
         self.is_levels = self.least == 1 and self._nest(Counter(map(_pair, sample)))
         self.note, self.pairs = Levels.note if self.is_levels else "", Counter[tuple[str, str]]()
 
@@ -164,7 +166,7 @@ class Numbered(Levels):
         )
         return (
             n_rows >= (least or self.least)
-            and 10 * strays < n_rows
+            and strays / n_rows < _MAX_STRAY_SHARE
             and (
                 len(filled) > len({upper for upper, _ in filled})
                 or (self.least == 1 and n_rows >= 2 * len(filled))

@@ -1,4 +1,4 @@
-"""Rows below a header that are no documents: legends that explain the columns, and totals at the end."""
+"""Rows below a header that are not documents: legends that explain the columns, and totals at the end."""
 
 import logging
 import re
@@ -8,7 +8,7 @@ from germeval.formats.tables.headings import header_score
 
 log = logging.getLogger(__name__)
 
-_MOST = 3
+_MAX_LEGEND_ROWS = 3
 _NOTE = re.compile(
     r"\([^()]*\)|\[[^\[\]]*\]|[-=:_ ]+|(max\.? ?)?\d+[ -]?(stellig|zeichen|ziffern|digits|char\w*)"
     r"|([tdmjy]{2,4}[-./]){1,2}[tdmjy]{2,4}|(frei)?text|string|code|zahl|number|integer|pflicht(feld)?"
@@ -31,17 +31,17 @@ def is_totals(cells: Sequence[str], above: Sequence[str]) -> bool:
 
 
 def count_legends(rows: Sequence[tuple[str, Sequence[str]]], used: Mapping[str, Sequence[int]]) -> int:
-    """How many of the first (place, cells) are no documents. `used` holds each field's columns."""
+    """How many of the first (place, cells) are not documents. `used` holds each field's columns."""
     columns = [i for of_field in used.values() for i in of_field]
     filled = [[cell for i in columns if (cell := cells[i].strip(" \t\r\n-–"))] for _, cells in rows]
-    for n, (place, cells) in enumerate(rows[:_MOST]):
+    for n, (place, cells) in enumerate(rows[:_MAX_LEGEND_ROWS]):
         # One note may be a title, such as "[Untitled]". With none, the row has units in other columns alone.
-        is_legend = len(filled[n]) > 1 or (not filled[n] and all(filled[_MOST:] or filled[-1:]))
+        is_legend = len(filled[n]) > 1 or (not filled[n] and all(filled[_MAX_LEGEND_ROWS:] or filled[-1:]))
         if not (is_legend and all(_NOTE.fullmatch(cell) or header_score([cell], {}) for cell in filled[n])):
             _warn_of_words_for_an_isbn(rows[n:], used.get("isbn", []))
             return n
         log.warning("%s: skipped, as %.60r explains the columns.", place, " | ".join(filter(None, cells)))
-    return len(rows[:_MOST])
+    return len(rows[:_MAX_LEGEND_ROWS])
 
 
 def _warn_of_words_for_an_isbn(rows: Sequence[tuple[str, Sequence[str]]], columns: Sequence[int]) -> None:

@@ -33,6 +33,10 @@ log = logging.getLogger(__name__)
 _COMMON_CHARACTERS = "äöüßÄÖÜéèêáàíóúñçåø„“”’–…аео"
 _Cells: TypeAlias = Mapping[str, list[Any]]
 _DATE = re.compile(r"(\d\d?[./]){1,2}(19|20)\d\d|(19|20)\d\d-\d\d(-\d\d.*)?")
+_MAX_GARBLED_SHARE = 0.25
+"""A file is refused if more than this share of its non-ASCII texts is garbled."""
+_MAX_MARKED_SHARE = 0.75
+"""A yes-or-no column that marks more of the rows is probably not a label."""
 
 
 @cache
@@ -62,7 +66,7 @@ def refuse_garbled(
         texts = [(d, text) for d in sample if not (text := d.text[:300]).isascii()]
         garbled = [(d, found) for d, text in texts if (found := _garbled("cp1252").search(text))]
         # Real catalogues have a few such records, which do no harm.
-        if 4 * len(garbled) > len(texts):
+        if len(garbled) > _MAX_GARBLED_SHARE * len(texts):
             document, found = garbled[0]
             raise InputError(
                 f"{document.place}: the text has {found[0]!r} for {found[0].encode('cp1252').decode()!r}, "
@@ -155,8 +159,10 @@ def _warn_of_labels(name: str, read: list[str], used: _Cells, unused: _Cells) ->
     ]
     marked = [column for column, cells in unused.items() if cells and all(map(is_indicator, cells))]
     n_rows = max(map(len, (*used.values(), *unused.values())), default=0)
-    # Marks that nearly every row has tell no labels apart.
-    is_telling = any(4 * sum(map(bool, map(indicator_value, unused[c]))) <= 3 * n_rows for c in marked)
+    # A mark that nearly every row has is probably not a label.
+    is_telling = any(
+        sum(map(bool, map(indicator_value, unused[c]))) <= _MAX_MARKED_SHARE * n_rows for c in marked
+    )
     if not has_labels and len(marked) > 1 and is_telling:
         found = marked
     if found:

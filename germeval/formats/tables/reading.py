@@ -40,7 +40,7 @@ Row: TypeAlias = tuple[str, list[str], list[Any]]
 class Header(NamedTuple):
     score: int
     position: int
-    """Of its last row, or -1 if the table has no header."""
+    """The index of the header's last row, or -1 if the table has no header."""
     names: list[str]
 
 
@@ -68,7 +68,7 @@ def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> Header:
             last, names = last + 1, joined
         return Header(max(score(names), scores[first]), last, names)
 
-    # A row above counts only if it adds a field. Those below count in any case, as they are no documents.
+    # A row above counts only if it adds a field. Those below count in any case, as they are not documents.
     headers = map(starting_at, range(best, max(best - 3, -1), -1))
     return max((header for header in headers if header.position >= best), key=lambda header: header.score)
 

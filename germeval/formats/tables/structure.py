@@ -88,7 +88,7 @@ def _joint(names: Collection[str], sign: str, has_separators: bool) -> Joint | N
 
 
 def find_list(paths: Collection[str]) -> Joint | None:
-    """Lists inside a list are no paths if their later steps also come first, and follow several others."""
+    """Lists inside a list are not paths if their later steps also come first, and follow several others."""
     links = {link for path in paths for link in pairwise(path.split(PATH_SEPARATOR))}
     is_tree = len({lower for _, lower in links}) == len(links)
     joint = None if is_tree else _joint(paths, ">", False)

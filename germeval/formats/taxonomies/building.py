@@ -48,7 +48,7 @@ class Builder:
         elif roles.level or roles.path or roles.depth:
             self._link_paths(list(self._paths()))
         labels = set(self.ids).union(*self.links, self.names) - {"", ROOT}
-        # A single root above everything, as research corpora and trade statistics have it, is no label.
+        # A single root above everything, as research corpora and trade statistics have it, is not a label.
         tops = labels.difference(child for parent, child in self.links if parent in labels)
         if len(tops) == 1 < len(labels) and min(tops).lower() in _ROOTS and roles.parent:
             labels -= tops
@@ -107,7 +107,7 @@ class Builder:
             self.names = {above: name for cell, name in pairs for above in ids_of.get(cell, [cell])}
 
     def _ids_of(self, cells: set[str], parent: Column) -> dict[str, list[str]]:
-        """For parents that are no ids: marks of the top, cells of another column, or lists of them."""
+        """For parents that are not ids: marks of the top, cells of another column, or lists of them."""
         if cells <= TOP_MARKS:
             return {cell: [] for cell in cells}
         roles = self.roles

@@ -7,12 +7,12 @@ from itertools import pairwise
 _SEPARATED = re.compile(r"(.*\w)([.,:/-])(\w+)")
 _RANGE = re.compile(r"([A-Z]?\d\w+)[-–]([A-Z]?\d\w+)")
 _FILLER = re.compile(r"(?<=^\d{8})-\d$|(?<=\w)(x+|-?XX+)$|\.0(\.0)+$|(?<=\.\d)\.0$|[-.*†!]+$")
-"""The end of a code that is no level: CPV's check digit, or the ends of 51x, 01.0.0 and A00.-"""
+"""The end of a code that is not a level: CPV's check digit, or the ends of 51x, 01.0.0 and A00.-"""
 _WITHOUT_SIGNS = str.maketrans("", "", "-. ")
 _NESTED_SHARE = 0.75
-"""Of the longer codes, so many must find their parent."""
+"""Codes count as nested if this share of the longer ones have a parent in the list."""
 _SERIAL_DENSITY = 0.75
-"""Numbers that fill so much of their range are taken to count the rows."""
+"""Numbers that fill this share of their range are taken to be row numbers."""
 
 
 def code_parents(codes: Sequence[str], *, is_certain: bool = False) -> dict[str, str]:

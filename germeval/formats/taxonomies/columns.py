@@ -14,7 +14,11 @@ from germeval.taxonomy import MAX_LEVELS
 
 TOP_MARKS = frozenset(("", "0", "-1", "-", "NULL", "null", "None", "\\N", "#", "NA"))
 """What databases write for no parent."""
-_MOST = 0.9
+_MAJORITY_SHARE = 0.9
+_MAX_JUMP_SHARE = 0.05
+"""In an outline, fewer than this share of the rows skip a level."""
+_MAX_PARENTS_PER_LABEL = 1.3
+"""On average. With more, two columns are independent categories, and not levels."""
 _SAMPLE = 300
 _NOTE_LENGTH = 100
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./](19|20)\d\d\b")
@@ -23,7 +27,7 @@ _DEPTH = re.compile(r"\D{,8}(\d\d?)\D{,8}")
 
 def _is_most(n: int, of_all: int) -> bool:
     """One stray cell, such as "n/a", changes nothing even in a short column."""
-    return n >= _MOST * of_all or n == of_all - 1 > 2
+    return n >= _MAJORITY_SHARE * of_all or n == of_all - 1 > 2
 
 
 class Column:
@@ -59,7 +63,7 @@ class Column:
 
     @cached_property
     def is_uri(self) -> bool:
-        return self._share(URI.fullmatch) >= _MOST
+        return self._share(URI.fullmatch) >= _MAJORITY_SHARE
 
     @cached_property
     def has_paths(self) -> bool:
@@ -89,7 +93,7 @@ class Column:
 
     @cached_property
     def is_date(self) -> bool:
-        return self._share(_DATE.match) >= _MOST
+        return self._share(_DATE.match) >= _MAJORITY_SHARE
 
     @property
     def is_full(self) -> bool:
@@ -97,7 +101,7 @@ class Column:
 
     @property
     def is_key(self) -> bool:
-        return len(self.values) >= _MOST * len(self.cells)
+        return len(self.values) >= _MAJORITY_SHARE * len(self.cells)
 
     @property
     def is_varied(self) -> bool:
@@ -143,7 +147,7 @@ class Column:
         depths = self.depths
         n_jumps = sum(below > above + 1 for above, below in pairwise(depths))
         is_sorted = depths[:2] == [0, 0] and depths == sorted(depths)
-        return depths[:1] == [0] and not is_sorted and 20 * n_jumps < len(depths)
+        return depths[:1] == [0] and not is_sorted and n_jumps / len(depths) < _MAX_JUMP_SHARE
 
     def agreement(self, codes: "Column") -> float:
         """The share of the rows whose depth is one more than that of their code's parent."""
@@ -178,7 +182,11 @@ class Column:
         filled_down: Iterable[str] = accumulate(self.cells, lambda last, cell: cell or last)
         rows = zip(filled_down if is_outline else self.cells, other.cells, strict=True)
         pairs = {pair for pair in rows if pair[1]}
-        return pairs if all(map(all, pairs)) and len(pairs) <= 1.3 * len(other.values) else set()
+        return (
+            pairs
+            if all(map(all, pairs)) and len(pairs) <= _MAX_PARENTS_PER_LABEL * len(other.values)
+            else set()
+        )
 
     def is_above(self, other: "Column") -> bool:
         """Whether `other` is a level below it: it branches, has rows of its own, or prolongs its codes."""

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     import networkx as nx
 
 ROOT = "<ROOT>"
-"""In `sklearn-hierarchical-classification`, the parent of the top level. It is no label."""
+"""In `sklearn-hierarchical-classification`, the parent of the top level. It is not a label."""
 
 
 def from_graph(graph: "nx.DiGraph") -> Taxonomy:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import chain
 
 from germeval.formats.tables.cells import is_path
-from germeval.formats.taxonomies.rows import HEAD, Row, is_code, is_sentence
+from germeval.formats.taxonomies.rows import HEADER_SEARCH_ROWS, Row, is_code, is_sentence
 
 # Matched against a heading's letters and digits in lower case.
 _TOPIC = (
@@ -32,12 +32,14 @@ _IN_LANGUAGE = re.compile(
 )
 _WORD = re.compile(r"[^\W\d_]{3}")
 _DAMAGED = re.compile(r"(?i)\d.{,9}|n/a|\?+|#[A-Z/0]+[!?]?")
-TITLES = 4
-"""How many rows may stand above a header that is not known by its headings."""
+_MAX_ALIKE_SHARE = 0.1
+"""A cell is a heading if at most this share of the cells below it are of its kind."""
+MAX_TITLE_ROWS = 4
+"""How many rows may precede a header that is not known by its headings."""
 
 
 def languages_of(header: Sequence[str]) -> list[str]:
-    """Of columns of names, such as Annif's `label_de`, "Name (de)", or "DE" beside "EN"."""
+    """The languages of name columns, such as Annif's `label_de`, "Name (de)", or "DE" beside "EN"."""
     found = (_IN_LANGUAGE.fullmatch(heading) for heading in header)
     bare = (each if len(each) == 2 and each != "ID" and "EN" in header else "" for each in header)
     return [
@@ -69,14 +71,14 @@ def is_header(cells: list[str]) -> bool:
 
 def header_position(rows: Sequence[Row], is_named: Callable[[str], bool]) -> int | None:
     """The row with a heading that the user named, or with usual ones, or else with words above codes."""
-    head = rows[:HEAD]
+    head = rows[:HEADER_SEARCH_ROWS]
     n_filled = [len(row.cells) - row.cells.count("") for row in head]
     wide = [i for i, n in enumerate(n_filled) if n > 1]
     named = (i for i, row in enumerate(head) if any(map(is_named, row.cells)))
     usual = (i for i in wide[:3] or range(len(head[:1])) if is_header(head[i].cells))
     # Only titles, which are narrower, stand above it.
-    widening = [i for i, n in enumerate(n_filled[: TITLES + 1]) if n > max(n_filled[:i], default=0)]
-    unlike = (i for i in widening[::-1] if _is_unlike(head[i], rows[i + 1 : i + 4 * HEAD]))
+    widening = [i for i, n in enumerate(n_filled[: MAX_TITLE_ROWS + 1]) if n > max(n_filled[:i], default=0)]
+    unlike = (i for i in widening[::-1] if _is_unlike(head[i], rows[i + 1 : i + 4 * HEADER_SEARCH_ROWS]))
     # Labels may look like headings, but a heading does not come again beside other labels.
     usual = (i for i in usual if n_filled[i] != 2 or not comes_again(head[i], head))
     return next(chain(named, usual, (i for i in unlike if not comes_again(head[i], head))), None)
@@ -100,7 +102,11 @@ def _is_unlike(row: Row, below: Sequence[Row]) -> bool:
     own = list(map(_kind, row.cells))
     for i, kind in enumerate(own):
         kinds = Counter(_kind(cell) for other in below if (cell := other.cell(i)))
-        is_unlike = row.cells[i] and kinds.total() > 1 and 10 * (kinds[kind] + kinds["text"]) <= kinds.total()
+        is_unlike = (
+            row.cells[i]
+            and kinds.total() > 1
+            and (kinds[kind] + kinds["text"]) / kinds.total() <= _MAX_ALIKE_SHARE
+        )
         if is_unlike and (len(own) > 1 or not is_path(below[0].cells[0])):
             return all(
                 kind != "value" or cell.endswith(".") or cell.isalpha()

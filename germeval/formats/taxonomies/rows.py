@@ -18,7 +18,7 @@ from germeval.taxonomy import check_size
 
 log = logging.getLogger(__name__)
 
-HEAD = 50
+HEADER_SEARCH_ROWS = 50
 """Rows in which the header is sought."""
 
 XML = re.compile(r"\s*<(\?xml|!--|!DOCTYPE|[\w:.-]+\s+xml|(?s:.{,5000}?)</\w+>)")
@@ -133,13 +133,16 @@ def _text_rows(text: str, is_header: Callable[[list[str]], bool]) -> Iterator[tu
 
 
 def _find_header(rows: list[list[str]], is_header: Callable[[list[str]], bool]) -> tuple[int, int]:
-    found = (i for i, cells in enumerate(rows[:HEAD]) if len(cells) > 1 and is_header(cells))
+    found = (i for i, cells in enumerate(rows[:HEADER_SEARCH_ROWS]) if len(cells) > 1 and is_header(cells))
     return next(((1, i) for i in found), (0, 0))
 
 
 def _is_prose(lines: list[str], sign: str, is_header: Callable[[list[str]], bool]) -> bool:
     """Whether the sign stands inside labels, as the comma in "Kunst, Musik"."""
-    if any(re.search(f"[{sign}](?! )", line) or is_header(line.split(sign)[:9]) for line in lines[:HEAD]):
+    if any(
+        re.search(f"[{sign}](?! )", line) or is_header(line.split(sign)[:9])
+        for line in lines[:HEADER_SEARCH_ROWS]
+    ):
         return False
     return len({line.count(sign) for line in lines}) > 1 or any(map(is_path, lines))
 

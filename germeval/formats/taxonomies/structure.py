@@ -8,8 +8,8 @@ from germeval.formats.tables.headings import level_columns
 from germeval.formats.taxonomies.columns import TOP_MARKS, Column
 from germeval.formats.taxonomies.roles import Roles, best, remedy
 
-_FEW = 5
-"""Up to so many rows, an edge list may well have no parent twice."""
+_SHORT_EDGE_LIST = 5
+"""Up to this many rows, an edge list may well have no parent twice."""
 
 
 def find_structure(roles: Roles) -> bool:
@@ -92,7 +92,9 @@ def _only_pair(roles: Roles) -> list[Column]:
     # A hierarchy branches on the way down, and numbers beside names are levels or groups.
     links = {link for link in zip(parent.cells, child.cells, strict=True) if all(link)}
     tops, children = {top for top, _ in links}, {below for _, below in links}
-    is_thin = len(tops) == len(links) and (len(tops) > len(children) or len(tops - children) > _FEW)
+    is_thin = len(tops) == len(links) and (
+        len(tops) > len(children) or len(tops - children) > _SHORT_EDGE_LIST
+    )
     if is_thin or (parent.is_amount and len(tops) > 1 and not child.is_code):
         either = f"{remedy(parent=child, child=parent)} or {remedy(id=parent, name=child)}"
         raise InputError(f"Its two columns do not look like parents and their children. Pass {either}.")

@@ -1,4 +1,4 @@
-"""A taxonomy from rows. Those that are no table yet, such as an outline, first become one."""
+"""A taxonomy from rows. Those that are not a table yet, such as an outline, first become one."""
 
 import logging
 import re
@@ -12,10 +12,16 @@ from germeval.formats.tables.legends import is_totals
 from germeval.formats.taxonomies.building import Builder
 from germeval.formats.taxonomies.codes import code_parents
 from germeval.formats.taxonomies.columns import columns_of
-from germeval.formats.taxonomies.headings import TITLES, comes_again, header_position, hints_of, is_header
+from germeval.formats.taxonomies.headings import (
+    MAX_TITLE_ROWS,
+    comes_again,
+    header_position,
+    hints_of,
+    is_header,
+)
 from germeval.formats.taxonomies.naming import check_flat, find_naming
 from germeval.formats.taxonomies.roles import STRUCTURE, GivenColumns, Roles, best, is_called, listed, remedy
-from germeval.formats.taxonomies.rows import HEAD, LineError, Row, is_code
+from germeval.formats.taxonomies.rows import HEADER_SEARCH_ROWS, LineError, Row, is_code
 from germeval.formats.taxonomies.structure import find_structure
 from germeval.hierarchy_checks import check_hierarchy
 from germeval.taxonomy import Taxonomy
@@ -107,8 +113,10 @@ class TableReader:
     def _take_header(self, rows: list[Row]) -> tuple[list[str], list[Row]]:
         position = header_position(rows, self._is_named)
         if position is None:
-            position = next((i for i, row in enumerate(rows[: TITLES + 1]) if len(row.cells) > 1), 0)
-            if position and (len(rows[position].cells) < 3 or comes_again(rows[0], rows[:HEAD])):
+            position = next((i for i, row in enumerate(rows[: MAX_TITLE_ROWS + 1]) if len(row.cells) > 1), 0)
+            if position and (
+                len(rows[position].cells) < 3 or comes_again(rows[0], rows[:HEADER_SEARCH_ROWS])
+            ):
                 return [], rows
             if not self._starts_with_header(rows[position:]):
                 return [], rows
@@ -124,9 +132,9 @@ class TableReader:
     def _starts_with_header(self, rows: list[Row]) -> bool:
         """Above names alone, a header shows only in that no other row shares a cell with it."""
         first = rows[0].cells if len(rows) > 3 else []
-        cells = [cell for row in rows[1 : 4 * HEAD] for cell in row.cells]
+        cells = [cell for row in rows[1 : 4 * HEADER_SEARCH_ROWS] for cell in row.cells]
         has_codes = any(
-            is_code(cell) and any(is_code(row.cell(i)) for row in rows[1:HEAD])
+            is_code(cell) and any(is_code(row.cell(i)) for row in rows[1:HEADER_SEARCH_ROWS])
             for i, cell in enumerate(first)
         )
         if len(first) < 2 or not all(first) or has_codes or any(map(is_path, first)):
@@ -200,7 +208,7 @@ class TableReader:
 def _rows_set_apart(rows: list[Row]) -> list[Row]:
     """The first few rows, if each has one cell and the list's only empty line follows them."""
     n = max((i for i in range(1, len(rows)) if rows[i].line > rows[i - 1].line + 1), default=0)
-    if not 0 < n <= min(TITLES, len(rows) - 2) or _are_spaced_pairs(rows):
+    if not 0 < n <= min(MAX_TITLE_ROWS, len(rows) - 2) or _are_spaced_pairs(rows):
         return []
     *margin, _ = rows[0].cells
     is_lone = all(row.cells[:-1] == margin and not is_path(row.cells[-1]) for row in rows[:n])

@@ -55,7 +55,7 @@ def _classed_here(note: str) -> Iterator[str]:
     for part in _CLASS_HERE.split(note)[1:]:
         for item in _BETWEEN_ITEMS.split(_END.split(part, maxsplit=1)[0]):
             item = " ".join(item.translate(_QUOTES).split()).rstrip(".")
-            if _CLAUSE.match(item):  # From here on, commas no longer part the items.
+            if _CLAUSE.match(item):  # From here on, commas no longer separate the items.
                 break
             item = _LEAD_IN.sub("", item)
             if len(item.split()) <= MOST_WORDS and _WORD.search(item) and not _PROSE.search(item):

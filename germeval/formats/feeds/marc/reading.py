@@ -57,7 +57,7 @@ def read_marc(stream: BufferedReader, name: str, options: ReadOptions) -> Iterat
 
     @lru_cache(1 << 14)
     def heading(subject: Subject, chosen: Vocabulary) -> Heading | None:
-        """None for a subject that is no label."""
+        """None for a subject that is not a label."""
         if not chosen.includes(subject.vocabulary) and not (
             matcher and not options.scheme and matcher.by_id(subject)
         ):

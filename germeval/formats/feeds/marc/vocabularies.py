@@ -15,7 +15,7 @@ from germeval.taxonomy import Taxonomy
 log = logging.getLogger(__name__)
 
 LEAST_SHARE, LEAST_KNOWN = 0.8, 5
-"""Of a vocabulary's subjects in a file, those that must be labels for the labels to be written under it."""
+"""Labels are written under a vocabulary only if this share and number of its subjects are labels."""
 
 _LANGUAGES = {"fi": "fin", "sv": "swe", "en": "eng"}
 """Those that follow the code of a Finnish vocabulary, as in yso/fin."""
@@ -111,7 +111,7 @@ def _known(vocabulary: Vocabulary, survey: Survey[Subject], matcher: Matcher) ->
 
 
 def _as_in_file(vocabulary: Vocabulary, survey: Survey[Subject]) -> Vocabulary:
-    """With the field that the records keep it in, if that is no guess of ours."""
+    """With the field that the records keep it in, if that is known and not guessed."""
     tags = {s.tag for subjects in survey for s in subjects if vocabulary.includes(s.vocabulary)}
     if vocabulary.known_tag or tags not in ({"084"}, {"655"}):
         return vocabulary

@@ -110,4 +110,5 @@ def _element(subject: Subject, is_3: bool) -> tuple[str, _Content]:
         parts = [("MainSubjectSchemeIdentifier", identifier), *texts]
         return "MainSubject", [part for part in parts if part[1]]
     parts = [("SubjectSchemeIdentifier", identifier), ("SubjectSchemeName", subject.scheme.name), *texts]
-    return "Subject", [("MainSubject", "")] * subject.is_main + [part for part in parts if part[1]]
+    filled = [part for part in parts if part[1]]
+    return "Subject", [("MainSubject", ""), *filled] if subject.is_main else filled

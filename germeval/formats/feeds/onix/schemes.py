@@ -16,6 +16,8 @@ log = logging.getLogger(__name__)
 
 DEFAULT_SCHEME = Scheme(PROPRIETARY, "germeval")
 KEYWORDS = {"20", "B2"}
+MIN_KNOWN_SHARE, MIN_BIC_SHARE = 0.5, 0.9
+"""A feed's scheme is the taxonomy's if the taxonomy has this share of its codes. BIC needs more."""
 MOST_COMPARED = 20
 """Schemes of one feed that are compared with the taxonomy."""
 
@@ -76,7 +78,7 @@ def scheme_to_write(surveyed: Survey[Subject], named: str | None, taxonomy: Taxo
     scheme = Scheme.parse(named)
     if scheme == Scheme(PROPRIETARY):
         return _own_scheme(taxonomy, present, surveyed)
-    rules_for(taxonomy, scheme.key)  # It refuses labels that are no codes of the scheme.
+    rules_for(taxonomy, scheme.key)  # It refuses labels that are not codes of the scheme.
     return scheme
 
 
@@ -104,7 +106,7 @@ def _recognised(taxonomy: Taxonomy, present: Sequence[Scheme], surveyed: Survey[
         scheme = Scheme.parse(key)
         return _own_scheme(taxonomy, present, surveyed) if scheme.identifier == PROPRIETARY else scheme
     schemes = [s for s in present if s.key not in SCHEMES or holds_codes(taxonomy, SCHEMES[s.key])]
-    if (key or _all_fit(taxonomy, THEMA)) and _known_share(Scheme(BIC), surveyed, taxonomy) < 0.9:
+    if (key or _all_fit(taxonomy, THEMA)) and _known_share(Scheme(BIC), surveyed, taxonomy) < MIN_BIC_SHARE:
         # Thema grew out of BIC, so many codes of one are codes of the other.
         schemes = [scheme for scheme in schemes if scheme.identifier != BIC]
     by_shape = Scheme.parse(key) if key else Scheme(BISAC) if _all_fit(taxonomy, BISAC) else None
@@ -121,7 +123,11 @@ def _own_scheme(taxonomy: Taxonomy, present: Sequence[Scheme], surveyed: Survey[
 
 def _best_known(schemes: Sequence[Scheme], surveyed: Survey[Subject], taxonomy: Taxonomy) -> Scheme | None:
     shares = {scheme: _known_share(scheme, surveyed, taxonomy) for scheme in schemes[:MOST_COMPARED]}
-    return max((scheme for scheme in shares if shares[scheme] >= 0.5), key=shares.__getitem__, default=None)
+    return max(
+        (scheme for scheme in shares if shares[scheme] >= MIN_KNOWN_SHARE),
+        key=shares.__getitem__,
+        default=None,
+    )
 
 
 def _known_share(scheme: Scheme, surveyed: Survey[Subject], taxonomy: Taxonomy) -> float:

@@ -45,7 +45,7 @@ def short_tag(name: str) -> str:
 
 @lru_cache(1 << 12)
 def reference_name(tag: object) -> str:
-    """Empty for a comment, an entity or a processing instruction, whose tags are no strings."""
+    """Empty for a comment, an entity or a processing instruction, whose tags are not strings."""
     name = tag.rpartition("}")[2].lower() if isinstance(tag, str) else ""
     return _REFERENCE.get(name, name)
 
