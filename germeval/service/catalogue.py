@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, compress
 
 import numpy as np
 
@@ -50,7 +50,7 @@ def _missing_titles(old: Model, n_titles: int, documents: Sequence[Document]) ->
     missing, revised = list(range(n_titles)), list(documents)
     if old.fingerprints is not None:
         missing = np.flatnonzero(~np.isin(old.fingerprints[:n_titles], fingerprints)).tolist()
-        revised = [documents[row] for row in np.flatnonzero(~np.isin(fingerprints, old.fingerprints))]
+        revised = list(compress(documents, ~np.isin(fingerprints, old.fingerprints)))
     if old.titles is None:
         return missing
     isbns = {document.id for document in revised if is_isbn13(document.id)}
