@@ -168,7 +168,7 @@ def test_twistbytes_sweeps_its_margins_on_a_labelled_file_only(cli, example, jso
     plot, model = tmp_path / "sweep.png", tmp_path / "model.germeval"
     plot.write_bytes(b"of an earlier run")
     flags = "--hierarchy", example.hierarchy, "--recipe", "twistbytes", "--jobs", 1, "-o", tmp_path
-    assert "no sweep.png" in cli("run", "--train", books, "--test", bare, *flags).err
+    assert "sweep.png was not written" in cli("run", "--train", books, "--test", bare, *flags).err
     assert "labelled file" in cli("sweep", model, "-o", plot).err
     assert not plot.exists()
     curve = cli("sweep", model, example.test, "-o", plot, "--json").json

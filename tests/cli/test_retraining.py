@@ -70,8 +70,8 @@ def test_more_documents_make_a_better_model(retrain, old, books, parents):
     assert found["other_f1"] == pytest.approx(old_f1(old, books[N_OLD:], parents))
     assert 0 < found["low"] < found["f1"] - found["other_f1"] < found["high"]
     assert retrain(books).out.splitlines()[-2:] == [
-        f"On the 190 documents that the old model has not seen, its F1 is {found['other_f1']:.3f}, "
-        f"and that of the new model, held out, is {found['f1']:.3f}.",
+        f"On the 190 documents that the old model has not seen, its F1 is {found['other_f1']:.3f}. "
+        f"The new model's cross-validated F1 is {found['f1']:.3f}.",
         f"The new model is better: F1 changes by {found['difference']:+.3f}, "
         f"with a 95% interval from {found['low']:+.3f} to {found['high']:+.3f}.",
     ]
@@ -124,7 +124,7 @@ def test_the_old_labels_are_renamed_merged_moved_and_dropped(
     outcome = retrain(records, *FAST, "--relabel", tmp_path / "relabel.csv", "--json", hierarchy=hierarchy)
     scored = [book for book in books[N_OLD:] if book["labels"] != ["Bilderbuch"]]
     assert outcome.json["against"]["other_f1"] == pytest.approx(old_f1(old, scored, new_parents, renamed))
-    assert "gone" not in outcome.err
+    assert "no longer in the taxonomy" not in outcome.err
 
 
 def test_a_label_that_was_renamed_in_the_files_alone_is_pointed_out(retrain, example, books, tmp_path):
@@ -138,7 +138,7 @@ def test_a_label_that_was_renamed_in_the_files_alone_is_pointed_out(retrain, exa
     ]
     outcome = retrain(records, *FAST, hierarchy=tmp_path / "tree.txt")
     assert outcome.status == 0
-    assert "gone" in outcome.err
+    assert "no longer in the taxonomy" in outcome.err
     assert "--relabel" in outcome.err
 
 
