@@ -51,7 +51,7 @@ COMMANDS: list[Callable[..., None]] = [
 ]
 
 app = typer.Typer(
-    help="Classify texts into the labels of a taxonomy. To try it, run: germeval run --example",
+    help="Classify texts into the labels of a taxonomy.\n\nTo try it, run: germeval run --example",
     no_args_is_help=True,
     add_completion=False,
     # Rich would double the time that --help takes.

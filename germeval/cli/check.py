@@ -19,7 +19,7 @@ SHOWN = 5
 def check(
     files: DocumentFiles, *, labels: Labels, training: Training, reading: Reading, as_json: AsJson = False
 ) -> None:
-    """Check documents and their taxonomy for problems before training."""
+    """Find problems in documents and their taxonomy before training."""
     check_paths([*files, *labels.files, *training.files])
     from germeval.diagnostics.check import check_corpus
     from germeval.formats import read_documents

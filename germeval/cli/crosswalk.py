@@ -31,7 +31,7 @@ def crosswalk(
     reading: Reading,
     running: Running,
 ) -> None:
-    """Draft the table for --crosswalk, with the three likeliest codes for each label."""
+    """Draft the table for --crosswalk, with three codes per label."""
     check_paths([model_file, *(files or ()), *code_lists], output)
     from germeval.crosswalk_drafts import draft_crosswalk
     from germeval.formats import check_new_crosswalk, read_code_list, write_crosswalk

@@ -28,7 +28,7 @@ def info(
     all_labels: AllLabels = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show what a model was trained on, its settings and its held-out scores."""
+    """Show a model's training data, settings and held-out scores."""
     check_paths([model_file])
     from germeval.evaluation.summary import summarise
     from germeval.provenance import FileChecksum

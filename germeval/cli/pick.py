@@ -42,7 +42,7 @@ def pick(
     reading: Reading,
     running: Running,
 ) -> None:
-    """Write a review sheet of the documents that are most worth labelling next."""
+    """Write a review sheet of the best documents to label next."""
     output = None if str(output) == "-" else output
     check_paths([model_file, *files, exclude_file], output)
     from germeval.formats import check_output

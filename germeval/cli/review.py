@@ -121,7 +121,7 @@ def review(
     running: Running,
     as_json: AsJson = False,
 ) -> None:
-    """Label documents, accept the confident ones, and queue the rest for an editor."""
+    """Accept confident predictions, and queue the rest for an editor."""
     output = None if str(output) == "-" else output
     editing.check([model_file, *files, crosswalk_file, *(code_lists or ()), exclude_file], output)
     if as_json and not output:

@@ -50,7 +50,7 @@ def run(
     all_labels: AllLabels = False,
     as_json: AsJson = False,
 ) -> None:
-    """Train a model, label a test file, and write a GermEval submission."""
+    """Train, label a test file, and write a GermEval submission."""
     if example:
         if train_files or test_file or labels.hierarchy:
             raise InputError("--example brings its own files. Leave out --train, --test and --hierarchy.")
