@@ -87,6 +87,7 @@ def test_tasks_that_hold_the_gil_get_processes_inside_another_joblib_call_too():
 
 
 def test_the_cores_are_those_that_a_container_allows(monkeypatch):
+    monkeypatch.delenv("LOKY_MAX_CPU_COUNT")
     monkeypatch.setattr("joblib.externals.loky.backend.context._cpu_count_cgroup", lambda *_: 1)
     _usable_cores.cache_clear()
     try:
