@@ -20,22 +20,30 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parents[1]
-SLOWEST = (
+FIRST = (
+    # One worker compiles the kernels here. Meanwhile the other runs files that need few of them.
     "tests/training/test_books.py",
-    "tests/manual/",
+    "tests/formats/onix/",
+    "tests/formats/marc/test_writing.py",
+    "tests/schemes/",
+    "tests/metrics/",
+    "tests/formats/taxonomies/",
+    # The slowest follow, so that no core is left with a long file at the end.
     "tests/service/test_encoder_recipe.py",
     "tests/service/test_desk.py",
     "tests/service/test_page",
     "tests/service/test_team.py",
     "tests/service/",
+    "tests/manual/",
     "tests/cluster/",
     "tests/reviewing/",
     "tests/training/",
     "tests/cli/",
     "tests/test_",
     "tests/estimators/",
+    "tests/report/",
+    "tests/base_models/",
 )
-"""These start first, so that no core is left with a long file at the end."""
 
 # The workers of pytest-xdist fill the cores already, and the threads of BLAS would spin while they wait.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -50,7 +58,7 @@ gc.set_threshold(200_000)
 
 def pytest_collection_modifyitems(items):
     def place(item):
-        return next((at for at, start in enumerate(SLOWEST) if item.nodeid.startswith(start)), len(SLOWEST))
+        return next((at for at, start in enumerate(FIRST) if item.nodeid.startswith(start)), len(FIRST))
 
     items.sort(key=place)
     gc.freeze()

@@ -21,10 +21,26 @@ from germeval.training import train
 STORED = Path(__file__).parent / "stored"
 
 
-@pytest.mark.parametrize("name", ["default", "fast", "platt", "twistbytes"])
-def test_a_reloaded_model_gives_the_same_predictions(example, tmp_path, name):
-    corpus = build_corpus(read_documents(example.train), read_taxonomy(example.hierarchy))
-    model = train(corpus, load_recipe(name), SERIAL)
+@pytest.fixture(
+    scope="module", params=[("default", 260), ("fast", 260), ("platt", 60), ("twistbytes", 60)], ids=str
+)
+def model(request, example):
+    """Of each recipe, from documents with words that stand out. The slow recipes get fewer documents."""
+    name, n_documents = request.param
+    planted = [
+        replace(
+            d,
+            id=f"geheim-{i}",
+            fields=d.fields | {"title": f"Zyxwelda {i % 9}", "body": f"Quorbixel {d.fields['body']}"},
+        )
+        for i, d in enumerate(read_documents(example.train))
+    ]
+    return train(
+        build_corpus(planted[:n_documents], read_taxonomy(example.hierarchy)), load_recipe(name), SERIAL
+    )
+
+
+def test_a_reloaded_model_gives_the_same_predictions(model, example, tmp_path):
     save_model(model, tmp_path / "model")
     unseen = list(read_documents(example.test))
     assert load_model(tmp_path / "model").predict(unseen, all_scores=True) == model.predict(
@@ -151,20 +167,8 @@ def test_an_old_model_still_reviews_and_names_similar_titles():
     assert explain(model, documents[0]).similar[0].title
 
 
-@pytest.mark.parametrize("name", ["default", "fast", "platt", "twistbytes"])
-def test_a_model_file_holds_no_title_id_or_text(example, tmp_path, name):
-    planted = [
-        replace(
-            d,
-            id=f"geheim-{i}",
-            fields={"title": f"Zyxwelda {i % 9}", "body": f"Quorbixel {d.fields['body']}"},
-        )
-        for i, d in enumerate(read_documents(example.train))
-    ]
-    save_model(
-        train(build_corpus(planted, read_taxonomy(example.hierarchy)), load_recipe(name), SERIAL),
-        tmp_path / "m",
-    )
+def test_a_model_file_holds_no_title_id_or_text(model, tmp_path):
+    save_model(model, tmp_path / "m")
     with zipfile.ZipFile(tmp_path / "m") as archive:
         content = b"".join(map(archive.read, archive.namelist())).lower()
     for word in ("geheim-", "zyxwelda", "quorbixel"):

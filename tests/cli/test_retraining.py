@@ -143,7 +143,7 @@ def test_a_label_that_was_renamed_in_the_files_alone_is_pointed_out(retrain, exa
 
 
 def test_a_recipe_without_probabilities_is_compared_too(retrain, books):
-    found = retrain(books[: N_OLD + 30], "--recipe", "twistbytes", "--json").json["against"]
+    found = retrain(books[N_OLD - 15 : N_OLD + 30], "--recipe", "twistbytes", "--json").json["against"]
     assert found["documents"] == 30
     assert 0.2 < found["f1"] < 0.9
 

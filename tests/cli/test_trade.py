@@ -1,10 +1,11 @@
-"""The 4,157 real test books, written with Thema and WGS codes and held against a checker."""
+"""A thousand real books, written with Thema and WGS codes and held against a checker."""
 
 import csv
 import json
 import random
 from dataclasses import replace
 from html import escape
+from itertools import islice
 from types import SimpleNamespace
 
 import pytest
@@ -16,7 +17,7 @@ from germeval.formats.code_lists import read_code_list
 from tests.formats.onix.feeds import subject
 from tests.schemes.trade import THEMA_FILE, ThemaChecker, schema, subjects, wgs_breaches
 
-RECIPE, TRAINING = "fast", ["blurbs_dev.txt"]
+RECIPE, N_BOOKS = "fast", 1000
 EXTRAS = {"Y": ["5AJ", "5AL", "5AN"], "F": ["FYT", "FXD", "1DFG"]}
 FORMS = ["BB", "BC", "EA", "AJ"]
 # What some records have already. Each is valid as it stands, or lacks only what can be added.
@@ -49,10 +50,10 @@ def season(shared_data, tmp_path_factory):
             subjects=chance.choice(PRESENT),
             **{name: escape(book.fields.get(name, "-")) for name in ("title", "body")},
         )
-        for book in read_documents(data / "blurbs_test_participants.txt")
+        for book in islice(read_documents(data / "blurbs_test_participants.txt"), N_BOOKS)
     )
     (folder / "feed.xml").write_text(f"{_START}{''.join(products)}</ONIXMessage>", "utf-8")
-    books = list(read_documents([data / name for name in TRAINING]))
+    books = list(islice(read_documents(data / "blurbs_dev.txt"), N_BOOKS))
     TaxonomyClassifier(data / "hierarchy.txt", recipe=RECIPE).fit(books).save(folder / "genres")
     model, thema = load_model(folder / "genres"), read_code_list(shared_data / THEMA_FILE)
     drafted = zip(model.taxonomy.labels, draft_crosswalk(model, thema).suggestions, strict=True)
@@ -91,7 +92,7 @@ def test_no_written_record_breaks_a_rule(cli, season, monkeypatch, arguments, sc
     before, after = (etree.parse(name) for name in ("feed.xml", "out.xml"))
     schema().assertValid(after)
     pairs = list(zip(before.iter("{*}Product"), after.iter("{*}Product"), strict=True))
-    assert len(pairs) == 4157
+    assert len(pairs) == N_BOOKS
     for scheme in schemes:
         changed = [new for old, new in pairs if subjects(old, [scheme]) != subjects(new, [scheme])]
         check = wgs_breaches if scheme == 26 else season.checker.record_breaches

@@ -40,11 +40,15 @@ def catalogue(example, jsonl):
     return jsonl("catalogue.jsonl", (texts[i % len(texts)] for i in range(12_000)))
 
 
-@pytest.mark.parametrize("recipe", ["default", "twistbytes"])
-def test_a_model_trained_on_the_cluster_gives_the_same_labels(cli, cluster, example, tmp_path, recipe):
+@pytest.mark.parametrize(("recipe", "size"), [("default", 260), ("twistbytes", 60)])
+def test_a_model_trained_on_the_cluster_gives_the_same_labels(
+    cli, cluster, example, jsonl, tmp_path, recipe, size
+):
+    books = jsonl("books.jsonl", map(json.loads, example.train.read_text("utf-8").splitlines()[:size]))
+
     def labels(*flags):
         model = tmp_path / "model.germeval"
-        trained = cli("train", example.train, "--recipe", recipe, "-o", model, *flags)
+        trained = cli("train", books, "--recipe", recipe, "-o", model, *flags)
         assert trained.status == 0, trained.err
         return cli("predict", model, example.test).out.splitlines()
 

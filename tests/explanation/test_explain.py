@@ -33,6 +33,11 @@ def model(corpus):
     return train(corpus, load_recipe("default", {"calibration.min_documents": 0}), SERIAL)
 
 
+@pytest.fixture(scope="module")
+def twistbytes(corpus):
+    return train(corpus.subset(np.arange(80)), load_recipe("twistbytes"), SERIAL)
+
+
 def steps_of(explanation):
     return [step for reason in explanation.reasons for step in reason.path]
 
@@ -73,7 +78,8 @@ def test_contributions_and_bias_add_up_to_the_margin(model, documents):
     [("platt", {"calibration.folds": 2}), ("fast", {"learner.policy": "flat", "views.words.stem": True})],
 )
 def test_they_add_up_under_other_recipes(corpus, documents, recipe, settings):
-    assert_adds_up_to_the_engines_margins(train(corpus, load_recipe(recipe, settings), SERIAL), documents[0])
+    model = train(corpus.subset(np.arange(80)), load_recipe(recipe, settings), SERIAL)
+    assert_adds_up_to_the_engines_margins(model, documents[0])
 
 
 def test_they_add_up_along_one_path_of_a_dag(corpus, documents):
@@ -90,10 +96,9 @@ def test_a_long_text_scored_in_parts_adds_up_too(model, corpus, monkeypatch):
     assert_adds_up_to_the_engines_margins(model, make_document("long", {"body": body}))
 
 
-def test_twistbytes_explanations_add_up_to_its_scores(corpus, documents):
-    model = train(corpus.subset(np.arange(80)), load_recipe("twistbytes"), SERIAL)
-    explanation = explain(model, documents[0])
-    margins = model.predict(documents[:1], all_scores=True)[0].scores
+def test_twistbytes_explanations_add_up_to_its_scores(twistbytes, documents):
+    explanation = explain(twistbytes, documents[0])
+    margins = twistbytes.predict(documents[:1], all_scores=True)[0].scores
     assert steps_of(explanation) and not explanation.calibrated
     for step in steps_of(explanation):
         assert total(step) == pytest.approx(margins[step.label], abs=1e-4)
@@ -117,10 +122,9 @@ def test_a_dense_view_is_credited_to_no_word():
     assert (shares.rest != row).nnz == 0
 
 
-@pytest.mark.parametrize("recipe", ["default", "twistbytes"])
-def test_an_explanation_does_not_depend_on_its_batch(model, corpus, documents, recipe, monkeypatch):
-    if recipe != "default":
-        model = train(corpus.subset(np.arange(80)), load_recipe(recipe), SERIAL)
+@pytest.mark.parametrize("fixture", ["model", "twistbytes"])
+def test_an_explanation_does_not_depend_on_its_batch(request, documents, fixture, monkeypatch):
+    model = request.getfixturevalue(fixture)
     odd = [
         make_document("e", {}),
         make_document("a", {"authors": "Nie Gehört"}),

@@ -33,9 +33,13 @@ def unseen(example):
     return list(read_documents(example.test))
 
 
-@pytest.mark.parametrize(("name", "overrides"), [("default", {}), ("default", SIGMOID), ("platt", {})])
-def test_scores_depend_on_neither_the_cores_nor_the_batch(corpus, unseen, name, overrides):
-    one, two = (train(corpus, load_recipe(name, overrides), Runner(jobs)) for jobs in (1, 2))
+@pytest.mark.parametrize(
+    ("name", "overrides", "size"), [("default", {}, 260), ("default", SIGMOID, 260), ("platt", {}, 60)]
+)
+def test_scores_depend_on_neither_the_cores_nor_the_batch(corpus, unseen, name, overrides, size):
+    one, two = (
+        train(corpus.subset(np.arange(size)), load_recipe(name, overrides), Runner(jobs)) for jobs in (1, 2)
+    )
     together = one.predict(unseen, all_scores=True)
     assert together == two.predict(unseen, all_scores=True)
     assert together[:10] == [one.predict([document], all_scores=True)[0] for document in unseen[:10]]
@@ -123,7 +127,7 @@ def test_three_lines_of_toml_add_a_column(corpus, unseen, tmp_path):
 
 
 def test_twistbytes_descends_above_zero_and_keeps_margins_above_its_threshold(corpus, unseen):
-    model = train(corpus, load_recipe("twistbytes"), SERIAL)
+    model = train(corpus.subset(np.arange(80)), load_recipe("twistbytes"), SERIAL)
     names = corpus.taxonomy.labels
     for prediction in model.predict(unseen, all_scores=True):
         margins = prediction.scores
