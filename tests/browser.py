@@ -3,6 +3,7 @@
 import os
 import shutil
 from contextlib import contextmanager
+from functools import cache
 from urllib.parse import urlsplit
 
 import pytest
@@ -40,51 +41,54 @@ def browser():
             yield playwright.chromium.launch(executable_path=executable, args=CHROMIUM_FLAGS)
 
 
+class Profile:
+    """A Chromium profile that is wiped and used again, since its cached scripts halve a page's load time."""
+
+    def __init__(self, context):
+        self.context, self.origins = context, set()
+        self.blank_tab = context.new_page()
+        self.devtools = context.new_cdp_session(self.blank_tab)
+        context.on("page", lambda tab: tab.on("framenavigated", self._note_origin))
+
+    def _note_origin(self, frame):
+        if frame.url.startswith("http:"):
+            self.origins.add(f"http://{urlsplit(frame.url).netloc}")
+
+    def __enter__(self):
+        return self.context
+
+    def __exit__(self, *_):
+        for tab in self.context.pages:
+            if tab is not self.blank_tab:
+                tab.close()
+        self.context.unroute_all(behavior="ignoreErrors")
+        while self.origins:
+            stores = {"origin": self.origins.pop(), "storageTypes": "cookies,local_storage,indexeddb"}
+            self.devtools.send("Storage.clearDataForOrigin", stores)
+
+
 @pytest.fixture(scope="session")
 def new_page(browser):
-    """Opens a tab in a named profile with empty storage. An uncaught error in a script fails the test.
+    """Opens a tab in a named profile with empty storage. An uncaught error in a script fails the test."""
 
-    Chromium's profiles are wiped and used again, since their cached scripts halve the time of a page load.
-    """
-    profiles = {}
+    @cache
+    def profile(name, **options):
+        return Profile(browser.new_context(**options))
 
     @contextmanager
-    def open_tab(profile, **options):
-        context = profiles.pop(profile, None) or browser.new_context(**options)
-        errors, addresses = [], set()
-        listeners = {
-            "weberror": lambda event: errors.append(event.error),
-            "page": lambda tab: tab.on("framenavigated", lambda frame: addresses.add(frame.url)),
-        }
-        for event, listener in listeners.items():
-            context.on(event, listener)
-        try:
+    def open_tab(name, **options):
+        errors = []
+
+        def note_error(event):
+            errors.append(event.error)
+
+        with browser.new_context(**options) if IS_FIREFOX else profile(name, **options) as context:
+            context.on("weberror", note_error)
             yield context.new_page()
-        finally:
-            if IS_FIREFOX:
-                context.close()
-            else:
-                _wipe(context, addresses)
-                for event, listener in listeners.items():
-                    context.remove_listener(event, listener)
-                profiles[profile] = context
+        context.remove_listener("weberror", note_error)
         assert not errors
 
     return open_tab
-
-
-def _wipe(context, addresses):
-    *others, last = context.pages
-    for tab in others:
-        tab.close()
-    # A page that is still running could store something again.
-    last.goto("about:blank")
-    devtools = context.new_cdp_session(last)
-    for origin in {f"http://{urlsplit(url).netloc}" for url in addresses if url.startswith("http:")}:
-        stores = "cookies,local_storage,indexeddb"
-        devtools.send("Storage.clearDataForOrigin", {"origin": origin, "storageTypes": stores})
-    last.close()
-    context.unroute_all(behavior="ignoreErrors")
 
 
 @pytest.fixture

@@ -9,9 +9,15 @@ CRIME = "Ein Kommissar ermittelt an der Nordseeküste: Mord im Watt, und das gan
 expect.set_options(timeout=30_000)
 
 
+def load(page, address):
+    """Afresh, even where the address differs from the present one in its fragment alone."""
+    if page.url != "about:blank":
+        page.goto("about:blank")
+    page.goto(address)
+
+
 def choose_file(page, service, path, precision="1"):
-    page.goto("about:blank")
-    page.goto(f"{service.url}#file")
+    load(page, f"{service.url}#file")
     page.locator("#shelf").wait_for()
     page.select_option("#precision", precision)
     page.set_input_files("#file-input", path)

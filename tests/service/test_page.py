@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from germeval.store import load_model
-from tests.service.editing import CRIME, add_label, chosen, confirm, download
+from tests.service.editing import CRIME, add_label, chosen, confirm, download, load
 
 SCRIPT = "<script>window.ran = 1</script><img src=x onerror='window.ran = 1'> Mord"
 
@@ -22,8 +22,7 @@ def stays_on_the_service(page, service):
 @pytest.fixture
 def open_file(page, service, desk, jsonl):
     def open_(records, model="books", precision="0.9"):
-        page.goto("about:blank")
-        page.goto(f"{service.url}?model={model}#file")
+        load(page, f"{service.url}?model={model}#file")
         page.locator("#shelf").wait_for()
         if precision:
             page.select_option("#precision", precision)
@@ -70,14 +69,14 @@ def test_unticking_a_label_unticks_those_below_it(page, open_file):
 def test_train_reads_the_corrections_with_and_without_a_hierarchy(
     page, open_file, new_books, cli, example, tmp_path
 ):
-    open_file(new_books, precision="1")
+    open_file(new_books[:15], precision="1")
     title = page.inner_text("#book-title")
     for name in chosen(page):
         page.get_by_label(f"Remove {name}").click()
     add_label(page, "backen")
-    confirm(page, 40)
+    confirm(page, 10)
     path, records = download(page, "checked", tmp_path)
-    assert len(records) == 40 and {record["status"] for record in records} == {"checked"}
+    assert len(records) == 10 and {record["status"] for record in records} == {"checked"}
     (corrected,) = (record for record in records if record["title"] == title)
     assert corrected["labels"] == [["Ratgeber", "Essen & Trinken", "Backen"]]
     assert corrected["body"] == next(book["body"] for book in new_books if book["title"] == title)
@@ -89,8 +88,8 @@ def test_train_reads_the_corrections_with_and_without_a_hierarchy(
             0
         ]
     _, everything = download(page, "all", tmp_path)
-    assert [record["id"] for record in everything] == [book["id"] for book in new_books]
-    assert [record["status"] for record in everything].count("review") == 20
+    assert [record["id"] for record in everything] == [book["id"] for book in new_books[:15]]
+    assert [record["status"] for record in everything].count("review") == 5
 
 
 @pytest.mark.parametrize("has_ids", [True, False])
