@@ -56,10 +56,14 @@ sys.dont_write_bytecode = False
 gc.set_threshold(200_000)
 
 
+@pytest.hookimpl(tryfirst=True)  # Before -m selects by the markers.
 def pytest_collection_modifyitems(items):
     def place(item):
         return next((at for at, start in enumerate(FIRST) if item.nodeid.startswith(start)), len(FIRST))
 
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker("browser")
     items.sort(key=place)
     gc.freeze()
 

@@ -65,12 +65,12 @@ def models(example, tmp_path_factory):
     large = Taxonomy.from_edges(
         [*edges, *more, ("Ratgeber", "X7")], (), names, {"Garten": "67.3"}, (), synonyms
     )
-    for name, taxonomy, recipe, known in [
-        ("books", example.hierarchy, "default", documents),
-        ("margins", example.hierarchy, "twistbytes", documents[:80]),
-        ("large", large, "fast", documents),
+    for name, taxonomy, recipe in [
+        ("books", example.hierarchy, "default"),
+        ("margins", example.hierarchy, "twistbytes"),
+        ("large", large, "fast"),
     ]:
-        TaxonomyClassifier(taxonomy, recipe=recipe, n_jobs=1).fit(known).save(folder / f"{name}.germeval")
+        TaxonomyClassifier(taxonomy, recipe=recipe, n_jobs=1).fit(documents).save(folder / f"{name}.germeval")
     return folder
 
 
