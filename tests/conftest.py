@@ -56,7 +56,6 @@ sys.dont_write_bytecode = False
 gc.set_threshold(200_000)
 
 
-@pytest.hookimpl(tryfirst=True)  # Before -m selects by the markers.
 def pytest_collection_modifyitems(items):
     def place(item):
         return next((at for at, start in enumerate(FIRST) if item.nodeid.startswith(start)), len(FIRST))
@@ -64,6 +63,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "browser" in item.fixturenames:
             item.add_marker("browser")
+        if "real_encoder" in item.fixturenames:
+            item.add_marker(pytest.mark.ci_only("It downloads a 440 MB encoder"))
     items.sort(key=place)
     gc.freeze()
 
@@ -85,8 +86,6 @@ def shared_data():
 @pytest.fixture(scope="session")
 def real_encoder():
     """The name of the German encoder, for the tests that download it."""
-    if not os.environ.get("CI"):
-        pytest.skip("It downloads a 440 MB encoder. Set CI=true to run it.")
     return "deepset/gbert-base"
 
 
