@@ -49,13 +49,6 @@ class Choices:
     def __getitem__(self, rows: slice | np.ndarray) -> Self:
         return type(self)(self.given[rows], self.groups[rows])
 
-    def padded(self, n_documents: int) -> Self:
-        """With further documents that have no labels."""
-        given, groups = self.given.copy(), self.groups.copy()
-        for matrix in (given, groups):
-            matrix.resize(n_documents, matrix.shape[1])
-        return type(self)(given, groups)
-
     @property
     def open(self) -> LabelSets:
         return with_values(self.groups, np.ones(self.groups.nnz, bool))

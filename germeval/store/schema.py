@@ -237,10 +237,25 @@ class Regression(Part):
     weights: Array
 
 
-class ChildPrior(Part):
+class Prototypes(Part):
+    index: SimilarityIndex
     centres: Array
-    scores: Sparse
+    factors: Array
+
+
+class Family(Part):
+    labels: Array
+    features: Array
+    graph: Graph
+    centres: Array
     shares: Array
+    walks: Sparse
+    regression: Regression
+
+
+class Children(Part):
+    prototypes: Prototypes
+    families: dict[int, Family]
 
 
 class Pool(Part):
@@ -251,7 +266,7 @@ class Pool(Part):
     prior: NamePrior
     walks: Sparse
     regression: Regression
-    children: ChildPrior | None
+    children: Children | None
 
 
 class Conditioner(Part):

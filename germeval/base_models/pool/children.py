@@ -1,89 +1,140 @@
-"""Which of a few open labels fits a document, by their names and by its neighbours with the same choice."""
+"""Which of the labels that a document's own leave open fits it. Each choice has a small model of its own."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from germeval.base_models.pool.graph import Graph
-from germeval.base_models.pool.name_scores import NameScorer
-from germeval.base_models.pool.similarity import Vectors, dense_product
+from germeval.base_models.pool.family import Family, Members, softmax
+from germeval.base_models.pool.name_scores import N_SCORED, NameScorer
+from germeval.base_models.pool.prototypes import Prototypes
+from germeval.base_models.pool.similarity import PooledView, Vectors
+from germeval.base_models.protocol import TrainingData
 from germeval.choices import Choices
-from germeval.matrices import entry_rows, values_at, with_values
+from germeval.compute.kernels import highest_in_rows
+from germeval.fingerprints import fingerprints_of
+from germeval.matrices import entry_rows, values_at
 
-ROUNDS = 3
-SCORE_SMOOTHING, PROBABILITY_SMOOTHING = 0.4, 0.6
-"""The neighbours' share of a document's scores, and of its probabilities."""
-SHARPNESS = 1.2
-"""Turns a smoothed score into a logit."""
-CENTRING = 0.3
-"""The share of a label's mean score under its parent that is taken off. The rest says that it is common."""
+NAME_WEIGHT, PROTOTYPE_WEIGHT = 0.6, 0.7
+"""They turn the two scores into a logit."""
+ENCODER_WEIGHT = 1.0
+"""Lower than among all labels, since an encoder finds the names of siblings much alike."""
+LARGEST_FAMILY, MOST_NODES = 2000, 60_000
+"""Documents that are kept for one choice, and for all together."""
 
 
 @dataclass(frozen=True)
-class ChildPrior:
-    centres: np.ndarray
-    """(labels)"""
-    scores: csr_array
-    shares: np.ndarray
-    """nodes × labels, with an entry for each label that is open for the node; and a share for each entry."""
+class Children:
+    prototypes: Prototypes
+    families: dict[int, Family]
+    """By their values in `Choices.groups`."""
 
     @classmethod
-    def fit(cls, graph: Graph, names: NameScorer, nodes: Vectors, choices: Choices) -> Self:
-        pattern = with_values(choices.groups, np.zeros(choices.groups.nnz, np.float32))
-        prior = cls(np.zeros(pattern.shape[1], np.float32), pattern, pattern.data)
-        rows = np.flatnonzero(np.diff(pattern.indptr))
-        own, scores, links = choices[rows], [], []
-        for part, chunk in nodes[rows].chunks(max(len(graph), names.n_items)):
-            allowed = graph.others(graph.fingerprints[rows[part]])
-            scores.append(_at(names.all_scores(chunk), own[part]))
-            links.append(graph.links(graph.index.similarities(chunk), allowed & prior.are_peers(own[part])))
-        raw, linked, labels = np.concatenate(scores), vstack(links, format="csr"), pattern.indices
-        means = np.bincount(labels, raw, pattern.shape[1]) / (
-            np.bincount(labels, minlength=pattern.shape[1]) + 3
-        )
-        centres = (CENTRING * means).astype(np.float32)
-        prior = cls(centres, with_values(pattern, raw - centres[labels]), own.shares(np.ones(len(raw))))
-        for _ in range(ROUNDS):
-            smoothed, shares = prior._step(raw, linked, own)
-            prior = replace(prior, scores=with_values(pattern, smoothed), shares=shares)
-        return prior
+    def fit(cls, data: TrainingData, views: list[PooledView], names: NameScorer, pool: Vectors) -> Self:
+        corpus = data.corpus
+        groups, has_answer = corpus.questions.groups, np.diff(corpus.unknown.indptr) == 0
+        is_asked = np.isin(np.arange(groups.shape[1]), groups.indices)
+        chunks = (chunk for _, chunk in pool.chunks(names.n_items))
+        scores = [highest_in_rows(names.all_scores(of, ENCODER_WEIGHT) * is_asked, N_SCORED) for of in chunks]
+        children = cls(Prototypes.fit(vstack(scores, format="csr"), pool), {})
+
+        answers = values_at(corpus.taxonomy.most_specific(corpus.truth), groups)
+        faced, random = list(_faced(groups)), np.random.default_rng(data.recipe.seed)
+        most = _family_size([len(choice.rows) for choice in faced])
+        for key, rows, entries, own in faced:
+            labels = np.unique(own.indices)
+            given = _table(own, answers[entries], labels, 0)
+            # Examples come first. A document that stops at the parent says nothing about its children.
+            is_example = given.any(axis=1) & has_answer[rows]
+            kept = np.lexsort((random.random(len(rows)), ~is_example))[:most]
+            examples, own = kept[is_example[kept]], own[kept]
+            vectors = Vectors.of(views, [matrix[rows[kept]] for matrix in data.batch.matrices])
+            members = Members(
+                vectors,
+                fingerprints_of([corpus.documents[row] for row in rows[kept].tolist()]),
+                _table(own, children._logits(names, vectors, own), labels, -np.inf),
+            )
+            children.families[key] = Family.fit(labels, members, rows[examples], given[examples])
+        return children
 
     @classmethod
     def restore(cls, stored: Any) -> Self:
-        return cls(stored.centres, stored.scores.matrix, stored.shares)
+        families = {choice: Family.restore(family) for choice, family in stored.families.items()}
+        return cls(Prototypes.restore(stored.prototypes), families)
 
-    def are_peers(self, choices: Choices) -> np.ndarray:
-        """(documents, nodes): whether both have a label open."""
-        return dense_product(choices.open.astype(np.float32), self._nodes_by_label) > 0
+    def learned_from(self, seen: np.ndarray) -> Self:
+        return replace(self, families={key: of.learned_from(seen) for key, of in self.families.items()})
 
-    def probabilities(self, all_scores: np.ndarray, links: csr_array, choices: Choices) -> np.ndarray:
+    def final(self) -> Self:
+        return replace(self, families={key: replace(of, examples=None) for key, of in self.families.items()})
+
+    def shares(
+        self, names: NameScorer, vectors: Vectors, fingerprints: np.ndarray, choices: Choices
+    ) -> np.ndarray:
         """For each open label, the chance that it is the most specific one of its choice."""
-        return self._step(_at(all_scores, choices), links, choices)[1]
+        groups = choices.groups
+        logits = self._logits(names, vectors, groups)
+        odds = np.exp(logits.astype(float).clip(-50, 50))  # For a choice that no training document faced.
+        for key, rows, entries, own in _faced(groups):
+            if family := self.families.get(key):
+                odds[entries] = _estimates(family, vectors[rows], fingerprints[rows], own, logits[entries])
+        return choices.shares(odds + 1e-30)
 
-    @cached_property
-    def _pattern(self) -> csr_array:
-        return with_values(self.scores, np.ones(self.scores.nnz, np.float32))
-
-    @cached_property
-    def _nodes_by_label(self) -> csr_array:
-        return self._pattern.T.tocsr()
-
-    def _step(self, raw: np.ndarray, links: csr_array, choices: Choices) -> tuple[np.ndarray, np.ndarray]:
-        def around(values: np.ndarray) -> np.ndarray:
-            return values_at(links @ with_values(self.scores, values), choices.groups)
-
-        def mixed(own: np.ndarray, of_nodes: np.ndarray, share: float) -> np.ndarray:
-            weight = share * (present > 0)
-            return ((1 - weight) * own + weight * around(of_nodes) / present.clip(1e-9)).astype(np.float32)
-
-        present = around(self._pattern.data)
-        smoothed = mixed(raw - self.centres[choices.groups.indices], self.scores.data, SCORE_SMOOTHING)
-        own = choices.shares(np.exp(SHARPNESS * smoothed.astype(float).clip(-50, 50)))
-        return smoothed, choices.shares(mixed(own, self.shares, PROBABILITY_SMOOTHING) + 1e-9)
+    def _logits(self, names: NameScorer, vectors: Vectors, groups: csr_array) -> np.ndarray:
+        """For each entry of `groups`."""
+        logits = []
+        for rows, chunk in vectors.chunks(names.n_items):
+            own, by_name = groups[rows], names.all_scores(chunk, ENCODER_WEIGHT)
+            both = NAME_WEIGHT * by_name + PROTOTYPE_WEIGHT * self.prototypes.scores(chunk)
+            logits.append(both[entry_rows(own), own.indices])
+        return np.concatenate(logits)
 
 
-def _at(values: np.ndarray, choices: Choices) -> np.ndarray:
-    return values[entry_rows(choices.groups), choices.groups.indices]
+class _Faced(NamedTuple):
+    """The documents that face one choice."""
+
+    key: int
+    rows: np.ndarray
+    entries: np.ndarray
+    """Their positions among the entries of `Choices.groups`."""
+    open: csr_array
+    """rows × labels"""
+
+
+def _faced(groups: csr_array) -> Iterator[_Faced]:
+    owners, order = entry_rows(groups), np.argsort(groups.data, kind="stable")
+    keys, starts = np.unique(groups.data[order], return_index=True)
+    for key, entries in zip(keys.tolist(), np.split(order, starts[1:]), strict=False):
+        rows, firsts = np.unique(owners[entries], return_index=True)
+        stored = groups.data[entries], groups.indices[entries], np.append(firsts, len(entries))
+        yield _Faced(key, rows, entries, csr_array(stored, (len(rows), groups.shape[1])))
+
+
+def _estimates(
+    family: Family, vectors: Vectors, fingerprints: np.ndarray, pattern: csr_array, logits: np.ndarray
+) -> np.ndarray:
+    """For each entry of `pattern`. A label that no training document had open keeps its chance by name."""
+    labels = np.union1d(family.labels, pattern.indices)
+    table = _table(pattern, logits, labels, -np.inf)
+    estimates, columns = softmax(table), np.searchsorted(labels, family.labels)
+    rows = np.flatnonzero(np.isfinite(table[:, columns]).any(axis=1))
+    members = Members(vectors[rows], fingerprints[rows], table[np.ix_(rows, columns)])
+    estimates[np.ix_(rows, columns)] = family.estimates(members)
+    return estimates[entry_rows(pattern), np.searchsorted(labels, pattern.indices)]
+
+
+def _table(pattern: csr_array, values: np.ndarray, labels: np.ndarray, blank: float) -> np.ndarray:
+    """(documents, `labels`), from a value for each entry of `pattern`."""
+    table = np.full((pattern.shape[0], len(labels)), blank, np.float32)
+    table[entry_rows(pattern), np.searchsorted(labels, pattern.indices)] = values
+    return table
+
+
+def _family_size(sizes: list[int]) -> int:
+    """The most documents that each family may keep."""
+    most = LARGEST_FAMILY
+    while most > 1 and np.minimum(sizes, most).sum() > MOST_NODES:
+        most = int(0.9 * most)
+    return most

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from germeval.base_models.pool.children import ChildPrior
+from germeval.base_models.pool.children import Children
 from germeval.base_models.pool.evidence import INPUT_NAMES, PoolEvidence
 from germeval.base_models.pool.graph import Graph
-from germeval.base_models.pool.name_scores import N_SCORED, NameScorer
+from germeval.base_models.pool.name_scores import NameScorer
 from germeval.base_models.pool.prior import NamePrior
-from germeval.base_models.pool.regression import Regression, kernel_values
+from germeval.base_models.pool.regression import Examples, Regression, kernel_values
 from germeval.base_models.pool.similarity import (
     PooledView,
     Vectors,
@@ -31,15 +31,6 @@ N_ESTIMATES = 96
 """Labels that a document keeps."""
 
 
-class _Examples(NamedTuple):
-    """What solving the regression for a fold needs."""
-
-    rows: np.ndarray
-    """Of the corpus: the graph's first nodes. The regression learns from as many as `gram` has."""
-    gram: np.ndarray
-    residuals: csr_array
-
-
 @dataclass(frozen=True)
 class Pool(BaseModel):
     key = "pool"
@@ -51,8 +42,8 @@ class Pool(BaseModel):
     walks: csr_array
     """nodes × labelled nodes: the walk vectors of those."""
     regression: Regression
-    children: ChildPrior | None
-    examples: _Examples | None = None
+    children: Children | None
+    examples: Examples | None = None
     visible: np.ndarray | bool = True
     """The nodes that a document may be linked to."""
 
@@ -73,14 +64,12 @@ class Pool(BaseModel):
             list(data.runner.map(NameScorer.scores, names, chunks, "Comparing names")), format="csr"
         )
         prior = NamePrior.fit(taxonomy, scores, links, n)
-        children = None
-        if any(corpus.choices):
-            children = ChildPrior.fit(graph, names, nodes, corpus.questions[rows].padded(len(nodes)))
+        children = Children.fit(data, views, names, nodes) if any(corpus.choices) else None
 
         walks, gram = graph.gram(nodes[:n], links[:n])
         residuals = corpus.truth[rows[:n]].astype(np.float32) - prior.probabilities(scores[:n], links[:n])
-        regression = Regression.fit(gram, residuals, np.ones(n, bool))
-        return cls(views, graph, names, prior, walks, regression, children, _Examples(rows, gram, residuals))
+        examples = Examples(rows, gram, residuals)
+        return cls(views, graph, names, prior, walks, examples.solve(), children, examples)
 
     @property
     def input_names(self) -> list[str]:
@@ -88,39 +77,34 @@ class Pool(BaseModel):
 
     def predict(self, batch: Batch) -> PoolEvidence:
         vectors, fingerprints = Vectors.of(self.views, batch.matrices), fingerprints_of(batch.documents)
-        parts, open_shares = [], []
+        parts, open_shares = [], None
         for rows, chunk in vectors.chunks(max(len(self.graph), self.names.n_items)):
             allowed = self.graph.others(fingerprints[rows]) & self.visible
             similarities = self.graph.index.similarities(chunk)
-            links, all_scores = self.graph.links(similarities, allowed), self.names.all_scores(chunk)
-            scores = highest_in_rows(all_scores, N_SCORED)
+            links, scores = self.graph.links(similarities, allowed), self.names.scores(chunk)
             prior, walks = self.prior.probabilities(scores, links), self.graph.walk_vectors(links, allowed)
             values = kernel_values(similarities[:, : self.walks.shape[1]], walks, self.walks)
             estimates = prior.toarray() + self.regression.corrections(values)
             parts.append((scores, prior, highest_in_rows(estimates, N_ESTIMATES)))
-            if self.children and batch.choices:
-                choices = batch.choices[rows]
-                peers = self.graph.links(similarities, allowed & self.children.are_peers(choices))
-                open_shares.append(self.children.probabilities(all_scores, peers, choices))
         scores, prior, estimates = (vstack(part, format="csr") for part in zip(*parts, strict=True))
-        return PoolEvidence(
-            scores, prior, estimates, batch.is_known, np.concatenate(open_shares) if open_shares else None
-        )
+        if self.children and batch.choices:
+            open_shares = self.children.shares(self.names, vectors, fingerprints, batch.choices)
+        return PoolEvidence(scores, prior, estimates, batch.is_known, open_shares)
 
     def for_fold(self, fold: Fold) -> Self:
-        """The graph and the names know no labels, so only the regression is solved anew."""
+        """The graphs and the names know no labels, so only the regressions are solved anew."""
         assert self.examples is not None and fold.shares_features
-        rows, gram, residuals = self.examples
-        visible = np.append(fold.seen[rows], np.ones(len(self.graph) - len(rows), bool))
+        rows = self.examples.rows
         return replace(
             self,
-            regression=Regression.fit(gram, residuals, visible[: len(gram)]),
-            visible=visible,
+            regression=self.examples.solve(fold.seen),
+            children=self.children and self.children.learned_from(fold.seen),
+            visible=np.append(fold.seen[rows], np.ones(len(self.graph) - len(rows), bool)),
             examples=None,
         )
 
     def final(self) -> Self:
-        return replace(self, examples=None)
+        return replace(self, children=self.children and self.children.final(), examples=None)
 
     @classmethod
     def restore(cls, stored: Any, taxonomy: Taxonomy, channels: Sequence[Channel]) -> Self:
@@ -131,7 +115,7 @@ class Pool(BaseModel):
             NamePrior.restore(stored.prior, taxonomy),
             stored.walks.matrix,
             Regression(stored.regression.weights),
-            stored.children and ChildPrior.restore(stored.children),
+            stored.children and Children.restore(stored.children),
         )
 
 

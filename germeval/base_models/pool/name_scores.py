@@ -89,9 +89,11 @@ class NameScorer:
     def scores(self, documents: Vectors) -> csr_array:
         return highest_in_rows(self.all_scores(documents), N_SCORED)
 
-    def all_scores(self, documents: Vectors) -> np.ndarray:
+    def all_scores(self, documents: Vectors, encoder_weight: float = ENCODER_WEIGHT) -> np.ndarray:
         """(documents, labels): in standard deviations above each label's mean."""
-        parts = zip(self._similarities(documents), self.centres, self.factors, strict=False)
+        weights = np.array([1, encoder_weight], np.float32) * self.factors.any(axis=1)
+        factors = self.factors * (weights / (np.linalg.norm(weights) + np.float32(1e-9)))[:, None]
+        parts = zip(self._similarities(documents), self.centres, factors, strict=False)
         by_terms, *by_encoder = ((found - centre) * factor for found, centre, factor in parts)
         return sum(by_encoder, by_terms)
 
@@ -109,8 +111,7 @@ class NameScorer:
         spreads = np.sqrt((squares - centres**2).clip(0))
         factors = 1 / (spreads + SPREAD_FLOOR * spreads.mean(axis=1, keepdims=True) + 1e-9)
         overall = np.sqrt(np.square(spreads * factors).mean(axis=1))
-        weights = np.array([1, ENCODER_WEIGHT]) * (overall > 0)
-        factors *= (weights / (np.linalg.norm(weights) * overall + 1e-9))[:, None]
+        factors *= ((overall > 0) / (overall + 1e-9))[:, None]
         return replace(self, centres=centres.astype(np.float32), factors=factors.astype(np.float32))
 
 

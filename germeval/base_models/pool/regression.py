@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -53,3 +53,19 @@ class Regression:
     @cached_property
     def _floats(self) -> np.ndarray:
         return self.weights.astype(float)
+
+
+class Examples(NamedTuple):
+    """What solving the regression for a fold needs."""
+
+    rows: np.ndarray
+    """Of the corpus: a graph's first nodes. The regression learns from as many as `gram` has."""
+    gram: np.ndarray
+    residuals: csr_array
+
+    def solve(self, seen: np.ndarray | None = None) -> Regression:
+        """From the documents of the corpus that are `seen`, by default all."""
+        rows = self.rows[: len(self.gram)]
+        return Regression.fit(
+            self.gram, self.residuals, np.ones(len(rows), bool) if seen is None else seen[rows]
+        )

@@ -84,6 +84,10 @@ class Vectors:
     def __getitem__(self, rows: slice | np.ndarray) -> Self:
         return type(self)(self.sparse[rows], self.dense[rows], self.dense_share)
 
+    def with_columns(self, columns: np.ndarray) -> Self:
+        """With only these of the sparse features."""
+        return type(self)(self.sparse[:, columns], self.dense, self.dense_share)
+
     def chunks(self, n_columns: int) -> Iterator[tuple[slice, Self]]:
         """So few rows at a time that `n_columns` values for each fit in the cache and in memory."""
         size = 1 + MOST_PAIRS // 4 // max(n_columns, 1)
