@@ -12,8 +12,8 @@ from germeval.fingerprints import fingerprints_of
 from germeval.matrices import Probabilities, entry_rows, keep_entries, values_at, with_values
 from germeval.taxonomy import Taxonomy
 
-HALF_TRUSTED_AT = 30
-"""With so many examples among the labels of a choice, the stacker counts as much as their names."""
+HALF_TRUSTED_AT = 120
+"""With so many examples among the labels of a choice, the stacker counts as much as the pool."""
 PRIOR_DOCUMENTS = 5
 """Each parent starts with so many documents that have exactly one label below it."""
 LEAST_EXAMPLES = 20
@@ -53,14 +53,14 @@ class Conditioner:
         return np.bincount(numbers, self.ends[choices.groups.indices])[numbers]
 
     def probabilities(
-        self, marginals: Probabilities, by_names: np.ndarray | None, choices: Choices, taxonomy: Taxonomy
+        self, marginals: Probabilities, by_pool: np.ndarray | None, choices: Choices, taxonomy: Taxonomy
     ) -> Probabilities:
-        """`by_names` is the pool's share of each open label. A document without labels is unchanged."""
+        """`by_pool` is the pool's share of each open label. A document without labels is unchanged."""
         groups, n_examples = choices.groups, self.n_examples(choices)
         own = values_at(marginals - marginals @ taxonomy.parent_matrix, groups)
         shares = choices.shares(own.clip(0) + 0.05 * values_at(marginals, groups) + 1e-9)
-        if by_names is not None:
-            shares += HALF_TRUSTED_AT / (HALF_TRUSTED_AT + n_examples) * (by_names - shares)
+        if by_pool is not None:
+            shares += HALF_TRUSTED_AT / (HALF_TRUSTED_AT + n_examples) * (by_pool - shares)
         # Some documents stop at the parent, and others have two labels below it.
         n_labels = (n_examples + PRIOR_DOCUMENTS) / (self.settled[groups.data.clip(1) - 1] + PRIOR_DOCUMENTS)
         shares *= np.where(groups.data > 0, n_labels, 1)

@@ -255,6 +255,7 @@ class Family(Part):
 
 class Children(Part):
     prototypes: Prototypes
+    related: Sparse
     families: dict[int, Family]
 
 

@@ -15,10 +15,12 @@ from germeval.base_models.protocol import TrainingData
 from germeval.choices import Choices
 from germeval.compute.kernels import highest_in_rows
 from germeval.fingerprints import fingerprints_of
-from germeval.matrices import entry_rows, values_at
+from germeval.matrices import entry_rows, keep_entries, values_at
+from germeval.taxonomy import Taxonomy
 
-NAME_WEIGHT, PROTOTYPE_WEIGHT = 0.6, 0.7
-"""They turn the two scores into a logit."""
+NAME_WEIGHT, PROTOTYPE_WEIGHT, RELATED_WEIGHT = 0.6, 0.6, 3.5
+"""They turn the three scores into a logit."""
+N_RELATED = 64
 ENCODER_WEIGHT = 1.0
 """Lower than among all labels, since an encoder finds the names of siblings much alike."""
 LARGEST_FAMILY, MOST_NODES = 2000, 60_000
@@ -28,6 +30,9 @@ LARGEST_FAMILY, MOST_NODES = 2000, 60_000
 @dataclass(frozen=True)
 class Children:
     prototypes: Prototypes
+    related: csr_array
+    """labels × labels: how alike their names are. A crime novel that also has the label "Fantasy" is
+    probably a "Fantasy thriller"."""
     families: dict[int, Family]
     """By their values in `Choices.groups`."""
 
@@ -38,7 +43,9 @@ class Children:
         is_asked = np.isin(np.arange(groups.shape[1]), groups.indices)
         chunks = (chunk for _, chunk in pool.chunks(names.n_items))
         scores = [highest_in_rows(names.all_scores(of, ENCODER_WEIGHT) * is_asked, N_SCORED) for of in chunks]
-        children = cls(Prototypes.fit(vstack(scores, format="csr"), pool), {})
+        prototypes = Prototypes.fit(vstack(scores, format="csr"), pool)
+        children = cls(prototypes, _related(names, corpus.taxonomy), {})
+        standing = corpus.truth > corpus.questions.open
 
         answers = values_at(corpus.taxonomy.most_specific(corpus.truth), groups)
         faced, random = list(_faced(groups)), np.random.default_rng(data.recipe.seed)
@@ -54,7 +61,9 @@ class Children:
             members = Members(
                 vectors,
                 fingerprints_of([corpus.documents[row] for row in rows[kept].tolist()]),
-                _table(own, children._logits(names, vectors, own), labels, -np.inf),
+                _table(
+                    own, children._logits(names, vectors, Choices(standing[rows[kept]], own)), labels, -np.inf
+                ),
             )
             children.families[key] = Family.fit(labels, members, rows[examples], given[examples])
         return children
@@ -62,7 +71,7 @@ class Children:
     @classmethod
     def restore(cls, stored: Any) -> Self:
         families = {choice: Family.restore(family) for choice, family in stored.families.items()}
-        return cls(Prototypes.restore(stored.prototypes), families)
+        return cls(Prototypes.restore(stored.prototypes), stored.related.matrix, families)
 
     def learned_from(self, seen: np.ndarray) -> Self:
         return replace(self, families={key: of.learned_from(seen) for key, of in self.families.items()})
@@ -75,21 +84,28 @@ class Children:
     ) -> np.ndarray:
         """For each open label, the chance that it is the most specific one of its choice."""
         groups = choices.groups
-        logits = self._logits(names, vectors, groups)
+        logits = self._logits(names, vectors, choices)
         odds = np.exp(logits.astype(float).clip(-50, 50))  # For a choice that no training document faced.
         for key, rows, entries, own in _faced(groups):
             if family := self.families.get(key):
                 odds[entries] = _estimates(family, vectors[rows], fingerprints[rows], own, logits[entries])
         return choices.shares(odds + 1e-30)
 
-    def _logits(self, names: NameScorer, vectors: Vectors, groups: csr_array) -> np.ndarray:
-        """For each entry of `groups`."""
+    def _logits(self, names: NameScorer, vectors: Vectors, choices: Choices) -> np.ndarray:
+        """For each open label."""
         logits = []
         for rows, chunk in vectors.chunks(names.n_items):
-            own, by_name = groups[rows], names.all_scores(chunk, ENCODER_WEIGHT)
+            own, by_name = choices.groups[rows], names.all_scores(chunk, ENCODER_WEIGHT)
             both = NAME_WEIGHT * by_name + PROTOTYPE_WEIGHT * self.prototypes.scores(chunk)
             logits.append(both[entry_rows(own), own.indices])
-        return np.concatenate(logits)
+        by_others = choices.given.astype(np.float32) @ self.related
+        return np.concatenate(logits) + RELATED_WEIGHT * values_at(by_others, choices.groups)
+
+
+def _related(names: NameScorer, taxonomy: Taxonomy) -> csr_array:
+    """A label says nothing about those on its own path."""
+    alike = names.cosines_of_names(N_RELATED)
+    return keep_entries(alike, ~values_at(csr_array(taxonomy.lineage + taxonomy.lineage.T), alike))
 
 
 class _Faced(NamedTuple):

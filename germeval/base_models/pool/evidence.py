@@ -31,7 +31,7 @@ class PoolEvidence(Evidence):
     """Each is documents × labels. The estimates are the prior as the regression corrects it."""
     is_known: np.ndarray
     open_shares: np.ndarray | None
-    """For each label that the batch's choices leave open, its share by the names."""
+    """For each label that the batch's choices leave open, its share of its choice."""
 
     def suggest(self, beam: int) -> list[Suggestions]:
         best = highest_entries(self.estimates, MOST_SUGGESTED)

@@ -9,10 +9,11 @@ from scipy.sparse import csr_array, vstack
 
 from germeval.base_models.neighbours.indexes import rounded
 from germeval.base_models.pool.similarity import PooledView, SimilarityIndex, Vectors
-from germeval.compute.kernels import highest_in_rows, kernel
+from germeval.compute.kernels import highest_entries, highest_in_rows, kernel
 from germeval.compute.tasks import Runner, batches
 from germeval.documents import Document, normal_spelling
 from germeval.features.channels import Channel, transform_channels
+from germeval.matrices import row_shares
 from germeval.taxonomy import Taxonomy
 
 N_SCORED = 128
@@ -96,6 +97,13 @@ class NameScorer:
         parts = zip(self._similarities(documents), self.centres, factors, strict=False)
         by_terms, *by_encoder = ((found - centre) * factor for found, centre, factor in parts)
         return sum(by_encoder, by_terms)
+
+    def cosines_of_names(self, k: int) -> csr_array:
+        """labels × labels: for each name, the `k` that share the most terms with it."""
+        n_labels = self.centres.shape[1]
+        names = row_shares(self.index.postings[:, n_labels : 2 * n_labels].T.tocsr().power(2)).sqrt()
+        columns, starts = names.T.tocsr(), range(0, n_labels, 500)
+        return vstack([highest_entries(names[at : at + 500] @ columns, k) for at in starts], format="csr")
 
     def _similarities(self, documents: Vectors) -> list[np.ndarray]:
         by_terms = np.zeros((len(documents), self.centres.shape[1]), np.float32)
