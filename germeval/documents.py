@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from hashlib import sha256
 from operator import attrgetter
 from typing import TYPE_CHECKING, Literal, NamedTuple, Self
@@ -143,7 +144,7 @@ class Document:
 
     @property
     def text(self) -> str:
-        return "\n".join(self.fields[name] for name in TEXT_FIELDS if name in self.fields)
+        return "\n".join([self.fields[name] for name in TEXT_FIELDS if name in self.fields])
 
     @property
     def caption(self) -> str:
@@ -337,5 +338,10 @@ def split_names(names: str) -> list[str]:
 
 def publication_day(document: Document) -> int | None:
     """The date of publication as the number YYYYMMDD. Readers write it year first; the rest may lack."""
-    match = _DATE.match(document.fields.get("published", ""))
+    return day_of(document.fields.get("published", ""))
+
+
+@lru_cache(maxsize=1 << 15)
+def day_of(date: str) -> int | None:
+    match = _DATE.match(date)
     return int("".join(match.groups("00"))) if match else None

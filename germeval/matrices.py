@@ -1,8 +1,9 @@
 """The sparse documents × labels matrices that the stages hand to each other."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import chain
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -17,6 +18,26 @@ Probabilities: TypeAlias = csr_array
 """Scores that are marginal: P(label), never P(label | parent). A label that is not stored has 0."""
 
 
+def sparse_rows(values: np.ndarray, columns: np.ndarray, indptr: np.ndarray, n_columns: int) -> csr_array:
+    """A matrix from arrays that are known to fit, and have no spare room at their ends.
+
+    SciPy's constructor checks them, which would be a quarter of the time for one document.
+    """
+    matrix = object.__new__(csr_array)
+    vars(matrix).update(
+        _blank_attributes(len(indptr) - 1, n_columns),
+        data=values,
+        indices=columns,
+        indptr=indptr.astype(columns.dtype, copy=False),
+    )
+    return matrix
+
+
+@lru_cache(maxsize=64)
+def _blank_attributes(n_rows: int, n_columns: int) -> dict[str, Any]:
+    return vars(csr_array((n_rows, n_columns))) | {"indptr": None}
+
+
 def label_sets(rows: Sequence[Iterable[int]], n_labels: int) -> LabelSets:
     """Build the matrix from each document's label indices."""
     ordered = [sorted(set(row)) for row in rows]
@@ -25,9 +46,13 @@ def label_sets(rows: Sequence[Iterable[int]], n_labels: int) -> LabelSets:
     return csr_array((np.ones(len(indices), bool), indices, indptr), shape=(len(ordered), n_labels))
 
 
+def row_lengths(matrix: csr_array) -> np.ndarray:
+    return matrix.indptr[1:] - matrix.indptr[:-1]
+
+
 def entry_rows(matrix: csr_array) -> np.ndarray:
     """The row of each stored entry."""
-    return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
+    return np.arange(matrix.shape[0], dtype=np.int32).repeat(row_lengths(matrix))
 
 
 def runs(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -35,21 +60,16 @@ def runs(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return np.arange(counts.sum()) + np.repeat(starts - (np.cumsum(counts) - counts), counts)
 
 
-def row_entries(matrix: csr_array, owners: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each owner beside each column that its row stores. For a few rows, SciPy's indexing is far slower."""
-    counts = matrix.indptr[rows + 1] - matrix.indptr[rows]
-    return np.repeat(owners, counts), matrix.indices[runs(matrix.indptr[rows], counts)]
-
-
 def with_values(matrix: csr_array, values: np.ndarray) -> csr_array:
     """The same stored entries with other values."""
-    return csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+    return sparse_rows(values, matrix.indices, matrix.indptr, matrix.shape[1])
 
 
 def keep_entries(matrix: csr_array, keep: np.ndarray) -> csr_array:
     """The stored entries for which `keep` is true."""
-    indptr = np.concatenate([[0], np.cumsum(keep)])[matrix.indptr].astype(matrix.indptr.dtype)
-    return csr_array((matrix.data[keep], matrix.indices[keep], indptr), shape=matrix.shape)
+    (kept,) = keep.nonzero()
+    indptr = kept.searchsorted(matrix.indptr)
+    return sparse_rows(matrix.data[kept], matrix.indices[kept], indptr, matrix.shape[1])
 
 
 def choose_entries(scores: Scores, chosen: np.ndarray) -> LabelSets:
@@ -67,9 +87,9 @@ def values_at(matrix: csr_array, pattern: csr_array) -> np.ndarray:
 def rank_entries(scores: Scores) -> np.ndarray:
     """Each stored entry's place in its row, from 0 for the highest. Ties go to the lower column."""
     ranks = np.empty(scores.nnz, np.int32)
-    lengths = np.diff(scores.indptr)
+    lengths = row_lengths(scores)
     # Rows of one length form a block, which numpy sorts many times faster than one list of (row, score).
-    for length in np.unique(lengths):
+    for length in set(lengths.tolist()):
         places = np.arange(length)
         starts = scores.indptr[:-1][lengths == length, None]
         entries = starts + places

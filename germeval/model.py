@@ -316,7 +316,7 @@ class Model:
 
 
 def count_unscored(scores: Scores) -> int:
-    return int(np.count_nonzero(np.diff(scores.indptr) == 0))
+    return int(np.count_nonzero(scores.indptr[1:] == scores.indptr[:-1]))
 
 
 def warn_of_unscored(n_documents: int) -> None:

@@ -97,7 +97,8 @@ def _words(excerpts: Sequence[Excerpt]) -> tuple[np.ndarray, np.ndarray]:
 def _commonest_words(excerpts: Sequence[Excerpt]) -> np.ndarray:
     """By the number of texts that have them."""
     hashes, rows = _words(excerpts)
-    words, counts = np.unique(np.unique(hashes | rows.astype(np.uint64)) & ~TAG_MASK, return_counts=True)
+    pairs = np.sort(hashes | rows.astype(np.uint64))
+    words, counts = np.unique(pairs[np.diff(pairs, prepend=~pairs[:1]) != 0] & ~TAG_MASK, return_counts=True)
     return words[np.argsort(-counts, kind="stable")[:N_COMMON_WORDS]]
 
 

@@ -105,9 +105,8 @@ class Evidence(ABC):
     def write_inputs(self, candidates: Candidates, inputs: Inputs) -> None:
         """Fill the columns of the base model's `input_names`."""
 
-    def plainly_named(self, candidates: Candidates) -> np.ndarray:
-        """Whether a short text names each candidate word for word. Such a label can always be ranked."""
-        return np.zeros(len(candidates.labels), bool)
+    def mark_plainly_named(self, candidates: Candidates, is_named: np.ndarray) -> None:  # noqa: B027
+        """Mark each candidate that a short text names word for word. Such a label can always be ranked."""
 
 
 class BaseModel(ABC):

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numba
@@ -10,7 +10,7 @@ import numpy as np
 from numba.core import event
 from scipy.sparse import csr_array
 
-from germeval.matrices import keep_entries
+from germeval.matrices import keep_entries, sparse_rows
 
 log = logging.getLogger(__name__)
 
@@ -35,19 +35,26 @@ def kernel_arrays(matrix: csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray
     return matrix.indptr.astype(np.uint64), columns, matrix.data
 
 
+@kernel
 def group_by(keys: np.ndarray, n_keys: int) -> tuple[np.ndarray, np.ndarray]:
     """A counting sort: where each key's run starts, and the positions of the keys in their sorted order."""
     starts, order = np.zeros(n_keys + 2, np.int64), np.empty(len(keys), np.int64)
-    np.cumsum(np.bincount(keys, minlength=n_keys), out=starts[2:])
-    _place(keys.astype(np.int64, copy=False), starts[1:], order)
+    for at in range(len(keys)):
+        starts[keys[at] + 2] += 1
+    for key in range(n_keys):
+        starts[key + 2] += starts[key + 1]
+    for at in range(len(keys)):
+        order[starts[keys[at] + 1]] = at
+        starts[keys[at] + 1] += 1
     return starts[:-1], order
 
 
 @kernel
-def _place(keys: np.ndarray, next_place: np.ndarray, order: np.ndarray) -> None:
-    for at in range(len(keys)):
-        order[next_place[keys[at]]] = at
-        next_place[keys[at]] += 1
+def longest_row(indptr: np.ndarray) -> int:
+    longest = 0
+    for row in range(len(indptr) - 1):
+        longest = max(longest, np.int64(indptr[row + 1] - indptr[row]))
+    return longest
 
 
 @kernel
@@ -70,11 +77,36 @@ def keep_nearest(items: np.ndarray, similarities: np.ndarray, item: int, similar
     items[place] = item
 
 
-def best_in_rows(rows: np.ndarray, values: np.ndarray, k: int) -> np.ndarray:
-    """Whether each value is above 0, and among the `k` highest of its row or equal to the last of them."""
-    highest = np.zeros((rows.max(initial=0) + 1, k), np.float32)
-    _highest_in_rows(rows.astype(np.int64, copy=False), values.astype(np.float32, copy=False), highest)
-    return (values >= highest[:, -1].take(rows)) & (values > 0)
+def side_by_side(matrices: Sequence[csr_array], factors: Sequence[float]) -> csr_array:
+    """SciPy's `hstack` of the matrices, each times its factor. On a few rows it is ten times as quick."""
+    if len(matrices) == 1 and factors[0] == 1:
+        return matrices[0]
+    indptr = sum([matrix.indptr for matrix in matrices[1:]], matrices[0].indptr).astype(np.int32)
+    columns, values = np.empty(indptr[-1], np.int32), np.empty(indptr[-1], np.float32)
+    ends, n_columns = indptr[:-1].copy(), 0
+    for matrix, factor in zip(matrices, factors, strict=True):
+        _append_rows(*kernel_arrays(matrix), n_columns, factor, ends, columns, values)
+        n_columns += matrix.shape[1]
+    return sparse_rows(values, columns, indptr, n_columns)
+
+
+@kernel
+def _append_rows(
+    indptr: np.ndarray,
+    own_columns: np.ndarray,
+    own_values: np.ndarray,
+    first_column: int,
+    factor: float,
+    ends: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+) -> None:
+    for row in range(len(ends)):
+        start, end = indptr[row], np.uint64(ends[row])
+        for step in range(indptr[row + 1] - start):
+            columns[end + step] = own_columns[start + step] + first_column
+            values[end + step] = own_values[start + step] * np.float32(factor)
+        ends[row] += indptr[row + 1] - start
 
 
 def highest_entries(matrix: csr_array, k: int) -> csr_array:
@@ -90,11 +122,8 @@ def highest_in_rows(values: np.ndarray, k: int) -> csr_array:
     keep = np.zeros(len(flat), bool)
     _mark_highest(starts, flat, k, keep)
     kept = np.flatnonzero(keep)
-    columns, indptr = (
-        (kept % values.shape[1]).astype(np.int32),
-        np.searchsorted(kept, starts).astype(np.int32),
-    )
-    return csr_array((flat[kept], columns, indptr), values.shape)
+    columns = (kept % values.shape[1]).astype(np.int32)
+    return sparse_rows(flat[kept], columns, kept.searchsorted(starts), values.shape[1])
 
 
 @kernel
@@ -120,13 +149,6 @@ def _mark_highest(indptr: np.ndarray, values: np.ndarray, k: int, keep: np.ndarr
         for at in range(len(own) if room and high else 0):
             if room and low < own[at] <= high:
                 kept[at], room = True, room - 1
-
-
-@kernel
-def _highest_in_rows(rows: np.ndarray, values: np.ndarray, highest: np.ndarray) -> None:
-    for at in range(len(rows)):
-        if values[at] > highest[rows[at], -1]:
-            keep_highest(highest[rows[at]], values[at])
 
 
 class _CompileNotice(event.Listener):

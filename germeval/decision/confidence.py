@@ -27,19 +27,8 @@ class Confidence:
         cls, labels: LabelSets, probabilities: Probabilities, text_support: LabelSets, taxonomy: Taxonomy
     ) -> Self:
         """`labels` includes ancestors."""
-        confidence = cls(np.zeros(labels.shape[0]), np.zeros(labels.shape[0], bool))
-        _assess(
-            labels=_pattern(labels),
-            scored=_pattern(probabilities),
-            probabilities=probabilities.data.astype(np.float32, copy=False),
-            supported=_pattern(text_support),
-            parents=_pattern(taxonomy.parent_matrix),
-            written_in=np.full(len(taxonomy), -1),
-            below=np.zeros(len(taxonomy)),
-            mean=confidence.mean,
-            is_acceptable=confidence.is_acceptable,
-        )
-        return confidence
+        patterns = map(_pattern, (labels, probabilities, text_support, taxonomy.parent_matrix))
+        return cls(*_assess(*patterns, probabilities.data.astype(np.float32, copy=False)))
 
 
 def _pattern(matrix: LabelSets) -> tuple[np.ndarray, np.ndarray]:
@@ -51,15 +40,14 @@ def _pattern(matrix: LabelSets) -> tuple[np.ndarray, np.ndarray]:
 def _assess(
     labels: tuple[np.ndarray, np.ndarray],
     scored: tuple[np.ndarray, np.ndarray],
-    probabilities: np.ndarray,
     supported: tuple[np.ndarray, np.ndarray],
     parents: tuple[np.ndarray, np.ndarray],
-    written_in: np.ndarray,
-    below: np.ndarray,
-    mean: np.ndarray,
-    is_acceptable: np.ndarray,
-) -> None:
-    """Each pair is a matrix's indptr and indices. `written_in` holds the last row that wrote each label."""
+    probabilities: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each pair is a matrix's indptr and indices."""
+    mean, is_acceptable = np.empty(len(labels[0]) - 1), np.empty(len(labels[0]) - 1, np.bool_)
+    written_in = np.full(len(parents[0]), -1, np.int32)  # The last row that wrote each label.
+    below = np.empty(len(parents[0]))
     for row in range(len(mean)):
         given = labels[1][labels[0][row] : labels[0][row + 1]]
         for label in given:  # A parent precedes its children.
@@ -79,3 +67,4 @@ def _assess(
             label = supported[1][entry]
             n_settled += written_in[label] == row and below[label] < NARROWER_LABEL_LIKELY
         mean[row], is_acceptable[row] = total / max(n_written, 1), 0 < n_written == n_settled
+    return mean, is_acceptable

@@ -1,6 +1,7 @@
 """Labels that are never written, such as the grouping nodes of a thesaurus."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -17,8 +18,12 @@ class Exclusion:
     def __init__(self, labels: Iterable[str], taxonomy: Taxonomy) -> None:
         self._taxonomy = taxonomy
         self.labels = frozenset(_position(label, taxonomy) for label in labels)
-        self._is_kept = np.ones(len(taxonomy), bool)
-        self._is_kept[list(self.labels)] = False
+
+    @cached_property
+    def _is_kept(self) -> np.ndarray:
+        is_kept = np.ones(len(self._taxonomy), bool)
+        is_kept[list(self.labels)] = False
+        return is_kept
 
     def __bool__(self) -> bool:
         return bool(self.labels)

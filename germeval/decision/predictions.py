@@ -9,7 +9,16 @@ from scipy.sparse import csr_array
 from germeval.decision.results import Decided
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
-from germeval.matrices import Scores, entry_rows, keep_entries, rank_entries, values_at, with_values
+from germeval.matrices import (
+    Scores,
+    entry_rows,
+    keep_entries,
+    rank_entries,
+    row_lengths,
+    sparse_rows,
+    values_at,
+    with_values,
+)
 from germeval.schemes.labels import with_breach
 from germeval.taxonomy import Taxonomy
 
@@ -73,9 +82,9 @@ def ids_by_row(matrix: csr_array, taxonomy: Taxonomy) -> list[list[str]]:
 def _highest_first(scores: Scores) -> Scores:
     order = np.empty(scores.nnz, np.int64)
     order[scores.indptr[entry_rows(scores)] + rank_entries(scores)] = np.arange(scores.nnz)
-    return csr_array((scores.data[order], scores.indices[order], scores.indptr), scores.shape)
+    return sparse_rows(scores.data[order], scores.indices[order], scores.indptr, scores.shape[1])
 
 
 def _scores_by_row(scores: Scores, taxonomy: Taxonomy) -> list[dict[str, float]]:
     pairs = zip(taxonomy.id_array[scores.indices].tolist(), scores.data.tolist(), strict=True)
-    return [dict(islice(pairs, length)) for length in np.diff(scores.indptr).tolist()]
+    return [dict(islice(pairs, length)) for length in row_lengths(scores).tolist()]

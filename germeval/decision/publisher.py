@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from germeval.compute.kernels import kernel
 from germeval.decision.ranking import best_labels
 from germeval.matrices import LabelSets, Scores, entry_rows, keep_entries, values_at, with_values
 from germeval.metrics.ranking import suggestions
@@ -43,7 +44,7 @@ def at_most(n: int, labels: LabelSets, scores: Scores, taxonomy: Taxonomy) -> La
 
 def with_ancestors(labels: LabelSets, taxonomy: Taxonomy) -> LabelSets:
     """`taxonomy.close`, skipped where no parent is missing, as is usual with marginal probabilities."""
-    return labels if (_parent_entries(labels, taxonomy) >= 0).all() else taxonomy.close(labels)
+    return labels if _parents_among(labels, taxonomy)[1] else taxonomy.close(labels)
 
 
 def within_rules(
@@ -65,27 +66,60 @@ def main_subjects(labels: LabelSets, scores: Scores, taxonomy: Taxonomy, rules: 
 
     Of the most specific labels that the rules allow as the main subject, it has the highest of `scores`.
     """
-    allowed = np.ones(labels.nnz, bool)
-    allowed[_parent_entries(labels, taxonomy)] = False
+    allowed = _parents_among(labels, taxonomy)[0]
     if rules is not OWN:
         allowed = allowed_mains(rules, labels, allowed, taxonomy)
-    rows, candidates = entry_rows(labels)[allowed], labels.indices[allowed]
-    order = np.lexsort((-values_at(scores, labels)[allowed], rows))
-    has_labels = np.unique(rows)
-    main = np.full(labels.shape[0], -1)
-    main[has_labels] = candidates[order[np.searchsorted(rows, has_labels)]]
-    return main
+    given, scored = (labels.indptr, labels.indices), (scores.indptr, scores.indices)
+    return _highest_allowed(
+        *given, allowed, *scored, scores.data.astype(np.float32, copy=False), len(taxonomy)
+    )
 
 
-def _parent_entries(labels: LabelSets, taxonomy: Taxonomy) -> np.ndarray:
-    """For each parent of each stored label, its place among the stored entries, or −1 if it is not given.
+def _parents_among(labels: LabelSets, taxonomy: Taxonomy) -> tuple[np.ndarray, bool]:
+    """Whether each stored label has no child among its row's, and whether every parent is there.
 
     This runs for every request, where the taxonomy's sparse products would cost several times as much.
     """
-    parents, offsets = taxonomy.parent_matrix, entry_rows(labels).astype(np.int64) * len(taxonomy)
-    ends = parents.indptr[labels.indices + 1]
-    n_parents = ends - parents.indptr[labels.indices]
-    links = (ends - n_parents.cumsum()).repeat(n_parents) + np.arange(n_parents.sum())
-    given, wanted = offsets + labels.indices, offsets.repeat(n_parents) + parents.indices[links]
-    places = given.searchsorted(wanted)  # A parent precedes its child, so each place exists.
-    return np.where(given[places] == wanted, places, -1)
+    parents = taxonomy.parent_matrix
+    return _check_parents(labels.indptr, labels.indices, parents.indptr, parents.indices)
+
+
+@kernel
+def _check_parents(
+    indptr: np.ndarray, labels: np.ndarray, first_parent: np.ndarray, parents: np.ndarray
+) -> tuple[np.ndarray, bool]:
+    is_specific, is_closed = np.ones(len(labels), np.bool_), True
+    entry_of = np.full(len(first_parent), -1, np.int32)
+    for row in range(len(indptr) - 1):
+        for entry in range(indptr[row], indptr[row + 1]):  # A parent precedes its children.
+            entry_of[labels[entry]] = entry
+            for at in range(first_parent[labels[entry]], first_parent[labels[entry] + 1]):
+                if entry_of[parents[at]] >= indptr[row]:
+                    is_specific[entry_of[parents[at]]] = False
+                else:
+                    is_closed = False
+    return is_specific, is_closed
+
+
+@kernel
+def _highest_allowed(
+    indptr: np.ndarray,
+    labels: np.ndarray,
+    allowed: np.ndarray,
+    first_scored: np.ndarray,
+    scored: np.ndarray,
+    scores: np.ndarray,
+    n_labels: int,
+) -> np.ndarray:
+    """For each row, the first allowed label with the highest score, or -1. One without a score has 0."""
+    best, entry_of = np.full(len(indptr) - 1, -1, np.int32), np.full(n_labels, -1, np.int32)
+    for row in range(len(best)):
+        for at in range(first_scored[row], first_scored[row + 1]):
+            entry_of[scored[at]] = at
+        highest = -np.inf
+        for entry in range(indptr[row], indptr[row + 1]):
+            at = entry_of[labels[entry]]
+            score = scores[at] if at >= first_scored[row] else 0.0
+            if allowed[entry] and score > highest:
+                best[row], highest = labels[entry], score
+    return best

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from germeval.choices import Choices
+from germeval.compute.kernels import kernel
 from germeval.decision.confidence import Confidence
-from germeval.matrices import LabelSets, Scores, entry_rows, keep_entries, rank_entries, with_values
+from germeval.matrices import LabelSets, Scores, keep_entries, rank_entries, with_values
 from germeval.schemes import Rules
 
 LEAST_SHOWN = 0.05
@@ -40,10 +41,26 @@ class Decided(NamedTuple):
     def shown_scores(self, *, all_scores: bool = False, top: int | None = None) -> Scores:
         """The scores that a prediction holds, rounded as it does."""
         scores, labels = self.scores, self.labels
-        given = entry_rows(labels) * np.int64(labels.shape[1]) + labels.indices
-        is_shown = rank_entries(scores) < top if top else (scores.data >= LEAST_SHOWN) | all_scores
-        low = np.flatnonzero(~is_shown)
-        keys = entry_rows(scores)[low] * np.int64(labels.shape[1]) + scores.indices[low]
-        is_shown[low] = np.append(given, -1)[given.searchsorted(keys)] == keys
+        is_shown = (
+            rank_entries(scores) < top if top else scores.data >= (-np.inf if all_scores else LEAST_SHOWN)
+        )
+        _mark_given(scores.indptr, scores.indices, labels.indptr, labels.indices, labels.shape[1], is_shown)
         shown = keep_entries(scores, is_shown)
         return with_values(shown, shown.data.astype(float).round(6))
+
+
+@kernel
+def _mark_given(
+    indptr: np.ndarray,
+    scored: np.ndarray,
+    first_given: np.ndarray,
+    given: np.ndarray,
+    n_labels: int,
+    marks: np.ndarray,
+) -> None:
+    given_in = np.full(n_labels, -1, np.int32)  # The last row that has each label.
+    for row in range(len(indptr) - 1):
+        for at in range(first_given[row], first_given[row + 1]):
+            given_in[given[at]] = row
+        for entry in range(indptr[row], indptr[row + 1]):
+            marks[entry] |= given_in[scored[entry]] == row

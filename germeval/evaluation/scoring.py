@@ -124,4 +124,5 @@ def _decide(job: tuple[Model, Decision], documents: list[Document]) -> Decided:
 
 
 def _stacked(batches: Iterable[csr_array]) -> csr_array:
-    return vstack(list(batches), format="csr")
+    parts = list(batches)
+    return parts[0] if len(parts) == 1 else vstack(parts, format="csr")

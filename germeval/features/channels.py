@@ -6,21 +6,22 @@ the field loses that channel's margins and leaves the rest as they were.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Protocol, Self
 
 import numpy as np
-from scipy.sparse import csr_array, hstack, vstack
+from scipy.sparse import csr_array, vstack
 
 from germeval.choices import Choices
-from germeval.compute.kernels import kernel, kernel_arrays
+from germeval.compute.kernels import kernel, kernel_arrays, side_by_side
 from germeval.compute.tasks import Runner, batches
 from germeval.documents import TEXT_FIELDS, Document
 from germeval.features.dense import EncoderView
 from germeval.features.reference import ReferenceView
-from germeval.features.terms import Texts
+from germeval.features.texts import FieldTexts
 from germeval.features.tfidf import TermView
 from germeval.features.vectors import VectorView
+from germeval.matrices import row_lengths
 from germeval.recipe import TEXT_CHANNEL, ViewSettings
 
 LEAST_KNOWN, LEAST_COVERAGE = 5, 0.1
@@ -56,7 +57,7 @@ class Channel:
     def fields(self) -> frozenset[str]:
         return frozenset(name for view in self.views.values() for name in view.settings.fields)
 
-    @property
+    @cached_property
     def is_optional(self) -> bool:
         """Whether a new document may well lack all that this channel reads."""
         return self.fields.isdisjoint(TEXT_FIELDS)
@@ -79,23 +80,28 @@ class Channel:
         return transform_channels([self], documents)[0]
 
 
-def transform_channels(
-    channels: Sequence[Channel], documents: Sequence[Document], ready: Mapping[str, csr_array] = {}
+def transform_channels(channels: Sequence[Channel], documents: Sequence[Document]) -> list[csr_array]:
+    """A matrix for each."""
+    return _matrices(channels, FieldTexts(documents), {})
+
+
+def _matrices(
+    channels: Sequence[Channel], texts: FieldTexts, ready: Mapping[str, csr_array]
 ) -> list[csr_array]:
-    """A matrix for each. `ready` holds the matrices of views that fitting has already made."""
-    texts_of = cache(lambda fields: Texts(field_texts(documents, fields)))
+    """`ready` holds the matrices of views that fitting has already made."""
     made: dict[str, tuple[csr_array, float]] = {}
-
-    def matrix_of(name: str, view: View) -> csr_array:
-        """A view that is in several channels differs only in its weight."""
-        if name not in made:
-            matrix = ready[name] if name in ready else view.transform(texts_of(view.settings.fields))
-            made[name] = matrix, view.settings.weight
-            return matrix
-        return made[name][0] * np.float32((view.settings.weight / made[name][1]) ** 0.5)
-
-    parts = ([matrix_of(name, view) for name, view in channel.views.items()] for channel in channels)
-    return [of[0] if len(of) == 1 else hstack(of, format="csr") for of in parts]
+    matrices = []
+    for channel in channels:
+        parts, factors = [], []
+        for name, view in channel.views.items():
+            settings = view.settings
+            if name not in made:  # A view that is in several channels differs only in its weight.
+                matrix = ready[name] if name in ready else view.transform(texts[settings.fields])
+                made[name] = matrix, settings.weight
+            parts.append(made[name][0])
+            factors.append((settings.weight / made[name][1]) ** 0.5)
+        matrices.append(side_by_side(parts, factors))
+    return matrices
 
 
 @dataclass(frozen=True)
@@ -113,6 +119,9 @@ class Batch:
     present: np.ndarray
     """(documents, channels): whether the channel has anything to go by. An author, a publisher or a whole
     text that training never saw counts as missing."""
+    is_known: np.ndarray
+    """(documents): whether any channel is present."""
+    texts: FieldTexts
     choices: Choices | None = None
     """Where the documents' own labels stand: what those leave open."""
 
@@ -123,10 +132,11 @@ class Batch:
         channels: Sequence[Channel],
         matrices: list[csr_array] | None = None,
     ) -> Self:
-        matrices = matrices or transform_channels(channels, documents)
+        texts = FieldTexts(documents)
+        matrices = matrices or _matrices(channels, texts, {})
         n_known = np.zeros((len(documents), len(channels)), np.int64)
         for number, matrix in enumerate(matrices):
-            n_known[:, number] = np.diff(matrix.indptr)
+            n_known[:, number] = row_lengths(matrix)
         present, coverage = n_known > 0, np.zeros(len(documents))
         n_known_terms = np.zeros(len(documents), np.int64)
         if channels:
@@ -134,21 +144,22 @@ class Batch:
             _measure_rows(*kernel_arrays(matrices[0]), first.n_features, n_known_terms, coverage)
             coverage /= first.settings.weight
             has_text = (n_known[:, 0] >= channels[0].least_known) | (coverage >= LEAST_COVERAGE)
-            present[:, [not channel.is_optional for channel in channels]] = has_text[:, None]
-        present[[document.is_empty for document in documents]] = False
-        return cls(documents, matrices, n_known, n_known_terms, coverage, present)
+            for number, channel in enumerate(channels):
+                if not channel.is_optional:
+                    present[:, number] = has_text
+        if empty := [row for row, document in enumerate(documents) if document.is_empty]:
+            present[empty] = False
+        return cls(documents, matrices, n_known, n_known_terms, coverage, present, present.any(axis=1), texts)
 
     def subset(self, rows: np.ndarray) -> Self:
+        documents = [self.documents[row] for row in rows.tolist()]
         return type(self)(
-            [self.documents[row] for row in rows],
+            documents,
             [matrix[rows] for matrix in self.matrices],
             *(values[rows] for values in (self.n_known, self.n_known_terms, self.coverage, self.present)),
+            self.is_known[rows],
+            FieldTexts(documents),
         )
-
-    @property
-    def is_known(self) -> np.ndarray:
-        """(documents): whether any channel is present."""
-        return self.present.sum(axis=1) > 0
 
 
 @kernel
@@ -169,20 +180,15 @@ def _measure_rows(
         counts[row], sums[row] = count, total
 
 
-def field_texts(documents: Sequence[Document], names: Sequence[str]) -> list[str]:
-    if len(names) == 1:
-        return [document.fields.get(names[0], "") for document in documents]
-    return ["\n".join(filter(None, map(document.fields.get, names))) for document in documents]
-
-
 def fit_channels(
     documents: Sequence[Document], views: Mapping[str, ViewSettings], language: str, runner: Runner
 ) -> tuple[list[Channel], list[csr_array]]:
     """The fitted channels and their matrices. A view that finds nothing in the corpus drops out."""
     fitted: dict[str, dict[str, View]] = {}
     ready: dict[str, csr_array] = {}
+    all_texts = FieldTexts(documents)
     for name, settings in views.items():
-        texts = field_texts(documents, settings.fields) if settings.weight > 0 else []
+        texts = list(all_texts[settings.fields]) if settings.weight > 0 else []
         if not any(texts):
             continue
         view: View
@@ -223,4 +229,4 @@ def fit_channels(
 def _transform(
     channels: list[Channel], piece: tuple[list[Document], Mapping[str, csr_array]]
 ) -> list[csr_array]:
-    return transform_channels(channels, *piece)
+    return _matrices(channels, FieldTexts(piece[0]), piece[1])

@@ -2,11 +2,12 @@
 
 import unicodedata
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 
 from germeval.compute.kernels import kernel
+from germeval.features.texts import units_of, utf16
 
 TAG_BITS = 22
 """A hash leaves its low bits at zero, so that a document or a column can be packed in beside it."""
@@ -71,26 +72,10 @@ def script_widths() -> np.ndarray:
     return _script_tables()[1]
 
 
-def _units(text: str) -> np.ndarray:
-    return np.frombuffer(text.encode("utf-16-le", "surrogatepass"), np.uint16)
-
-
 def split_words(text: str) -> list[str]:
     """The words that `hash_terms` sees, as the text spells them."""
-    units = _units(text)
+    units = utf16(text)
     return np.where(folding()[units] == GAP, np.uint16(GAP), units).tobytes().decode("utf-16-le").split()
-
-
-class Texts(list[str]):
-    """Texts that several views read, and that are prepared for hashing only once."""
-
-    @cached_property
-    def units(self) -> np.ndarray:
-        """The texts, with a NUL before and after each. One inside a text is a gap like any other."""
-        units = _units("\0".join(["", *self, ""]))
-        if len(units) - np.count_nonzero(units) > len(self) + 1:
-            return Texts(text.replace("\0", " ") for text in self).units
-        return units
 
 
 def hash_terms(
@@ -100,7 +85,7 @@ def hash_terms(
 
     With `splits_scripts`, a run of a script without spaces gives overlapping pieces, and not one long word.
     """
-    units = (texts if isinstance(texts, Texts) else Texts(texts)).units
+    units = units_of(texts)
     pieces = _WORD_LENGTHS if mode == WORDS else lengths
     # Room that is never written to takes no memory.
     hashes = np.empty(len(units) * (pieces[1] - pieces[0] + 2), np.uint64)
@@ -130,13 +115,18 @@ def _hash_terms(
     count, text, gap = np.uint64(0), 0, 0
     word, one = _START, np.uint64(1)
     for end in range(1, len(units)):
-        letter = folded[units[np.uint64(end)]]
-        if letter != GAP:
-            word = (word ^ letter) * _STEP
-            continue
-        if end > gap + 1 and mode == WORDS:
+        unit = units[np.uint64(end)]
+        letter = folded[unit]
+        if mode == WORDS:
+            # No branch on where a word ends: it would be mispredicted for each.
             hashes[count] = _finished(word)
-            count += one
+            count += np.uint64((letter == GAP) & (word != _START))
+            goes_on = np.uint64(letter == GAP) - one
+            word = (((word ^ letter) * _STEP ^ _START) & goes_on) ^ _START
+            if unit and not widths[unit]:
+                continue
+        elif letter != GAP:
+            continue
         elif end > gap + 1:
             # An n-gram may take in the gaps around its word, which marks beginnings and endings.
             first, last, stop = (
@@ -156,8 +146,8 @@ def _hash_terms(
             if length >= pieces[0]:
                 hashes[count] = _finished(term)
                 count += one
-        gap, word = end, _START
-        if units[end] == 0:
+        gap = end
+        if unit == 0:
             text += 1
             starts[text] = count
 
@@ -165,7 +155,7 @@ def _hash_terms(
 def hash_lines(lines: Sequence[str]) -> np.ndarray:
     """A hash of 64 bits for each line as it stands. Stored models depend on it."""
     hashes = np.empty(len(lines), np.uint64)
-    _hash_lines(_units("\n".join([*lines, ""])), hashes)
+    _hash_lines(utf16("\n".join([*lines, ""])), hashes)
     return hashes
 
 

@@ -14,6 +14,7 @@ from germeval.compute.tasks import Runner, batches
 from germeval.documents import split_names
 from germeval.features.language import stemmer, stop_list
 from germeval.features.terms import NGRAMS, PREFIXES, TAG_MASK, WORDS, hash_terms, split_words
+from germeval.matrices import sparse_rows
 from germeval.recipe import ViewSettings
 
 _MODES = {"words": WORDS, "characters": NGRAMS, "names": WORDS, "prefixes": PREFIXES}
@@ -70,17 +71,12 @@ class TermView:
 
     def transform(self, texts: Sequence[str]) -> csr_array:
         hashes, starts = _terms(texts, self.settings, self.language, self.splits_scripts, self.stop_words)
-        indptr = np.zeros(len(texts) + 1, np.int32)
-        columns, values = np.empty(len(hashes) + 1, np.uint32), np.empty(len(hashes) + 1, np.float32)
-        counts = np.zeros(self.n_features, np.uint16)
         length = self.settings.weight**0.5
-        _weigh(
-            hashes, starts, self._table, self.idf, self.unknown_idf, length, counts, indptr, columns, values
-        )
+        indptr, columns, values = _weigh(hashes, starts, self._table, self.idf, self.unknown_idf, length)
         if self.settings.max_terms:
             _keep_heaviest(indptr, columns, values, self.settings.max_terms)
-        stored = values[: indptr[-1]], columns[: indptr[-1]].view(np.int32), indptr
-        return csr_array(stored, shape=(len(texts), self.n_features))
+        end = indptr[-1]
+        return sparse_rows(values[:end], columns[:end].view(np.int32), indptr, len(self.hashes))
 
     def pieces(self, text: str) -> list[str]:
         """The parts of a text that a person would recognise, and whose terms make up its vector."""
@@ -161,11 +157,10 @@ def _weigh(
     idf: np.ndarray,
     unknown_idf: float,
     length: float,
-    counts: np.ndarray,
-    indptr: np.ndarray,
-    columns: np.ndarray,
-    values: np.ndarray,
-) -> None:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The arrays of the matrix. The last two have spare room."""
+    indptr, counts = np.zeros(len(starts), np.int32), np.zeros(len(idf), np.uint16)
+    columns, values = np.empty(len(hashes) + 1, np.uint32), np.empty(len(hashes) + 1, np.float32)
     last = np.uint64(len(table) - 1)
     end = 0
     for text in range(len(starts) - 1):
@@ -194,6 +189,7 @@ def _weigh(
         for at in range(begin, end):
             values[np.uint64(at)] *= scale
         indptr[text + 1] = end
+    return indptr, columns, values
 
 
 @kernel

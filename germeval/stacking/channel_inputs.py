@@ -4,8 +4,9 @@ from enum import IntEnum
 
 import numpy as np
 
-from germeval.base_models.lcn.candidates import Candidates, path_costs
+from germeval.base_models.lcn.candidates import Candidates
 from germeval.compute.kernels import kernel
+from germeval.features.channels import Batch
 from germeval.taxonomy import MAX_LEVELS
 
 
@@ -27,41 +28,25 @@ class ChannelInput(IntEnum):
     PRESENT = 10
 
 
+_N_INPUTS = len(ChannelInput)
 _PATH_COST, _BEST, _SECOND_BEST = range(3)
 
 
 def write_channel_inputs(
     candidates: Candidates,
-    channel: int,
-    *,
-    present: np.ndarray,
-    n_known: np.ndarray,
+    batch: Batch,
     depths: np.ndarray,
     branch_of_label: np.ndarray,
+    n_branches: int,
     inputs: np.ndarray,
     first: int,
-    first_branch: int = -1,
 ) -> None:
-    """Fill the columns of `inputs` from `first` on; and from `first_branch` on, each branch's probability."""
+    """Fill the columns from `first` on: each branch's probability, and then each channel's inputs."""
     assert candidates.cosines is not None
-    margins = candidates.margins[channel]
-    _describe(
-        margins=margins,
-        costs=path_costs(margins),
-        cosines=candidates.cosines[channel],
-        present=present.copy(),
-        lengths=(np.log1p(n_known) / 2 - 2).astype(np.float32),
-        indptr=candidates.indptr,
-        labels=candidates.labels,
-        above=candidates.above,
-        depths=depths,
-        branch_of_label=branch_of_label,
-        family=np.empty((len(margins) + 1, 3), np.float32),
-        totals=np.empty(MAX_LEVELS + branch_of_label.max() + 1, np.float32),
-        inputs=inputs,
-        first=first,
-        first_branch=first_branch,
-    )
+    tree, labels = (candidates.indptr, candidates.labels, candidates.above), (depths, branch_of_label)
+    for channel, own in enumerate(zip(candidates.margins, candidates.costs, candidates.cosines, strict=True)):
+        columns = first + n_branches + channel * _N_INPUTS, first, n_branches
+        _describe(*own, batch.present, batch.n_known, channel, *tree, *labels, inputs, *columns)
 
 
 @kernel
@@ -70,29 +55,31 @@ def _describe(
     costs: np.ndarray,
     cosines: np.ndarray,
     present: np.ndarray,
-    lengths: np.ndarray,
+    n_known: np.ndarray,
+    channel: int,
     indptr: np.ndarray,
     labels: np.ndarray,
     above: np.ndarray,
     depths: np.ndarray,
     branch_of_label: np.ndarray,
-    family: np.ndarray,
-    totals: np.ndarray,
     inputs: np.ndarray,
     first: int,
     first_branch: int,
+    n_branches: int,
 ) -> None:
-    """`family` holds, per candidate, the cost of its path and the margins of its two best children.
-
-    Its last row stands for the root. `totals` holds the probability of each level, then of each branch.
-    """
+    # For each candidate, the cost of its path and the margins of its two best children. The last row stands
+    # for the root.
+    family = np.empty((len(margins) + 1, 3), np.float32)
+    totals = np.empty(
+        MAX_LEVELS + n_branches, np.float32
+    )  # The probability of each level, then of each branch.
     for row in range(len(present)):
-        if not present[row]:
+        if not present[row, channel]:
             continue
         for at in range(len(totals)):
             totals[at] = 0
         family[-1, _PATH_COST], family[-1, _BEST], family[-1, _SECOND_BEST] = 0, -1, -1
-        expected = np.float32(0)
+        expected, length = np.float32(0), np.log(1.0 + n_known[row, channel]) / 2 - 2
         for entry in range(indptr[row], indptr[row + 1]):
             parent, margin = above[entry], margins[entry]
             family[entry, _PATH_COST] = family[parent, _PATH_COST] + costs[entry]
@@ -119,8 +106,8 @@ def _describe(
             own[ChannelInput.BEST_CHILD_MARGIN.value] = family[entry, _BEST]
             own[ChannelInput.COSINE.value] = 8 * cosines[entry]
             own[ChannelInput.EXPECTED_LABELS.value] = np.sqrt(expected) - 1
-            own[ChannelInput.KNOWN_FEATURES.value] = lengths[row]
+            own[ChannelInput.KNOWN_FEATURES.value] = length
             own[ChannelInput.PRESENT.value] = 1
-            if first_branch >= 0:
-                for branch in range(len(totals) - MAX_LEVELS):
+            if channel == 0:
+                for branch in range(n_branches):
                     inputs[entry, first_branch + branch] = totals[MAX_LEVELS + branch]

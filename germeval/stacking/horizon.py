@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
-from germeval.documents import Document, publication_day
+from germeval.documents import Document, day_of, publication_day
 
 STRAGGLERS = 0.02
 """The share of training documents that may be dated after the end: announced titles, and wrong dates."""
@@ -26,7 +27,14 @@ def end_of_training(days: np.ndarray) -> int:
 
 def years_after(end: int, days: np.ndarray) -> np.ndarray:
     """0 for a day up to `end`, and for no date."""
-    return (_as_years(days) - _as_years(np.array(end))).clip(0)
+    distinct, positions = np.unique(days, return_inverse=True)
+    return np.array([max(_as_years(day) - _as_years(end), 0.0) for day in distinct.tolist()])[positions]
+
+
+@lru_cache(maxsize=1 << 15)
+def _years_after(end: int, published: str) -> float | None:
+    day = day_of(published)
+    return max(_as_years(day) - _as_years(end), 0.0) if day else None
 
 
 def newness(horizons: np.ndarray) -> np.ndarray:
@@ -34,10 +42,10 @@ def newness(horizons: np.ndarray) -> np.ndarray:
     return np.minimum(horizons / FULLY_NEW, 1)
 
 
-def _as_years(days: np.ndarray) -> np.ndarray:
+def _as_years(day: int) -> float:
     """A bare year or month stands for its middle."""
-    month, day = days // 100 % 100, days % 100
-    return days // 10_000 + np.where(month > 0, (month - 1 + np.where(day > 0, day, 15) / 31) / 12, 0.5)
+    year, month, day = day // 10_000, day // 100 % 100, day % 100
+    return year + ((month - 1 + (day or 15) / 31) / 12 if month else 0.5)
 
 
 @dataclass(frozen=True)
@@ -55,8 +63,8 @@ class Horizon:
     """A new title's logits are mapped by this line, for what the stacker fails to foresee."""
 
     def of(self, documents: Sequence[Document]) -> np.ndarray:
-        days = publication_days(documents)
-        return np.where(days > 0, years_after(self.end, days).clip(max=self.longest), self.usual)
+        years = [_years_after(self.end, document.fields.get("published", "")) for document in documents]
+        return np.array([self.usual if own is None else min(own, self.longest) for own in years], float)
 
     def corrected(self, logits: np.ndarray, horizons: np.ndarray) -> np.ndarray:
         shift = newness(horizons) * ((self.slope - 1) * np.maximum(logits, LEAST_CORRECTED) + self.intercept)

@@ -11,6 +11,7 @@ import numpy as np
 
 from germeval.base_models.ensemble import BaseModels, BasePredictions
 from germeval.base_models.protocol import Inputs
+from germeval.compute.kernels import kernel
 from germeval.matrices import LabelSets
 from germeval.recipe import CalibrationSettings
 from germeval.stacking.channel_inputs import ChannelInput, write_channel_inputs
@@ -76,24 +77,16 @@ class MetaFeatures:
         """(candidates, names). `horizons` holds the years from the training data to each document."""
         candidates, batch, column = predictions.candidates, predictions.batch, self._column_of
         inputs = np.zeros((len(candidates.labels), len(column)), np.float32)
-        inputs[:, : len(self._label_columns)] = self._label_inputs.take(candidates.labels, axis=0)
-        for channel, name in enumerate(predictions.channel_names):
-            write_channel_inputs(
-                candidates,
-                channel,
-                present=batch.present[:, channel],
-                n_known=batch.n_known[:, channel],
-                depths=self.taxonomy.depths,
-                branch_of_label=self._branch_of_label,
-                inputs=inputs,
-                first=column[f"channel.{name}.path_probability"],
-                first_branch=column.get("document.branch.0", -1) if channel == 0 else -1,
-            )
+        of_documents = np.empty((len(horizons), 3), np.float32)
+        of_documents[:, 0], of_documents[:, 1] = newness(horizons), np.log1p(horizons)
+        of_documents[:, 2] = 2 * np.sqrt(batch.coverage)
+        _frame(candidates.indptr, candidates.labels, self._label_inputs, of_documents, inputs)
+        branches = self._branch_of_label, len(self.branches)
+        write_channel_inputs(
+            candidates, batch, self.taxonomy.depths, *branches, inputs, len(self._label_columns)
+        )
         for evidence in predictions.evidence:
             evidence.write_inputs(candidates, Inputs(inputs, column))
-        inputs[:, column["horizon.newness"]] = newness(horizons)[candidates.rows]
-        inputs[:, column["horizon.log_years"]] = np.log1p(horizons)[candidates.rows]
-        inputs[:, column["document.coverage"]] = 2 * np.sqrt(batch.coverage)[candidates.rows]
         return inputs
 
     def fit_member(
@@ -135,3 +128,21 @@ class MetaFeatures:
             "label.is_leaf": np.bincount(parents.indices, minlength=len(taxonomy)) == 0,
             **{f"label.under_branch.{branch}": column for branch, column in enumerate(under)},
         }
+
+
+@kernel
+def _frame(
+    indptr: np.ndarray,
+    labels: np.ndarray,
+    of_labels: np.ndarray,
+    of_documents: np.ndarray,
+    inputs: np.ndarray,
+) -> None:
+    """Fill each candidate's first inputs with those of its label, and its last with those of its document."""
+    last = inputs.shape[1] - of_documents.shape[1]
+    for row in range(len(of_documents)):
+        for entry in range(indptr[row], indptr[row + 1]):
+            for column in range(of_labels.shape[1]):
+                inputs[entry, column] = of_labels[labels[entry], column]
+            for column in range(of_documents.shape[1]):
+                inputs[entry, last + column] = of_documents[row, column]

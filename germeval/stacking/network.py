@@ -4,6 +4,7 @@ It is compiled, not handed to BLAS, because BLAS rounds differently for differen
 thread counts, and a document's probabilities must depend on neither.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -63,6 +64,11 @@ class Network:
         weights[:-1] *= scale[:, None]
         weights[constant] -= (centre[:, None] * weights[:-1]).sum(axis=0)
         return cls(weights)
+
+    @classmethod
+    def summed(cls, networks: Sequence[Self]) -> Self:
+        """One wide network, whose logit is the sum of theirs."""
+        return cls(np.hstack([network.weights for network in networks]))
 
     def logits(self, inputs: np.ndarray, labels: np.ndarray) -> np.ndarray:
         logits = np.empty(len(inputs), np.float32)

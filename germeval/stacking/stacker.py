@@ -1,6 +1,7 @@
 """The stacker: from the base models' predictions to marginal probabilities that respect the taxonomy."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -50,7 +51,7 @@ class StackerInputs:
         candidates, batch = predictions.candidates, predictions.batch
         is_named = np.zeros(len(candidates.labels), bool)
         for evidence in predictions.evidence:
-            is_named |= evidence.plainly_named(candidates)
+            evidence.mark_plainly_named(candidates, is_named)
         values, by_text = meta_features.transform(predictions, horizons), is_likely_by_text(predictions)
         open_shares = pool.open_shares if (pool := predictions.find(PoolEvidence)) else None
         return cls(
@@ -102,11 +103,25 @@ class Stacker:
         values, labels = inputs.values[chosen], inputs.candidates.labels[chosen]
         logits = np.zeros(len(labels), np.float32)
         if self.members:
-            logits = mean_logits(self.members, values, labels, self.cascade_below)
+            logits = self._mean_logits(values, labels)
         if baseline := self.baseline:
             estimates = values[:, self.meta_features.names.index(ESTIMATE)]
             logits += baseline.share * (baseline.slope * estimates + baseline.intercept - logits)
         return np.maximum(logits, LEAST_IF_NAMED, out=logits, where=inputs.is_named[chosen])
+
+    def _mean_logits(self, values: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        logits = self.members[0].logits(values, labels)
+        (likely,) = (logits >= (-np.inf if self.cascade_below is None else self.cascade_below)).nonzero()
+        values, labels, total = values.take(likely, axis=0), labels[likely], logits[likely]
+        for member in self._further_members:
+            total += member.logits(values, labels)
+        logits[likely] = total / len(self.members)
+        return logits
+
+    @cached_property
+    def _further_members(self) -> list[Network | Sigmoid]:
+        networks = [member for member in self.members[1:] if isinstance(member, Network)]
+        return [Network.summed(networks)] if networks else self.members[1:]
 
     def finish(self, logits: np.ndarray, inputs: StackerInputs) -> tuple[Probabilities, LabelSets]:
         """The probabilities, and the labels that the text alone speaks for."""
@@ -132,33 +147,11 @@ class Stacker:
         values = sigmoid(
             self.horizon.corrected(logits, horizons[candidates.rows]) if self.horizon else logits
         )
+        tree, parents = (candidates.indptr, candidates.labels, candidates.above), taxonomy.parent_matrix
         _make_marginal(
-            values=values,
-            is_conditional=self.meta_features.is_conditional,
-            lift=self.lift,
-            indptr=candidates.indptr,
-            labels=candidates.labels,
-            above=candidates.above,
-            first_parent=taxonomy.parent_matrix.indptr,
-            parents=taxonomy.parent_matrix.indices,
-            entry_of=np.full(len(taxonomy), -1),
-            raised=np.empty_like(values),
+            values, self.meta_features.is_conditional, self.lift, *tree, parents.indptr, parents.indices
         )
         return candidates.matrix(values, len(taxonomy))
-
-
-def mean_logits(
-    members: list[Network | Sigmoid],
-    inputs: np.ndarray,
-    labels: np.ndarray,
-    cascade_below: float | None = None,
-) -> np.ndarray:
-    logits = members[0].logits(inputs, labels)
-    doubtful = np.flatnonzero(logits >= (-np.inf if cascade_below is None else cascade_below))
-    inputs, labels = inputs.take(doubtful, axis=0), labels[doubtful]
-    others = [member.logits(inputs, labels) for member in members[1:]]
-    logits[doubtful] = np.mean([logits[doubtful], *others], axis=0)
-    return logits
 
 
 @kernel
@@ -171,14 +164,13 @@ def _make_marginal(
     above: np.ndarray,
     first_parent: np.ndarray,
     parents: np.ndarray,
-    entry_of: np.ndarray,
-    raised: np.ndarray,
 ) -> None:
     """Multiply conditional probabilities along the path, and let no label be more probable than a parent.
 
     Clipping each to its least probable parent does that, and so does raising each to its most probable
     child, and any mix of the two. A label with a parent that is no candidate gets 0.
     """
+    entry_of, raised = np.full(len(first_parent), -1, np.int32), np.empty(len(values), values.dtype)
     for row in range(len(indptr) - 1):
         for entry in range(indptr[row], indptr[row + 1]):
             label = labels[entry]

@@ -37,21 +37,24 @@ class TextSupport:
 def is_likely_by_text(predictions: BasePredictions) -> np.ndarray:
     candidates = predictions.candidates
     assert candidates.biases is not None
-    by_text, by_nothing = (
-        _path_probabilities(of[0], candidates.above) for of in (candidates.margins, candidates.biases)
-    )
-    needed = (LEAST_LIFT * by_nothing).clip(LEAST_PROBABILITY, AMPLE_PROBABILITY)
-    return (by_text >= needed) & predictions.batch.present[candidates.rows, 0]
-
-
-def _path_probabilities(margins: np.ndarray, above: np.ndarray) -> np.ndarray:
-    costs = path_costs(margins)
-    _add_along_paths(costs, above)
-    return np.exp(-costs)
+    costs = candidates.costs[0], path_costs(candidates.biases[0])
+    return _are_likely(*costs, candidates.above, candidates.rows, predictions.batch.present)
 
 
 @kernel
-def _add_along_paths(costs: np.ndarray, above: np.ndarray) -> None:
+def _are_likely(
+    costs: np.ndarray, blank_costs: np.ndarray, above: np.ndarray, rows: np.ndarray, present: np.ndarray
+) -> np.ndarray:
+    """The costs of each step are those of the text, and those of no text. The latter are overwritten."""
+    are_likely, sums = np.empty(len(costs), np.bool_), np.empty(len(costs), np.float32)
     for entry in range(len(costs)):
+        sums[entry] = costs[entry]
         if above[entry] >= 0:
-            costs[entry] += costs[above[entry]]
+            sums[entry] += sums[above[entry]]
+            blank_costs[entry] += blank_costs[above[entry]]
+        most = max(
+            min(blank_costs[entry] - np.log(LEAST_LIFT), -np.log(LEAST_PROBABILITY)),
+            -np.log(AMPLE_PROBABILITY),
+        )
+        are_likely[entry] = sums[entry] <= most and present[rows[entry], 0]
+    return are_likely

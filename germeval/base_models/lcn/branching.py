@@ -107,11 +107,20 @@ class Branching:
         from_hidden = self.upper_labels >= self.n_labels
         return np.where(self.children >= self.n_labels, 1, 2 * from_hidden).astype(np.uint8)
 
+    @cached_property
+    def parent_of_edge(self) -> np.ndarray:
+        """(edges): the child's number as a parent, or -1 for a leaf."""
+        return self.parent_of_label[self.children]
+
+    @cached_property
+    def n_levels(self) -> int:
+        return int(self.levels.max()) + 1
+
     @property
     def has_hidden(self) -> bool:
         return len(self.levels) > self.n_labels
 
-    @property
+    @cached_property
     def batch_size(self) -> int:
         """Enough documents to be quick, and so few that a value for each of their labels fits in memory."""
         # Of the labels under hidden nodes only a few get one.

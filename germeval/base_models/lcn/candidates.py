@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from germeval.base_models.lcn.branching import ROOT
 from germeval.compute.kernels import kernel
-from germeval.matrices import entry_rows
+from germeval.matrices import entry_rows, sparse_rows
 
 STEEPNESS = np.float32(4)
 """Of the sigmoid that makes a margin a rough P(label | parent)."""
@@ -22,10 +22,10 @@ def path_costs(margins: np.ndarray) -> np.ndarray:
 
 
 def _odds_against(margins: np.ndarray) -> np.ndarray:
-    return np.exp(-STEEPNESS * margins.clip(-WIDEST_MARGIN, WIDEST_MARGIN))
+    return np.exp(-STEEPNESS * np.minimum(np.maximum(margins, -WIDEST_MARGIN), WIDEST_MARGIN))
 
 
-@dataclass(frozen=True)
+@dataclass
 class Candidates:
     """By document and then by label, so parents come first."""
 
@@ -46,14 +46,18 @@ class Candidates:
 
     @cached_property
     def rows(self) -> np.ndarray:
-        return np.repeat(np.arange(len(self.indptr) - 1), np.diff(self.indptr))
+        return np.arange(len(self.indptr) - 1).repeat(self.indptr[1:] - self.indptr[:-1])
+
+    @cached_property
+    def costs(self) -> np.ndarray:
+        """The `path_costs` of the margins."""
+        return path_costs(self.margins)
 
     def find(self, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """The position of each row's label, or -1 if it is no candidate. Sorted rows are quickest."""
-        entry_of = np.full(max(self.labels.max(initial=0), labels.max(initial=0)) + 1, -1, np.int32)
-        positions = labels.astype(np.int64)
-        _look_up(self.indptr, self.labels, rows.astype(np.int64, copy=False), entry_of, positions)
-        return positions
+        return _positions(
+            self.indptr, self.labels, rows.astype(np.int32, copy=False), labels.astype(np.int64)
+        )
 
     def take(self, matrix: csr_array) -> np.ndarray:
         """The value of a documents × labels matrix at each candidate."""
@@ -62,7 +66,7 @@ class Candidates:
         return values[:-1]
 
     def matrix(self, values: np.ndarray, n_labels: int) -> csr_array:
-        return csr_array((values, self.labels, self.indptr), shape=(len(self.indptr) - 1, n_labels))
+        return sparse_rows(values, self.labels, self.indptr, n_labels)
 
     def without_hidden(self, n_labels: int) -> "Candidates":
         """The labels alone. One under hidden nodes gets a margin for the product of the steps to it."""
@@ -88,16 +92,20 @@ class Candidates:
 
 
 @kernel
-def _look_up(
-    indptr: np.ndarray, labels: np.ndarray, rows: np.ndarray, entry_of: np.ndarray, wanted: np.ndarray
-) -> None:
+def _positions(indptr: np.ndarray, labels: np.ndarray, rows: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """Replace each wanted label by its position."""
+    highest = 0
+    for label in labels:
+        highest = max(highest, label)
+    entry_of = np.full(highest + 2, -1, np.int32)
     for at in range(len(rows)):
         start, end = indptr[rows[at]], indptr[rows[at] + 1]
         if at == 0 or rows[at] != rows[at - 1]:
             for entry in range(start, end):
                 entry_of[labels[entry]] = entry
-        wanted[at] = entry_of[wanted[at]] if start <= entry_of[wanted[at]] < end else -1
+        position = entry_of[min(wanted[at], highest + 1)]
+        wanted[at] = position if start <= position < end else -1
+    return wanted
 
 
 @kernel

@@ -76,7 +76,7 @@ class NodeViewClassifiers:
         """Descend where the margin is above 0, and keep every margin seen."""
         branching = self.branching
 
-        def margins_at(rows: np.ndarray, parents: np.ndarray) -> np.ndarray:
+        def margins_at(rows: np.ndarray, parents: np.ndarray, _: int) -> np.ndarray:
             found = [np.zeros(0, np.float32)]
             for parent in np.unique(parents):
                 node, visitors = self.nodes[parent], [batch.documents[i] for i in rows[parents == parent]]

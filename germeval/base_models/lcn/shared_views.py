@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 
 from germeval.base_models.lcn.branching import Branching
 from germeval.base_models.lcn.candidates import Candidates
-from germeval.base_models.lcn.walk import NO_SUGGESTIONS, Suggestions, walk
+from germeval.base_models.lcn.walk import Suggestions, walk
 from germeval.base_models.lcn.weights import NodeWeights
-from germeval.compute.kernels import kernel
+from germeval.compute.kernels import kernel, kernel_arrays
 from germeval.features.channels import Batch, Channel
-from germeval.matrices import row_entries
 
 BEST_CHILD = 0.1
 """The gate of a parent's best child is at least this, so that no path ends for want of a good one."""
@@ -32,21 +31,29 @@ class SharedViewClassifiers:
     """Which of the classifiers that were fitted together are used. Those of fold 0 saw all documents."""
 
     def candidates(self, batch: Batch, suggestions: Sequence[Suggestions]) -> Candidates:
-        branching, fold = self.branching, self.fold
-        rows, labels = map(np.concatenate, zip(NO_SUGGESTIONS, *suggestions, strict=True))
-        suggested = row_entries(branching.paths, rows, labels)
+        branching, arrays = self.branching, [kernel_arrays(matrix) for matrix in batch.matrices]
 
-        def margins_at(rows: np.ndarray, parents: np.ndarray) -> np.ndarray:
-            pairs = zip(self.weights, batch.matrices, strict=True)
-            return np.stack([weights.margins(matrix, rows, parents, fold) for weights, matrix in pairs])
+        def margins_at(rows: np.ndarray, parents: np.ndarray, n_children: int) -> np.ndarray:
+            margins = np.empty((len(arrays), n_children), np.float32)
+            for channel, weights in enumerate(self.weights):
+                weights.write_margins(arrays[channel], rows, parents, self.fold, margins[channel])
+            return margins
 
-        started, gate = batch.is_known, partial(_gate, batch.present)
-        started[rows] = True
-        found = walk(branching, started, margins_at, gate, self.floor, suggested=suggested, beam=self.beam)
-        biases = np.stack([weights.biases[fold].take(found.edges) for weights in self.weights])
-        norms = np.stack([weights.norms[fold].take(found.edges) for weights in self.weights])
-        found = replace(found, cosines=(found.margins - biases) / (norms + np.float32(0.1)), biases=biases)
+        gate = partial(_gates, batch.present)
+        found = walk(
+            branching, batch.is_known, margins_at, gate, self.floor, suggested=suggestions, beam=self.beam
+        )
+        biases, norms = self._biases_and_norms.take(found.edges, axis=2)
+        found.biases, found.cosines = biases, (found.margins - biases) / norms
         return found.without_hidden(branching.n_labels) if branching.has_hidden else found
+
+    @cached_property
+    def _biases_and_norms(self) -> np.ndarray:
+        """(2, channels, edges). The norms are a little too large, so that they can divide."""
+        biases = [weights.biases[self.fold] for weights in self.weights]
+        return np.array(
+            [biases, [weights.norms[self.fold] + np.float32(0.1) for weights in self.weights]], np.float32
+        )
 
     def of_fold(self, fold: int) -> Self | None:
         """None if this fold's classifiers were not fitted together with the final ones."""
@@ -68,20 +75,13 @@ class SharedViewClassifiers:
         return replace(self, weights=weights)
 
 
-def _gate(present: np.ndarray, margins: np.ndarray, rows: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    gates = np.zeros(margins.shape[1], np.float32)
-    _fill_gates(present, margins, rows, starts, gates)
-    return gates
-
-
 @kernel
-def _fill_gates(
-    present: np.ndarray, margins: np.ndarray, rows: np.ndarray, starts: np.ndarray, gates: np.ndarray
-) -> None:
+def _gates(present: np.ndarray, margins: np.ndarray, rows: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """A fixed curve near the calibrated one of a squared-hinge SVM. It is 0 below a margin of -1.
 
     It reads the channels' mean margin, or that of the first channel if it is higher.
     """
+    gates = np.zeros(margins.shape[1], np.float32)
     for visit in range(len(rows)):
         start, end, row = np.uint64(starts[visit]), np.uint64(starts[visit + 1]), rows[visit]
         n_present, best = np.float32(0), np.float32(-1)
@@ -100,3 +100,4 @@ def _fill_gates(
             rise = min(max((gates[at] + np.float32(1)) / np.float32(1.2), np.float32(0)), np.float32(1))
             is_best = (gates[at] == best) & (best > -1)
             gates[at] = max(rise * rise, np.float32(BEST_CHILD) * np.float32(is_best))
+    return gates

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from germeval.compute.kernels import kernel, kernel_arrays
+from germeval.compute.kernels import kernel, kernel_arrays, longest_row
 from germeval.compute.simd import SIMD_WIDTH, add_scaled, count_bits, load, prefetch, store, zeros
 
 _PAIR = 2 * SIMD_WIDTH
@@ -89,12 +89,24 @@ class NodeWeights:
     def margins(self, matrix: csr_array, rows: np.ndarray, parents: np.ndarray, model: int = 0) -> np.ndarray:
         """For each visit of a row to a parent, the margins of the parent's children, one after another."""
         margins = np.empty((self.first_edge[parents + 1] - self.first_edge[parents]).sum(), np.float32)
-        longest = (matrix.indptr[rows + 1] - matrix.indptr[rows]).max(initial=0)
-        scratch = np.empty(longest, np.int64), np.empty(longest, np.float32), np.empty(_PAIR, np.float32)
-        present = self.present.reshape(len(self.present), -1)
-        packed = self.first_block, self.blocks, present, self.weights, self.scales, self.biases
-        _margins(*kernel_arrays(matrix), rows, parents, model, *packed, *scratch, margins)
+        self.write_margins(kernel_arrays(matrix), rows, parents, model, margins)
         return margins
+
+    def write_margins(
+        self,
+        matrix: tuple[np.ndarray, ...],
+        rows: np.ndarray,
+        parents: np.ndarray,
+        model: int,
+        out: np.ndarray,
+    ) -> None:
+        """The same, for the `kernel_arrays` of the matrix."""
+        _margins(*matrix, rows, parents, model, *self._packed, out)
+
+    @cached_property
+    def _packed(self) -> tuple[np.ndarray, ...]:
+        present = self.present.reshape(len(self.present), -1)
+        return self.first_block, self.blocks, present, self.weights, self.scales, self.biases
 
     def contributions(self, matrix: csr_array, rows: np.ndarray, edges: np.ndarray) -> np.ndarray:
         """What each of these rows adds to the final model's margin on the edge beside it."""
@@ -133,11 +145,10 @@ def _margins(
     weights: np.ndarray,
     scales: np.ndarray,
     biases: np.ndarray,
-    found_at: np.ndarray,
-    found_values: np.ndarray,
-    sums: np.ndarray,
     margins: np.ndarray,
 ) -> None:
+    longest, sums = longest_row(indptr), np.empty(_PAIR, np.float32)
+    found_at, found_values = np.empty(longest, np.int64), np.empty(longest, np.float32)
     written, two, five, low = 0, np.uint64(2), np.uint64(5), np.uint64(31)
     for visit in range(len(rows)):
         row, parent = rows[visit], parents[visit]

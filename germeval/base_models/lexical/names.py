@@ -96,23 +96,11 @@ class NameIndex:
 
     def find(self, texts: Sequence[str]) -> Matches:
         found = self.table.find(texts)
-        starts, room = np.zeros(len(texts) + 1, np.int64), int(found.starts[-1]) + len(self.labels)
-        while True:
-            matches = np.empty((room, 6), np.int32)
-            if _match(
-                found=found[:4],
-                anchored=self._anchored,
-                words=(self.first_word, self.stems, self.hashes, self.lengths),
-                found_in=np.full(self.table.n_stems + 1, -1, np.int32),
-                entry_of=np.full(len(self.labels), -1, np.int32),
-                longest=np.zeros(found.n_words.max(initial=0) + 1, np.int64),
-                starts=starts,
-                matches=matches,
-            ):
-                break
+        words, room = (self.first_word, self.stems, self.hashes, self.lengths), len(found.stems) + 16
+        starts = np.zeros(len(texts) + 1, np.int64)
+        while not _match(*found, *self._anchored, *words, starts, matches := np.empty((7, room), np.int32)):
             room *= 4
-        names, qualities, counts, positions, are_nested = matches[: starts[-1], :5].T.copy()
-        rows = np.repeat(np.arange(len(texts)), np.diff(starts))
+        rows, names, qualities, counts, positions, are_nested, _ = matches[:, : starts[-1]]
         return Matches(starts, rows, names, qualities, counts, positions, are_nested, found)
 
 
@@ -128,21 +116,29 @@ def _phrases(name: str) -> Iterator[tuple[str, ...]]:
 
 @kernel
 def _match(
-    found: tuple[np.ndarray, ...],
-    anchored: tuple[np.ndarray, np.ndarray],
-    words: tuple[np.ndarray, ...],
-    found_in: np.ndarray,
-    entry_of: np.ndarray,
-    longest: np.ndarray,
+    first_found: np.ndarray,
+    stems: np.ndarray,
+    positions: np.ndarray,
+    found_words: np.ndarray,
+    n_words: np.ndarray,
+    first_name: np.ndarray,
+    names: np.ndarray,
+    first_word: np.ndarray,
+    name_stems: np.ndarray,
+    hashes: np.ndarray,
+    lengths: np.ndarray,
     starts: np.ndarray,
     matches: np.ndarray,
 ) -> bool:
-    """Fill the columns of `matches` with the five arrays of `Matches`, and say whether it had room.
-
-    `found_in` holds the last text of each stem, and `longest` the most letters of a name at each position.
-    """
-    (first_found, stems, positions, found_words), (first_name, names) = found, anchored
-    first_word, name_stems, hashes, lengths = words
+    """Fill `matches` with the arrays of `Matches` and each one's best place, and say whether it had room."""
+    rows, matched, qualities, counts = matches[0], matches[1], matches[2], matches[3]
+    first_places, sizes, best_places = matches[4], matches[5], matches[6]
+    # The last text of each stem, the last entry of each name, and the most letters of a name at each position.
+    found_in, entry_of = np.full(len(first_name), -1, np.int32), np.full(len(first_word), -1, np.int32)
+    most_words = 0
+    for text in range(len(n_words)):
+        most_words = max(most_words, n_words[text])
+    longest = np.zeros(most_words + 1, np.int64)
     count = 0
     for text in range(len(starts) - 1):
         begin, end = first_found[text], first_found[text + 1]
@@ -186,18 +182,18 @@ def _match(
                     if covered >> place & 1 and quality > COMPOUND:
                         longest[here - reach + place] = max(longest[here - reach + place], n_letters)
                 if entry_of[name] < starts[text]:
-                    if count == len(matches):
+                    if count == len(rows):
                         return False
                     entry_of[name] = count
-                    matches[count, 0], matches[count, 1], matches[count, 2] = name, 0, 0
-                    matches[count, 3], matches[count, 4] = here, n_letters
+                    rows[count], matched[count], qualities[count], counts[count] = text, name, 0, 0
+                    first_places[count], sizes[count] = here, n_letters
                     count += 1
                 entry = entry_of[name]
-                matches[entry, 2] += 1
-                if quality > matches[entry, 1]:
-                    matches[entry, 1], matches[entry, 5] = quality, here
+                counts[entry] += 1
+                if quality > qualities[entry]:
+                    qualities[entry], best_places[entry] = quality, here
         for entry in range(starts[text], count):
-            matches[entry, 4] = longest[matches[entry, 5]] > matches[entry, 4] + 1
+            sizes[entry] = longest[best_places[entry]] > sizes[entry] + 1  # Now whether it is nested.
         for at in range(begin, end):
             longest[positions[at]] = 0
         starts[text + 1] = count

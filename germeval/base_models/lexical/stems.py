@@ -7,14 +7,15 @@ stem, so the search from each letter of a text stops as soon as no stem can foll
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from germeval.compute.kernels import kernel
 from germeval.compute.simd import prefetch
-from germeval.features.terms import GAP, TAG_MASK, Texts, folding, script_widths
+from germeval.features.terms import GAP, TAG_MASK, folding, script_widths
+from germeval.features.texts import units_of
 
 COMPOUND, INFLECTED, EXACT = 1, 2, 3
 LEAST_INFLECTED, LEAST_COMPOUNDED = 4, 5
@@ -24,6 +25,8 @@ LONGEST_ENDING = 3
 LONGEST_WORD = 64
 MOST_IN_WORD = 128
 """Stems. The names search all stems of a word from each one, which an endless word would make slow."""
+
+_BEGINS, _IS_STEM = 1, 2
 
 # Stored models depend on these, and on the folding.
 _START, _STEP, _SLOT_SHIFT = np.uint64(0xCBF29CE484222325), np.uint64(0x9E3779B97F4A7C15), np.uint64(36)
@@ -63,23 +66,27 @@ class StemTable:
     @classmethod
     def of(cls, words: Sequence[str]) -> tuple[Self, np.ndarray, np.ndarray]:
         """The table, and each word's stem and hash."""
-        units = Texts(words).units
+        units = units_of(words)
         slots = np.zeros(1 << len(units).bit_length(), np.uint64)
         stems, hashes = np.empty(len(words), np.int32), np.empty(len(words), np.uint64)
         n_stems = _insert(_letters()[units], script_widths()[units], slots, stems, hashes)
         return cls(slots, n_stems), stems, hashes
 
+    @cached_property
+    def _filter(self) -> np.ndarray:
+        """By the hash of some letters: whether they may begin a stem, or be one. Most words have none."""
+        marks, used = np.zeros(min(32 * len(self.slots), 1 << 20), np.uint8), self.slots[self.slots > 0]
+        places = (used >> _SLOT_SHIFT) & np.uint64(len(marks) - 1)
+        marks[places] = _BEGINS
+        marks[places[used & TAG_MASK > 1]] = _BEGINS | _IS_STEM
+        return marks
+
     def find(self, texts: Sequence[str]) -> Occurrences:
-        units = Texts(texts).units
-        starts, n_words = np.zeros(len(texts) + 1, np.int64), np.zeros(len(texts), np.int32)
-        room, tables = len(units) // 4, (_letters(), script_widths(), self.slots)
-        while True:
-            stems, positions, words = (np.empty(room, dtype) for dtype in (np.int32, np.int32, np.uint64))
-            recent = np.zeros((min(1 << (len(units) // 16).bit_length(), 1 << 15), 3), np.uint64)
-            _find(units, *tables, recent, starts, stems, positions, words, n_words)
-            if starts[-1] <= room:
-                return Occurrences(starts, stems, positions, words, n_words)
-            room = int(starts[-1])
+        units, tables = units_of(texts), (_letters(), script_widths(), self.slots, self._filter)
+        room, n_recent = len(units) // 2, min(1 << (len(units) // 16).bit_length(), 1 << 15)
+        while (found := _find(units, *tables, len(texts), room, n_recent))[0][-1] > room:
+            room = int(found[0][-1])
+        return Occurrences(*found)
 
 
 @kernel
@@ -131,25 +138,36 @@ def _find(
     folded: np.ndarray,
     widths: np.ndarray,
     slots: np.ndarray,
-    recent: np.ndarray,
-    starts: np.ndarray,
-    stems: np.ndarray,
-    positions: np.ndarray,
-    words: np.ndarray,
-    n_words: np.ndarray,
-) -> None:
-    """Stems for which the arrays have no room are only counted, in `starts`.
+    marks: np.ndarray,
+    n_texts: int,
+    room: int,
+    n_recent: int,
+) -> tuple[np.ndarray, ...]:
+    """The arrays of `Occurrences`. Stems for which they have no `room` are only counted, in `starts`.
 
     Most words have come before. So `recent` holds a word's hash, and where its stems start and end.
     """
-    count, text, first, position, word, has_unspaced = 0, 0, 1, 0, _START, False
+    starts, n_words = np.zeros(n_texts + 1, np.int64), np.zeros(n_texts, np.int32)
+    stems, positions, words = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room, np.uint64)
+    recent, last_mark = np.zeros((n_recent, 3), np.uint64), np.uint64(len(marks) - 1)
+    count, text, first, position, has_unspaced, inner = 0, 0, 1, 0, False, 0
+    # The hashes of the word, of its first LEAST_INFLECTED letters, and of the last one to four letters.
+    word = head = one = two = three = four = _START
     for end in range(1, len(units)):
         unit = units[np.uint64(end)]
-        if folded[unit] != GAP:
-            word, has_unspaced = (word ^ folded[unit]) * _STEP, has_unspaced | (widths[unit] > 0)
+        letter = folded[unit]
+        if letter != GAP:
+            word, has_unspaced = (word ^ letter) * _STEP, has_unspaced | (widths[unit] > 0)
+            head = word if end - first < LEAST_INFLECTED else head
+            inner |= marks[(((four ^ letter) * _STEP) >> _SLOT_SHIFT) & last_mark]
+            four, three = (three ^ letter) * _STEP, (two ^ letter) * _STEP
+            two, one = (one ^ letter) * _STEP, (_START ^ letter) * _STEP
             continue
-        line, before = (word >> _SLOT_SHIFT) & np.uint64(len(recent) - 1), count
-        if recent[line, 0] == word:
+        line, before = (word >> _SLOT_SHIFT) & np.uint64(n_recent - 1), count
+        needed = _IS_STEM if end - first < LEAST_INFLECTED else _BEGINS
+        if not (inner | has_unspaced | (marks[(head >> _SLOT_SHIFT) & last_mark] & needed)):
+            pass
+        elif recent[line, 0] == word:
             for at in range(recent[line, 1], recent[line, 2]):
                 if count < len(stems):
                     stems[count], positions[count], words[count] = stems[at], position, words[at]
@@ -186,8 +204,9 @@ def _find(
             if not has_unspaced:
                 recent[line, 0], recent[line, 1], recent[line, 2] = word, before, count
         position += end > first
-        first, word, has_unspaced = end + 1, _START, False
+        first, word, head, has_unspaced, inner = end + 1, _START, _START, False, 0
         if unit == 0:
             n_words[text], position = position, 0
             text += 1
             starts[text] = count
+    return starts, stems, positions, words, n_words

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from germeval.compute.kernels import keep_nearest, kernel, kernel_arrays
+from germeval.compute.kernels import keep_nearest, kernel, kernel_arrays, longest_row
 from germeval.compute.simd import SIMD_WIDTH, prefetch
-from germeval.features.channels import Batch, field_texts
+from germeval.features.channels import Batch
 from germeval.recipe import ViewSettings
 
 MOST_POSTINGS = 150
@@ -20,24 +20,19 @@ _AHEAD = 2
 """Lists of postings that are on their way from memory while one is read."""
 
 
-@dataclass(frozen=True)
-class Neighbours:
+class Neighbours(NamedTuple):
     items: np.ndarray
     """(queries, k), nearest first."""
     similarities: np.ndarray
     """(queries, k): up to 1, and 0 where fewer than k were found."""
 
-    @classmethod
-    def best_of(cls, items: np.ndarray, similarities: np.ndarray, k: int, train_mask: np.ndarray) -> Self:
-        visible = similarities * train_mask[items]
-        best = np.argsort(-visible, axis=1, kind="stable")[:, :k]
-        chosen = np.take_along_axis(items, best, 1), np.take_along_axis(visible, best, 1)
-        return cls(chosen[0].astype(np.int32), chosen[1].astype(np.float32))
-
 
 class Index(Protocol):
     def search(self, batch: Batch, channel: int, k: int, train_mask: np.ndarray) -> Neighbours:
-        """The `k` nearest items for each document, among those for which `train_mask` is true."""
+        """The `k` nearest items for each document, among those for which `train_mask` is true.
+
+        A document that lacks the channel has none.
+        """
 
 
 @dataclass(frozen=True)
@@ -61,20 +56,13 @@ class InvertedIndex:
         postings = own.T.tocsr()
         return cls(columns.start, postings)
 
+    @cached_property
+    def _lists(self) -> tuple[np.ndarray, ...]:
+        return self.postings.indptr.view(np.uint32), self.postings.indices.view(np.uint32), self.postings.data
+
     def search(self, batch: Batch, channel: int, k: int, train_mask: np.ndarray) -> Neighbours:
-        shape, n_items = (len(batch.documents), k), self.postings.shape[1]
-        items, similarities = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
-        matrix = batch.matrices[channel]
-        longest = np.diff(matrix.indptr).max(initial=0)
-        scratch = np.zeros(n_items, np.float32), np.empty((longest + 1, 3), np.uint64)
-        postings = (
-            self.postings.indptr.view(np.uint32),
-            self.postings.indices.view(np.uint32),
-            self.postings.data,
-        )
-        queries = *kernel_arrays(matrix), self.first_column
-        _search(*queries, *postings, train_mask, *scratch, items, similarities)
-        return Neighbours(items, similarities)
+        queries = *kernel_arrays(batch.matrices[channel]), self.first_column, batch.present, channel
+        return Neighbours(*_search(*queries, *self._lists, train_mask, k))
 
 
 @dataclass(frozen=True)
@@ -111,7 +99,9 @@ class DenseIndex:
                 best,
                 np.take_along_axis(products, best, 1).clip(0) / DENSE_UNIT**2,
             )
-        return Neighbours.best_of(items, similarities, k, train_mask)
+        best = np.argsort(-similarities, axis=1, kind="stable")
+        similarities *= batch.present[:, channel, None]
+        return Neighbours(np.take_along_axis(items, best, 1), np.take_along_axis(similarities, best, 1))
 
 
 def rounded(vectors: np.ndarray) -> np.ndarray:
@@ -135,17 +125,13 @@ class NumberIndex:
         """None if the field does not hold numbers."""
         numbers = _numbers(batch, settings)
         items = np.argsort(numbers, kind="stable")[(numbers < 0).sum() :]
-        filled = sum(map(bool, field_texts(batch.documents, settings.fields)))
+        filled = sum(map(bool, batch.texts[settings.fields]))
         return cls(settings, numbers[items], items.astype(np.int32)) if len(items) > filled / 2 else None
 
     def search(self, batch: Batch, channel: int, k: int, train_mask: np.ndarray) -> Neighbours:
-        numbers = _numbers(batch, self.settings)[:, None]
-        around = np.searchsorted(self.numbers, numbers) + np.arange(-k, k)
-        inside = around.clip(0, len(self.numbers) - 1)
-        similarities = (1 + np.abs(self.numbers[inside] - numbers).astype(np.float32) / 50) ** -0.5
-        return Neighbours.best_of(
-            self.items[inside], similarities * ((inside == around) & (numbers >= 0)), k, train_mask
-        )
+        numbers = _numbers(batch, self.settings)
+        queries = numbers, self.numbers.searchsorted(numbers), batch.present, channel
+        return Neighbours(*_search_numbers(*queries, self.numbers, self.items, train_mask, k))
 
 
 def restore_index(stored: Any) -> Index:
@@ -158,7 +144,7 @@ def restore_index(stored: Any) -> Index:
 
 
 def _numbers(batch: Batch, settings: ViewSettings) -> np.ndarray:
-    texts = field_texts(batch.documents, settings.fields)
+    texts = batch.texts[settings.fields]
     return np.array([int(text) if text.isdecimal() and len(text) < 19 else -1 for text in texts], np.int64)
 
 
@@ -168,18 +154,21 @@ def _search(
     columns: np.ndarray,
     values: np.ndarray,
     first_column: int,
+    present: np.ndarray,
+    channel: int,
     first_posting: np.ndarray,
     posted_items: np.ndarray,
     posted_values: np.ndarray,
     train_mask: np.ndarray,
-    sums: np.ndarray,
-    lists: np.ndarray,
-    nearest: np.ndarray,
-    similarities: np.ndarray,
-) -> None:
-    """`lists` holds where the postings of each of a query's features start and end, and its entry."""
-    n_features = len(first_posting) - 1
+    k: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    nearest, similarities = np.zeros((len(present), k), np.int32), np.zeros((len(present), k), np.float32)
+    n_features, sums = len(first_posting) - 1, np.zeros(len(train_mask), np.float32)
+    # Where the postings of each of a query's features start and end, and its entry.
+    lists = np.empty((longest_row(indptr) + 1, 3), np.uint64)
     for query in range(len(nearest)):
+        if not present[query, channel]:
+            continue
         n_lists = 0
         for at in range(indptr[query], indptr[query + 1]):
             feature = np.uint64(columns[at] - first_column)
@@ -205,3 +194,34 @@ def _search(
                 if similarity > least and train_mask[item]:
                     keep_nearest(found, closeness, item, similarity)
                     least = closeness[-1]
+    return nearest, similarities
+
+
+@kernel
+def _search_numbers(
+    queries: np.ndarray,
+    places: np.ndarray,
+    present: np.ndarray,
+    channel: int,
+    numbers: np.ndarray,
+    items: np.ndarray,
+    train_mask: np.ndarray,
+    k: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """`places` holds where each query would stand among the sorted `numbers`."""
+    nearest, similarities = np.zeros((len(present), k), np.int32), np.zeros((len(present), k), np.float32)
+    for row in range(len(queries)):
+        if queries[row] < 0 or not present[row, channel]:
+            continue
+        query, found, closeness, count = queries[row], nearest[row], similarities[row], 0
+        low, high = places[row] - 1, places[row]
+        first, last = max(high - k, 0), min(high + k, len(numbers)) - 1
+        while count < k and (low >= first or high <= last):
+            if high > last or (low >= first and query - numbers[low] <= numbers[high] - query):
+                at, low = low, low - 1
+            else:
+                at, high = high, high + 1
+            if train_mask[items[at]]:
+                found[count], closeness[count] = items[at], 1 / np.sqrt(1 + abs(numbers[at] - query) / 50)
+                count += 1
+    return nearest, similarities

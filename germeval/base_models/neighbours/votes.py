@@ -24,7 +24,7 @@ from germeval.compute.kernels import kernel
 from germeval.compute.simd import prefetch
 from germeval.documents import Document, normal_spelling
 from germeval.features.channels import Batch, Channel, View, is_dense
-from germeval.matrices import LabelSets, keep_entries, row_entries
+from germeval.matrices import LabelSets, keep_entries
 from germeval.taxonomy import Taxonomy
 
 SUGGESTED_NAMES = 3
@@ -61,6 +61,10 @@ class Voter:
     visible: np.ndarray | None = None
     """Which training documents may be found, if not all."""
 
+    @cached_property
+    def first_input(self) -> str:
+        return f"votes.{self.name}.share"
+
     @property
     def name(self) -> str:
         return f"view.{self.view}" if self.view else f"names.{self.channel_name}"
@@ -70,8 +74,7 @@ class Voter:
         return np.ones(self.neighbour_labels.shape[0], bool) if self.visible is None else self.visible
 
     def search(self, batch: Batch) -> Neighbours:
-        found = self.index.search(batch, self.channel, self.k, self._searched)
-        return Neighbours(found.items, found.similarities * batch.present[:, self.channel, None])
+        return self.index.search(batch, self.channel, self.k, self._searched)
 
     def without_examples_of(self, is_hidden: np.ndarray) -> Self:
         """As if no training document had these labels. Their names still vote."""
@@ -81,26 +84,16 @@ class Voter:
     def suggest(self, neighbours: Neighbours, beam: int) -> Suggestions:
         """The labels of each document's nearest neighbours: one document, a few names, or half a beam."""
         n_nearest = beam // 2 or (1 if self.view else SUGGESTED_NAMES)
-        rows, ranks = np.nonzero(neighbours.similarities[:, :n_nearest] > 0)
-        return row_entries(self.neighbour_labels, rows, neighbours.items[rows, ranks])
+        return _labels_of_nearest(
+            *neighbours, n_nearest, self.neighbour_labels.indptr, self.neighbour_labels.indices
+        )
 
     def write_inputs(
         self, neighbours: Neighbours, candidates: Candidates, inputs: np.ndarray, first: int
     ) -> None:
         """Fill a column of `inputs` for each `VoteInput`, from `first` on."""
-        _tally(
-            items=neighbours.items,
-            similarities=neighbours.similarities,
-            first_vote=self.neighbour_labels.indptr,
-            voted_labels=self.neighbour_labels.indices,
-            marks=self.neighbour_labels.data,
-            indptr=candidates.indptr,
-            labels=candidates.labels,
-            above=candidates.above,
-            entry_of=np.full(self.neighbour_labels.shape[1], -1, np.int32),
-            inputs=inputs,
-            first=first,
-        )
+        votes, tree = self.neighbour_labels, (candidates.indptr, candidates.labels, candidates.above)
+        _tally(*neighbours, votes.indptr, votes.indices, votes.data, *tree, votes.shape[1], inputs, first)
 
 
 @dataclass(frozen=True)
@@ -169,7 +162,7 @@ class Votes(Evidence):
 
     def write_inputs(self, candidates: Candidates, inputs: Inputs) -> None:
         for voter, found in self.neighbours:
-            voter.write_inputs(found, candidates, inputs.values, inputs.column[f"votes.{voter.name}.share"])
+            voter.write_inputs(found, candidates, inputs.values, inputs.column[voter.first_input])
 
 
 def _document_index(batch: Batch, channel: int, columns: slice, view: View, share: float) -> Index:
@@ -202,6 +195,28 @@ def _neighbour_labels(closed: LabelSets, taxonomy: Taxonomy) -> csr_array:
 
 
 @kernel
+def _labels_of_nearest(
+    items: np.ndarray,
+    similarities: np.ndarray,
+    n_nearest: int,
+    first_vote: np.ndarray,
+    voted_labels: np.ndarray,
+) -> Suggestions:
+    count, n_nearest = 0, min(n_nearest, items.shape[1])
+    for row in range(len(items)):
+        for rank in range(n_nearest):
+            if similarities[row, rank] > 0:
+                count += first_vote[items[row, rank] + 1] - first_vote[items[row, rank]]
+    rows, labels, count = np.empty(count, np.int64), np.empty(count, np.int64), 0
+    for row in range(len(items)):
+        for rank in range(n_nearest):
+            if similarities[row, rank] > 0:
+                for vote in range(first_vote[items[row, rank]], first_vote[items[row, rank] + 1]):
+                    rows[count], labels[count], count = row, voted_labels[vote], count + 1
+    return rows, labels
+
+
+@kernel
 def _tally(
     items: np.ndarray,
     similarities: np.ndarray,
@@ -211,10 +226,11 @@ def _tally(
     indptr: np.ndarray,
     labels: np.ndarray,
     above: np.ndarray,
-    entry_of: np.ndarray,
+    n_labels: int,
     inputs: np.ndarray,
     first: int,
 ) -> None:
+    entry_of = np.full(n_labels, -1, np.int32)
     share, two = np.uint64(first + VoteInput.SHARE.value), np.float32(2)
     with_label = np.uint64(first + VoteInput.NEAREST_WITH_LABEL.value)
     with_specific = np.uint64(first + VoteInput.NEAREST_WITH_SPECIFIC_LABEL.value)
