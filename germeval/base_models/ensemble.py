@@ -61,11 +61,9 @@ class BaseModels:
         others = _present(kind.fit(data) for kind in KINDS if recipe.calibration.kind == "context")
         return cls(_fit_classifiers(data, others), others)
 
-    def for_fold(self, fold: Fold) -> Self | None:
-        """Those that have seen only the fold's documents. None if the views find no features in these."""
+    def for_fold(self, fold: Fold) -> Self:
+        """Those that have seen only the fold's documents."""
         assert isinstance(self.classifiers, SharedViewClassifiers)
-        if not (fold.shares_features or fold.data.channels):
-            return None
         others = _present(model.for_fold(fold) for model in self.others)
         return type(self)(
             self.classifiers.of_fold(fold.number) or _fit_classifiers(fold.data, others), others
@@ -120,7 +118,7 @@ def _fit_classifiers(data: TrainingData, others: Sequence[BaseModel]) -> SharedV
         vectors = _label_vectors(data, _first_of(JointEmbedding, others))
         branching = learn_tree(branching, wide, corpus.label_counts, vectors, recipe.seed)
     # A learned tree has seen its documents' labels, so under one each fold needs classifiers of its own.
-    problem = _problem(data, branching, 1 if wide else data.n_sharing)
+    problem = _problem(data, branching, 1 if wide else data.train_masks.shape[1])
     weights = fit_nodes(problem, data.batch.matrices, data.runner)
     return SharedViewClassifiers(branching, data.channels, weights, recipe.learner.floor, data.plan.beam)
 

@@ -33,12 +33,10 @@ class TrainingData:
     batch: Batch
     train_masks: np.ndarray
     """(documents, folds): what each fold learns from. Fold 0 is the final model, which sees all."""
-    n_sharing: int = 1
-    """The first so many folds keep these features. The others fit the views anew."""
     unlabelled: Batch | None = None
 
     @classmethod
-    def of(cls, corpus: Corpus, recipe: Recipe, runner: Runner, plan: TreePlan) -> Self:
+    def of(cls, corpus: Corpus, recipe: Recipe, runner: Runner, train_masks: np.ndarray) -> Self:
         """Fit the views. There is no channel if they find nothing."""
         views = recipe.views if recipe.is_calibrated else {}  # TwistBytes fits them at each parent.
         documents, n = [*corpus.documents, *corpus.unlabelled], len(corpus)
@@ -46,7 +44,9 @@ class TrainingData:
         batch, unlabelled = Batch.of(documents, channels, matrices), None
         if corpus.unlabelled:
             batch, unlabelled = batch.subset(np.arange(n)), batch.subset(np.arange(n, len(documents)))
-        return cls(corpus, recipe, runner, plan, channels, batch, np.ones((n, 1), bool), 1, unlabelled)
+        return cls(
+            corpus, recipe, runner, TreePlan.of(corpus, recipe), channels, batch, train_masks, unlabelled
+        )
 
     @cached_property
     def feature_counts(self) -> list[np.ndarray]:
@@ -68,21 +68,27 @@ class Fold:
     def seen(self) -> np.ndarray:
         return self.whole.train_masks[:, self.number].copy()
 
-    @property
-    def shares_features(self) -> bool:
-        return self.number < self.whole.n_sharing
-
     @cached_property
     def data(self) -> TrainingData:
         """The seen documents alone."""
         whole, rows = self.whole, np.flatnonzero(self.seen)
-        corpus = whole.corpus.subset(rows)
-        if not self.shares_features:
-            return TrainingData.of(corpus, whole.recipe, whole.runner, whole.plan)
-        batch = whole.batch.subset(rows)
-        return replace(
-            whole, corpus=corpus, batch=batch, train_masks=whole.train_masks[rows, :1], n_sharing=1
-        )
+        corpus, batch = whole.corpus.subset(rows), whole.batch.subset(rows)
+        return replace(whole, corpus=corpus, batch=batch, train_masks=whole.train_masks[rows, :1])
+
+    @cached_property
+    def known_features(self) -> list[np.ndarray]:
+        """For each channel, those that views which were fitted on the seen documents would have.
+
+        An author or a word that only held-out documents have is unknown, as it would be in a new document.
+        """
+        whole, known = self.whole, []
+        for channel, matrix, counts in zip(
+            whole.channels, whole.batch.matrices, whole.feature_counts, strict=True
+        ):
+            views = channel.views.values()
+            least = np.repeat([view.settings.min_df for view in views], [view.n_features for view in views])
+            known.append(counts - np.bincount(matrix[~self.seen].indices, minlength=len(counts)) >= least)
+        return known
 
 
 class Inputs(NamedTuple):

@@ -12,7 +12,7 @@ from germeval.stacking.horizon import Horizon, end_of_training, years_after
 from germeval.stacking.meta_features import MetaFeatures
 from germeval.stacking.platt import PlattFeatures
 from germeval.training.folds import Folds, Split
-from germeval.training.out_of_fold import OutOfFoldBatch, OutOfFoldScorer, SharedFeatures
+from germeval.training.out_of_fold import OutOfFoldBatch, OutOfFoldScorer
 
 
 class HeldOutBatches(NamedTuple):
@@ -32,16 +32,13 @@ def score_held_out(data: TrainingData, base_models: BaseModels, folds: Folds) ->
 
     def scored(number: int, split: Split, horizons: np.ndarray) -> list[OutOfFoldBatch]:
         fold, features = Fold(data, number), meta_features
-        if not (of_fold := base_models.for_fold(fold)):
-            return []
-        # In a random fold of a corpus that needs no pool, the whole corpus's counts differ little.
-        if (corpus.has_pool or not fold.shares_features) and isinstance(features, MetaFeatures):
-            features = features.with_counts(corpus.subset(split.train).label_counts, len(split.train))
-        shared = SharedFeatures.of(fold) if fold.shares_features else None
+        if isinstance(features, MetaFeatures):
+            features = features.with_counts(corpus.truth[split.train].sum(axis=0), len(split.train))
         scorer = OutOfFoldScorer(
             corpus.documents,
-            shared,
-            of_fold,
+            data.batch.matrices,
+            fold.known_features,
+            base_models.for_fold(fold),
             features,
             horizons,
             _labels_to_hide(fold),
@@ -86,7 +83,7 @@ def _labels_to_hide(fold: Fold) -> np.ndarray:
     corpus, recipe = fold.whole.corpus, fold.whole.recipe
     is_used = corpus.label_counts > 0
     # A learned tree would still know the hidden labels' examples. With a pool, most labels have none anyway.
-    if not fold.shares_features or corpus.has_pool:
+    if fold.whole.plan.wide_parents or corpus.has_pool:
         return np.zeros_like(is_used)
     lowest = np.setdiff1d(np.flatnonzero(is_used), corpus.taxonomy.parent_matrix[is_used].indices)
     n_hidden = round(recipe.calibration.unseen * len(lowest))

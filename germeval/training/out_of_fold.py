@@ -3,17 +3,16 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from germeval.base_models.ensemble import BaseModels
-from germeval.base_models.protocol import Fold
 from germeval.choices import Choices
 from germeval.compute.tasks import Runner
 from germeval.documents import TEXT_FIELDS, Document
-from germeval.features.channels import Batch, Channel
+from germeval.features.channels import Batch, Channel, transform_channels
 from germeval.matrices import entry_rows, keep_entries, with_values
 from germeval.stacking.meta_features import MetaFeatures
 from germeval.stacking.platt import PlattFeatures
@@ -54,28 +53,11 @@ class OutOfFoldBatch:
 
 
 @dataclass(frozen=True)
-class SharedFeatures:
-    """The features of the whole corpus, for a fold that did not fit the views anew."""
-
-    matrices: list[csr_array]
-    are_known: list[np.ndarray]
-    """For each channel and feature. An author or a word that only the held-out documents have is unknown, as
-    it would be in a new document."""
-
-    @classmethod
-    def of(cls, fold: Fold) -> Self:
-        matrices = fold.whole.batch.matrices
-        are_known = [
-            counts > np.bincount(matrix[~fold.seen].indices, minlength=len(counts))
-            for matrix, counts in zip(matrices, fold.whole.feature_counts, strict=True)
-        ]
-        return cls(matrices, are_known)
-
-
-@dataclass(frozen=True)
 class OutOfFoldScorer:
     documents: Sequence[Document]
-    features: SharedFeatures | None
+    matrices: list[csr_array]
+    """The features of the whole corpus."""
+    known_features: list[np.ndarray]
     base_models: BaseModels
     """Those of the fold."""
     meta_features: MetaFeatures | PlattFeatures
@@ -146,14 +128,11 @@ class OutOfFoldScorer:
 
     def _batch(self, task: Task) -> Batch:
         documents = [_without(task.dropped_fields, self.documents[row]) for row in task.rows]
-        if self.features is None:
-            return self.base_models.transform(documents)
-        channels, matrices = self.base_models.classifiers.channels, []
-        for channel, whole, is_known in zip(
-            channels, self.features.matrices, self.features.are_known, strict=True
-        ):
-            is_intact = task.dropped_fields.isdisjoint(channel.fields)
-            matrix = whole[task.rows] if is_intact else channel.transform(documents)
+        channels = self.base_models.classifiers.channels
+        changed = [channel for channel in channels if not task.dropped_fields.isdisjoint(channel.fields)]
+        anew, matrices = iter(transform_channels(changed, documents)), []
+        for channel, whole, is_known in zip(channels, self.matrices, self.known_features, strict=True):
+            matrix = whole[task.rows] if task.dropped_fields.isdisjoint(channel.fields) else next(anew)
             matrices.append(keep_entries(matrix, is_known[matrix.indices]))
         return Batch.of(documents, channels, matrices)
 
@@ -198,6 +177,4 @@ def _diluted(batch: Batch, channels: Sequence[Channel]) -> Batch:
 def _without(names: frozenset[str], document: Document) -> Document:
     if not names:
         return document
-    return replace(
-        document, fields={name: text for name, text in document.fields.items() if name not in names}
-    )
+    return Document(document.id, {name: text for name, text in document.fields.items() if name not in names})

@@ -9,7 +9,6 @@ from importlib.metadata import version
 import numpy as np
 
 from germeval.base_models.ensemble import BaseModels
-from germeval.base_models.lcn.learned_tree import TreePlan
 from germeval.base_models.neighbours.votes import Voters
 from germeval.base_models.protocol import TrainingData
 from germeval.compute.tasks import Runner
@@ -72,12 +71,8 @@ def fit_model(corpus: Corpus, recipe: Recipe, runner: Runner) -> Model:
     documents = [*corpus.documents, *corpus.unlabelled]
     recipe = with_language(recipe, documents, corpus.taxonomy.language)
     folds = Folds.of(corpus.documents, recipe.calibration, recipe.seed) if recipe.is_calibrated else None
-    data = TrainingData.of(corpus, recipe, runner, TreePlan.of(corpus, recipe))
-    if folds:
-        n_sharing = 1 if data.plan.wide_parents else folds.train_mask.shape[1]
-        # Views that were fitted on a pool hardly know the labelled documents, so the periods share them too.
-        masks = folds.all_train_masks
-        data = replace(data, train_masks=masks, n_sharing=masks.shape[1] if corpus.has_pool else n_sharing)
+    masks = folds.all_train_masks if folds else np.ones((len(corpus), 1), bool)
+    data = TrainingData.of(corpus, recipe, runner, masks)
     if (base_models := BaseModels.fit(data)) is None:
         raise _nothing_to_read(corpus, recipe)
     stacker, tuning = None, Tuning(0.0, 0.0, calibrated=False)

@@ -129,9 +129,7 @@ class Voters(BaseModel):
     def predict(self, batch: Batch) -> "Votes":
         return Votes([(voter, voter.search(batch)) for voter in self.voters])
 
-    def for_fold(self, fold: Fold) -> Self | None:
-        if not fold.shares_features:
-            return super().for_fold(fold)
+    def for_fold(self, fold: Fold) -> Self:
         return type(self)([replace(of, visible=fold.seen) if of.view else of for of in self.voters])
 
     def without_examples_of(self, is_hidden: np.ndarray) -> Self:

@@ -93,7 +93,7 @@ class Pool(BaseModel):
 
     def for_fold(self, fold: Fold) -> Self:
         """The graphs and the names know no labels, so only the regressions are solved anew."""
-        assert self.examples is not None and fold.shares_features
+        assert self.examples is not None
         rows = self.examples.rows
         return replace(
             self,
