@@ -26,6 +26,8 @@ from germeval.wording import counted
 log = logging.getLogger(__name__)
 
 _ADD_OR_SKIP = "Correct it, add it to the taxonomy, or pass `skip_unknown_labels=True`."
+SHORT_TEXT = 100
+"""Characters, in the median."""
 MOST_UNLABELLED = 10_000
 """Training takes a random sample of so many. Linking them takes the square of their number."""
 
@@ -79,6 +81,13 @@ class Corpus:
     def weights(self) -> np.ndarray:
         """How much each document counts in training."""
         return np.array([document.weight for document in self.documents])
+
+    @cached_property
+    def has_short_texts(self) -> bool:
+        """Whether they are questions, titles or the like, and not paragraphs."""
+        documents = [*self.documents, *self.unlabelled]
+        lengths = [len(document.text) for document in documents[:: 1 + len(documents) // 1000]]
+        return 0 < np.median(lengths or 0) <= SHORT_TEXT
 
     def path_ends(self) -> np.ndarray | None:
         """If every document has one path: whether each label is the end of one, or a leaf."""

@@ -72,6 +72,14 @@ def keep_entries(matrix: csr_array, keep: np.ndarray) -> csr_array:
     return sparse_rows(matrix.data[kept], matrix.indices[kept], indptr, matrix.shape[1])
 
 
+def columns_of(matrix: csr_array, columns: slice) -> csr_array:
+    """`matrix[:, columns]`, which for a few rows takes SciPy several times as long."""
+    if columns.stop - columns.start == matrix.shape[1]:
+        return matrix
+    kept = keep_entries(matrix, (matrix.indices >= columns.start) & (matrix.indices < columns.stop))
+    return sparse_rows(kept.data, kept.indices - columns.start, kept.indptr, columns.stop - columns.start)
+
+
 def choose_entries(scores: Scores, chosen: np.ndarray) -> LabelSets:
     """The label sets made of the stored entries for which `chosen` is true."""
     return keep_entries(with_values(scores, chosen), chosen)

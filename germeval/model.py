@@ -259,7 +259,7 @@ class Model:
             top_scores = classifiers.top_margins(predictions.batch.documents, n_labels)
         if top_scores is None:
             top_scores = self.top_level(scores)
-        scored = Scored(scores, top_scores, text_support, predictions.batch.choices)
+        scored = Scored(scores, top_scores, text_support, predictions.batch.choices, predictions.batch.lacks)
         if scored.choices is None:
             return scored
         has_evidence = predictions.batch.is_known
@@ -277,7 +277,9 @@ class Model:
                 scored.scores, scored.choices, taxonomy, self.tuning, decision
             )
         else:
-            labels, top_labels = decide(scored.scores, scored.top_scores, taxonomy, self.tuning, decision)
+            labels, top_labels = decide(
+                scored.scores, scored.top_scores, taxonomy, self.tuning, decision, scored.lacks
+            )
         scores = exclusion.drop(scored.scores)
         whole = (taxonomy.close(labels), taxonomy.with_gaps_filled(scores)) if exclusion else (labels, scores)
         judged = at_stake(whole[0], scored.choices, taxonomy) if scored.choices else whole[0]

@@ -47,10 +47,15 @@ class Block(Settings):
 class ViewSettings(Settings):
     """One way of turning some fields of a document into a unit vector."""
 
-    kind: Literal["words", "characters", "names", "prefixes", "sklearn", "encoder", "vectors"]
+    kind: Literal[
+        "words", "characters", "spans", "pairs", "names", "prefixes", "sklearn", "encoder", "vectors"
+    ]
     fields: tuple[str, ...] = Field(default=TEXT_FIELDS, min_length=1)
     weight: float = Field(default=1.0, ge=0, le=1000)
     """The view's share of the squared length of a document's vector. 0 turns the view off."""
+    if_short: float = Field(default=1.0, ge=0, le=1000)
+    if_long: float = Field(default=1.0, ge=0, le=1000)
+    """Factors on `weight` and `embedded`, where the training texts are short and where they are not."""
     channel: str | None = None
     also_in: dict[str, Annotated[float, Field(ge=0, le=1000)]] = {}
     """Further channels that read this view beside their own, and its weight in each."""
@@ -94,6 +99,11 @@ class ViewSettings(Settings):
         if self.also_in and self.kind in ("encoder", "sklearn", "vectors"):
             raise ValueError(f"a view of the kind {self.kind} can be in only one channel")
         return self
+
+    def for_texts(self, *, are_short: bool) -> Self:
+        factor = self.if_short if are_short else self.if_long
+        scaled = {"weight": self.weight * factor, "embedded": self.embedded * factor}
+        return self.model_copy(update=scaled | {"if_short": 1.0, "if_long": 1.0})
 
     @property
     def reads_text(self) -> bool:

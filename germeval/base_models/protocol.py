@@ -36,17 +36,18 @@ class TrainingData:
     unlabelled: Batch | None = None
 
     @classmethod
-    def of(cls, corpus: Corpus, recipe: Recipe, runner: Runner, train_masks: np.ndarray) -> Self:
+    def of(
+        cls, corpus: Corpus, recipe: Recipe, runner: Runner, plan: TreePlan, train_masks: np.ndarray
+    ) -> Self:
         """Fit the views. There is no channel if they find nothing."""
         views = recipe.views if recipe.is_calibrated else {}  # TwistBytes fits them at each parent.
+        views = {name: view.for_texts(are_short=corpus.has_short_texts) for name, view in views.items()}
         documents, n = [*corpus.documents, *corpus.unlabelled], len(corpus)
         channels, matrices = fit_channels(documents, views, recipe.language, runner)
         batch, unlabelled = Batch.of(documents, channels, matrices), None
         if corpus.unlabelled:
             batch, unlabelled = batch.subset(np.arange(n)), batch.subset(np.arange(n, len(documents)))
-        return cls(
-            corpus, recipe, runner, TreePlan.of(corpus, recipe), channels, batch, train_masks, unlabelled
-        )
+        return cls(corpus, recipe, runner, plan, channels, batch, train_masks, unlabelled)
 
     @cached_property
     def feature_counts(self) -> list[np.ndarray]:

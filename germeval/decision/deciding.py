@@ -102,7 +102,12 @@ class Decision:
 
 
 def decide(
-    scores: Scores, top_scores: Scores, taxonomy: Taxonomy, tuning: Tuning, decision: Decision
+    scores: Scores,
+    top_scores: Scores,
+    taxonomy: Taxonomy,
+    tuning: Tuning,
+    decision: Decision,
+    lacks: np.ndarray | None = None,
 ) -> tuple[LabelSets, LabelSets]:
     """Subtask B, with all ancestors that are not excluded, and subtask A. No stored score gives no label."""
     decision.check(tuning)
@@ -111,7 +116,7 @@ def decide(
     allowed = exclusion.drop(scores)
     ruled = exclusion.drop_dead_ends(scores) if decision.rule in RULES_ALONG_PATHS else allowed
 
-    def choose(ruled: Scores, fallback: Scores, threshold: float, n_labels: int) -> LabelSets:
+    def choose(ruled: Scores, fallback: Scores, threshold: float | np.ndarray, n_labels: int) -> LabelSets:
         inputs = RuleInputs(
             threshold=threshold if decision.threshold is None else decision.threshold,
             beta=decision.beta,
@@ -132,7 +137,7 @@ def decide(
             path = taxonomy.close(publisher.at_least_one(exclusion.drop(path), allowed))
         path = exclusion.drop(path)
         return path, keep_entries(path, path.indices < taxonomy.n_top)
-    labels = choose(ruled, allowed, tuning.threshold, len(taxonomy))
+    labels = choose(ruled, allowed, tuning.thresholds_for(lacks), len(taxonomy))
     if rules is not OWN:
         if rules.is_mandatory and decision.threshold is None and not decision.allow_empty:
             labels = publisher.at_least_one(labels, allowed)

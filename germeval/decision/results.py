@@ -25,6 +25,8 @@ class Scored(NamedTuple):
     """The labels that the text alone speaks for."""
     choices: Choices | None = None
     """Where the scores are conditional on the documents' own labels: what those leave open."""
+    lacks: np.ndarray | None = None
+    """For each document, the kinds of field that it lacks."""
 
 
 class Decided(NamedTuple):

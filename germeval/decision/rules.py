@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from germeval.decision.measures import MEASURES
 from germeval.decision.publisher import best_path
 from germeval.decision.threshold import apply_threshold
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
 class RuleInputs:
     """What the rules may need beside the scores. Each reads its own part."""
 
-    threshold: float = 0.5
+    threshold: float | np.ndarray = 0.5
     beta: float = 1.0
     allow_empty: bool = False
     taxonomy: Taxonomy | None = None

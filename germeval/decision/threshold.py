@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from germeval.decision.measures import LOWER_IS_BETTER, mean_measure
-from germeval.matrices import LabelSets, Scores, choose_entries, entry_rows, values_at
+from germeval.matrices import LabelSets, Scores, choose_entries, entry_rows, row_lengths, values_at
 
 GRID_STEPS = 200
 
@@ -21,9 +21,12 @@ class Sweep:
     f1: np.ndarray
 
 
-def apply_threshold(scores: Scores, threshold: float) -> LabelSets:
-    """The stored labels that score `threshold` or more."""
-    chosen = choose_entries(scores, scores.data >= float(threshold))
+def apply_threshold(scores: Scores, threshold: float | np.ndarray) -> LabelSets:
+    """The stored labels that score `threshold` or more. An array has one for each document."""
+    limits = np.asarray(threshold, scores.data.dtype if scores.data.dtype.kind == "f" else float)
+    chosen = choose_entries(
+        scores, scores.data >= (limits.repeat(row_lengths(scores)) if limits.ndim else limits)
+    )
     chosen.sort_indices()
     return chosen
 

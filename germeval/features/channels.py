@@ -17,6 +17,7 @@ from germeval.compute.kernels import kernel, kernel_arrays, side_by_side
 from germeval.compute.tasks import Runner, batches
 from germeval.documents import TEXT_FIELDS, Document
 from germeval.features.dense import EncoderView
+from germeval.features.lacks import lacks_of
 from germeval.features.reference import ReferenceView
 from germeval.features.texts import FieldTexts
 from germeval.features.tfidf import TermView
@@ -26,6 +27,8 @@ from germeval.recipe import TEXT_CHANNEL, ViewSettings
 
 LEAST_KNOWN, LEAST_COVERAGE = 5, 0.1
 """A text that reaches neither counts as none: a few letters of "tbd" may be known by chance."""
+FEW_BODIES = 0.1
+"""A share of the training documents."""
 
 
 class View(Protocol):
@@ -52,6 +55,8 @@ class Channel:
     views: dict[str, View]
     least_known: int = LEAST_KNOWN
     """In the first channel: a text with so many known features has something to go by."""
+    reads_body_apart: bool = False
+    """Where training saw bare titles, a blurb would drown the title. It then adds a vector of its own."""
 
     @cached_property
     def fields(self) -> frozenset[str]:
@@ -80,6 +85,10 @@ class Channel:
         return transform_channels([self], documents)[0]
 
 
+def metadata_fields(channels: Sequence[Channel]) -> frozenset[str]:
+    return frozenset().union(*[channel.fields for channel in channels if channel.is_optional])
+
+
 def transform_channels(channels: Sequence[Channel], documents: Sequence[Document]) -> list[csr_array]:
     """A matrix for each."""
     return _matrices(channels, FieldTexts(documents), {})
@@ -96,12 +105,21 @@ def _matrices(
         for name, view in channel.views.items():
             settings = view.settings
             if name not in made:  # A view that is in several channels differs only in its weight.
-                matrix = ready[name] if name in ready else view.transform(texts[settings.fields])
+                matrix = ready[name] if name in ready else _view_matrix(view, texts, channel.reads_body_apart)
                 made[name] = matrix, settings.weight
             parts.append(made[name][0])
             factors.append((settings.weight / made[name][1]) ** 0.5)
         matrices.append(side_by_side(parts, factors))
     return matrices
+
+
+def _view_matrix(view: View, texts: FieldTexts, reads_body_apart: bool) -> csr_array:
+    fields = view.settings.fields
+    if not (reads_body_apart and isinstance(view, TermView) and "body" in fields and len(fields) > 1):
+        return view.transform(texts[fields])
+    others = view.transform(texts[tuple(name for name in fields if name != "body")])
+    # SciPy's sum is in an order that depends on the whole batch, and later sums would round accordingly.
+    return (others + view.transform(texts[("body",)])).sorted_indices()
 
 
 @dataclass(frozen=True)
@@ -121,6 +139,8 @@ class Batch:
     text that training never saw counts as missing."""
     is_known: np.ndarray
     """(documents): whether any channel is present."""
+    lacks: np.ndarray
+    """(documents): the `Lack` of each."""
     texts: FieldTexts
     choices: Choices | None = None
     """Where the documents' own labels stand: what those leave open."""
@@ -147,9 +167,12 @@ class Batch:
             for number, channel in enumerate(channels):
                 if not channel.is_optional:
                     present[:, number] = has_text
+        lacks = lacks_of(documents, metadata_fields(channels))
         if empty := [row for row, document in enumerate(documents) if document.is_empty]:
             present[empty] = False
-        return cls(documents, matrices, n_known, n_known_terms, coverage, present, present.any(axis=1), texts)
+        return cls(
+            documents, matrices, n_known, n_known_terms, coverage, present, present.any(axis=1), lacks, texts
+        )
 
     def subset(self, rows: np.ndarray) -> Self:
         documents = [self.documents[row] for row in rows.tolist()]
@@ -158,6 +181,7 @@ class Batch:
             [matrix[rows] for matrix in self.matrices],
             *(values[rows] for values in (self.n_known, self.n_known_terms, self.coverage, self.present)),
             self.is_known[rows],
+            self.lacks[rows],
             FieldTexts(documents),
         )
 
@@ -211,7 +235,8 @@ def fit_channels(
                 )
                 fitted[channel].setdefault(name, replace(view, settings=copied))
     # The first channel guides the walk, and is the one that no document should lack.
-    channels = [Channel(name, of) for name, of in fitted.items()]
+    has_few_bodies = np.mean(["body" in document.fields for document in documents]) < FEW_BODIES
+    channels = [Channel(name, views, reads_body_apart=bool(has_few_bodies)) for name, views in fitted.items()]
     channels.sort(key=lambda of: (of.is_optional, not of.reads_only_text, of.name != TEXT_CHANNEL))
     pieces, start = [], 0
     for batch in batches(documents, Document.size):

@@ -152,6 +152,50 @@ def _hash_terms(
             starts[text] = count
 
 
+def hash_spans(texts: Sequence[str], lengths: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+    """As `hash_terms`, for character n-grams that run across words. Any gap counts as one space."""
+    return _hash_spans(units_of(texts), folding(), len(texts), *lengths)
+
+
+@kernel
+def _hash_spans(
+    units: np.ndarray, folded: np.ndarray, n_texts: int, shortest: int, longest: int
+) -> tuple[np.ndarray, np.ndarray]:
+    hashes, starts = (
+        np.empty(len(units) * (longest - shortest + 1), np.uint64),
+        np.zeros(n_texts + 1, np.int64),
+    )
+    endings = np.full(longest + 1, _START)  # The hashes of the last 0, 1, 2... letters.
+    count, text, n_letters, previous = 0, 0, 1, GAP
+    for unit in units[1:]:
+        letter = folded[unit]
+        if n_letters == 1:
+            endings[1] = (_START ^ np.uint64(GAP)) * _STEP
+        if letter != GAP or previous != GAP:
+            n_letters += 1
+            for length in range(min(n_letters, longest), 0, -1):
+                endings[length] = (endings[length - 1] ^ letter) * _STEP
+                hashes[count] = _finished(endings[length])
+                count += length >= shortest
+        previous = letter
+        if unit == 0:
+            text, n_letters = text + 1, 1
+            starts[text] = count
+    return hashes[:count], starts
+
+
+@kernel
+def hash_pairs(words: np.ndarray, first_word: np.ndarray, reach: int) -> tuple[np.ndarray, np.ndarray]:
+    """From the words of `hash_terms`: each two, in either order, that are at most `reach` words apart."""
+    hashes, starts, count = np.empty(len(words) * reach, np.uint64), np.zeros(len(first_word), np.int64), 0
+    for text in range(len(starts) - 1):
+        for later in range(first_word[text], first_word[text + 1]):
+            for earlier in range(max(first_word[text], later - reach), later):
+                hashes[count], count = _finished(words[earlier] + words[later]), count + 1
+        starts[text + 1] = count
+    return hashes[:count], starts
+
+
 def hash_lines(lines: Sequence[str]) -> np.ndarray:
     """A hash of 64 bits for each line as it stands. Stored models depend on it."""
     hashes = np.empty(len(lines), np.uint64)

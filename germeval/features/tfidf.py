@@ -13,11 +13,20 @@ from germeval.compute.kernels import kernel
 from germeval.compute.tasks import Runner, batches
 from germeval.documents import split_names
 from germeval.features.language import stemmer, stop_list
-from germeval.features.terms import NGRAMS, PREFIXES, TAG_MASK, WORDS, hash_terms, split_words
+from germeval.features.terms import (
+    NGRAMS,
+    PREFIXES,
+    TAG_MASK,
+    WORDS,
+    hash_pairs,
+    hash_spans,
+    hash_terms,
+    split_words,
+)
 from germeval.matrices import sparse_rows
 from germeval.recipe import ViewSettings
 
-_MODES = {"words": WORDS, "characters": NGRAMS, "names": WORDS, "prefixes": PREFIXES}
+_MODES = {"words": WORDS, "characters": NGRAMS, "names": WORDS, "pairs": WORDS, "prefixes": PREFIXES}
 _PUNCTUATION = re.compile(r"[^\w\n]|_")
 _SLOT_SHIFT = np.uint64(36)
 
@@ -41,7 +50,7 @@ class TermView:
 
     @classmethod
     def fit(cls, texts: Sequence[str], settings: ViewSettings, language: str, runner: Runner) -> Self:
-        splits = settings.kind in ("words", "characters")
+        splits = settings.kind in ("words", "characters", "pairs")
         stopped = stop_list(language) if settings.stop_words else frozenset()
         job = settings, language, splits, stopped
         counted = list(runner.map(_count_documents, job, batches(texts, len)))
@@ -98,7 +107,10 @@ def _terms(
         stem = stemmer(language) if settings.stem else str
         words = (map(str.lower, split_words(text)) for text in texts)
         texts = [" ".join(stem(word) for word in text if word not in stopped) for text in words]
-    return hash_terms(texts, _MODES[settings.kind], settings.lengths, splits_scripts=splits_scripts)
+    if settings.kind == "spans":
+        return hash_spans(texts, settings.lengths)
+    terms = hash_terms(texts, _MODES[settings.kind], settings.lengths, splits_scripts=splits_scripts)
+    return hash_pairs(*terms, settings.lengths[1]) if settings.kind == "pairs" else terms
 
 
 @lru_cache(1 << 16)

@@ -7,6 +7,8 @@ from functools import lru_cache
 import numpy as np
 
 from germeval.documents import Document, day_of, publication_day
+from germeval.features.channels import Batch
+from germeval.features.lacks import Lack
 
 STRAGGLERS = 0.02
 """The share of training documents that may be dated after the end: announced titles, and wrong dates."""
@@ -61,10 +63,16 @@ class Horizon:
     slope: float = 1.0
     intercept: float = 0.0
     """A new title's logits are mapped by this line, for what the stacker fails to foresee."""
+    bare: float | None = None
+    """In place of `usual`, for a document that has no metadata either. Older models have none."""
 
-    def of(self, documents: Sequence[Document]) -> np.ndarray:
-        years = [_years_after(self.end, document.fields.get("published", "")) for document in documents]
-        return np.array([self.usual if own is None else min(own, self.longest) for own in years], float)
+    def of(self, batch: Batch) -> np.ndarray:
+        undated = self.usual, self.usual if self.bare is None else self.bare
+        years = [_years_after(self.end, document.fields.get("published", "")) for document in batch.documents]
+        pairs = zip(years, (batch.lacks & Lack.METADATA.value).tolist(), strict=True)
+        return np.array(
+            [undated[is_bare] if own is None else min(own, self.longest) for own, is_bare in pairs], float
+        )
 
     def corrected(self, logits: np.ndarray, horizons: np.ndarray) -> np.ndarray:
         shift = newness(horizons) * ((self.slope - 1) * np.maximum(logits, LEAST_CORRECTED) + self.intercept)

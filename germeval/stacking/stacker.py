@@ -93,8 +93,8 @@ class Stacker:
     conditioner: Conditioner | None = None
 
     def predict(self, predictions: BasePredictions) -> tuple[Probabilities, LabelSets]:
-        documents = predictions.batch.documents
-        horizons = self.horizon.of(documents) if self.horizon else np.zeros(len(documents))
+        batch = predictions.batch
+        horizons = self.horizon.of(batch) if self.horizon else np.zeros(len(batch.documents))
         inputs = StackerInputs.of(predictions, self.meta_features, horizons)
         return self.finish(self.logits(inputs), inputs)
 

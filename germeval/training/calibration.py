@@ -40,6 +40,8 @@ class Calibrated(NamedTuple):
     at_random: HeldOut | None = None
     forward: HeldOut | None = None
     refined: HeldOut | None = None
+    lacking: tuple[HeldOut, np.ndarray] | None = None
+    """Those for documents from which fields were taken, and the `Lack` of each."""
 
 
 def fit_stacker(
@@ -89,10 +91,23 @@ def fit_stacker(
     ]
     stacker = replace(stacker, horizon=horizon and _with_correction(horizon, forward, corpus))
     conditional = [batch for batch in at_random if batch.inputs.choices]
-    random, refined = (
-        list(zip(of, runner.map(_logits, (stacker, parts), of), strict=True)) for of in (plain, conditional)
+    reduced = [batch for batch in at_random if batch.lacks is not None and batch.lacks.any()]
+    random, refined, lacking = (
+        list(zip(of, runner.map(_logits, (stacker, parts), of), strict=True))
+        for of in (plain, conditional, reduced)
     )
-    return Calibrated(stacker, *(_held_out(stacker, of, corpus) for of in (random, forward, refined)))
+    measured_sets = (_held_out(stacker, of, corpus) for of in (random, forward, refined))
+    return Calibrated(
+        stacker, *measured_sets, lacking=_with_lacks(_held_out(stacker, lacking, corpus), reduced, corpus)
+    )
+
+
+def _with_lacks(
+    held_out: HeldOut | None, batches: Sequence[OutOfFoldBatch], corpus: Corpus
+) -> tuple[HeldOut, np.ndarray] | None:
+    is_settled = np.diff(corpus.unknown.indptr) == 0
+    lacks = [batch.lacks[is_settled[batch.rows]] for batch in batches if batch.lacks is not None]
+    return held_out and (held_out, np.concatenate(lacks))
 
 
 def _fit_baseline(

@@ -14,6 +14,8 @@ from germeval.training.editions import edition_groups, first_editions
 
 LEAST_PERIOD = 100
 """Documents. Fewer are too few to calibrate on."""
+COSTLY_FOLDS, MANY_WORKS = 3, 4000
+"""Where each fold takes a further fit, so many folds do as well as more, given so many documents."""
 
 
 class Split(NamedTuple):
@@ -69,10 +71,20 @@ class Folds:
     """From the earliest on. Each needs base models of its own."""
 
     @classmethod
-    def of(cls, documents: Sequence[Document], settings: CalibrationSettings, seed: int) -> Self:
+    def of(
+        cls,
+        documents: Sequence[Document],
+        settings: CalibrationSettings,
+        seed: int,
+        *,
+        is_costly: bool = False,
+    ) -> Self:
         groups, days = edition_groups(documents), publication_days(documents)
         is_first, n_works = first_editions(groups, days), int(groups.max(initial=0)) + 1
-        n_folds = max(settings.folds, n_works // settings.held_out)
+        n_wanted = (
+            min(settings.folds, COSTLY_FOLDS) if is_costly and n_works >= MANY_WORKS else settings.folds
+        )
+        n_folds = max(n_wanted, n_works // settings.held_out)
         n_used = int(np.clip(round(n_folds * settings.held_out / n_works), 1, n_folds))
         folds = assign_folds(groups, n_folds, seed)
         train_mask = folds[:, None] != np.arange(-1, n_used)

@@ -8,7 +8,7 @@ import numpy as np
 from germeval.base_models.ensemble import BaseModels
 from germeval.base_models.protocol import Fold, TrainingData
 from germeval.errors import InputError
-from germeval.stacking.horizon import Horizon, end_of_training, years_after
+from germeval.stacking.horizon import FULLY_NEW, Horizon, end_of_training, years_after
 from germeval.stacking.meta_features import MetaFeatures
 from germeval.stacking.platt import PlattFeatures
 from germeval.training.folds import Folds, Split
@@ -75,7 +75,8 @@ def _horizon(days: np.ndarray, batches: Sequence[OutOfFoldBatch]) -> Horizon | N
         return None
     horizons = np.concatenate([batch.inputs.horizons for batch in batches])
     usual, longest = np.quantile(horizons, [0.5, 0.95]).tolist()
-    return Horizon(end_of_training(days), usual, longest)
+    # A bare text may as well be from the backlist, and less of what is known about it goes out of date.
+    return Horizon(end_of_training(days), usual, longest, bare=min(usual, FULLY_NEW / 2))
 
 
 def _labels_to_hide(fold: Fold) -> np.ndarray:

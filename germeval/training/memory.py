@@ -37,7 +37,8 @@ def estimate_memory(corpus: Corpus, recipe: Recipe) -> int:
     lengths: Counter[str] = Counter()
     for document in sample:
         lengths.update({name: len(text) for name, text in document.fields.items()})
-    views = [view for view in recipe.views.values() if view.weight > 0]
+    views = [view.for_texts(are_short=corpus.has_short_texts) for view in recipe.views.values()]
+    views = [view for view in views if view.weight > 0]
     entries = [
         (view, _entries(view, sum(lengths[name] for name in view.fields) / len(sample))) for view in views
     ]
@@ -98,7 +99,9 @@ def _entries(view: ViewSettings, characters: float) -> float:
         return characters * sum(n * (0.13 if analyzer == "word" else 0.3) for analyzer, n in spans)
     if view.kind in ("encoder", "prefixes"):
         return (768 if view.kind == "encoder" else n_lengths) * (characters > 0)
-    n_terms = characters * (0.4 * n_lengths if view.kind == "characters" else 0.08)
+    n_terms = characters * {"characters": 0.4 * n_lengths, "spans": 0.9 * n_lengths, "pairs": 0.8}.get(
+        view.kind, 0.08
+    )
     return min(n_terms, max(view.max_terms, n_terms / 4)) if view.max_terms else n_terms
 
 

@@ -12,7 +12,7 @@ from germeval.base_models.ensemble import BaseModels
 from germeval.choices import Choices
 from germeval.compute.tasks import Runner
 from germeval.documents import TEXT_FIELDS, Document
-from germeval.features.channels import Batch, Channel, transform_channels
+from germeval.features.channels import Batch, Channel, metadata_fields, transform_channels
 from germeval.matrices import entry_rows, keep_entries, with_values
 from germeval.stacking.meta_features import MetaFeatures
 from germeval.stacking.platt import PlattFeatures
@@ -47,6 +47,8 @@ class OutOfFoldBatch:
     """Of the corpus."""
     is_altered: bool
     """Whether it lacks fields or examples on purpose. Then it serves for learning, not for measuring."""
+    lacks: np.ndarray | None
+    """Of each document, if fields were taken from it."""
     inputs: StackerInputs
     train_mask: np.ndarray
     """For each candidate, whether the stacker learns from it."""
@@ -120,6 +122,7 @@ class OutOfFoldScorer:
         return OutOfFoldBatch(
             rows=task.rows,
             is_altered=task.hides_labels or task.is_diluted or bool(task.dropped_fields or task.choices),
+            lacks=batch.lacks if task.dropped_fields else None,
             inputs=StackerInputs.of(predictions, meta_features, self.horizons[task.rows]),
             train_mask=self.hidden_labels[labels]
             if task.hides_labels
@@ -149,7 +152,7 @@ def _ablations(channels: Sequence[Channel], *, with_text: bool) -> list[tuple[fr
     optional = [channel.fields for channel in channels if channel.is_optional]
     if len(optional) == len(channels):
         return []
-    metadata, body = frozenset().union(*optional), frozenset({"body"})
+    metadata, body = metadata_fields(channels), frozenset({"body"})
     ablations = [(metadata, WITHOUT_METADATA)]
     if len(optional) > 1:
         ablations += [(fields, WITHOUT_ONE_FIELD) for fields in optional]

@@ -9,6 +9,7 @@ from importlib.metadata import version
 import numpy as np
 
 from germeval.base_models.ensemble import BaseModels
+from germeval.base_models.lcn.learned_tree import TreePlan
 from germeval.base_models.neighbours.votes import Voters
 from germeval.base_models.protocol import TrainingData
 from germeval.compute.tasks import Runner
@@ -70,9 +71,14 @@ def fit_model(corpus: Corpus, recipe: Recipe, runner: Runner) -> Model:
     warn_if_too_large(corpus, recipe)
     documents = [*corpus.documents, *corpus.unlabelled]
     recipe = with_language(recipe, documents, corpus.taxonomy.language)
-    folds = Folds.of(corpus.documents, recipe.calibration, recipe.seed) if recipe.is_calibrated else None
+    plan = TreePlan.of(corpus, recipe)
+    folds = (
+        Folds.of(corpus.documents, recipe.calibration, recipe.seed, is_costly=plan.is_short)
+        if recipe.is_calibrated
+        else None
+    )
     masks = folds.all_train_masks if folds else np.ones((len(corpus), 1), bool)
-    data = TrainingData.of(corpus, recipe, runner, masks)
+    data = TrainingData.of(corpus, recipe, runner, plan, masks)
     if (base_models := BaseModels.fit(data)) is None:
         raise _nothing_to_read(corpus, recipe)
     stacker, tuning = None, Tuning(0.0, 0.0, calibrated=False)
@@ -81,7 +87,13 @@ def fit_model(corpus: Corpus, recipe: Recipe, runner: Runner) -> Model:
         calibrated = fit_stacker(corpus, recipe, scored, folds.groups, runner)
         stacker, tuning = calibrated.stacker, tune(data, base_models, calibrated)
     if recipe.threshold is not None:
-        tuning = replace(tuning, threshold=recipe.threshold, top_threshold=recipe.threshold, path_ends=None)
+        tuning = replace(
+            tuning,
+            threshold=recipe.threshold,
+            top_threshold=recipe.threshold,
+            path_ends=None,
+            lack_factors=(),
+        )
     titles = None
     if recipe.keep_titles and base_models.find(Voters) is not None:
         titles = Titles([d.id for d in corpus.documents], [d.caption for d in corpus.documents])

@@ -1,5 +1,7 @@
 """The thresholds of a model."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -7,7 +9,9 @@ from germeval.base_models.ensemble import BaseModels
 from germeval.base_models.protocol import TrainingData
 from germeval.decision import HeldOut, Tuning
 from germeval.decision.threshold import tune_threshold
+from germeval.features.lacks import Lack
 from germeval.matrices import Probabilities
+from germeval.stacking.stacker import Stacker
 from germeval.training.calibration import Calibrated
 
 LEAST_TUNED = 30
@@ -15,32 +19,61 @@ LEAST_TUNED = 30
 SAMPLE = 500
 EXTRA_LABELS = 1.35
 """The names' probabilities are those of one path. Documents tend to have more, and a miss costs F1 too."""
+LEAST_FACTOR = 0.4
+"""Of the threshold for a document that lacks fields. A lower one would give labels that are mere guesses."""
 
 
 def tune(data: TrainingData, base_models: BaseModels, calibrated: Calibrated) -> Tuning:
-    corpus, n_top, (stacker, held_out, forward, refined) = data.corpus, data.corpus.taxonomy.n_top, calibrated
-    has_few = corpus.has_pool and (held_out is None or held_out.truth.shape[0] < LEAST_TUNED)
-    if has_few or data.unlabelled:
-        pool = data.unlabelled or data.batch
-        sample = pool.subset(np.arange(len(pool.documents))[:: 1 + len(pool.documents) // SAMPLE])
-        probabilities, text_support = stacker.predict(base_models.predict(sample))
-    if has_few:
+    corpus, held_out, n_top = data.corpus, calibrated.at_random, data.corpus.taxonomy.n_top
+    if corpus.has_pool and (held_out is None or held_out.truth.shape[0] < LEAST_TUNED):
+        probabilities = _score_sample(data, base_models, calibrated.stacker).probabilities
         threshold, top_threshold = (_as_many_as_expected(probabilities[:, :n]) for n in (None, n_top))
         # In a flat list, the likeliest label is a better guess than any threshold gives.
         path_ends = corpus.path_ends() if corpus.taxonomy.is_flat else None
-        return Tuning(threshold, top_threshold, True, held_out, None, path_ends, refined)
+        return Tuning(threshold, top_threshold, True, held_out, None, path_ends, calibrated.refined)
     assert held_out is not None
     threshold, top_threshold = (
         tune_threshold(held_out.probabilities[:, :n], held_out.truth[:, :n]) for n in (None, n_top)
     )
-    typical = None
+    tuning = Tuning(
+        threshold, top_threshold, True, held_out, calibrated.forward, corpus.path_ends(), calibrated.refined
+    )
+    if calibrated.lacking:
+        tuning = replace(tuning, lack_factors=_lack_factors(threshold, *calibrated.lacking))
     if data.unlabelled:
-        typical = HeldOut(probabilities, text_support, csr_array(probabilities.shape, dtype=bool))
-        # The F1 of picked documents is too low, as they are the doubtful ones. The expected F1 is too high,
-        # as it lacks the labels that were no candidates.
-        threshold = round((threshold + _half_of_expected_f1(probabilities)) / 2, 3)
-        top_threshold = round((top_threshold + _half_of_expected_f1(probabilities[:, :n_top])) / 2, 3)
-    return Tuning(threshold, top_threshold, True, held_out, forward, corpus.path_ends(), refined, typical)
+        tuning = _with_typical(tuning, _score_sample(data, base_models, calibrated.stacker), n_top)
+    return tuning
+
+
+def _lack_factors(threshold: float, held_out: HeldOut, lacks: np.ndarray) -> tuple[float, ...]:
+    """The best threshold is half the F1 that can be reached, and so is lower where fields are missing."""
+    factors = [1.0]
+    for lack in (Lack.METADATA, Lack.BODY, Lack.METADATA | Lack.BODY):
+        rows = np.flatnonzero(lacks == lack)
+        own = tune_threshold(held_out.probabilities[rows], held_out.truth[rows]) if len(rows) else threshold
+        measured = np.clip(own / threshold, LEAST_FACTOR, 1)
+        factors.append(round(float(1 + (measured - 1) * len(rows) / (len(rows) + LEAST_TUNED)), 3))
+    return tuple(factors)
+
+
+def _score_sample(data: TrainingData, base_models: BaseModels, stacker: Stacker) -> HeldOut:
+    """Some documents of the pool, with an empty truth."""
+    pool = data.unlabelled or data.batch
+    sample = pool.subset(np.arange(len(pool.documents))[:: 1 + len(pool.documents) // SAMPLE])
+    probabilities, text_support = stacker.predict(base_models.predict(sample))
+    return HeldOut(probabilities, text_support, csr_array(probabilities.shape, dtype=bool))
+
+
+def _with_typical(tuning: Tuning, typical: HeldOut, n_top: int) -> Tuning:
+    """The F1 of picked documents is too low, as they are the doubtful ones.
+
+    The expected F1 of typical ones is too high, as it lacks the labels that were no candidates.
+    """
+    threshold, top_threshold = (
+        round((own + _half_of_expected_f1(typical.probabilities[:, :n])) / 2, 3)
+        for own, n in ((tuning.threshold, None), (tuning.top_threshold, n_top))
+    )
+    return replace(tuning, threshold=threshold, top_threshold=top_threshold, unlabelled=typical)
 
 
 def _half_of_expected_f1(probabilities: Probabilities) -> float:

@@ -6,30 +6,39 @@ similar names share their examples, and a name comes to lie near its translation
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, hstack
 
 from germeval.base_models.embedding.inputs import SHARPNESS, EmbeddingInput, write_embedding_inputs
-from germeval.base_models.embedding.label_index import DIMENSIONS, UNIT, LabelIndex
+from germeval.base_models.embedding.label_index import UNIT, LabelIndex
 from germeval.base_models.lcn.candidates import Candidates
 from germeval.base_models.lcn.walk import Suggestions
 from germeval.base_models.protocol import BaseModel, Evidence, Inputs, TrainingData
-from germeval.compute.kernels import kernel, kernel_arrays
+from germeval.compute.kernels import kernel, kernel_arrays, side_by_side
 from germeval.compute.simd import prefetch
 from germeval.compute.tasks import SERIAL
 from germeval.corpus import Corpus
 from germeval.features.channels import Batch, Channel
 from germeval.features.tfidf import TermView
-from germeval.matrices import LabelSets, entry_rows
+from germeval.matrices import LabelSets, columns_of, entry_rows
 from germeval.recipe import ViewSettings
 from germeval.taxonomy import Taxonomy
 
-NEAREST_PER_BEAM = 6
+NEAREST_PER_BEAM, LEAST_NEAREST = 6, 3
 """Labels that the embedding suggests."""
-EPOCHS, RATE = 3, 0.015
 LARGEST_BATCH, LEAST_BATCHES = 1024, 48
+
+
+class Effort(NamedTuple):
+    dimensions: int
+    epochs: int
+    rate: float
+
+
+THOROUGH, QUICK = Effort(128, 3, 0.015), Effort(128, 1, 0.03)
+"""Under a wide parent the embedding must find the labels. Elsewhere it only gives a second opinion."""
 
 
 @dataclass(frozen=True)
@@ -47,14 +56,15 @@ class JointEmbedding(BaseModel):
 
     @classmethod
     def fit(cls, data: TrainingData) -> Self | None:
-        return (
-            cls.learn(data.corpus, data.channels, data.batch, data.recipe.seed)
-            if data.plan.is_embedded
-            else None
-        )
+        if not data.plan.is_embedded:
+            return None
+        effort = THOROUGH if data.plan.wide_parents else QUICK
+        return cls.learn(data.corpus, data.channels, data.batch, data.recipe.seed, effort)
 
     @classmethod
-    def learn(cls, corpus: Corpus, channels: Sequence[Channel], batch: Batch, seed: int) -> Self | None:
+    def learn(
+        cls, corpus: Corpus, channels: Sequence[Channel], batch: Batch, seed: int, effort: Effort = THOROUGH
+    ) -> Self | None:
         """None if no view is embedded."""
         from threadpoolctl import threadpool_limits
 
@@ -67,7 +77,7 @@ class JointEmbedding(BaseModel):
         labels = hstack([name_terms, own], format="csr")
         random = np.random.default_rng(seed)
         with threadpool_limits(1):  # With more threads, BLAS may round differently.
-            terms, name_parts = _fit(features, labels, corpus.truth, corpus.unknown, random)
+            terms, name_parts = _fit(features, labels, corpus.truth, corpus.unknown, effort, random)
         terms *= 127 / (5 * terms[:: 1 + len(terms) // 10_000].std())
         rounded = np.rint(terms.clip(-127, 127, out=terms), out=terms).astype(np.int8)
         label_vectors = np.rint(UNIT * _embed(labels, name_parts)[0]).astype(np.int8)
@@ -99,7 +109,13 @@ class Embedded(Evidence):
         """The labels that lie nearest to each document."""
         index = self.embedding.index
         return (
-            [index.nearest(self.vectors * self.is_known[:, None], beam * NEAREST_PER_BEAM)] if index else []
+            [
+                index.nearest(
+                    self.vectors * self.is_known[:, None], max(beam * NEAREST_PER_BEAM, LEAST_NEAREST)
+                )
+            ]
+            if index
+            else []
         )
 
     def write_inputs(self, candidates: Candidates, inputs: Inputs) -> None:
@@ -115,28 +131,33 @@ class Embedded(Evidence):
 
 
 def embedded_features(channels: Sequence[Channel], batch: Batch) -> csr_array | None:
-    parts = [
-        matrix[:, channel.columns(name)] * np.float32((view.settings.embedded / view.settings.weight) ** 0.5)
-        for channel, matrix in zip(channels, batch.matrices, strict=True)
-        for name, view in channel.views.items()
-        if view.settings.embedded
-    ]
-    return hstack(parts, format="csr") if parts else None
+    parts, factors = [], []
+    for channel, matrix in zip(channels, batch.matrices, strict=True):
+        for name, view in channel.views.items():
+            if view.settings.embedded:
+                parts.append(columns_of(matrix, channel.columns(name)))
+                factors.append((view.settings.embedded / view.settings.weight) ** 0.5)
+    return side_by_side(parts, factors) if parts else None
 
 
 def _fit(
-    documents: csr_array, labels: csr_array, truth: LabelSets, unknown: LabelSets, random: np.random.Generator
+    documents: csr_array,
+    labels: csr_array,
+    truth: LabelSets,
+    unknown: LabelSets,
+    effort: Effort,
+    random: np.random.Generator,
 ) -> list[np.ndarray]:
     """The vectors of the columns of both matrices, by Adagrad on a softmax.
 
     A batch's documents are set against all of their labels, and as many random ones as they are.
     """
-    tables = [
-        random.standard_normal((of.shape[1], DIMENSIONS), np.float32) / 100 for of in (documents, labels)
-    ]
+    # Drawing a start for each of many terms would take as long as an epoch.
+    starts = random.standard_normal((4096, effort.dimensions), np.float32) / 100
+    tables = [starts[random.integers(len(starts), size=of.shape[1])] for of in (documents, labels)]
     squares = [np.full(len(table), 1e-3, np.float32) for table in tables]
     n_batches = min(max(documents.shape[0] // LARGEST_BATCH, LEAST_BATCHES), documents.shape[0])
-    for _ in range(EPOCHS):
+    for _ in range(effort.epochs):
         for rows in np.array_split(random.permutation(documents.shape[0]), n_batches):
             true = truth[rows]
             rivals = np.union1d(true.indices, random.integers(labels.shape[0], size=len(rows)))
@@ -155,9 +176,7 @@ def _fit(
                 _tangent(errors.T @ left, right) / right_lengths,
             )
             for side, slope, table, square in zip(sides, slopes, tables, squares, strict=True):
-                _descend(
-                    *kernel_arrays(side.T.tocsr()), slope, table, square, np.empty(DIMENSIONS, np.float32)
-                )
+                _descend(*kernel_arrays(side.T.tocsr()), slope, table, square, effort.rate)
     return tables
 
 
@@ -197,9 +216,10 @@ def _descend(
     slopes: np.ndarray,
     table: np.ndarray,
     squares: np.ndarray,
-    gradient: np.ndarray,
+    base_rate: float,
 ) -> None:
     """One step for each term that the batch has. The sparse matrix is terms × rows."""
+    gradient = np.empty(table.shape[1], np.float32)
     for term in range(len(table)):
         if indptr[term] == indptr[term + 1]:
             continue
@@ -213,6 +233,6 @@ def _descend(
         for part in range(len(gradient)):
             square += gradient[part] * gradient[part]
         squares[term] += square / len(gradient)
-        rate = np.float32(RATE / np.sqrt(squares[term]))
+        rate = np.float32(base_rate / np.sqrt(squares[term]))
         for part in range(len(gradient)):
             table[term, part] -= rate * gradient[part]

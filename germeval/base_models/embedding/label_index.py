@@ -12,7 +12,8 @@ import numpy as np
 
 from germeval.compute.kernels import group_by, keep_nearest, kernel
 
-DIMENSIONS = 128
+BLOCK = 64
+"""The dimensions are a multiple of this."""
 UNIT = 127
 """The length of a vector in int8."""
 CELLS_PER_ROOT, PROBED = 5, 24
@@ -103,6 +104,8 @@ def _search(
 def _multiply(query: np.ndarray, table: np.ndarray, products: np.ndarray) -> None:
     for row in range(len(table)):
         total = np.int32(0)
-        for part in range(DIMENSIONS):  # As a constant, it lets the compiler unroll the loop.
-            total = np.int32(total + np.int32(query[part]) * np.int32(table[row, part]))
+        for first in range(np.uint64(0), np.uint64(len(query)), np.uint64(BLOCK)):
+            for step in range(BLOCK):  # As a constant, it lets the compiler unroll the loop.
+                part = first + np.uint64(step)
+                total = np.int32(total + np.int32(query[part]) * np.int32(table[row, part]))
         products[row] = total

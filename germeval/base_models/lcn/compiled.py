@@ -12,6 +12,8 @@ from germeval.compute.kernels import kernel, kernel_arrays
 from germeval.compute.simd import SIMD_WIDTH, add_scaled, load, prefetch, store, zeros
 from germeval.recipe import LearnerSettings
 
+FAR_BEYOND = np.float32(0.05)
+"""A document that lies so far beyond the margin of all sixteen classifiers is left out of the next pass."""
 CACHED_FEATURES = 30_000
 """The weights of more features than this do not stay in the cache."""
 
@@ -40,18 +42,18 @@ def fit_compiled(
     largest = np.zeros(n_features, np.float32)
     orders = np.random.default_rng(seed).permuted(np.tile(np.arange(len(rows)), (settings.epochs, 1)), axis=1)
     tile, duals = _cache_lines(n_features + 1), np.empty((len(rows), SIMD_WIDTH), np.float32)
-    flat_signs, steps = signs.reshape(len(rows), n_classifiers), np.empty(SIMD_WIDTH, np.float32)
+    # A child's models lie side by side. They agree on which documents are far from the margin.
+    flat_signs = np.ascontiguousarray(signs.transpose(0, 2, 1)).reshape(len(rows), n_classifiers)
+    steps = np.empty(SIMD_WIDTH, np.float32)
     problem = starts, local_starts, local_columns, values, squares, flat_signs, orders
     costs = np.full(len(rows), settings.c) * sample_weight
     for first in range(0, n_classifiers, SIMD_WIDTH):
         _solve(*problem, first, costs, settings.bias, tile, duals, steps)
         _quantise(tile, first, steps, weights, scales, biases, norms, largest)
     kept = np.flatnonzero(largest > settings.prune)
-    shape = signs.shape[1:]
-    packed = weights.take(kept, axis=0).reshape(-1, *shape)
-    return NodeFit(
-        features[kept], packed, scales.reshape(shape), biases.reshape(shape), np.sqrt(norms).reshape(shape)
-    )
+    shape = signs.shape[2], signs.shape[1]
+    packed = weights.take(kept, axis=0).reshape(-1, *shape).transpose(0, 2, 1)
+    return NodeFit(features[kept], packed, *(of.reshape(shape).T for of in (scales, biases, np.sqrt(norms))))
 
 
 def _cache_lines(n_rows: int) -> np.ndarray:
@@ -108,18 +110,24 @@ def _solve(
 ) -> None:
     """Fill `tile` with the weights of the classifiers from `first` on. Its last row holds the biases."""
     width = min(SIMD_WIDTH, signs.shape[1] - first)
-    bias_at, last = (len(tile) - 1) * SIMD_WIDTH, len(duals) - 1
+    bias_at = (len(tile) - 1) * SIMD_WIDTH
     for feature in range(len(tile)):
         store(tile, feature * SIMD_WIDTH, zeros())
     for row in range(len(duals)):
         store(duals, row * SIMD_WIDTH, zeros())
+    order, is_resting = np.empty(len(duals), np.int64), np.zeros(len(duals), np.bool_)
     for epoch in range(len(orders)):
-        for turn in range(len(duals)):
-            row = orders[epoch, turn]
+        last = -1
+        for row in orders[epoch]:
+            order[last + 1] = row
+            last += not is_resting[row]
+            is_resting[row] = False
+        for turn in range(last + 1):
+            row = order[turn]
             start, local = starts[row], local_starts[row]
             length = local_starts[row + 1] - local
             # Rows come in a random order, so those of the next turns are fetched while this one is solved.
-            following, later = orders[epoch, min(turn + 1, last)], orders[epoch, min(turn + 2, last)]
+            following, later = order[min(turn + 1, last)], order[min(turn + 2, last)]
             for at in range(0, np.int64(local_starts[later + 1] - local_starts[later]), SIMD_WIDTH):
                 prefetch(columns, np.int64(local_starts[later]) + at)
                 prefetch(values, np.int64(starts[later]) + at)
@@ -134,13 +142,15 @@ def _solve(
             store(steps, 0, total)
             softness = np.float32(0.5 / costs[row])
             rate = np.float32(1 / (squares[row] + bias + softness))
-            moved = np.float32(0)
+            moved = near = np.float32(0)
             for lane in range(width):
                 sign, dual = np.float32(signs[row, first + lane]), duals[row, lane]
                 gradient = sign * steps[lane] - np.float32(1) + softness * dual
                 duals[row, lane] = max(dual - gradient * rate, np.float32(0))
                 steps[lane] = (duals[row, lane] - dual) * sign
                 moved += abs(steps[lane])
+                near += abs(sign) * (max(FAR_BEYOND - gradient, np.float32(0)) + dual)
+            is_resting[row] = near == 0
             if moved > 0:
                 step = load(steps, 0)
                 for at in range(length):

@@ -30,6 +30,8 @@ ROUNDS = 5
 WIDEST_BEAM, NARROWEST_BEAM = 10, 4
 NARROWS_FROM = 15_000
 """Documents. From then on the embedding finds more and more of the labels that a narrower beam loses."""
+LEAST_EMBEDDED = 500
+"""Short texts. An embedding learns nothing from fewer."""
 
 
 class TreePlan(NamedTuple):
@@ -39,7 +41,9 @@ class TreePlan(NamedTuple):
     """Those that get a learned tree."""
     beam: int
     is_embedded: bool
-    """Whether a joint embedding of documents and labels is learned."""
+    """Whether a joint embedding of documents and labels is learned: for a wide parent or short texts."""
+    is_short: bool
+    """Whether the texts are short, and the recipe has views for such texts."""
 
     @classmethod
     def of(cls, corpus: Corpus, recipe: Recipe) -> Self:
@@ -47,9 +51,13 @@ class TreePlan(NamedTuple):
         is_allowed = recipe.is_calibrated and recipe.learner.policy == "siblings"
         wide = wide_parents(Branching.of(corpus.taxonomy), corpus.label_counts).tolist() if is_allowed else []
         has_views = any(view.embedded and view.weight for view in recipe.views.values())
-        is_embedded = bool(wide) and len(corpus) > 0 and has_views and recipe.calibration.kind == "context"
+        is_short = corpus.has_short_texts and any(
+            view.weight and not view.if_long for view in recipe.views.values()
+        )
+        can_embed = len(corpus) > 0 and has_views and recipe.calibration.kind == "context"
+        is_embedded = can_embed and bool(wide or (is_short and len(corpus) >= LEAST_EMBEDDED))
         share = (NARROWS_FROM / max(len(corpus), NARROWS_FROM)) ** 0.5 if is_embedded else 1
-        return cls(wide, max(round(WIDEST_BEAM * share), NARROWEST_BEAM), is_embedded)
+        return cls(wide, max(round(WIDEST_BEAM * share), NARROWEST_BEAM), is_embedded, is_short)
 
 
 def wide_parents(branching: Branching, label_counts: np.ndarray) -> np.ndarray:

@@ -106,7 +106,11 @@ class Voters(BaseModel):
     def fit(cls, data: TrainingData) -> Self | None:
         def share(*views: View) -> float:
             """An embedding knows its views' commoner terms better, and leaves only the rare ones."""
-            is_embedded = data.plan.is_embedded and all(view.settings.embedded for view in views)
+            is_embedded = (
+                data.plan.is_embedded
+                and data.plan.wide_parents
+                and all(view.settings.embedded for view in views)
+            )
             return 0.0 if is_embedded else RARE_SHARE
 
         taxonomy, n_names, voters = data.corpus.taxonomy, data.recipe.names.votes, []
