@@ -52,6 +52,7 @@ def from_manifest(stored: schema.Manifest, titles: Titles | None) -> Model:
         path_ends=stored.path_ends,
         unlabelled=_held_out(stored.unlabelled),
         refined=_held_out(stored.refined),
+        lack_factors=stored.lack_factors,
     )
     return Model(
         taxonomy=taxonomy,
@@ -86,7 +87,7 @@ def _node(stored: schema.Channel | None) -> Node | None:
 
 def _channel(stored: schema.Channel) -> Channel:
     return Channel(
-        stored.name, {name: _view(view) for name, view in stored.views.items()}, stored.least_known
+        stored.name, {name: _view(view) for name, view in stored.views.items()}, stored.least_known, stored.reads_body_apart
     )
 
 

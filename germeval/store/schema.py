@@ -130,6 +130,7 @@ class Channel(Part):
     views: dict[str, Annotated[View, Field(discriminator="kind")]]
     weights: Weights
     least_known: int = 5
+    reads_body_apart: bool = False
 
 
 class SharedViews(Part):
@@ -308,6 +309,7 @@ class Horizon(Part):
     longest: float
     slope: float
     intercept: float
+    bare: float | None = None
 
 
 class Stacker(Part):
@@ -382,6 +384,7 @@ class Manifest(Header):
     """None for a model that gives only margins."""
     threshold: float
     top_threshold: float
+    lack_factors: tuple[float, ...] = ()
     """For subtask A. `threshold` is for subtask B."""
     held_out: HeldOut | None
     """The documents of the random folds. A review's cut-offs are computed from these four samples."""

@@ -37,7 +37,7 @@ class Effort(NamedTuple):
     rate: float
 
 
-THOROUGH, QUICK = Effort(128, 3, 0.015), Effort(128, 1, 0.03)
+THOROUGH, QUICK = Effort(128, 3, 0.015), Effort(128, 1, 0.007)
 """Under a wide parent the embedding must find the labels. Elsewhere it only gives a second opinion."""
 
 
