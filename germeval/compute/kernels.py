@@ -35,6 +35,11 @@ def kernel_arrays(matrix: csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray
     return matrix.indptr.astype(np.uint64), columns, matrix.data
 
 
+def pattern_of(matrix: csr_array) -> tuple[np.ndarray, np.ndarray]:
+    """Its indptr and indices in one type, so that a kernel is compiled once."""
+    return matrix.indptr.astype(np.int32, copy=False), matrix.indices.astype(np.int32, copy=False)
+
+
 @kernel
 def group_by(keys: np.ndarray, n_keys: int) -> tuple[np.ndarray, np.ndarray]:
     """A counting sort: where each key's run starts, and the positions of the keys in their sorted order."""

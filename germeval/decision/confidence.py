@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from germeval.compute.kernels import kernel
+from germeval.compute.kernels import kernel, pattern_of
 from germeval.matrices import LabelSets, Probabilities
 from germeval.taxonomy import Taxonomy
 
@@ -27,13 +27,8 @@ class Confidence:
         cls, labels: LabelSets, probabilities: Probabilities, text_support: LabelSets, taxonomy: Taxonomy
     ) -> Self:
         """`labels` includes ancestors."""
-        patterns = map(_pattern, (labels, probabilities, text_support, taxonomy.parent_matrix))
+        patterns = map(pattern_of, (labels, probabilities, text_support, taxonomy.parent_matrix))
         return cls(*_assess(*patterns, probabilities.data.astype(np.float32, copy=False)))
-
-
-def _pattern(matrix: LabelSets) -> tuple[np.ndarray, np.ndarray]:
-    """In one type, so that the kernel is compiled once."""
-    return matrix.indptr.astype(np.int32, copy=False), matrix.indices.astype(np.int32, copy=False)
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from germeval.compute.kernels import kernel
+from germeval.compute.kernels import kernel, pattern_of
 from germeval.decision.ranking import best_labels
 from germeval.matrices import LabelSets, Scores, entry_rows, keep_entries, values_at, with_values
 from germeval.metrics.ranking import suggestions
@@ -69,7 +69,7 @@ def main_subjects(labels: LabelSets, scores: Scores, taxonomy: Taxonomy, rules: 
     allowed = _parents_among(labels, taxonomy)[0]
     if rules is not OWN:
         allowed = allowed_mains(rules, labels, allowed, taxonomy)
-    given, scored = (labels.indptr, labels.indices), (scores.indptr, scores.indices)
+    given, scored = pattern_of(labels), pattern_of(scores)
     return _highest_allowed(
         *given, allowed, *scored, scores.data.astype(np.float32, copy=False), len(taxonomy)
     )
@@ -80,8 +80,7 @@ def _parents_among(labels: LabelSets, taxonomy: Taxonomy) -> tuple[np.ndarray, b
 
     This runs for every request, where the taxonomy's sparse products would cost several times as much.
     """
-    parents = taxonomy.parent_matrix
-    return _check_parents(labels.indptr, labels.indices, parents.indptr, parents.indices)
+    return _check_parents(*pattern_of(labels), *pattern_of(taxonomy.parent_matrix))
 
 
 @kernel

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from germeval.choices import Choices
-from germeval.compute.kernels import kernel
+from germeval.compute.kernels import kernel, pattern_of
 from germeval.decision.confidence import Confidence
 from germeval.matrices import LabelSets, Scores, keep_entries, rank_entries, with_values
 from germeval.schemes import Rules
@@ -46,7 +46,7 @@ class Decided(NamedTuple):
         is_shown = (
             rank_entries(scores) < top if top else scores.data >= (-np.inf if all_scores else LEAST_SHOWN)
         )
-        _mark_given(scores.indptr, scores.indices, labels.indptr, labels.indices, labels.shape[1], is_shown)
+        _mark_given(*pattern_of(scores), *pattern_of(labels), labels.shape[1], is_shown)
         shown = keep_entries(scores, is_shown)
         return with_values(shown, shown.data.astype(float).round(6))
 

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array, issparse
 from sklearn.utils import check_array
 
 from germeval.base_models.lcn.node_views import NodeViewClassifiers
-from germeval.documents import USUAL_FIELDS, Document, MatrixRow
+from germeval.documents import USUAL_FIELDS, Document, MatrixRow, make_document
 from germeval.errors import InputError
 from germeval.formats import (
     ReadOptions,
@@ -26,6 +26,7 @@ from germeval.formats import (
     values_of,
 )
 from germeval.model import Model
+from germeval.places import Place
 from germeval.recipe import Recipe, ViewSettings
 from germeval.taxonomy import LabelPath
 from germeval.wording import counted
@@ -110,7 +111,12 @@ def as_documents(
     if isinstance(X, str | bytes | os.PathLike | Mapping) or not (hasattr(X, "__iter__") or column_names(X)):
         raise InputError("X takes many documents: a list, a data frame, or read_documents(path) for a file.")
     items = None if column_names(X) is not None else values_of(X)
-    if (columns := columns_of(X) if items is None else _as_columns(items)) is not None:
+    if only is not None and items and set(map(type, items)) == {str}:  # Plain texts need no table.
+        texts = (
+            make_document("", {"body": text}, place=Place("X", i, "row")) for i, text in enumerate(items)
+        )
+        documents = list(refuse_garbled(texts, options, is_file=False))
+    elif (columns := columns_of(X) if items is None else _as_columns(items)) is not None:
         read = frame_documents(columns, "X", options, only=only, vectors=vectors)
         documents = list(refuse_garbled(iter(read), options, is_file=False))
     else:

@@ -1,4 +1,4 @@
-"""Which kinds of field a document lacks. Less can be known of such a document, so it is judged differently."""
+"""Which kinds of field a document lacks. Less can be known about it, so its threshold is lower."""
 
 from collections.abc import Sequence
 from enum import IntFlag

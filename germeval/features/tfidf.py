@@ -10,6 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from germeval.compute.kernels import kernel
+from germeval.compute.simd import prefetch
 from germeval.compute.tasks import Runner, batches
 from germeval.documents import split_names
 from germeval.features.language import stemmer, stop_list
@@ -178,7 +179,8 @@ def _weigh(
     for text in range(len(starts) - 1):
         begin, squares = end, 0.0
         for at in range(starts[text], starts[text + 1]):
-            term = hashes[np.uint64(at)]
+            term, coming = hashes[np.uint64(at)], hashes[np.uint64(min(at + 12, len(hashes) - 1))]
+            prefetch(table, (coming >> _SLOT_SHIFT) & last)
             slot = (term >> _SLOT_SHIFT) & last
             while table[slot] != 0 and table[slot] & ~TAG_MASK != term:
                 slot = (slot + np.uint64(1)) & last

@@ -87,7 +87,10 @@ def _node(stored: schema.Channel | None) -> Node | None:
 
 def _channel(stored: schema.Channel) -> Channel:
     return Channel(
-        stored.name, {name: _view(view) for name, view in stored.views.items()}, stored.least_known, stored.reads_body_apart
+        stored.name,
+        {name: _view(view) for name, view in stored.views.items()},
+        stored.least_known,
+        stored.reads_body_apart,
     )
 
 

@@ -84,7 +84,7 @@ def fit_model(corpus: Corpus, recipe: Recipe, runner: Runner) -> Model:
     stacker, tuning = None, Tuning(0.0, 0.0, calibrated=False)
     if folds:
         scored = score_held_out(data, base_models, folds)
-        calibrated = fit_stacker(corpus, recipe, scored, folds.groups, runner)
+        calibrated = fit_stacker(corpus, _for_stacker(recipe, plan), scored, folds.groups, runner)
         stacker, tuning = calibrated.stacker, tune(data, base_models, calibrated)
     if recipe.threshold is not None:
         tuning = replace(
@@ -109,6 +109,15 @@ def fit_model(corpus: Corpus, recipe: Recipe, runner: Runner) -> Model:
         provenance=_provenance(corpus),
         text_profile=TextProfile.fit(documents),
     )
+
+
+def _for_stacker(recipe: Recipe, plan: TreePlan) -> Recipe:
+    """Ranking the many rare labels under a wide parent takes a network that is twice as large."""
+    if not (plan.wide_parents and plan.is_embedded):
+        return recipe
+    settings = recipe.calibration
+    doubled = settings.model_copy(update={"hidden": 2 * settings.hidden, "epochs": 2 * settings.epochs})
+    return recipe.model_copy(update={"calibration": doubled})
 
 
 def _provenance(corpus: Corpus) -> Provenance:

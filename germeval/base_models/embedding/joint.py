@@ -6,13 +6,13 @@ similar names share their examples, and a name comes to lie near its translation
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array, hstack
+from scipy.sparse import csr_array, diags_array, hstack, vstack
 
 from germeval.base_models.embedding.inputs import SHARPNESS, EmbeddingInput, write_embedding_inputs
-from germeval.base_models.embedding.label_index import UNIT, LabelIndex
+from germeval.base_models.embedding.label_index import DIMENSIONS, UNIT, LabelIndex
 from germeval.base_models.lcn.candidates import Candidates
 from germeval.base_models.lcn.walk import Suggestions
 from germeval.base_models.protocol import BaseModel, Evidence, Inputs, TrainingData
@@ -20,24 +20,18 @@ from germeval.compute.kernels import kernel, kernel_arrays, side_by_side
 from germeval.compute.simd import prefetch
 from germeval.compute.tasks import SERIAL
 from germeval.corpus import Corpus
-from germeval.features.channels import Batch, Channel
+from germeval.documents import Document, normal_spelling
+from germeval.features.channels import Batch, Channel, transform_channels
 from germeval.features.tfidf import TermView
-from germeval.matrices import LabelSets, columns_of, entry_rows
+from germeval.matrices import LabelSets, columns_of, entry_rows, row_lengths
 from germeval.recipe import ViewSettings
 from germeval.taxonomy import Taxonomy
 
 NEAREST_PER_BEAM, LEAST_NEAREST = 6, 3
 """Labels that the embedding suggests."""
 LARGEST_BATCH, LEAST_BATCHES = 1024, 48
-
-
-class Effort(NamedTuple):
-    dimensions: int
-    epochs: int
-    rate: float
-
-
-THOROUGH, QUICK = Effort(128, 3, 0.015), Effort(128, 1, 0.007)
+RATE = 0.007
+EPOCHS, EPOCHS_IF_NARROW = 3, 1
 """Under a wide parent the embedding must find the labels. Elsewhere it only gives a second opinion."""
 
 
@@ -58,17 +52,17 @@ class JointEmbedding(BaseModel):
     def fit(cls, data: TrainingData) -> Self | None:
         if not data.plan.is_embedded:
             return None
-        effort = THOROUGH if data.plan.wide_parents else QUICK
-        return cls.learn(data.corpus, data.channels, data.batch, data.recipe.seed, effort)
+        epochs = EPOCHS if data.plan.wide_parents else EPOCHS_IF_NARROW
+        return cls.learn(data.corpus, data.channels, data.batch, data.recipe.seed, epochs)
 
     @classmethod
     def learn(
-        cls, corpus: Corpus, channels: Sequence[Channel], batch: Batch, seed: int, effort: Effort = THOROUGH
+        cls, corpus: Corpus, channels: Sequence[Channel], batch: Batch, seed: int, epochs: int = EPOCHS
     ) -> Self | None:
         """None if no view is embedded."""
         from threadpoolctl import threadpool_limits
 
-        if (features := embedded_features(channels, batch)) is None:
+        if (features := embedded_features(channels, batch.matrices)) is None:
             return None
         names, settings = corpus.taxonomy.names, ViewSettings(kind="characters", lengths=(4, 4), min_df=2)
         name_terms = TermView.fit(names, settings, "", SERIAL).transform(names)
@@ -77,7 +71,7 @@ class JointEmbedding(BaseModel):
         labels = hstack([name_terms, own], format="csr")
         random = np.random.default_rng(seed)
         with threadpool_limits(1):  # With more threads, BLAS may round differently.
-            terms, name_parts = _fit(features, labels, corpus.truth, corpus.unknown, effort, random)
+            terms, name_parts = _fit(*_with_names(features, corpus, channels, random), labels, epochs, random)
         terms *= 127 / (5 * terms[:: 1 + len(terms) // 10_000].std())
         rounded = np.rint(terms.clip(-127, 127, out=terms), out=terms).astype(np.int8)
         label_vectors = np.rint(UNIT * _embed(labels, name_parts)[0]).astype(np.int8)
@@ -88,7 +82,7 @@ class JointEmbedding(BaseModel):
         return [f"embedding.{part.name.lower()}" for part in EmbeddingInput]
 
     def predict(self, batch: Batch) -> "Embedded":
-        features = embedded_features(self.channels, batch)
+        features = embedded_features(self.channels, batch.matrices)
         assert features is not None
         return Embedded(self, _embed(features, self.term_vectors)[0], batch.is_known)
 
@@ -130,9 +124,9 @@ class Embedded(Evidence):
         )
 
 
-def embedded_features(channels: Sequence[Channel], batch: Batch) -> csr_array | None:
+def embedded_features(channels: Sequence[Channel], matrices: Sequence[csr_array]) -> csr_array | None:
     parts, factors = [], []
-    for channel, matrix in zip(channels, batch.matrices, strict=True):
+    for channel, matrix in zip(channels, matrices, strict=True):
         for name, view in channel.views.items():
             if view.settings.embedded:
                 parts.append(columns_of(matrix, channel.columns(name)))
@@ -140,12 +134,36 @@ def embedded_features(channels: Sequence[Channel], batch: Batch) -> csr_array | 
     return side_by_side(parts, factors) if parts else None
 
 
+def _with_names(
+    features: csr_array, corpus: Corpus, channels: Sequence[Channel], random: np.random.Generator
+) -> tuple[csr_array, ...]:
+    """The documents' features, labels and unknown labels, with each label's name as a further document.
+
+    A rare label then lies near the texts that use its words. In a large vocabulary only some names are
+    taken, first those of labels in use, so that the time depends on the documents alone.
+    """
+    taxonomy = corpus.taxonomy
+    labels = np.lexsort((random.random(len(taxonomy)), corpus.label_counts == 0))[: len(corpus)]
+    names = [Document("", {"title": normal_spelling(taxonomy.names[label])}) for label in labels.tolist()]
+    embedded = [channel for channel in channels if any(v.settings.embedded for v in channel.views.values())]
+    found = embedded_features(embedded, transform_channels(embedded, names))
+    assert found is not None
+    (rows,) = row_lengths(found).nonzero()
+    truth = taxonomy.lineage[labels[rows]]
+    pairs = (
+        (features, found[rows]),
+        (corpus.truth, truth),
+        (corpus.unknown, csr_array(truth.shape, dtype=bool)),
+    )
+    return tuple(vstack(pair, format="csr") for pair in pairs)
+
+
 def _fit(
     documents: csr_array,
-    labels: csr_array,
     truth: LabelSets,
     unknown: LabelSets,
-    effort: Effort,
+    labels: csr_array,
+    epochs: int,
     random: np.random.Generator,
 ) -> list[np.ndarray]:
     """The vectors of the columns of both matrices, by Adagrad on a softmax.
@@ -153,11 +171,11 @@ def _fit(
     A batch's documents are set against all of their labels, and as many random ones as they are.
     """
     # Drawing a start for each of many terms would take as long as an epoch.
-    starts = random.standard_normal((4096, effort.dimensions), np.float32) / 100
+    starts = random.standard_normal((4096, DIMENSIONS), np.float32) / 100
     tables = [starts[random.integers(len(starts), size=of.shape[1])] for of in (documents, labels)]
     squares = [np.full(len(table), 1e-3, np.float32) for table in tables]
     n_batches = min(max(documents.shape[0] // LARGEST_BATCH, LEAST_BATCHES), documents.shape[0])
-    for _ in range(effort.epochs):
+    for _ in range(epochs):
         for rows in np.array_split(random.permutation(documents.shape[0]), n_batches):
             true = truth[rows]
             rivals = np.union1d(true.indices, random.integers(labels.shape[0], size=len(rows)))
@@ -176,7 +194,7 @@ def _fit(
                 _tangent(errors.T @ left, right) / right_lengths,
             )
             for side, slope, table, square in zip(sides, slopes, tables, squares, strict=True):
-                _descend(*kernel_arrays(side.T.tocsr()), slope, table, square, effort.rate)
+                _descend(*kernel_arrays(side.T.tocsr()), slope, table, square)
     return tables
 
 
@@ -216,7 +234,6 @@ def _descend(
     slopes: np.ndarray,
     table: np.ndarray,
     squares: np.ndarray,
-    base_rate: float,
 ) -> None:
     """One step for each term that the batch has. The sparse matrix is terms × rows."""
     gradient = np.empty(table.shape[1], np.float32)
@@ -233,6 +250,6 @@ def _descend(
         for part in range(len(gradient)):
             square += gradient[part] * gradient[part]
         squares[term] += square / len(gradient)
-        rate = np.float32(base_rate / np.sqrt(squares[term]))
+        rate = np.float32(RATE / np.sqrt(squares[term]))
         for part in range(len(gradient)):
             table[term, part] -= rate * gradient[part]

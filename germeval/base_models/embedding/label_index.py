@@ -12,8 +12,7 @@ import numpy as np
 
 from germeval.compute.kernels import group_by, keep_nearest, kernel
 
-BLOCK = 64
-"""The dimensions are a multiple of this."""
+DIMENSIONS = 128
 UNIT = 127
 """The length of a vector in int8."""
 CELLS_PER_ROOT, PROBED = 5, 24
@@ -104,8 +103,6 @@ def _search(
 def _multiply(query: np.ndarray, table: np.ndarray, products: np.ndarray) -> None:
     for row in range(len(table)):
         total = np.int32(0)
-        for first in range(np.uint64(0), np.uint64(len(query)), np.uint64(BLOCK)):
-            for step in range(BLOCK):  # As a constant, it lets the compiler unroll the loop.
-                part = first + np.uint64(step)
-                total = np.int32(total + np.int32(query[part]) * np.int32(table[row, part]))
+        for part in range(DIMENSIONS):  # As a constant, it lets the compiler unroll the loop.
+            total = np.int32(total + np.int32(query[part]) * np.int32(table[row, part]))
         products[row] = total

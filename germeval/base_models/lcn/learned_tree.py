@@ -27,7 +27,7 @@ FAN_OUT = 48
 LEAST_WEIGHT = 0.04
 """A label's centroid has length 1, and keeps the features that reach this."""
 ROUNDS = 5
-WIDEST_BEAM, NARROWEST_BEAM = 10, 4
+WIDEST_BEAM, NARROWEST_BEAM = 10, 7
 NARROWS_FROM = 15_000
 """Documents. From then on the embedding finds more and more of the labels that a narrower beam loses."""
 LEAST_EMBEDDED = 500

@@ -6,7 +6,7 @@ import numpy as np
 
 from germeval.base_models.lcn.branching import ROOT, Branching
 from germeval.base_models.lcn.candidates import Candidates
-from germeval.compute.kernels import group_by, keep_highest, kernel
+from germeval.compute.kernels import group_by, keep_highest, kernel, pattern_of
 
 MarginsAt = Callable[[np.ndarray, np.ndarray, int], np.ndarray]
 """(rows, parents, number of children) of some visits → (channels, children of all visits) margins."""
@@ -36,13 +36,13 @@ def walk(
     beam: int = 1,
     keep_rejected: bool = False,
 ) -> Candidates:
-    """Descend for the rows that are `started` or have a suggestion, while the product of the gates is at least `floor`.
+    """Descend for the rows that are `started` or have a suggestion, while the gates' product reaches `floor`.
 
     In a learned tree, it keeps the `beam` best hidden nodes of a level, and a few times as many labels.
     With `keep_rejected`, a label below the floor is a candidate too, though its children are not.
     """
     suggested_rows, suggested_labels = map(np.concatenate, zip(_NO_SUGGESTIONS, *suggested, strict=True))
-    paths = branching.paths.indptr, branching.paths.indices
+    paths = pattern_of(branching.paths)
     suggestions, visits = _start(started, suggested_rows, suggested_labels, *paths, branching.first_edge[1])
     tree = branching.first_edge, branching.children, branching.beams, len(branching.levels)
     floors = 0.0 if keep_rejected else float(floor), floor * (BEAM_FLOOR if branching.has_hidden else 1.0)
@@ -75,7 +75,7 @@ def _start(
     above: np.ndarray,
     n_top: int,
 ) -> tuple[tuple[np.ndarray, ...], tuple[np.ndarray, ...]]:
-    """Each row's suggested labels with the nodes above them, as indptr and nodes; and the visits to the root."""
+    """The indptr and nodes of each row's suggestions and the ways to them; and the visits to the root."""
     first, order = group_by(rows, len(started))
     count = 0
     for label in labels:

@@ -13,6 +13,7 @@ from germeval.base_models.lexical.inputs import MatchInput, describe_matches, de
 from germeval.base_models.lexical.names import Matches, NameIndex
 from germeval.base_models.lexical.stems import EXACT, StemTable
 from germeval.base_models.protocol import BaseModel, Evidence, Fold, Inputs, TrainingData
+from germeval.compute.kernels import pattern_of
 from germeval.compute.tasks import Runner, batches
 from germeval.corpus import Corpus
 from germeval.documents import Document
@@ -168,7 +169,7 @@ class NameMatches(Evidence):
         matcher, index, first = self.matcher, self.matcher.index, inputs.column["matches.title.quality"]
         pattern, lineage = (
             (candidates.indptr, candidates.labels),
-            (matcher.lineage.indptr, matcher.lineage.indices),
+            pattern_of(matcher.lineage),
         )
         names = matcher.first_name, index.first_word, index.stems, index.lengths
         for number, (matches, labels, trust, *_) in enumerate(self.parts):

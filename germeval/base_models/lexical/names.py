@@ -133,7 +133,7 @@ def _match(
     """Fill `matches` with the arrays of `Matches` and each one's best place, and say whether it had room."""
     rows, matched, qualities, counts = matches[0], matches[1], matches[2], matches[3]
     first_places, sizes, best_places = matches[4], matches[5], matches[6]
-    # The last text of each stem, the last entry of each name, and the most letters of a name at each position.
+    # The last text of each stem, the last entry of each name, and the longest name at each position.
     found_in, entry_of = np.full(len(first_name), -1, np.int32), np.full(len(first_word), -1, np.int32)
     most_words = 0
     for text in range(len(n_words)):
