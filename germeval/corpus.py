@@ -87,7 +87,7 @@ class Corpus:
         """Whether they are questions, titles or the like, and not paragraphs."""
         documents = [*self.documents, *self.unlabelled]
         lengths = [len(document.text) for document in documents[:: 1 + len(documents) // 1000]]
-        return 0 < np.median(lengths or 0) <= SHORT_TEXT
+        return 0 < float(np.median(lengths or 0)) <= SHORT_TEXT
 
     def path_ends(self) -> np.ndarray | None:
         """If every document has one path: whether each label is the end of one, or a leaf."""

@@ -262,9 +262,8 @@ class Model:
         scored = Scored(scores, top_scores, text_support, predictions.batch.choices, predictions.batch.lacks)
         if scored.choices is None:
             return scored
-        has_evidence = predictions.batch.is_known
-        for evidence in predictions.evidence:
-            has_evidence[candidates.rows[evidence.plainly_named(candidates)]] = True
+        has_evidence = predictions.batch.is_known.copy()
+        has_evidence[candidates.rows[predictions.are_named()]] = True
         return without_guesses(scored, has_evidence)
 
     def top_level(self, scores: Scores) -> Scores:

@@ -41,6 +41,13 @@ class BasePredictions:
     def find(self, kind: type[Kind]) -> Kind | None:
         return _first_of(kind, self.evidence)
 
+    def are_named(self) -> np.ndarray:
+        """For each candidate, whether a short text names it word for word."""
+        is_named = np.zeros(len(self.candidates.labels), bool)
+        for evidence in self.evidence:
+            evidence.mark_plainly_named(self.candidates, is_named)
+        return is_named
+
 
 @dataclass(frozen=True)
 class BaseModels:

@@ -58,7 +58,7 @@ def group_by(keys: np.ndarray, n_keys: int) -> tuple[np.ndarray, np.ndarray]:
 def longest_row(indptr: np.ndarray) -> int:
     longest = 0
     for row in range(len(indptr) - 1):
-        longest = max(longest, np.int64(indptr[row + 1] - indptr[row]))
+        longest = max(longest, int(np.int64(indptr[row + 1] - indptr[row])))
     return longest
 
 

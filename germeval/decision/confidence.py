@@ -60,6 +60,6 @@ def _assess(
             n_written += written_in[label] == row
         for entry in range(supported[0][row], supported[0][row + 1]):
             label = supported[1][entry]
-            n_settled += written_in[label] == row and below[label] < NARROWER_LABEL_LIKELY
+            n_settled += written_in[label] == row and bool(below[label] < NARROWER_LABEL_LIKELY)
         mean[row], is_acceptable[row] = total / max(n_written, 1), 0 < n_written == n_settled
     return mean, is_acceptable

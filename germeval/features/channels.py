@@ -170,16 +170,18 @@ class Batch:
         lacks = lacks_of(documents, metadata_fields(channels))
         if empty := [row for row, document in enumerate(documents) if document.is_empty]:
             present[empty] = False
-        return cls(
-            documents, matrices, n_known, n_known_terms, coverage, present, present.any(axis=1), lacks, texts
-        )
+        is_known = present.sum(axis=1) > 0
+        return cls(documents, matrices, n_known, n_known_terms, coverage, present, is_known, lacks, texts)
 
     def subset(self, rows: np.ndarray) -> Self:
         documents = [self.documents[row] for row in rows.tolist()]
         return type(self)(
             documents,
             [matrix[rows] for matrix in self.matrices],
-            *(values[rows] for values in (self.n_known, self.n_known_terms, self.coverage, self.present)),
+            self.n_known[rows],
+            self.n_known_terms[rows],
+            self.coverage[rows],
+            self.present[rows],
             self.is_known[rows],
             self.lacks[rows],
             FieldTexts(documents),

@@ -49,15 +49,12 @@ class StackerInputs:
         cls, predictions: BasePredictions, meta_features: MetaFeatures | PlattFeatures, horizons: np.ndarray
     ) -> Self:
         candidates, batch = predictions.candidates, predictions.batch
-        is_named = np.zeros(len(candidates.labels), bool)
-        for evidence in predictions.evidence:
-            evidence.mark_plainly_named(candidates, is_named)
         values, by_text = meta_features.transform(predictions, horizons), is_likely_by_text(predictions)
         open_shares = pool.open_shares if (pool := predictions.find(PoolEvidence)) else None
         return cls(
             candidates,
             values,
-            is_named,
+            predictions.are_named(),
             by_text,
             horizons,
             batch.n_known_terms,
@@ -103,13 +100,13 @@ class Stacker:
         values, labels = inputs.values[chosen], inputs.candidates.labels[chosen]
         logits = np.zeros(len(labels), np.float32)
         if self.members:
-            logits = self._mean_logits(values, labels)
+            logits = self.mean_logits(values, labels)
         if baseline := self.baseline:
             estimates = values[:, self.meta_features.names.index(ESTIMATE)]
             logits += baseline.share * (baseline.slope * estimates + baseline.intercept - logits)
         return np.maximum(logits, LEAST_IF_NAMED, out=logits, where=inputs.is_named[chosen])
 
-    def _mean_logits(self, values: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    def mean_logits(self, values: np.ndarray, labels: np.ndarray) -> np.ndarray:
         logits = self.members[0].logits(values, labels)
         (likely,) = (logits >= (-np.inf if self.cascade_below is None else self.cascade_below)).nonzero()
         values, labels, total = values.take(likely, axis=0), labels[likely], logits[likely]

@@ -96,9 +96,12 @@ def fit_stacker(
         list(zip(of, runner.map(_logits, (stacker, parts), of), strict=True))
         for of in (plain, conditional, reduced)
     )
-    measured_sets = (_held_out(stacker, of, corpus) for of in (random, forward, refined))
     return Calibrated(
-        stacker, *measured_sets, lacking=_with_lacks(_held_out(stacker, lacking, corpus), reduced, corpus)
+        stacker,
+        _held_out(stacker, random, corpus),
+        _held_out(stacker, forward, corpus),
+        _held_out(stacker, refined, corpus),
+        _with_lacks(_held_out(stacker, lacking, corpus), reduced, corpus),
     )
 
 
@@ -107,7 +110,7 @@ def _with_lacks(
 ) -> tuple[HeldOut, np.ndarray] | None:
     is_settled = np.diff(corpus.unknown.indptr) == 0
     lacks = [batch.lacks[is_settled[batch.rows]] for batch in batches if batch.lacks is not None]
-    return held_out and (held_out, np.concatenate(lacks))
+    return (held_out, np.concatenate(lacks)) if held_out else None
 
 
 def _fit_baseline(

@@ -10,7 +10,6 @@ from germeval.base_models.lexical.matcher import PARTS, NameMatcher, NameMatches
 from germeval.base_models.neighbours.votes import SPECIFIC, Votes
 from germeval.corpus import build_corpus
 from germeval.recipe import load_recipe
-from germeval.stacking.stacker import mean_logits
 from germeval.training import train
 
 
@@ -128,5 +127,5 @@ def test_only_hopeless_candidates_are_left_to_the_first_member(scored):
     )
     each = [np.maximum(matrix @ of.weights[:-1], 0) @ of.weights[-1] for of in members]
     assert 0 < (each[0] < hopeless).mean() < 1
-    logits = mean_logits(members, matrix, np.zeros(len(matrix)), hopeless)
+    logits = model.stacker.mean_logits(matrix, np.zeros(len(matrix)))
     assert logits == pytest.approx(np.where(each[0] < hopeless, each[0], np.mean(each, axis=0)), abs=1e-4)

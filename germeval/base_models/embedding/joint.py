@@ -136,7 +136,7 @@ def embedded_features(channels: Sequence[Channel], matrices: Sequence[csr_array]
 
 def _with_names(
     features: csr_array, corpus: Corpus, channels: Sequence[Channel], random: np.random.Generator
-) -> tuple[csr_array, ...]:
+) -> tuple[csr_array, LabelSets, LabelSets]:
     """The documents' features, labels and unknown labels, with each label's name as a further document.
 
     A rare label then lies near the texts that use its words. In a large vocabulary only some names are
@@ -150,12 +150,11 @@ def _with_names(
     assert found is not None
     (rows,) = row_lengths(found).nonzero()
     truth = taxonomy.lineage[labels[rows]]
-    pairs = (
-        (features, found[rows]),
-        (corpus.truth, truth),
-        (corpus.unknown, csr_array(truth.shape, dtype=bool)),
+    return (
+        vstack([features, found[rows]], format="csr"),
+        vstack([corpus.truth, truth], format="csr"),
+        vstack([corpus.unknown, csr_array(truth.shape, dtype=bool)], format="csr"),
     )
-    return tuple(vstack(pair, format="csr") for pair in pairs)
 
 
 def _fit(

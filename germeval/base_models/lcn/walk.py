@@ -156,10 +156,10 @@ def _advance(
                     reach[at] = reach[at] if is_likely else bottom
                     count += 1
     kept_reach, kept_margins = np.empty(count, np.float32), np.empty((len(margins), count), np.float32)
-    for at in range(count):
-        kept_reach[at] = reach[kept[at]]
+    for place in range(count):
+        kept_reach[place] = reach[kept[place]]
         for channel in range(len(margins)):
-            kept_margins[channel, at] = margins[channel, kept[at]]
+            kept_margins[channel, place] = margins[channel, kept[place]]
     return keys[:count], kept_reach, edges[:count], kept_margins
 
 

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from html import escape
 from html.entities import html5
 from typing import BinaryIO
 
 from lxml import etree
 
-from germeval.documents import NAME_SEPARATOR, Document, make_document
+from germeval.documents import NAME_SEPARATOR, Document, clean_text, make_document
 from germeval.errors import InputError
 from germeval.formats.io.text import read_blocks
 from germeval.formats.io.xml import check_depth, malformed
@@ -91,11 +92,16 @@ def _entity(match: re.Match[str]) -> str:
     return escape(html5.get(match[1], match[0]))
 
 
+@lru_cache(maxsize=256)
+def _local_name(tag: str) -> str:
+    return tag.rpartition("}")[2].lower()
+
+
 def _document(book: etree._Element, place: str) -> Document:
     texts: dict[str, list[str]] = {}
     paths: list[LabelPath] = []
     for child in book:
-        tag = child.tag.rpartition("}")[2].lower()
+        tag = _local_name(child.tag)
         if tag in ("categories", "category"):
             paths += _paths(child)
         elif tag == "book" or (tag in texts and tag in ("title", "isbn")):
@@ -109,23 +115,30 @@ def _document(book: etree._Element, place: str) -> Document:
                 text = (NAME_SEPARATOR if tag == "authors" else " ").join(pieces)
             texts.setdefault(tag, []).append(text)
     fields = {tag: "\n".join(parts) for tag, parts in texts.items()}
-    return make_document(identify(fields.pop("id", "").strip(), fields, place), fields, paths, place)
+    document = make_document(identify(fields.pop("id", "").strip(), fields, place), fields, (), place)
+    document.labels = tuple(paths)
+    return document
 
 
 def _paths(categories: etree._Element) -> Iterator[LabelPath]:
-    """Each topic names its level in `d`, and follows its parent."""
     for category in categories.iter("{*}category"):
-        topics = [(topic.get("d", "").strip(), (topic.text or "").strip()) for topic in category]
-        if len(dict(topics)) == len(topics):
-            topics.sort(key=lambda topic: topic[0].zfill(3))
-        path: list[str] = []
-        for depth, label in topics:
-            if depth.isdecimal() and int(depth[:3]) < len(path):
-                yield tuple(path)
-                del path[int(depth[:3]) :]
-            if label:
-                path.append(label)
-        if path:
-            yield tuple(path)
-        elif text := (category.text or "").strip():
-            yield (text,)
+        topics = tuple([(topic.get("d", ""), topic.text or "") for topic in category])
+        yield from _paths_of(topics, category.text or "")
+
+
+@lru_cache(maxsize=1 << 14)
+def _paths_of(given: tuple[tuple[str, str], ...], text: str) -> list[LabelPath]:
+    """Each topic names its level, and follows its parent. A category without topics may hold a label."""
+    topics = [(depth.strip(), clean_text(label)) for depth, label in given]
+    if len(dict(topics)) == len(topics):
+        topics.sort(key=lambda topic: topic[0].zfill(3))
+    paths: list[LabelPath] = []
+    path: list[str] = []
+    for depth, label in topics:
+        if depth.isdecimal() and int(depth[:3]) < len(path):
+            paths.append(tuple(path))
+            del path[int(depth[:3]) :]
+        if label:
+            path.append(label)
+    last = tuple(path) or tuple(filter(None, [clean_text(text)]))
+    return [*paths, last] if last else paths

@@ -17,7 +17,7 @@ DAGS = st.sets(
 def random_walk(branching, seed, floor, **options):
     margins = np.random.default_rng(seed).normal(0.5, 2, (N_ROWS, len(branching.children))).astype(np.float32)
 
-    def margins_at(rows, parents):
+    def margins_at(rows, parents, _):
         runs = [
             margins[r, slice(*branching.first_edge[p : p + 2])] for r, p in zip(rows, parents, strict=True)
         ]
@@ -66,7 +66,7 @@ def test_a_learned_tree_is_walked_in_a_beam_and_to_the_suggested_labels(seed, be
     branching, floor = Branching.from_edges(np.stack([upper, np.arange(76)], axis=1), 60), 0.5
     nodes = branching.paths[wanted].indices if wanted else np.zeros(0, int)
     found, conditional = random_walk(
-        branching, seed, floor, beam=beam, suggested=(np.ones_like(nodes), nodes)
+        branching, seed, floor, beam=beam, suggested=[(np.ones(len(wanted), int), np.array(wanted, int))]
     )
     for row, reach in enumerate(found.matrix(found.reach, 76).toarray()):
         expected, level, lowest = np.zeros(76), {ROOT: 1.0}, floor * BEAM_FLOOR

@@ -1,4 +1,5 @@
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -6,7 +7,7 @@ from scipy.sparse import csr_array, random_array
 
 from germeval.base_models.neighbours.indexes import DenseIndex, InvertedIndex, NumberIndex
 from germeval.documents import make_document
-from germeval.features.channels import Batch
+from germeval.features.texts import FieldTexts
 from germeval.recipe import ViewSettings
 
 
@@ -17,16 +18,17 @@ def test_an_index_finds_the_most_similar_items_that_a_query_may_see(build, toler
     dense = random_array((60, 40), density=0.2, rng=np.random.default_rng(0), dtype=np.float32).toarray()
     dense /= np.linalg.norm(dense[:, 10:], axis=1, keepdims=True)
     matrix, visible = csr_array(dense), np.arange(60) % 3 > 0
-    batch = Batch([None] * 60, [matrix], None, None, None, None)
+    batch = SimpleNamespace(matrices=[matrix], present=np.arange(60)[:, None] > 0)
     found = build(matrix, slice(10, 40)).search(batch, 0, 5, visible)
-    similar = dense[:, 10:] @ dense[:, 10:].T * visible
+    similar = dense[:, 10:] @ dense[:, 10:].T * visible * batch.present
     assert found.similarities == pytest.approx(-np.sort(-similar)[:, :5], abs=tolerance)
     assert found.similarities == pytest.approx(np.take_along_axis(similar, found.items, 1), abs=tolerance)
 
 
 def test_numbers_are_near_by_their_difference():
     def batch(*values):
-        return Batch([make_document("", {"isbn": value}) for value in values], [], None, None, None, None)
+        texts = FieldTexts([make_document("", {"isbn": value}) for value in values])
+        return SimpleNamespace(texts=texts, present=np.ones((len(values), 1), bool))
 
     settings = ViewSettings(kind="prefixes", fields=("isbn",))
     index = NumberIndex.build(batch("1000", "", "999", "5000", "1100"), settings)
