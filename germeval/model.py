@@ -17,13 +17,14 @@ from germeval.base_models.lcn.node_views import NodeViewClassifiers
 from germeval.choices import Choices
 from germeval.compute.tasks import Runner, batches
 from germeval.corpus import labels_and_choices
-from germeval.decision import Decision, HeldOut, Tuning, decide, main_subjects
+from germeval.decision import Decision, HeldOut, Tuning, decide
 from germeval.decision.confidence import Confidence
 from germeval.decision.deciding import decide_refined
 from germeval.decision.exclusion import Exclusion
 from germeval.decision.predictions import make_predictions
 from germeval.decision.refining import at_stake, without_guesses
 from germeval.decision.results import Decided, Scored
+from germeval.decision.specific import main_subjects
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.fingerprints import fingerprints_of

@@ -237,8 +237,8 @@ def fit_channels(
                 )
                 fitted[channel].setdefault(name, replace(view, settings=copied))
     # The first channel guides the walk, and is the one that no document should lack.
-    has_few_bodies = np.mean(["body" in document.fields for document in documents]) < FEW_BODIES
-    channels = [Channel(name, views, reads_body_apart=bool(has_few_bodies)) for name, views in fitted.items()]
+    has_few_bodies = sum(map(bool, all_texts[("body",)])) < FEW_BODIES * len(documents)
+    channels = [Channel(name, views, reads_body_apart=has_few_bodies) for name, views in fitted.items()]
     channels.sort(key=lambda of: (of.is_optional, not of.reads_only_text, of.name != TEXT_CHANNEL))
     pieces, start = [], 0
     for batch in batches(documents, Document.size):

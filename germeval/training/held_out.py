@@ -32,7 +32,12 @@ def score_held_out(data: TrainingData, base_models: BaseModels, folds: Folds) ->
 
     def scored(number: int, split: Split, horizons: np.ndarray) -> list[OutOfFoldBatch]:
         fold, features = Fold(data, number), meta_features
-        if isinstance(features, MetaFeatures):
+        is_refitted = bool(data.plan.wide_parents)
+        if is_refitted and not (len(split.train) or corpus.has_pool):
+            return []
+        # In a random fold of a corpus that needs no pool, the whole corpus's counts differ little.
+        differs = corpus.has_pool or is_refitted or number in folds.forward_models
+        if differs and isinstance(features, MetaFeatures):
             features = features.with_counts(corpus.truth[split.train].sum(axis=0), len(split.train))
         scorer = OutOfFoldScorer(
             corpus.documents,

@@ -8,10 +8,12 @@ from hypothesis import given, strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from germeval.compute.tasks import SERIAL
-from germeval.documents import make_document
+from germeval.documents import TEXT_FIELDS, make_document
 from germeval.errors import InputError
 from germeval.features.channels import fit_channels
 from germeval.features.reference import ReferenceView
+from germeval.features.terms import NGRAMS, WORDS, hash_terms
+from germeval.features.texts import FieldTexts
 from germeval.features.tfidf import TermView
 from germeval.formats import read_documents
 from germeval.recipe import ViewSettings, load_recipe
@@ -91,7 +93,8 @@ def test_stemming_and_stop_words_follow_the_language():
 
 def test_a_field_that_the_corpus_lacks_drops_out():
     documents = [make_document(str(i), {"body": f"ein Text {i}", "authors": "Anna Roth"}) for i in range(3)]
-    channels, _ = fit_channels(documents, load_recipe().views, "de", SERIAL)
+    views = {name: view.for_texts(are_short=False) for name, view in load_recipe().views.items()}
+    channels, _ = fit_channels(documents, views, "de", SERIAL)
     assert {c.name: list(c.views) for c in channels} == {
         "text": ["characters"],
         "words": ["words", "authors"],
@@ -115,3 +118,37 @@ def test_a_long_text_keeps_its_heaviest_terms_and_its_length(n_words, n_kept):
     assert whole[1, is_kept].min(initial=1) > whole[1, ~is_kept].max()
     expected = whole[1] * is_kept * np.linalg.norm(whole[1]) / np.linalg.norm(whole[1, is_kept]).clip(1e-9)
     assert cut == pytest.approx(np.array([whole[0], expected, whole[2]]), abs=1e-6)
+
+
+TEXTS = st.lists(st.text("abcÄ, \n", max_size=25), min_size=1, max_size=5)
+
+
+def plain_spans(text):
+    letters = " ".join(["", *re.findall(r"\w+", text.lower()), ""])
+    return [letters[i : i + n] for n in (2, 3, 4) for i in range(len(letters) - n + 1)]
+
+
+def plain_pairs(text):
+    words = re.findall(r"\w+", text.lower())
+    return [" ".join(sorted([word, other])) for i, word in enumerate(words) for other in words[i + 1 : i + 3]]
+
+
+@pytest.mark.parametrize(
+    ("kind", "lengths", "analyzer"), [("spans", (2, 4), plain_spans), ("pairs", (1, 2), plain_pairs)]
+)
+@given(texts=TEXTS)
+def test_the_views_for_short_texts_agree_with_scikit_learn(kind, lengths, analyzer, texts):
+    texts = [*texts, "ab, c ab"]
+    expected = TfidfVectorizer(analyzer=analyzer, sublinear_tf=True).fit_transform(texts)
+    found = fitted(texts, kind=kind, lengths=lengths).transform(texts)
+    assert gram(found) == pytest.approx(gram(expected), abs=1e-5)
+
+
+@given(st.lists(st.dictionaries(st.sampled_from(TEXT_FIELDS), st.text("ab \0東", max_size=6)), min_size=1))
+def test_fields_that_are_encoded_apart_give_the_terms_of_the_joined_text(records):
+    documents = [make_document("", fields) for fields in records]
+    texts, joined = FieldTexts(documents)[TEXT_FIELDS], [document.text for document in documents]
+    assert list(texts) == joined
+    for mode in (WORDS, NGRAMS):
+        found, expected = (hash_terms(each, mode, (2, 3), splits_scripts=True) for each in (texts, joined))
+        assert [part.tolist() for part in found] == [part.tolist() for part in expected]

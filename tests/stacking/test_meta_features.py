@@ -95,7 +95,9 @@ def test_the_inputs_of_the_name_matcher(scored):
         model.base_models.find(NameMatcher),
         model.taxonomy.lineage.toarray(),
     )
-    for part, (name, matches) in enumerate(zip(PARTS, predictions.find(NameMatches).parts, strict=True)):
+    for part, (name, (matches, *_)) in enumerate(
+        zip(PARTS, predictions.find(NameMatches).parts, strict=True)
+    ):
         trust = matcher.trust[0, part, matches.names, matches.qualities - 1]
         same_row = found.rows[:, None] == matches.rows
         is_own = same_row & (found.labels[:, None] == matcher.index.labels[matches.names])

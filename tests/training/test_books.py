@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from germeval import load_model, save_model
 from germeval.corpus import Corpus, build_corpus
 from germeval.decision import Decision
 from germeval.formats import read_documents
@@ -126,3 +127,25 @@ def test_a_small_corpus_with_few_labels_is_calibrated(books):
         Corpus(c.documents, flat, label_sets(1 - c.truth[:, [fiction]].toarray(), 2)) for c in books
     )
     assert calibration_error(train(known.subset(np.arange(450)), load_recipe("fast")), unseen) < 0.05
+
+
+def test_a_document_that_lacks_fields_has_a_lower_threshold_that_suits_it(model, books, tmp_path):
+    save_model(model, tmp_path / "model")
+    uniform = replace(model, tuning=replace(model.tuning, lack_factors=()))
+    titles = with_fields(books[1], lambda fields: {"title": fields["title"]})
+    assert f1(load_model(tmp_path / "model"), titles) > f1(uniform, titles) + 0.02
+    complete = books[1].subset(
+        np.flatnonzero([{"body", "isbn"} <= d.fields.keys() for d in books[1].documents])
+    )
+    assert (labelled(model, complete) != labelled(uniform, complete)).nnz == 0
+
+
+def test_a_blurb_helps_a_model_that_was_trained_on_bare_titles(books, tmp_path):
+    def only(corpus, *names):
+        return with_fields(corpus, lambda fields: {name: fields[name] for name in names if name in fields})
+
+    save_model(train(only(books[0], "title", "authors"), load_recipe("fast")), tmp_path / "model")
+    model = load_model(tmp_path / "model")
+    assert f1(model, only(books[1], "title", "authors", "body")) > f1(
+        model, only(books[1], "title", "authors")
+    )

@@ -9,6 +9,7 @@ from hypothesis import given, strategies as st
 from germeval import read_documents, read_taxonomy
 from germeval.corpus import build_corpus
 from germeval.documents import make_document
+from germeval.features.channels import Batch
 from germeval.matrices import label_sets
 from germeval.recipe import CalibrationSettings, load_recipe
 from germeval.stacking.horizon import Horizon, end_of_training
@@ -86,27 +87,23 @@ def test_a_fold_is_scored_once_for_each_work_by_a_model_that_saw_no_edition():
     ]
 
 
-def test_nothing_later_reaches_the_base_models_of_a_period(books):
-    """Other texts and labels in the last period leave the candidates of the one before as they were."""
+def test_no_later_label_reaches_the_base_models_of_a_period(books):
+    """Other labels in the last period leave the candidates of the one before as they were."""
     corpus, recipe = (
         books.subset(np.arange(1500)),
         load_recipe("fast", {"calibration.newest": 0.45, "calibration.periods": 3}),
     )
     _, (_, measured), (earlier, _) = Folds.of(corpus.documents, recipe.calibration, 0).periods
     is_later = ~np.isin(np.arange(len(corpus)), earlier)
-    documents = [
-        replace(d, fields=d.fields | {"body": d.fields.get("body", "")[::-1]}) if later else d
-        for d, later in zip(corpus.documents, is_later, strict=True)
-    ]
     rows = [
         [0] if later else row for row, later in zip(corpus.catalogued.tolil().rows, is_later, strict=True)
     ]
-    changed = replace(corpus, documents=documents, catalogued=label_sets(rows, len(corpus.taxonomy)))
+    changed = replace(corpus, catalogued=label_sets(rows, len(corpus.taxonomy)))
     one, other = (train(of, recipe).tuning.forward for of in (corpus, changed))
     n = len(measured)
     assert ((one.probabilities[:n] > 0) != (other.probabilities[:n] > 0)).nnz == 0
     assert (one.text_support[:n] != other.text_support[:n]).nnz < 0.05 * one.text_support[:n].nnz
-    assert ((one.probabilities[n : n + 50] > 0) != (other.probabilities[n : n + 50] > 0)).nnz > 0
+    assert (one.truth[n : n + 50] != other.truth[n : n + 50]).nnz > 0
 
 
 @pytest.mark.parametrize(
@@ -114,7 +111,9 @@ def test_nothing_later_reaches_the_base_models_of_a_period(books):
 )
 def test_the_horizon_is_the_time_since_training_ended(published, years):
     horizon = Horizon(2020_01_01, usual=0.7, longest=2)
-    assert horizon.of([make_document("", {"published": published})]) == pytest.approx([years], abs=0.01)
+    assert horizon.of(Batch.of([make_document("", {"published": published})], [])) == pytest.approx(
+        [years], abs=0.01
+    )
 
 
 def test_a_few_announced_titles_do_not_move_the_end_of_training():

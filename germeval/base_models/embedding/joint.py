@@ -50,7 +50,7 @@ class JointEmbedding(BaseModel):
 
     @classmethod
     def fit(cls, data: TrainingData) -> Self | None:
-        if not data.plan.is_embedded:
+        if not (data.plan.is_embedded and len(data.corpus)):
             return None
         epochs = EPOCHS if data.plan.wide_parents else EPOCHS_IF_NARROW
         return cls.learn(data.corpus, data.channels, data.batch, data.recipe.seed, epochs)

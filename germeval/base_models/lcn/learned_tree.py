@@ -42,7 +42,7 @@ class TreePlan(NamedTuple):
     beam: int
     is_embedded: bool
     """Whether a joint embedding of documents and labels is learned: for a wide parent or short texts."""
-    is_short: bool
+    is_short: bool = False
     """Whether the texts are short, and the recipe has views for such texts."""
 
     @classmethod
