@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, strategies as st
 from scipy.sparse import csr_array
 
-from germeval.decision import RULES, Decision, HeldOut, Tuning, decide, main_subjects
+from germeval.decision import RULES, Decision, HeldOut, Tuning, decide
+from germeval.decision.specific import main_subjects
 from germeval.errors import InputError
 from germeval.matrices import keep_entries
 from germeval.taxonomy import Taxonomy

@@ -4,7 +4,8 @@ from hypothesis import given, settings, strategies as st
 from scipy.sparse import csr_array
 
 from germeval import Crosswalk, Decision, Document, InputError, Prediction, read_taxonomy
-from germeval.decision import Tuning, decide, main_subjects
+from germeval.decision import Tuning, decide
+from germeval.decision.specific import main_subjects
 from germeval.documents import Subjects
 from germeval.schemes import OWN, SCHEMES, rules_for
 from germeval.taxonomy import Taxonomy

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from germeval import load_model, save_model
 from germeval.corpus import Corpus, build_corpus
 from germeval.decision import Decision
 from germeval.formats import read_documents
@@ -13,6 +12,7 @@ from germeval.formats.taxonomies import read_taxonomy
 from germeval.matrices import label_sets
 from germeval.metrics import example_scores, expected_calibration_error, micro_scores
 from germeval.recipe import load_recipe
+from germeval.store import load_model, save_model
 from germeval.taxonomy import Taxonomy
 from germeval.training import train
 

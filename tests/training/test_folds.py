@@ -88,12 +88,12 @@ def test_a_fold_is_scored_once_for_each_work_by_a_model_that_saw_no_edition():
 
 
 def test_no_later_label_reaches_the_base_models_of_a_period(books):
-    """Other labels in the last period leave the candidates of the one before as they were."""
+    """Other labels from a period on leave its candidates as they were, and change those of the next."""
     corpus, recipe = (
         books.subset(np.arange(1500)),
         load_recipe("fast", {"calibration.newest": 0.45, "calibration.periods": 3}),
     )
-    _, (_, measured), (earlier, _) = Folds.of(corpus.documents, recipe.calibration, 0).periods
+    _, (earlier, measured), _ = Folds.of(corpus.documents, recipe.calibration, 0).periods
     is_later = ~np.isin(np.arange(len(corpus)), earlier)
     rows = [
         [0] if later else row for row, later in zip(corpus.catalogued.tolil().rows, is_later, strict=True)
@@ -103,7 +103,7 @@ def test_no_later_label_reaches_the_base_models_of_a_period(books):
     n = len(measured)
     assert ((one.probabilities[:n] > 0) != (other.probabilities[:n] > 0)).nnz == 0
     assert (one.text_support[:n] != other.text_support[:n]).nnz < 0.05 * one.text_support[:n].nnz
-    assert (one.truth[n : n + 50] != other.truth[n : n + 50]).nnz > 0
+    assert ((one.probabilities[n : n + 50] > 0) != (other.probabilities[n : n + 50] > 0)).nnz > 0
 
 
 @pytest.mark.parametrize(

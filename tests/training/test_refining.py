@@ -190,3 +190,12 @@ def test_nothing_is_known_below_the_most_specific_labels_unless_checked(rows, is
         own = {SPLIT.index[id] for id in row}
         specific = set() if is_checked else own - SPLIT.ancestors(*own)
         assert unknown.tolist() == [bool(SPLIT.ancestors(label) & specific) for label in range(len(SPLIT))]
+
+
+def test_a_choice_does_not_depend_on_the_batch_or_on_the_model_file(backlist, tmp_path):
+    _, documents, true = backlist
+    model, open = trained(backlist, list(true)[:10]), [d for d in documents if d.id in true][10:16]
+    save_model(model, tmp_path / "model")
+    together, loaded = model.score(open, refine=True).scores.toarray(), load_model(tmp_path / "model")
+    alone = [loaded.score([document], refine=True).scores.toarray()[0] for document in open]
+    assert np.array(alone) == pytest.approx(together, abs=1e-6)

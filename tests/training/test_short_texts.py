@@ -1,0 +1,36 @@
+"""Short texts get views of their own, with no setting from the user."""
+
+import csv
+
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+
+from germeval import TaxonomyClassifier, explain
+from germeval.documents import make_document
+from germeval.store import load_model
+
+
+def views_of(model):
+    return {name for channel in model.base_models.classifiers.channels for name in channel.views}
+
+
+def test_questions_are_labelled_better_than_by_a_linear_svc(shared_data, tmp_path):
+    with (shared_data / "banking77" / "train.csv").open(encoding="utf-8", newline="") as file:
+        rows = np.array(list(csv.reader(file))[1:], object)
+    (texts, intents), (unseen, truth) = rows[::4].T, rows[1::4].T
+    ours = TaxonomyClassifier().fit(texts, intents)
+    vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True)
+    peer = make_pipeline(vectorizer, LinearSVC()).fit(texts, intents)
+    assert (ours.predict(unseen) == truth).mean() > peer.score(unseen, truth)
+
+    ours.save(tmp_path / "model")
+    model, question = load_model(tmp_path / "model"), make_document("", {"body": "My card has not arrived"})
+    assert {"spans", "pairs"} <= views_of(model)
+    assert model.predict([question])[0].labels == ours.predict([question.text]).tolist()
+    assert "arrived" in [word.text for word in explain(model, question).reasons[0].steps[-1].words_for]
+
+
+def test_blurbs_do_without_those_views(example_model):
+    assert not {"spans", "pairs"} & views_of(load_model(example_model))
