@@ -169,7 +169,7 @@ def test_twistbytes_sweeps_its_margins_on_a_labelled_file_only(cli, example, jso
     plot.write_bytes(b"of an earlier run")
     flags = "--hierarchy", example.hierarchy, "--recipe", "twistbytes", "--jobs", 1, "-o", tmp_path
     assert "sweep.png was not written" in cli("run", "--train", books, "--test", bare, *flags).err
-    assert "labelled file" in cli("sweep", model, "-o", plot).err
+    assert "labelled test file" in cli("sweep", model, "-o", plot).err
     assert not plot.exists()
     curve = cli("sweep", model, example.test, "-o", plot, "--json").json
     assert (curve["threshold"], curve["pt_f1"]) == (-0.25, None)

@@ -11,6 +11,7 @@ from sklearn.metrics import f1_score
 
 from germeval import load_model
 from germeval.provenance import FileChecksum
+from germeval.reviewing.cutoff import review_cutoff
 
 STORED = Path(__file__).parents[1] / "stored"
 
@@ -50,7 +51,9 @@ def test_the_cut_offs_are_those_of_review(cli, example, example_model, tmp_path)
         "review", example_model, example.test, *precisions[:2], "-o", tmp_path / "r.csv", "--json"
     ).json
     assert lax["cutoff"] == reviewed["cutoff"]["new"]
-    assert lax["share_accepted"] == pytest.approx(reviewed["share_accepted"], abs=0.2)
+    n_accepted, n_held_out = review_cutoff(load_model(example_model), 0.8).held_out_accepted
+    assert lax["share_accepted"] == pytest.approx(n_accepted / n_held_out, abs=0.1)
+    assert reviewed["share_accepted"] >= lax["share_accepted"] - 0.2
     assert lax["share_accepted"] > strict["share_accepted"] >= perfect["share_accepted"] == 0
 
 

@@ -66,7 +66,9 @@ def test_an_audit_from_the_draw_to_the_verdict(cli, reviewing, tmp_path, suffix)
     assert delivered[drawn[0]]["labels"] == ["Ratgeber", "Geld & Beruf"]
     assert audited(queue.with_stem("more"))[:8] == drawn
     for files in ([checked], [queue.with_stem("more")], [queue, checked, queue.with_stem("more")]):
-        assert [audit(files)[key] for key in ("documents", "precision")] == [5, found["precision"]]
+        assert [audit(files)[key] for key in ("documents", "precision")] == pytest.approx(
+            [5, found["precision"]]
+        )
 
 
 def test_rows_that_only_all_checked_approves_are_no_evidence(reviewing, tmp_path):

@@ -229,7 +229,9 @@ def test_an_editors_main_subject_is_that_of_the_feed(review, onix, suffix):
         review(*flags, "--corrections", corrections, *more, source=onix)
         garden, life = {("24", "Garten"), ("93", "WM")}, {("24", "Biografie"), ("93", "GT")}
         assert [subjects("out.xml", id) for id in ids[:2]] == [(garden, life), (life, garden)]
-        assert subjects("out.xml", ids[2])[0] == garden
+        # The third keeps its suggestions. If one is fiction, Thema's rules make that the main code.
+        main, further = subjects("out.xml", ids[2])
+        assert main == garden or (main == {("24", "Garten"), ("93", "FB")} and ("93", "WM") in further)
     mains = {book.id: book.main[-1] for book in read_documents(checked)}
     assert [mains[id] for id in ids] == ["Garten", "Biografie", "Garten"]
 

@@ -88,7 +88,7 @@ def test_a_fold_is_scored_once_for_each_work_by_a_model_that_saw_no_edition():
 
 
 def test_no_later_label_reaches_the_base_models_of_a_period(books):
-    """Other labels from a period on leave its candidates as they were, and change those of the next."""
+    """If all documents from a period on have one label, only the base models of the next period learn it."""
     corpus, recipe = (
         books.subset(np.arange(1500)),
         load_recipe("fast", {"calibration.newest": 0.45, "calibration.periods": 3}),
@@ -99,11 +99,8 @@ def test_no_later_label_reaches_the_base_models_of_a_period(books):
         [0] if later else row for row, later in zip(corpus.catalogued.tolil().rows, is_later, strict=True)
     ]
     changed = replace(corpus, catalogued=label_sets(rows, len(corpus.taxonomy)))
-    one, other = (train(of, recipe).tuning.forward for of in (corpus, changed))
-    n = len(measured)
-    assert ((one.probabilities[:n] > 0) != (other.probabilities[:n] > 0)).nnz == 0
-    assert (one.text_support[:n] != other.text_support[:n]).nnz < 0.05 * one.text_support[:n].nnz
-    assert ((one.probabilities[n : n + 50] > 0) != (other.probabilities[n : n + 50] > 0)).nnz > 0
+    is_supported = train(changed, recipe).tuning.forward.text_support[:, [0]].toarray()
+    assert is_supported[: len(measured)].mean() < 0.05 < 0.1 < is_supported[len(measured) :].mean()
 
 
 @pytest.mark.parametrize(

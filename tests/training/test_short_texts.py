@@ -29,7 +29,7 @@ def test_questions_are_labelled_better_than_by_a_linear_svc(shared_data, tmp_pat
     model, question = load_model(tmp_path / "model"), make_document("", {"body": "My card has not arrived"})
     assert {"spans", "pairs"} <= views_of(model)
     assert model.predict([question])[0].labels == ours.predict([question.text]).tolist()
-    assert "arrived" in [word.text for word in explain(model, question).reasons[0].steps[-1].words_for]
+    assert "arrived" in [word.text for word in explain(model, question).reasons[0].path[-1].words_for]
 
 
 def test_blurbs_do_without_those_views(example_model):
