@@ -73,7 +73,8 @@ def new_page(browser):
 
     @cache
     def profile(name, **options):
-        return Profile(browser.new_context(**options))
+        # Drawing a spinner would take half of a core for as long as a test waits.
+        return Profile(browser.new_context(reduced_motion="reduce", **options))
 
     @contextmanager
     def open_tab(name, **options):
