@@ -97,7 +97,9 @@ class Project:
         text = " ".join(self.model.taxonomy.names[:20])
         record = dict.fromkeys(self.fields, text) | {"isbn": "9783161484100", "published": "2020"}
         record |= {view.fields[0]: "" for view in self.model.recipe.views.values() if view.kind == "vectors"}
-        explain(self.model, self.document(record), self.decision)
+        document = self.document(record)
+        self.model.predict([document], self.decision)
+        explain(self.model, document, self.decision)
 
     @cached_property
     def rules(self) -> Rules:
