@@ -167,6 +167,8 @@ class Batch:
             for number, channel in enumerate(channels):
                 if not channel.is_optional:
                     present[:, number] = has_text
+            if channels[0].reads_body_apart:
+                _count_titles_alone(documents, channels, n_known)
         lacks = lacks_of(documents, metadata_fields(channels))
         if empty := [row for row, document in enumerate(documents) if document.is_empty]:
             present[empty] = False
@@ -186,6 +188,22 @@ class Batch:
             self.lacks[rows],
             FieldTexts(documents),
         )
+
+
+def _count_titles_alone(
+    documents: Sequence[Document], channels: Sequence[Channel], n_known: np.ndarray
+) -> None:
+    """Leave the body of a document with a title out of `n_known`.
+
+    A stacker that saw bare titles would take it for an absurdly long one, and lower all its probabilities.
+    """
+    rows = [row for row, document in enumerate(documents) if {"title", "body"} <= document.fields.keys()]
+    if not rows:
+        return
+    bare = [Document("", {**documents[row].fields, "body": ""}) for row in rows]
+    for number, channel in enumerate(channels):
+        if "body" in channel.fields and all(isinstance(view, TermView) for view in channel.views.values()):
+            n_known[rows, number] = row_lengths(channel.transform(bare))
 
 
 @kernel
