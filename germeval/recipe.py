@@ -21,6 +21,7 @@ from germeval.errors import InputError
 
 SHIPPED = files("germeval") / "recipes"
 TEXT_CHANNEL = "text"
+LEAST_WEIGHT = 0.001
 AUTOMATIC = "auto"
 """In place of an encoder's name: the one that suits the language."""
 
@@ -62,7 +63,7 @@ class ViewSettings(Settings):
     votes: int = Field(default=0, ge=0, le=200)
     """How many of the nearest training documents vote for their labels."""
     embedded: float = Field(default=0.0, ge=0, le=1000)
-    """The view's weight in the joint embedding, which is learned where a parent is wide."""
+    """The view's weight in the joint embedding, which is learned for a wide parent or short texts."""
     pooled: float = Field(default=0.0, ge=0, le=1000)
     """The view's weight where documents are compared with unlabelled ones, and for picking."""
     lengths: tuple[PositiveInt, PositiveInt] = (4, 5)
@@ -90,8 +91,8 @@ class ViewSettings(Settings):
         for shortest, longest in (self.lengths, *(block.ngram_range for block in self.blocks)):
             if not shortest <= longest <= 32:
                 raise ValueError("give lengths as [shortest, longest], up to 32")
-        if 0 < self.weight < 0.001:
-            raise ValueError("give a weight of at least 0.001, or 0 to turn the view off")
+        if 0 < self.weight < LEAST_WEIGHT:
+            raise ValueError(f"give a weight of at least {LEAST_WEIGHT}, or 0 to turn the view off")
         if self.kind == "encoder" and not self.model:
             raise ValueError("an encoder view needs a model")
         if self.kind == "vectors" and (len(self.fields) > 1 or self.reads_text):
@@ -102,7 +103,9 @@ class ViewSettings(Settings):
 
     def for_texts(self, *, are_short: bool) -> Self:
         factor = self.if_short if are_short else self.if_long
-        scaled = {"weight": self.weight * factor, "embedded": self.embedded * factor}
+        # A model file stores the products as settings, so they must stay within the same limits.
+        weight = min(max(self.weight * factor, LEAST_WEIGHT), 1000.0) if self.weight * factor else 0.0
+        scaled = {"weight": weight, "embedded": min(self.embedded * factor, 1000.0)}
         return self.model_copy(update=scaled | {"if_short": 1.0, "if_long": 1.0})
 
     @property

@@ -34,3 +34,10 @@ def test_questions_are_labelled_better_than_by_a_linear_svc(shared_data, tmp_pat
 
 def test_blurbs_do_without_those_views(example_model):
     assert not {"spans", "pairs"} & views_of(load_model(example_model))
+
+
+def test_a_weight_that_short_texts_scale_past_its_limits_can_be_saved(tmp_path):
+    settings = {"views.characters.weight": 0.005, "views.words": {"weight": 600, "if_short": 2}}
+    texts, labels = ["murder at the manor", "bread from the oven"] * 5, ["Crime", "Cooking"] * 5
+    TaxonomyClassifier(settings=settings).fit(texts, labels).save(tmp_path / "model")
+    assert TaxonomyClassifier.load(tmp_path / "model").predict(["a murder"]) == [["Crime"]]
