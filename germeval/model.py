@@ -274,7 +274,7 @@ class Model:
         taxonomy, exclusion = self.taxonomy, Exclusion(decision.exclude, self.taxonomy)
         if scored.choices:
             labels, top_labels = decide_refined(
-                scored.scores, scored.choices, taxonomy, self.tuning, decision
+                scored.scores, scored.choices, taxonomy, self.tuning, decision, scored.lacks
             )
         else:
             labels, top_labels = decide(

@@ -137,7 +137,8 @@ def decide(
             path = taxonomy.close(publisher.at_least_one(exclusion.drop(path), allowed))
         path = exclusion.drop(path)
         return path, keep_entries(path, path.indices < taxonomy.n_top)
-    labels = choose(ruled, allowed, tuning.thresholds_for(lacks), len(taxonomy))
+    factors = tuning.factors_for(lacks)
+    labels = choose(ruled, allowed, tuning.threshold * factors, len(taxonomy))
     if rules is not OWN:
         if rules.is_mandatory and decision.threshold is None and not decision.allow_empty:
             labels = publisher.at_least_one(labels, allowed)
@@ -147,13 +148,18 @@ def decide(
     else:
         # A document that belongs below an excluded top label must not get the second best one instead.
         top_scores = exclusion.drop_dead_ends(top_scores)
-        top = choose(top_scores, top_scores, tuning.top_threshold, taxonomy.n_top)
+        top = choose(top_scores, top_scores, tuning.top_threshold * factors, taxonomy.n_top)
         labels = publisher.with_ancestors(labels, taxonomy)
     return exclusion.drop(labels), exclusion.drop(top)
 
 
 def decide_refined(
-    scores: Scores, choices: Choices, taxonomy: Taxonomy, tuning: Tuning, decision: Decision
+    scores: Scores,
+    choices: Choices,
+    taxonomy: Taxonomy,
+    tuning: Tuning,
+    decision: Decision,
+    lacks: np.ndarray | None = None,
 ) -> tuple[LabelSets, LabelSets]:
     """As `decide`, which still serves the documents that have no labels of their own."""
     # In a trade scheme a broad code is a valid answer, so a narrower one must be likely.
@@ -169,7 +175,7 @@ def decide_refined(
         (keep_entries(scores, is_bare[entry_rows(scores)]), decision),
     ]
     refined, others = (
-        decide(part, keep_entries(part, part.indices < taxonomy.n_top), taxonomy, tuning, how)
+        decide(part, keep_entries(part, part.indices < taxonomy.n_top), taxonomy, tuning, how, lacks)
         for part, how in parts
     )
     return refined[0] + others[0], refined[1] + others[1]

@@ -54,13 +54,13 @@ class Tuning:
     unlabelled: HeldOut | None = None
     """A sample of the unlabelled documents, with an empty truth. Unlike picked ones, they are typical."""
     lack_factors: tuple[float, ...] = ()
-    """On `threshold`, for each `Lack` of a document. Empty where all have the same threshold."""
+    """On both thresholds, for each `Lack` of a document. Empty where all have the same thresholds."""
 
-    def thresholds_for(self, lacks: np.ndarray | None) -> float | np.ndarray:
+    def factors_for(self, lacks: np.ndarray | None) -> float | np.ndarray:
         """One for all documents, or one for each."""
         if lacks is None or not (self.lack_factors and lacks.any()):
-            return self.threshold
-        return self.threshold * np.array(self.lack_factors)[lacks]
+            return 1.0
+        return np.array(self.lack_factors)[lacks]
 
     def meta(self, n_labels: int) -> "Meta":
         """The Meta rule for the first `n_labels` labels, fitted on first use."""

@@ -384,8 +384,9 @@ class Manifest(Header):
     """None for a model that gives only margins."""
     threshold: float
     top_threshold: float
-    lack_factors: tuple[float, ...] = ()
     """For subtask A. `threshold` is for subtask B."""
+    lack_factors: tuple[float, ...] = ()
+    """On both, for a document with all fields, without metadata, without a body, and without either."""
     held_out: HeldOut | None
     """The documents of the random folds. A review's cut-offs are computed from these four samples."""
     forward: HeldOut | None

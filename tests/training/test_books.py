@@ -7,6 +7,7 @@ import pytest
 
 from germeval.corpus import Corpus, build_corpus
 from germeval.decision import Decision
+from germeval.documents import make_document
 from germeval.formats import read_documents
 from germeval.formats.taxonomies import read_taxonomy
 from germeval.matrices import label_sets
@@ -140,12 +141,21 @@ def test_a_document_that_lacks_fields_has_a_lower_threshold_that_suits_it(model,
     assert (labelled(model, complete) != labelled(uniform, complete)).nnz == 0
 
 
-def test_a_blurb_helps_a_model_that_was_trained_on_bare_titles(books, tmp_path):
+def test_the_lower_threshold_also_holds_for_the_top_level_and_under_refine(model, books):
+    titles = [make_document(d.id, {"title": d.fields["title"]}) for d in books[1].documents[:300]]
+    plain, refined = (model.decide(model.score(titles, refine=refine)) for refine in (False, True))
+    assert (plain.labels != refined.labels).nnz == 0
+    top_threshold = model.tuning.top_threshold * model.tuning.lack_factors[-1]
+    expected = plain.scores[:, : model.taxonomy.n_top].toarray() >= np.float32(top_threshold)
+    assert top_threshold < model.tuning.top_threshold
+    assert (plain.top_labels[:, : model.taxonomy.n_top].toarray() == expected).all()
+
+
+@pytest.mark.parametrize(("recipe", "fields"), [("fast", ("title", "authors")), ("default", ("title",))])
+def test_a_blurb_helps_a_model_that_was_trained_on_bare_titles(books, tmp_path, recipe, fields):
     def only(corpus, *names):
         return with_fields(corpus, lambda fields: {name: fields[name] for name in names if name in fields})
 
-    save_model(train(only(books[0], "title", "authors"), load_recipe("fast")), tmp_path / "model")
+    save_model(train(only(books[0], *fields), load_recipe(recipe)), tmp_path / "model")
     model = load_model(tmp_path / "model")
-    assert f1(model, only(books[1], "title", "authors", "body")) > f1(
-        model, only(books[1], "title", "authors")
-    )
+    assert f1(model, only(books[1], *fields, "body")) > f1(model, only(books[1], *fields))
