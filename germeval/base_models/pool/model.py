@@ -44,8 +44,6 @@ class Pool(BaseModel):
     regression: Regression
     children: Children | None
     examples: Examples | None = None
-    visible: np.ndarray | bool = True
-    """The nodes that a document may be linked to."""
 
     @classmethod
     def fit(cls, data: TrainingData) -> Self | None:
@@ -79,7 +77,7 @@ class Pool(BaseModel):
         vectors, fingerprints = Vectors.of(self.views, batch.matrices), fingerprints_of(batch.documents)
         parts, open_shares = [], None
         for rows, chunk in vectors.chunks(max(len(self.graph), self.names.n_items)):
-            allowed = self.graph.others(fingerprints[rows]) & self.visible
+            allowed = self.graph.others(fingerprints[rows])
             similarities = self.graph.index.similarities(chunk)
             links, scores = self.graph.links(similarities, allowed), self.names.scores(chunk)
             prior, walks = self.prior.probabilities(scores, links), self.graph.walk_vectors(links, allowed)
@@ -94,12 +92,10 @@ class Pool(BaseModel):
     def for_fold(self, fold: Fold) -> Self:
         """The graphs and the names know no labels, so only the regressions are solved anew."""
         assert self.examples is not None
-        rows = self.examples.rows
         return replace(
             self,
             regression=self.examples.solve(fold.seen),
             children=self.children and self.children.learned_from(fold.seen),
-            visible=np.append(fold.seen[rows], np.ones(len(self.graph) - len(rows), bool)),
             examples=None,
         )
 
