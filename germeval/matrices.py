@@ -57,7 +57,7 @@ def entry_rows(matrix: csr_array) -> np.ndarray:
 
 def runs(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """`range(start, start + count)` for each pair, one after another."""
-    return np.arange(counts.sum()) + np.repeat(starts - (np.cumsum(counts) - counts), counts)
+    return np.arange(counts.sum()) + (starts - counts.cumsum() + counts).repeat(counts)
 
 
 def with_values(matrix: csr_array, values: np.ndarray) -> csr_array:

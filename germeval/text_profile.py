@@ -78,11 +78,17 @@ class TextProfile:
             least_common_share=max(float(np.quantile(common_shares, LOW_QUANTILE)), 1 / PROFILED_CHARACTERS),
             n_texts=len(tested),
         )
-        n_short, n_foreign, n_unfamiliar = (int(odd.sum()) for odd in profile.oddities(tested))
+        n_short, n_foreign, n_unfamiliar = (
+            int(odd.sum()) for odd in profile._judge(tested, function_shares, common_shares)
+        )
         return replace(profile, n_odd=(n_short, n_foreign, n_unfamiliar))
 
     def oddities(self, excerpts: Sequence[Excerpt]) -> Oddities:
-        function_shares, common_shares = _shares(excerpts, self.common_words)
+        return self._judge(excerpts, *_shares(excerpts, self.common_words))
+
+    def _judge(
+        self, excerpts: Sequence[Excerpt], function_shares: np.ndarray, common_shares: np.ndarray
+    ) -> Oddities:
         short = np.array([excerpt.body_length < self.least_length for excerpt in excerpts], bool)
         foreign = ~short & (function_shares < self.least_function_share)
         return Oddities(short, foreign, ~short & ~foreign & (common_shares < self.least_common_share))

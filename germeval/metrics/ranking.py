@@ -9,6 +9,7 @@ from germeval.matrices import (
     entry_rows,
     keep_entries,
     rank_entries,
+    runs,
     values_at,
     with_values,
 )
@@ -24,10 +25,23 @@ def suggestions(probabilities: Probabilities, taxonomy: Taxonomy) -> Probabiliti
     Dropping all ancestors is wrong too, as cataloguers do stop at inner labels. So a label keeps what
     its children leave of its probability, and goes if they leave nothing. A leaf keeps all of it.
     """
-    below = taxonomy.with_gaps_filled(probabilities) @ taxonomy.parent_matrix
-    own = probabilities.data - values_at(below, probabilities)
+    if (below := _sums_of_children(probabilities, taxonomy)) is None:
+        below = values_at(taxonomy.with_gaps_filled(probabilities) @ taxonomy.parent_matrix, probabilities)
+    own = probabilities.data - below
     # A difference this small is rounding.
     return keep_entries(with_values(probabilities, own), own > 1e-6)
+
+
+def _sums_of_children(probabilities: Probabilities, taxonomy: Taxonomy) -> np.ndarray | None:
+    """For each stored label, or None if one lacks a parent. For one document SciPy would be far slower."""
+    parents, labels, values = taxonomy.parent_matrix, probabilities.indices, probabilities.data
+    starts, offsets = parents.indptr[labels], entry_rows(probabilities) * np.int64(len(taxonomy))
+    counts, keys = parents.indptr[labels + 1] - starts, offsets + labels
+    wanted = offsets.repeat(counts) + parents.indices[runs(starts, counts)]
+    places = np.minimum(keys.searchsorted(wanted), len(keys) - 1)
+    if (keys[places] != wanted).any():
+        return None
+    return np.bincount(places, values.repeat(counts), len(keys)).astype(values.dtype)
 
 
 def keep_best(scores: Scores, limit: int) -> Scores:

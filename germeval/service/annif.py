@@ -4,11 +4,14 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib.metadata import version
+from itertools import pairwise
 from typing import Annotated, Any
 from urllib.parse import parse_qsl
 
 import numpy as np
-from fastapi import APIRouter, Depends, HTTPException, Query, Request
+import orjson
+from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from scipy.special import expit
@@ -17,7 +20,7 @@ from germeval.decision.threshold import apply_threshold
 from germeval.documents import Document
 from germeval.errors import InputError
 from germeval.matrices import Scores, keep_entries, values_at, with_values
-from germeval.metrics import keep_best, suggestions
+from germeval.metrics import suggestions
 from germeval.service.access import PRIVATE
 from germeval.service.learning import require_catalogue
 from germeval.service.problems import REFUSALS, StrictJsonRoute
@@ -29,6 +32,8 @@ log = logging.getLogger(__name__)
 FORM = "application/x-www-form-urlencoded"
 METADATA = "metadata_"
 MAX_BATCH = 32
+BRIEF = 10_000
+"""Bytes of a request."""
 
 router = APIRouter(prefix="/v1", tags=["Annif"], responses=REFUSALS, route_class=StrictJsonRoute)
 
@@ -127,15 +132,24 @@ async def _form(request: Request) -> SuggestForm:
 
 @router.post(
     "/projects/{project_id}/suggest",
+    response_model=Suggestions,
     openapi_extra={
         "requestBody": {"required": True, "content": {FORM: {"schema": SuggestForm.model_json_schema()}}}
     },
 )
-def suggest(project: NamedProject, form: Annotated[SuggestForm, Depends(_form)]) -> Suggestions:
+async def suggest(request: Request, project: NamedProject) -> Response:
     """Rank subjects for a text. Ancestors that are only implied are left out."""
+    form = await _form(request)
     extra = form.model_extra or {}
     metadata = {key.removeprefix(METADATA): value for key, value in extra.items() if key.startswith(METADATA)}
-    return Suggestions(results=_suggest(project, [_document(project, form.text, metadata)], form)[0])
+
+    def answer() -> Response:
+        (results,) = _suggest(project, [_document(project, form.text, metadata)], form)
+        return Response(orjson.dumps({"results": results}), media_type="application/json")
+
+    # Handing a millisecond's work to a thread would double its time.
+    is_brief = project.is_quick and len(await request.body()) <= BRIEF
+    return answer() if is_brief else await run_in_threadpool(answer)
 
 
 @router.post("/projects/{project_id}/suggest-batch")
@@ -145,7 +159,7 @@ def suggest_batch(
     """Rank subjects for up to 32 texts."""
     documents = [_document(project, d.text, d.metadata, n) for n, d in enumerate(batch.documents, 1)]
     return [
-        DocumentSuggestions(results=results, document_id=document.document_id)
+        DocumentSuggestions.model_validate({"results": results, "document_id": document.document_id})
         for document, results in zip(batch.documents, _suggest(project, documents, selection), strict=True)
     ]
 
@@ -183,21 +197,24 @@ def _document(project: Project, text: str, metadata: Mapping[str, str], position
     return project.document({**metadata, "text": text}, position)
 
 
-def _suggest(project: Project, documents: Sequence[Document], selection: Selection) -> list[list[Suggestion]]:
+def _suggest(
+    project: Project, documents: Sequence[Document], selection: Selection
+) -> list[list[dict[str, Any]]]:
+    """For each document, the fields of each `Suggestion`."""
     taxonomy, names = project.model.taxonomy, project.model.names_in(selection.language)
-    best = keep_best(_ranking(project, documents), selection.limit)
-    found: list[list[Suggestion]] = []
-    for start, end in zip(best.indptr[:-1], best.indptr[1:], strict=True):
-        order = start + np.argsort(-best.data[start:end], kind="stable")
+    ranking, found = _ranking(project, documents), []
+    for start, end in pairwise(ranking.indptr.tolist()):
+        labels, scores = ranking.indices[start:end], ranking.data[start:end]
+        best = np.lexsort((labels, -scores))[: selection.limit]
         found.append(
             [
-                Suggestion(
-                    uri=taxonomy.labels[label],
-                    label=names[label],
-                    notation=taxonomy.notations[label] or None if taxonomy.notations else None,
-                    score=score,
-                )
-                for label, score in zip(best.indices[order].tolist(), best.data[order].tolist(), strict=True)
+                {
+                    "uri": taxonomy.labels[label],
+                    "label": names[label],
+                    "notation": taxonomy.notations[label] or None if taxonomy.notations else None,
+                    "score": score,
+                }
+                for label, score in zip(labels[best].tolist(), scores[best].tolist(), strict=True)
                 if score >= selection.threshold
             ]
         )

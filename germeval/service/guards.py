@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from ipaddress import ip_address
-from pathlib import PurePosixPath
+from posixpath import splitext
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse, Response
@@ -104,7 +104,7 @@ class BrowserRules:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers["Content-Security-Policy"] = _DOCS_POLICY if scope["path"] == "/docs" else _POLICY
-                static_type = _STATIC_TYPES.get(PurePosixPath(scope["path"]).suffix)
+                static_type = _STATIC_TYPES.get(splitext(scope["path"])[1])
                 if static_type and scope["path"].startswith(_STATIC_FOLDERS) and message["status"] < 400:
                     headers["Content-Type"] = static_type
                 headers["X-Content-Type-Options"] = "nosniff"

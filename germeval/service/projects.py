@@ -19,6 +19,7 @@ from germeval.decision.exclusion import Exclusion
 from germeval.documents import Document, Prediction
 from germeval.errors import InputError
 from germeval.explanation.explain import explain
+from germeval.features.tfidf import TermView
 from germeval.formats import (
     LabelReader,
     Layout,
@@ -100,6 +101,13 @@ class Project:
         document = self.document(record)
         self.model.predict([document], self.decision)
         explain(self.model, document, self.decision)
+
+    @cached_property
+    def is_quick(self) -> bool:
+        """Whether a short text takes about a millisecond: the model has no pool, and only compiled views."""
+        channels = self.model.base_models.classifiers.channels
+        views = [view for channel in channels for view in channel.views.values()]
+        return bool(views) and all(isinstance(view, TermView) for view in views) and not self.model.has_pool
 
     @cached_property
     def rules(self) -> Rules:

@@ -15,3 +15,5 @@ class Examples:
     """Whether it has the parent through which the label was reached."""
     labels: np.ndarray
     reach: np.ndarray
+    kept_share: np.ndarray | float = 1.0
+    """Of the candidates like this one, the share that is among the examples."""

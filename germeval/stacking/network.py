@@ -28,6 +28,10 @@ SURE_REACH, LEAST_CHANCE = 0.2, 0.07
 """Negative sampling: an epoch takes every negative with this reach, and others with at least this chance."""
 
 
+def sampling_chances(targets: np.ndarray, reach: np.ndarray) -> np.ndarray:
+    return np.where(targets, 1, (reach / SURE_REACH).clip(LEAST_CHANCE, 1))
+
+
 @dataclass(frozen=True)
 class Network:
     weights: np.ndarray
@@ -39,8 +43,8 @@ class Network:
         random, n_inputs = np.random.default_rng(seed), examples.inputs.shape[1]
         weights = random.normal(0, n_inputs**-0.5, (n_inputs + 1, hidden)).astype(np.float32)
         # Most candidates are plain misses. An epoch takes a sample of those, with a weight to match.
-        chance = np.where(examples.targets, 1, (examples.reach / SURE_REACH).clip(LEAST_CHANCE, 1))
-        importance, chance = (1 / chance).astype(np.float32), chance[rows]
+        chance = sampling_chances(examples.targets, examples.reach)
+        importance, chance = (1 / chance).astype(np.float32), (chance / examples.kept_share)[rows]
         least_steps = LEAST_STEPS_IF_TINY if weights.size < TINY else LEAST_STEPS
         epochs = max(epochs, min(int(least_steps * BATCH / (chance.sum() + 1)), 200))
         samples = (rows[random.random(len(rows), np.float32) < chance] for _ in range(epochs))

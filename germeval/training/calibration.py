@@ -18,7 +18,7 @@ from germeval.recipe import CalibrationSettings, Recipe
 from germeval.stacking.conditioning import Conditioner
 from germeval.stacking.examples import Examples
 from germeval.stacking.horizon import LEAST_CORRECTED, Horizon
-from germeval.stacking.network import Network
+from germeval.stacking.network import Network, sampling_chances
 from germeval.stacking.platt import Sigmoid, fit_logit_line
 from germeval.stacking.stacker import Baseline, Stacker
 from germeval.stacking.text_support import TextSupport
@@ -31,6 +31,8 @@ BatchLogits = tuple[OutOfFoldBatch, np.ndarray]
 
 HALF_TRUSTED_AT = 120
 """With so many held-out documents, the networks count as much as the pool's own estimate."""
+MANY_CANDIDATES, KEPT_DRAWS = 100_000, 3
+"""Of more candidates, only a sample of the plain misses is kept, which saves memory and its cache misses."""
 
 
 class Calibrated(NamedTuple):
@@ -52,7 +54,12 @@ def fit_stacker(
         return Calibrated(
             Stacker(meta_features, [], baseline=Baseline(), conditioner=Conditioner.fit(corpus))
         )
-    examples, owners = _examples([*at_random, *(b for _, batches in periods for b in batches)], corpus)
+    examples, owners = _examples(
+        [*at_random, *(b for _, batches in periods for b in batches)],
+        corpus,
+        np.inf if meta_features.is_conditional else KEPT_DRAWS,
+        recipe.seed,
+    )
 
     # The stacker's members each leave out a random part. A period is measured by further members, which
     # have seen nothing of it or after it. The first of several periods is for training only.
@@ -138,23 +145,32 @@ def _fit_line(
     return fit_logit_line(logits[used], targets[used])
 
 
-def _examples(batches: Sequence[OutOfFoldBatch], corpus: Corpus) -> tuple[Examples, np.ndarray]:
-    """The examples, and the document of each: -1 for one that is not to be learned from."""
-    n_candidates = sum(len(batch.train_mask) for batch in batches)
-    inputs = np.empty((n_candidates, batches[0].inputs.values.shape[1]), np.float32)
-    columns, start = [], 0
+def _examples(
+    batches: Sequence[OutOfFoldBatch], corpus: Corpus, n_draws: float, seed: int
+) -> tuple[Examples, np.ndarray]:
+    """The examples, and the document of each. Of many plain misses, those of `n_draws` epochs are kept."""
+    is_large = sum(len(batch.train_mask) for batch in batches) > MANY_CANDIDATES
+    random, columns, chosen = np.random.default_rng(seed), [], []
     for batch in batches:
-        # The batch keeps only a view of its inputs, or they would be in memory twice.
-        own = inputs[start : (start := start + len(batch.train_mask))]
-        own[:], batch.inputs.values = batch.inputs.values, own
         candidates, targets = batch.inputs.candidates, _at_candidates(corpus.truth, batch)
+        shares = (sampling_chances(targets, candidates.reach) * (n_draws if is_large else np.inf)).clip(max=1)
+        is_usable = batch.train_mask & ~_at_candidates(corpus.unknown, batch)
+        chosen.append(kept := np.flatnonzero(is_usable & (random.random(len(shares)) < shares)))
         parent_targets = targets[candidates.above] | (candidates.above == ROOT)
-        owners = np.where(
-            batch.train_mask & ~_at_candidates(corpus.unknown, batch), batch.rows[candidates.rows], -1
+        parts = (
+            targets,
+            parent_targets,
+            candidates.labels,
+            candidates.reach,
+            shares,
+            batch.rows[candidates.rows],
         )
-        columns.append((targets, parent_targets, candidates.labels, candidates.reach, owners))
-    targets, parent_targets, labels, reach, owners = map(np.concatenate, zip(*columns, strict=True))
-    return Examples(inputs, targets, parent_targets, labels, reach), owners
+        columns.append([part[kept] for part in parts])
+    targets, parent_targets, labels, reach, shares, owners = map(np.concatenate, zip(*columns, strict=True))
+    inputs, start = np.empty((len(targets), batches[0].inputs.values.shape[1]), np.float32), 0
+    for batch, kept in zip(batches, chosen, strict=True):
+        batch.inputs.values.take(kept, axis=0, out=inputs[start : (start := start + len(kept))], mode="clip")
+    return Examples(inputs, targets, parent_targets, labels, reach, shares), owners
 
 
 def _at_candidates(labels: LabelSets, batch: OutOfFoldBatch) -> np.ndarray:
@@ -170,7 +186,7 @@ def _repeats(weights: np.ndarray, seed: int) -> np.ndarray:
 
 def _fit_member(job: tuple[Any, ...], task: tuple[int, np.ndarray]) -> Network | Sigmoid:
     (meta_features, examples, owners, repeats, recipe), (number, seen) = job, task
-    rows = np.flatnonzero(seen[owners] & (owners >= 0))
+    rows = np.flatnonzero(seen[owners])
     rows = rows.repeat(repeats[owners[rows]])
     return meta_features.fit_member(examples, rows, recipe.calibration, recipe.seed * 100 + number)
 

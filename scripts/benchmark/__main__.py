@@ -78,12 +78,12 @@ def accuracy(system, output, truth, taxonomy):
             label_sets([[taxonomy.index[label] for label in row] for row in rows], len(taxonomy))
             for rows in label_lists
         ]
+    ranked = at_ranks(truth, scores, np.diff(truth.indptr))
     return {
         "b": micro_scores(truth, given[0])["f1"],
         "a": None if taxonomy.is_flat else micro_scores(truth[:, top], given[1][:, top])["f1"],
-        "ndcg": at_ranks(truth, scores, np.diff(truth.indptr))["ndcg_at_5"].mean()
-        if taxonomy.is_flat
-        else None,
+        "ndcg": ranked["ndcg_at_5"].mean() if taxonomy.is_flat else None,
+        "recall": ranked["recall_at_20"].mean() if taxonomy.is_flat else None,
     }
 
 

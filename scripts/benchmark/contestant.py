@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-TOP = 15
+TOP = 20
 REPEAT_BELOW_SECONDS = 8
 
 

@@ -7,7 +7,7 @@ stem, so the search from each letter of a text stops as soon as no stem can foll
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -25,8 +25,6 @@ LONGEST_ENDING = 3
 LONGEST_WORD = 64
 MOST_IN_WORD = 128
 """Stems. The names search all stems of a word from each one, which an endless word would make slow."""
-
-_BEGINS, _IS_STEM = 1, 2
 
 # Stored models depend on these, and on the folding.
 _START, _STEP, _SLOT_SHIFT = np.uint64(0xCBF29CE484222325), np.uint64(0x9E3779B97F4A7C15), np.uint64(36)
@@ -72,19 +70,11 @@ class StemTable:
         n_stems = _insert(_letters()[units], script_widths()[units], slots, stems, hashes)
         return cls(slots, n_stems), stems, hashes
 
-    @cached_property
-    def _filter(self) -> np.ndarray:
-        """By the hash of some letters: whether they may begin a stem, or be one. Most words have none."""
-        marks, used = np.zeros(min(32 * len(self.slots), 1 << 20), np.uint8), self.slots[self.slots > 0]
-        places = (used >> _SLOT_SHIFT) & np.uint64(len(marks) - 1)
-        marks[places] = _BEGINS
-        marks[places[used & TAG_MASK > 1]] = _BEGINS | _IS_STEM
-        return marks
-
     def find(self, texts: Sequence[str]) -> Occurrences:
-        units, tables = units_of(texts), (_letters(), script_widths(), self.slots, self._filter)
-        room, n_recent = len(units) // 2, min(1 << (len(units) // 16).bit_length(), 1 << 15)
-        while (found := _find(units, *tables, len(texts), room, n_recent))[0][-1] > room:
+        units, tables = units_of(texts), (_letters(), script_widths())
+        words = _split(units, tables[0], len(texts))
+        room, n_recent = len(units) // 4, min(1 << (len(units) // 16).bit_length(), 1 << 15)
+        while (found := _find(units, *tables, self.slots, *words, room, n_recent))[0][-1] > room:
             room = int(found[0][-1])
         return Occurrences(*found)
 
@@ -133,13 +123,30 @@ def _insert(
 
 
 @kernel
+def _split(units: np.ndarray, folded: np.ndarray, n_texts: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The hash and the end of each word, and where the words of each text start."""
+    hashes, ends = np.empty(len(units) // 2 + 1, np.uint64), np.empty(len(units) // 2 + 1, np.int32)
+    first_word, text = np.zeros(n_texts + 1, np.int64), 0
+    word, count, one = _START, np.uint64(0), np.uint64(1)
+    for end in range(one, np.uint64(len(units))):
+        # No branch on where a word ends: it would be mispredicted for each.
+        letter, hashes[count], ends[count] = folded[units[end]], word, end
+        count += np.uint64((letter == GAP) & (word != _START))
+        word = (((word ^ letter) * _STEP ^ _START) & (np.uint64(letter == GAP) - one)) ^ _START
+        if units[end] == 0:
+            first_word[text + 1], text = count, text + 1
+    return hashes, ends, first_word
+
+
+@kernel
 def _find(
     units: np.ndarray,
     folded: np.ndarray,
     widths: np.ndarray,
     slots: np.ndarray,
-    marks: np.ndarray,
-    n_texts: int,
+    hashes: np.ndarray,
+    ends: np.ndarray,
+    first_word: np.ndarray,
     room: int,
     n_recent: int,
 ) -> tuple[np.ndarray, ...]:
@@ -147,41 +154,29 @@ def _find(
 
     Most words have come before. So `recent` holds a word's hash, and where its stems start and end.
     """
-    starts, n_words = np.zeros(n_texts + 1, np.int64), np.zeros(n_texts, np.int32)
+    starts, n_words = np.zeros(len(first_word), np.int64), np.empty(len(first_word) - 1, np.int32)
     stems, positions, words = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room, np.uint64)
-    recent, last_mark = np.zeros((n_recent, 3), np.uint64), np.uint64(len(marks) - 1)
-    count, text, first, position, has_unspaced, inner = 0, 0, 1, 0, False, 0
-    # The hashes of the word, of its first LEAST_INFLECTED letters, and of the last one to four letters.
-    word = head = one = two = three = four = _START
-    for end in range(1, len(units)):
-        unit = units[np.uint64(end)]
-        letter = folded[unit]
-        if letter != GAP:
-            word, has_unspaced = (word ^ letter) * _STEP, has_unspaced | (widths[unit] > 0)
-            head = word if end - first < LEAST_INFLECTED else head
-            inner |= marks[(((four ^ letter) * _STEP) >> _SLOT_SHIFT) & last_mark]
-            four, three = (three ^ letter) * _STEP, (two ^ letter) * _STEP
-            two, one = (one ^ letter) * _STEP, (_START ^ letter) * _STEP
-            continue
-        line, before = (word >> _SLOT_SHIFT) & np.uint64(n_recent - 1), count
-        needed = _IS_STEM if end - first < LEAST_INFLECTED else _BEGINS
-        if not (inner | has_unspaced | (marks[(head >> _SLOT_SHIFT) & last_mark] & needed)):
-            pass
-        elif recent[line, 0] == word:
-            for at in range(recent[line, 1], recent[line, 2]):
-                if count < len(stems):
-                    stems[count], positions[count], words[count] = stems[at], position, words[at]
-                count += 1
-        else:
-            limit = count + MOST_IN_WORD
+    recent, count = np.zeros((n_recent, 3), np.uint64), 0
+    for text in range(len(n_words)):
+        position = -1
+        for turn in range(np.uint64(first_word[text]), np.uint64(first_word[text + 1])):
+            word, position = hashes[turn], position + 1
+            line, before, limit = (word >> _SLOT_SHIFT) & np.uint64(n_recent - 1), count, count + MOST_IN_WORD
+            if recent[line, 0] == word:
+                for known in range(recent[line, 1], recent[line, 2]):
+                    if count < room:
+                        stems[count], positions[count], words[count] = stems[known], position, words[known]
+                    count += 1
+                continue
+            first, end, has_unspaced = np.int64(ends[turn]), np.int64(ends[turn]), False
+            while folded[units[np.uint64(first - 1)]] != GAP:
+                first, has_unspaced = first - 1, has_unspaced | (widths[units[np.uint64(first - 1)]] > 0)
             for start in range(first, end + 1 - LEAST_COMPOUNDED):
                 term = _START
                 for at in range(start, start + LEAST_COMPOUNDED):
                     term = (term ^ folded[units[np.uint64(at)]]) * _STEP
                 prefetch(slots, (term >> _SLOT_SHIFT) & np.uint64(len(slots) - 1))
-            for start in range(
-                first, end if has_unspaced else min(end, max(first + 1, end + 1 - LEAST_COMPOUNDED))
-            ):
+            for start in range(first, end if has_unspaced else max(first + 1, end + 1 - LEAST_COMPOUNDED)):
                 term, length = _START, 0
                 is_unspaced = widths[units[start]] > 0
                 least = LEAST_INFLECTED if start == first else LEAST_COMPOUNDED
@@ -194,7 +189,7 @@ def _find(
                     if tag == 0:
                         break
                     if tag > 1 and count < limit:
-                        if count < len(stems):
+                        if count < room:
                             is_word = start == first and end - at - 1 <= LONGEST_ENDING + _lacking(length + 1)
                             stems[count], positions[count] = tag - 2, position
                             words[count] = term if is_unspaced else word if is_word else np.uint64(0)
@@ -203,10 +198,5 @@ def _find(
                     position, limit = position + 1, count + MOST_IN_WORD
             if not has_unspaced:
                 recent[line, 0], recent[line, 1], recent[line, 2] = word, before, count
-        position += end > first
-        first, word, head, has_unspaced, inner = end + 1, _START, _START, False, 0
-        if unit == 0:
-            n_words[text], position = position, 0
-            text += 1
-            starts[text] = count
+        n_words[text], starts[text + 1] = position + 1, count
     return starts, stems, positions, words, n_words
