@@ -168,7 +168,8 @@ def _find(
                         stems[count], positions[count], words[count] = stems[known], position, words[known]
                     count += 1
                 continue
-            first, end, has_unspaced = np.int64(ends[turn]), np.int64(ends[turn]), False
+            first = end = int(np.int64(ends[turn]))
+            has_unspaced = False
             while folded[units[np.uint64(first - 1)]] != GAP:
                 first, has_unspaced = first - 1, has_unspaced | (widths[units[np.uint64(first - 1)]] > 0)
             for start in range(first, end + 1 - LEAST_COMPOUNDED):
