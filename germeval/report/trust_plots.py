@@ -28,7 +28,7 @@ def reliability_figure(reliability: Reliability) -> Figure:
     axes.vlines(stated, low, high, BLUE, alpha=0.4, linewidth=3)
     axes.plot(stated, right, "o-", color=BLUE, markersize=4, label="Measured, with 95% intervals")
     axes.set(ylim=(0, 1.01))
-    axes.legend(loc="upper left", frameon=False)
+    figure.legend(loc="outside lower center", frameon=False)
     return figure
 
 
@@ -56,7 +56,7 @@ def acceptance_figure(
     }.items():
         axes.annotate(f"{asked:.0%}", (x, y), (-5, -12), textcoords="offset points", color=ORANGE, ha="right")
     axes.set(ylim=(max(min(axes.get_ylim()[0], 0.7) - 0.05, 0), 1.01))
-    axes.legend(loc="lower left", frameon=False)
+    figure.legend(loc="outside lower center", frameon=False)
     return figure
 
 
