@@ -73,4 +73,6 @@ def predict(
         labelled = warn_of_breaches(labelled)
     shown = shown_labelling(labelled, runner.progress, output)
     write_predictions(output, shown, loaded.taxonomy, sources=files, options=reading.options(model.taxonomy))
+    if output:
+        print_notice(f"Wrote {output}")
     print_notice(describe_model(loaded.checksum))

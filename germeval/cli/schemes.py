@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from germeval.errors import InputError
-from germeval.wording import counted
+from germeval.wording import commonest, counted
 
 if TYPE_CHECKING:
     from germeval.documents import Document, Prediction
@@ -74,5 +74,5 @@ def warn_of_breaches(
         if breach := pair[1].breach:
             breaches[breach] += 1
         yield pair
-    for breach, n in breaches.most_common(10):
+    for breach, n in commonest(breaches):
         log.warning("%s an editor, because %s.", counted(n, "title needs", "titles need"), breach)

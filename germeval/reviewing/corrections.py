@@ -51,6 +51,10 @@ class _Row:
     is_deliverable: bool = True
     """False if the model no longer has one of its labels."""
 
+    @property
+    def settles(self) -> bool:
+        return self.is_deliverable and not self.verdict.is_withdrawn
+
 
 class Corrections:
     """The rows that editors have checked, those of plain tables of labels, and those of the `checked` file.
@@ -66,8 +70,11 @@ class Corrections:
         checked_file: CheckedFile | None = None,
     ) -> None:
         self._checked_file = checked_file
-        self._rows = [*_verdict_rows(rows, is_in_checked_file=False)]
-        self._rows += _verdict_rows(checked_file.rows(), is_in_checked_file=True) if checked_file else ()
+        self._rows, unchecked = _read_rows(rows, is_in_checked_file=False)
+        if checked_file:
+            kept, also_unchecked = _read_rows(checked_file.rows(), is_in_checked_file=True)
+            self._rows += kept
+            unchecked += also_unchecked
         labelled = [
             Document("", {}, row.verdict.labels, row.place, verdict=row.verdict) for row in self._rows
         ]
@@ -81,6 +88,18 @@ class Corrections:
                     raise
                 row.is_deliverable = False  # A checked file outlasts models, and their labels.
             self._by_file.setdefault(file_of(row.place), Titles()).add(at, row.evidence)
+        _warn_of_unchecked(self._unsettled(unchecked))
+
+    def _unsettled(self, unchecked: list[tuple[str, Evidence]]) -> Counter[str]:
+        """The statuses of the unchecked rows, except those whose titles were checked in another file."""
+        records = {at: evidence for at, (_, evidence) in enumerate(unchecked)}
+        settled = {
+            at
+            for titles in self._by_file.values()
+            for at, match in titles.match(records).items()
+            if match.is_certain and any(self._rows[key].settles for key in match.keys)
+        }
+        return Counter(status for at, (status, _) in enumerate(unchecked) if at not in settled)
 
     def attach(self, labelled: Labelled) -> Iterator[tuple[Document, Prediction]]:
         """The model's predictions, each with the `verdict` that stands, or an `earlier` one that may.
@@ -161,28 +180,25 @@ class Corrections:
         return outcomes
 
 
-def _verdict_rows(documents: Iterable[Document], *, is_in_checked_file: bool) -> Iterator[_Row]:
-    """Warns of the rows that have no verdict."""
-    unchecked: Counter[str] = Counter()
+def _read_rows(
+    documents: Iterable[Document], *, is_in_checked_file: bool
+) -> tuple[list[_Row], list[tuple[str, Evidence]]]:
+    """The rows with a verdict, and the status and evidence of each row without one."""
+    checked, unchecked = [], []
     signature = cache(_signature)
     for document in documents:
         row, place = document.row or {}, document.place
+        evidence = Evidence.of(document, written_position(document))
         if verdict := document.verdict or _plain_verdict(document) or withdrawal_in(document):
             if is_fresh := not verdict.time:
                 verdict = replace(verdict, **signature(file_of(place)))
-            evidence = Evidence.of(document, written_position(document))
-            yield _Row(
-                place,
-                document.caption,
-                evidence,
-                verdict,
-                is_in_checked_file,
-                not is_from_review(row),
-                is_fresh,
+            is_plain = not is_from_review(row)
+            checked.append(
+                _Row(place, document.caption, evidence, verdict, is_in_checked_file, is_plain, is_fresh)
             )
         elif not our_cell(row, AUDIT):  # An audited title is delivered.
-            unchecked[status_of(row) or "review"] += 1
-    _warn_of_unchecked(unchecked)
+            unchecked.append((status_of(row) or "review", evidence))
+    return checked, unchecked
 
 
 def _warning_of_copied_isbns(labelled: Labelled) -> Iterator[tuple[Document, Prediction]]:

@@ -27,7 +27,7 @@ from germeval.reviewing.editors_labels import EditorsLabels
 from germeval.reviewing.sheet import write_review_sheet
 from germeval.schemes.crosswalk import Crosswalk
 from germeval.schemes.labels import with_breach
-from germeval.wording import counted
+from germeval.wording import commonest, counted
 
 log = logging.getLogger(__name__)
 
@@ -103,7 +103,7 @@ class Triage:
                 prediction = queued_for(obstacle, prediction)
                 obstacles[obstacle] += 1
             yield document, prediction
-        for obstacle, n in obstacles.most_common(10):
+        for obstacle, n in commonest(obstacles):
             titles = counted(n, "title is", "titles are")
             log.warning("%s queued despite confident or checked labels, because %s.", titles, obstacle)
         if overruled:

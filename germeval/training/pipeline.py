@@ -172,9 +172,11 @@ def _report_rare_labels(corpus: Corpus, n_folds: int) -> None:
             if corpus.has_pool
             else "They will rarely be suggested"
         )
+        n_unused = int(np.count_nonzero(counts == 0))
+        unused = f", of which {counted(n_unused, 'has', 'have')} none" if n_unused else ""
         log.info(
-            "Labels with fewer than %d examples: %s of %s, of which %s have none. %s.",
-            *(n_folds, f"{n_rare:,}", f"{len(counts):,}", f"{np.count_nonzero(counts == 0):,}", outlook),
+            "Labels with fewer than %d examples: %s of %s%s. %s.",
+            *(n_folds, f"{n_rare:,}", f"{len(counts):,}", unused, outlook),
         )
     if n_constant := int(np.count_nonzero(counts == len(corpus))):
         log.info("%s on every document.", counted(n_constant, "label is", "labels are"))

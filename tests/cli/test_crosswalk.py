@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 
 import pytest
 from fastapi.testclient import TestClient
@@ -36,6 +37,15 @@ def save(path, records):
         writer = csv.DictWriter(file, list(records[0]), delimiter="\t")
         writer.writeheader()
         writer.writerows(records)
+
+
+def test_the_warnings_account_for_every_title_without_a_code(cli, example, example_model, table, tmp_path):
+    table.write_text("label,wgs\nBacken,1455\n")
+    done = cli("predict", example_model, example.test, "--crosswalk", table, "-o", tmp_path / "out.tsv")
+    counts = re.findall(r"(\d+) titles? needs? an editor", done.err)
+    assert sum(map(int, counts)) == sum(bool(row["rule_breach"]) for row in rows(tmp_path / "out.tsv"))
+    assert len(counts) == 11 and "other causes" in done.err
+    assert f"Wrote {tmp_path / 'out.tsv'}" in done.err
 
 
 def test_json_a_table_and_the_service_give_the_same_codes(cli, example, example_model, table, tmp_path):

@@ -32,7 +32,7 @@ def test_the_notices_of_training_come_once_and_are_about_the_whole_corpus(caplog
     with caplog.at_level(logging.INFO):
         cross_validate(corpus, random_folds(documents, corpus, 2, seed=None), recipe)
     (notice,) = (line for line in caplog.messages if line.startswith("Labels with fewer than"))
-    assert "2 of 3, of which 0 have none" in notice
+    assert "2 of 3. They will rarely be suggested." in notice
     assert caplog.text.count("No document has the field reihe") == 1
 
 

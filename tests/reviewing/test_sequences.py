@@ -182,6 +182,16 @@ def test_a_correction_in_the_checked_file_outlasts_the_delivery_step(review, suf
     assert f"{checked}, " in review(*deliver, status=2).err
 
 
+def test_a_row_that_was_checked_in_a_later_queue_is_not_reported_as_untouched(review):
+    review("-o", "first.csv")
+    shutil.copy("first.csv", "second.csv")
+    type_in("first.csv", "Garten")
+    assert "3 rows are untouched" in review("--corrections", "first.csv").err
+    type_in("second.csv", None, "Garten", "Garten", "Garten")
+    done = review("--corrections", "first.csv", "--corrections", "second.csv")
+    assert mains(done) == ["Garten"] * 4 and "untouched" not in done.err
+
+
 def test_an_untouched_sheet_undoes_nothing_in_the_checked_file(review):
     review("-o", "untouched.csv")
     type_in(shutil.copy("untouched.csv", "edited.csv"), "Garten")

@@ -17,7 +17,7 @@ from germeval.errors import InputError
 from germeval.formats.feeds.records import N_SURVEYED_RECORDS, FeedRecord, SubjectT, Survey
 from germeval.formats.io.files import BLOCK, input_name, open_input
 from germeval.formats.registry import Labelled
-from germeval.wording import counted
+from germeval.wording import commonest, counted
 
 log = logging.getLogger(__name__)
 
@@ -91,11 +91,11 @@ class FeedWriter(ABC, Generic[RecordT, NewT]):
                 first_places.setdefault(change.obstacle, document.place)
             yield record, change, document.place
         self._report(n_added, n_records)
-        for obstacle, n in obstacles.most_common(10):
+        for obstacle, n in commonest(obstacles):
             records = counted(n, "record lacks", "records lack")
-            log.warning(
-                "%s subjects, because %s. The first is at %s.", records, obstacle, first_places[obstacle]
-            )
+            # The last line may sum up the obstacles that are left.
+            place = first_places.pop(obstacle, None) or next(iter(first_places.values()))
+            log.warning("%s subjects, because %s. The first is at %s.", records, obstacle, place)
 
     def _record(self, document: Document) -> RecordT:
         if not isinstance(document.product, self.record_type):
