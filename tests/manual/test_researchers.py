@@ -63,6 +63,7 @@ def test_a_researcher_gets_a_table_a_submission_and_comparisons(follow, shared_d
 
     assert subtask_b_f1(printed["cv"]) > 0.25
     assert len(Path("folds.jsonl").read_bytes().splitlines()) == 60
+    assert "The weakest labels" in Path("report.html").read_text("utf-8")
     assert Path("sweep.png").read_bytes().startswith(b"\x89PNG")
     assert len(read_answers("pt-f1.txt").subtask_b) == 30
     with Path("study/scores.csv").open() as file:
