@@ -61,7 +61,7 @@ def acceptance_figure(
 
 
 def _figure(xlabel: str, ylabel: str) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(PHONE_WIDTH, 3.5), layout="constrained")
+    figure = Figure(figsize=(PHONE_WIDTH, 4), layout="constrained")
     axes = figure.subplots()
     axes.set(xlabel=xlabel, ylabel=ylabel, xlim=(0, 1))
     for axis in (axes.xaxis, axes.yaxis):
