@@ -12,7 +12,7 @@ from germeval.base_models.embedding.label_index import UNIT
 from germeval.base_models.lcn.branching import Branching
 from germeval.base_models.lcn.candidates import Candidates
 from germeval.base_models.lcn.fitting import Problem, fit_nodes
-from germeval.base_models.lcn.learned_tree import centroids, learn_tree
+from germeval.base_models.lcn.learned_tree import BEAM, centroids, learn_tree
 from germeval.base_models.lcn.node_views import NodeViewClassifiers
 from germeval.base_models.lcn.shared_views import SharedViewClassifiers
 from germeval.base_models.lexical.matcher import NameMatcher
@@ -127,7 +127,7 @@ def _fit_classifiers(data: TrainingData, others: Sequence[BaseModel]) -> SharedV
     # A learned tree has seen its documents' labels, so under one each fold needs classifiers of its own.
     problem = _problem(data, branching, 1 if wide else data.train_masks.shape[1])
     weights = fit_nodes(problem, data.batch.matrices, data.runner)
-    return SharedViewClassifiers(branching, data.channels, weights, recipe.learner.floor, data.plan.beam)
+    return SharedViewClassifiers(branching, data.channels, weights, recipe.learner.floor, BEAM)
 
 
 def _label_vectors(data: TrainingData, embedding: JointEmbedding | None) -> csr_array:

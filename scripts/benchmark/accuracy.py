@@ -49,7 +49,11 @@ def show(name, trials, rule="threshold"):
 
 
 def text_alone(corpus):
-    kept = ({name: d.fields[name] for name in TEXT_FIELDS if name in d.fields} for d in corpus.documents)
+    return with_only(corpus, TEXT_FIELDS)
+
+
+def with_only(corpus, names):
+    kept = ({name: d.fields[name] for name in names if name in d.fields} for d in corpus.documents)
     return replace(
         corpus, documents=[replace(d, fields=f) for d, f in zip(corpus.documents, kept, strict=True)]
     )
@@ -74,6 +78,10 @@ def conditions(books, recipe):
     show(
         "Authors not in training", [(m, by_new_authors(*f)) for (m, _), f in zip(trials, folds, strict=True)]
     )
+    without_blurbs = ("title", "authors", "isbn", "published")
+    titles = fitted(book_folds(with_only(books, without_blurbs)), recipe)
+    show("No blurbs", titles)
+    show("Trained without blurbs, given them", [(m, f[1]) for (m, _), f in zip(titles, folds, strict=True)])
     is_later = np.array([(publication_day(document) or 0) >= 2017_00_00 for document in books.documents])
     show("From 2017 on, trained on earlier books", fitted([split(books, is_later)], recipe))
 

@@ -1,10 +1,11 @@
 """How well the model chooses below a document's own labels.
 
     python scripts/benchmark/refining.py children --corpus books --recipe encoder
-    python scripts/benchmark/refining.py split
+    python scripts/benchmark/refining.py split --parent "Krimi & Thriller"
 
 children: each label whose siblings are all leaves is replaced by its parent, so no child has an example.
 split: the children of "Krimi & Thriller" are merged in the books, and 100 picked titles get theirs back.
+This is done in the training books of each fold, as a single run is uncertain by 0.03.
 """
 
 import argparse
@@ -12,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from corpora import read_books, tib
+from corpora import book_folds, read_books, tib
 
 from germeval import Decision, Runner, pick, review
 from germeval.corpus import build_corpus
@@ -21,6 +22,7 @@ from germeval.training import train
 from germeval.verdicts.verdict import Verdict
 
 REFINE, ONE_THREAD = Decision(refine=True), Runner(1)
+PRECISIONS = (0.8, 0.6)
 
 
 def merged(corpus, into):
@@ -60,45 +62,46 @@ def children(arguments):
 
 
 def split(arguments):
-    books, recipe = read_books(arguments.data), load_recipe(arguments.recipe)
+    folds, recipe = book_folds(read_books(arguments.data)), load_recipe(arguments.recipe)
+    runs = [split_once(books, arguments.parent, recipe, seed) for seed, (books, _) in enumerate(folds)]
+    shares, counts = (np.array(part) for part in zip(*runs, strict=True))
+    names = "300 random titles, without refine", "0 picked", "50 picked", "100 picked"
+    for name, of_runs in zip(names, shares.T, strict=True):
+        print(f"{name}: the best child is right for {of_runs.mean():.3f}, in the folds {of_runs.round(3)}")
+    for precision, (n_accepted, n_right, n_labels) in zip(PRECISIONS, counts.sum(axis=0), strict=True):
+        print(f"review at {precision} accepts {n_accepted}; {n_right} of {n_labels} labels are right")
+
+
+def split_once(books, name, recipe, seed):
+    """The share of right choices at each stage; and for each precision, what `review` accepts in the end."""
     taxonomy, truth = books.taxonomy, books.truth.toarray()
-    parent = taxonomy.index["Krimi & Thriller"]
+    parent = taxonomy.index[name]
     below = [label for label in range(len(taxonomy)) if parent in taxonomy.ancestors(label)]
-    true, documents, rows = (
-        merged(books, {}),
-        merged(books, dict.fromkeys(below, parent)),
-        np.flatnonzero(truth[:, parent]),
-    )
+    true, documents = merged(books, {}), merged(books, dict.fromkeys(below, parent))
+    rows = np.flatnonzero(truth[:, parent])
 
-    def report(name, model, rest, refine):
+    def share_right(model, rest, refine):
         scores = model.score([documents[row] for row in rest], refine=refine).scores[:, below].toarray()
-        right = best_is_right(scores, truth[np.ix_(rest, below)])
-        print(f"{name}: the best child is right for {right.mean():.3f}", flush=True)
+        return best_is_right(scores, truth[np.ix_(rest, below)]).mean()
 
-    rest = np.random.default_rng(0).permutation(rows)[300:]
-    report(
-        "300 random titles, without refine",
-        train(books.subset(np.setdiff1d(range(len(books)), rest)), recipe, ONE_THREAD),
-        rest,
-        False,
-    )
+    rest = np.random.default_rng(seed).permutation(rows)[300:]
+    ordinary = train(books.subset(np.setdiff1d(range(len(books)), rest)), recipe, ONE_THREAD)
+    shares, counts = [share_right(ordinary, rest, False)], []
     row_of, rest = {id(documents[row]): row for row in rows}, set(rows)
     for n in (50, 50, 0):
         model = train(build_corpus(documents, taxonomy, refine=True), recipe, ONE_THREAD)
-        report(f"{len(rows) - len(rest)} picked titles", model, sorted(rest), True)
+        shares.append(share_right(model, sorted(rest), True))
         for document, _ in pick(model, [documents[row] for row in rows], n, REFINE, ONE_THREAD) if n else ():
             rest.remove(row := row_of[id(document)])
             documents[row] = replace(true[row], verdict=Verdict(true[row].labels))
-    for precision in (0.8, 0.6):
+    for precision in PRECISIONS:
         judged = review(model, [documents[row] for row in sorted(rest)], precision, REFINE, ONE_THREAD)
         accepted = [(row_of[id(document)], found) for document, found in judged if found.status == "accepted"]
         right = [
-            truth[row, label]
-            for row, found in accepted
-            for label in below
-            if taxonomy.labels[label] in found.labels
+            truth[row, at] for row, found in accepted for at in below if taxonomy.labels[at] in found.labels
         ]
-        print(f"review at {precision} accepts {len(accepted)}; {sum(right)} of {len(right)} labels are right")
+        counts.append((len(accepted), sum(right), len(right)))
+    return shares, counts
 
 
 if __name__ == "__main__":
@@ -106,6 +109,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("task", choices=tasks)
     parser.add_argument("--corpus", choices=["books", "tib-bk-de"], default="books")
+    parser.add_argument("--parent", default="Krimi & Thriller")
     parser.add_argument("--recipe", default="default")
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     given = parser.parse_args()

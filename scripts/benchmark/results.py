@@ -5,18 +5,19 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 SHOWN = {"napkinxc": "napkinXC", "omikuji": "Omikuji", "fasttext": "fastText"}
+SCORES = ("b", "a", "ndcg", "recall")
 AXES = {"training_seconds": "Training, seconds", "documents_per_second": "Prediction, documents a second"}
 
 
 def table(rows):
     lines = [
-        "| Corpus | Training set | System | Subtask B | Subtask A | nDCG@5 | Training | Documents/s "
-        "| Peak memory |",
-        "|---|--:|---|--:|--:|--:|--:|--:|--:|",
+        "| Corpus | Training set | System | Subtask B | Subtask A | nDCG@5 | Recall@20 | Training "
+        "| Documents/s | Peak memory |",
+        "|---|--:|---|--:|--:|--:|--:|--:|--:|--:|",
     ]
     lines += [
         f"| {r['corpus']} | {r['training_documents']:,} | {SHOWN.get(r['system'], '`' + r['system'] + '`')} "
-        f"| {' | '.join(format(r[key], '.3f') if r[key] else '' for key in ('b', 'a', 'ndcg'))} "
+        f"| {' | '.join(format(r[key], '.3f') if r[key] else '' for key in SCORES)} "
         f"| {r['training_seconds']:.2f} s | {r['documents_per_second']:,.0f} "
         f"| {r['peak_gigabytes']:.1f} GB |"
         for r in rows

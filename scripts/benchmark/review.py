@@ -1,6 +1,7 @@
 """What `review` delivers on unseen documents, counted on the labels as written.
 
 python scripts/benchmark/review.py backtest --corpus books --seeds 5   each year, trained on the earlier ones
+python scripts/benchmark/review.py unlabelled                          the same, knowing the year's texts
 python scripts/benchmark/review.py folds                               the book folds
 python scripts/benchmark/review.py editions                            with second editions in training
 """
@@ -15,8 +16,10 @@ from scipy.sparse import vstack
 
 from germeval.compute.tasks import Runner
 from germeval.evaluation.cross_validation import Fold, cross_validate, random_folds
+from germeval.metrics import micro_scores
 from germeval.recipe import load_recipe
 from germeval.stacking.horizon import publication_days
+from germeval.training import train
 from germeval.training.folds import Split
 
 YEARS = {"books": range(2014, 2019), "tib-bk-de": (2019, 2021, 2023)}
@@ -63,6 +66,25 @@ def backtest(options, recipe):
         print(f"Accepted in {year}:", *(f"{a:.1%} to {b:.1%};" for a, b in zip(least, most, strict=True)))
 
 
+def unlabelled(options, recipe):
+    """The books' backtest, with each year's titles as unlabelled documents."""
+    books = read_books(options.data)
+    years = publication_days(books.documents) // 10_000
+    for seed in range(options.seeds):
+        truth, given = [], []
+        for year in YEARS["books"]:
+            known, unseen = (
+                books.subset(np.flatnonzero(rows)) for rows in ((years > 0) & (years < year), years == year)
+            )
+            pool = [replace(document, labels=()) for document in unseen.documents]
+            model = train(replace(known, unlabelled=pool), recipe.model_copy(update={"seed": seed}))
+            truth.append(unseen.truth)
+            given.append(model.decide(model.score(pool)).labels)
+        print(
+            f"| Seed {seed} | {micro_scores(vstack(truth, format='csr'), vstack(given, format='csr'))['f1']:.4f} |"
+        )
+
+
 def folds(options, recipe):
     books = read_books(options.data)
     show("The book folds", measure(books, random_folds(books.documents, books, 5, None), recipe))
@@ -100,7 +122,7 @@ def joined(first, second):
 
 
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (backtest, folds, editions)}
+    tables = {table.__name__: table for table in (backtest, unlabelled, folds, editions)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("table", choices=tables)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))

@@ -31,7 +31,7 @@ NEAREST_PER_BEAM, LEAST_NEAREST = 6, 3
 """Labels that the embedding suggests."""
 LARGEST_BATCH, LEAST_BATCHES = 1024, 48
 RATE = 0.007
-EPOCHS, EPOCHS_IF_NARROW = 3, 1
+EPOCHS, EPOCHS_IF_NARROW = 4, 1
 """Under a wide parent the embedding must find the labels. Elsewhere it only gives a second opinion."""
 
 

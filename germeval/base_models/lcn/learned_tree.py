@@ -27,9 +27,8 @@ FAN_OUT = 48
 LEAST_WEIGHT = 0.04
 """A label's centroid has length 1, and keeps the features that reach this."""
 ROUNDS = 5
-WIDEST_BEAM, NARROWEST_BEAM = 10, 7
-NARROWS_FROM = 15_000
-"""Documents. From then on the embedding finds more and more of the labels that a narrower beam loses."""
+BEAM = 10
+"""The hidden nodes of a level that the walk keeps."""
 LEAST_EMBEDDED = 500
 """Short texts. An embedding learns nothing from fewer."""
 
@@ -39,7 +38,6 @@ class TreePlan(NamedTuple):
 
     wide_parents: list[int]
     """Those that get a learned tree."""
-    beam: int
     is_embedded: bool
     """Whether a joint embedding of documents and labels is learned: for a wide parent or short texts."""
     is_short: bool = False
@@ -56,8 +54,7 @@ class TreePlan(NamedTuple):
         )
         can_embed = len(corpus) > 0 and has_views and recipe.calibration.kind == "context"
         is_embedded = can_embed and bool(wide or (is_short and len(corpus) >= LEAST_EMBEDDED))
-        share = (NARROWS_FROM / max(len(corpus), NARROWS_FROM)) ** 0.5 if is_embedded else 1
-        return cls(wide, max(round(WIDEST_BEAM * share), NARROWEST_BEAM), is_embedded, is_short)
+        return cls(wide, is_embedded, is_short)
 
 
 def wide_parents(branching: Branching, label_counts: np.ndarray) -> np.ndarray:

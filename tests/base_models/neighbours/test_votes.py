@@ -22,7 +22,7 @@ def test_an_embedding_takes_over_the_commoner_terms_of_its_own_views_only():
 
     def voting(is_embedded):
         data = TrainingData.of(
-            corpus, recipe, Runner(1), TreePlan([0], 1, is_embedded), np.ones((len(corpus), 1), bool)
+            corpus, recipe, Runner(1), TreePlan([0], is_embedded), np.ones((len(corpus), 1), bool)
         )
         votes = Voters.fit(data).predict(Batch.of(documents[:1], data.channels))
         return [voter.view for voter, found in votes.neighbours if found.similarities.any()]
