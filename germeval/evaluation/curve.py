@@ -12,6 +12,8 @@ from germeval.decision.probabilistic import probabilistic_threshold
 from germeval.decision.threshold import Sweep, apply_threshold, sweep
 from germeval.errors import InputError
 from germeval.evaluation.scoring import score_documents, widened
+from germeval.features.channels import metadata_fields
+from germeval.features.lacks import lacks_of
 from germeval.matrices import LabelSets, Scores, entry_rows
 from germeval.metrics import micro_scores
 from germeval.model import Model
@@ -24,6 +26,7 @@ class Curve:
     threshold: float
     """The one in use."""
     at_threshold: dict[str, float]
+    """What the model scores with it. That may lie off the curve, as it is lower for incomplete documents."""
     pt_f1: dict[str, float] | None
     """What probabilistic thresholding scores. None for a model that gives margins."""
     documents: int
@@ -46,7 +49,9 @@ def threshold_curve(
 def gold_curve(model: Model, gold: Corpus, scores: Scores, threshold: float | None = None) -> Curve:
     """From the model's `scores` of the gold documents, whose taxonomy may have further labels."""
     scores = widened(scores, model.taxonomy, gold.taxonomy)
-    return _curve(scores, gold.truth, gold.taxonomy, model.tuning, threshold)
+    lacks = lacks_of(gold.documents, metadata_fields(model.base_models.classifiers.channels))
+    factors = model.tuning.factors_for(lacks) if threshold is None else 1.0
+    return _curve(scores, gold.truth, gold.taxonomy, model.tuning, threshold, factors=factors)
 
 
 def _curve(
@@ -57,6 +62,7 @@ def _curve(
     threshold: float | None,
     *,
     out_of_fold: bool = False,
+    factors: float | np.ndarray = 1.0,
 ) -> Curve:
     threshold = tuning.threshold if threshold is None else threshold
     if not tuning.calibrated:
@@ -68,7 +74,7 @@ def _curve(
     return Curve(
         sweep(scores, truth, [threshold]),
         threshold,
-        at_threshold=scored(apply_threshold(scores, threshold)),
+        at_threshold=scored(apply_threshold(scores, threshold * factors)),
         pt_f1=scored(probabilistic_threshold(scores, "f1")) if tuning.calibrated else None,
         documents=truth.shape[0],
         out_of_fold=out_of_fold,

@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 
 PRECISIONS = (0.9, 0.8)
 """Those that a summary shows."""
+BARE_DOUBT = 0.75
+"""Of the doubt that another document may leave, the share that a bare text may."""
 LEAST_PRIORITY = 0.0001
 """The model never gives 0, which marks the labels that an editor has checked."""
 
@@ -53,9 +55,20 @@ class Cutoff:
             return self.refined or 1.0  # Only a document with nothing to choose is that sure.
         # A cut-off below the precision counts on many sure documents to make up for the doubtful ones.
         # Without a field that most held-out documents had, there are fewer of those.
-        if any(channel.fields.isdisjoint(document.fields) for channel in self.optional):
-            return None if self.new is None else max(self.new, (self.new + self.precision) / 2)
-        day = publication_day(document)
+        day, is_lacking = (
+            publication_day(document),
+            [c.fields.isdisjoint(document.fields) for c in self.optional],
+        )
+        if any(is_lacking):
+            if self.new is None:
+                return None
+            needed = max(self.new, (self.new + self.precision) / 2)
+            # The probabilities of a bare, undated text lie between those of an old and of a new title.
+            return (
+                1 - BARE_DOUBT * (1 - needed)
+                if all(is_lacking) and day is None and self.new_since
+                else needed
+            )
         if day is None or self.new_since is None:
             return self.new
         # A bare year or month may mean its last day.

@@ -1,7 +1,7 @@
 """What `review` delivers on unseen documents, counted on the labels as written.
 
 python scripts/benchmark/review.py backtest --corpus books --seeds 5   each year, trained on the earlier ones
-python scripts/benchmark/review.py unlabelled                          the same, knowing the year's texts
+python scripts/benchmark/review.py unlabelled   the backtest, knowing each year's texts
 python scripts/benchmark/review.py folds                               the book folds
 python scripts/benchmark/review.py editions                            with second editions in training
 """
@@ -80,9 +80,8 @@ def unlabelled(options, recipe):
             model = train(replace(known, unlabelled=pool), recipe.model_copy(update={"seed": seed}))
             truth.append(unseen.truth)
             given.append(model.decide(model.score(pool)).labels)
-        print(
-            f"| Seed {seed} | {micro_scores(vstack(truth, format='csr'), vstack(given, format='csr'))['f1']:.4f} |"
-        )
+        scores = micro_scores(vstack(truth, format="csr"), vstack(given, format="csr"))
+        print(f"| Seed {seed} | {scores['f1']:.4f} |", flush=True)
 
 
 def folds(options, recipe):

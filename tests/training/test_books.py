@@ -8,6 +8,7 @@ import pytest
 from germeval.corpus import Corpus, build_corpus
 from germeval.decision import Decision
 from germeval.documents import make_document
+from germeval.evaluation.curve import threshold_curve
 from germeval.formats import read_documents
 from germeval.formats.taxonomies import read_taxonomy
 from germeval.matrices import label_sets
@@ -135,6 +136,7 @@ def test_a_document_that_lacks_fields_has_a_lower_threshold_that_suits_it(model,
     uniform = replace(model, tuning=replace(model.tuning, lack_factors=()))
     titles = with_fields(books[1], lambda fields: {"title": fields["title"]})
     assert f1(load_model(tmp_path / "model"), titles) > f1(uniform, titles) + 0.02
+    assert threshold_curve(model, titles).at_threshold["f1"] == pytest.approx(f1(model, titles))
     complete = books[1].subset(
         np.flatnonzero([{"body", "isbn"} <= d.fields.keys() for d in books[1].documents])
     )

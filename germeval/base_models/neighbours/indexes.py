@@ -215,9 +215,8 @@ def _search_numbers(
             continue
         query, found, closeness, count = queries[row], nearest[row], similarities[row], 0
         low, high = places[row] - 1, places[row]
-        first, last = max(high - k, 0), min(high + k, len(numbers)) - 1
-        while count < k and (low >= first or high <= last):
-            if high > last or (low >= first and query - numbers[low] <= numbers[high] - query):
+        while count < k and (low >= 0 or high < len(numbers)):
+            if high == len(numbers) or (low >= 0 and query - numbers[low] <= numbers[high] - query):
                 at, low = low, low - 1
             else:
                 at, high = high, high + 1

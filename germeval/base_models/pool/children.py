@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from germeval.base_models.pool.family import Family, Members, softmax
+from germeval.base_models.pool.family import SMOOTHING, Family, Members, softmax
 from germeval.base_models.pool.name_scores import N_SCORED, NameScorer
 from germeval.base_models.pool.prototypes import Prototypes
 from germeval.base_models.pool.similarity import PooledView, Vectors
@@ -20,6 +20,8 @@ from germeval.taxonomy import Taxonomy
 
 NAME_WEIGHT, PROTOTYPE_WEIGHT, RELATED_WEIGHT = 0.6, 0.6, 3.5
 """They turn the three scores into a logit."""
+HIGH_LOGIT = 4.5
+"""Beyond it a logit grows slowly, as a rare name may score very high on a few shared letters."""
 N_RELATED = 64
 ENCODER_WEIGHT = 1.0
 """Lower than among all labels, since an encoder finds the names of siblings much alike."""
@@ -85,7 +87,10 @@ class Children:
         """For each open label, the chance that it is the most specific one of its choice."""
         groups = choices.groups
         logits = self._logits(names, vectors, choices)
-        odds = np.exp(logits.astype(float).clip(-50, 50))  # For a choice that no training document faced.
+        # For a choice that no training document faced, no neighbour confirms the names.
+        odds = (1 - SMOOTHING) * choices.shares(np.exp(logits)) + SMOOTHING * choices.shares(
+            np.ones(len(logits))
+        )
         for key, rows, entries, own in _faced(groups):
             if family := self.families.get(key):
                 odds[entries] = _estimates(family, vectors[rows], fingerprints[rows], own, logits[entries])
@@ -99,7 +104,8 @@ class Children:
             both = NAME_WEIGHT * by_name + PROTOTYPE_WEIGHT * self.prototypes.scores(chunk)
             logits.append(both[entry_rows(own), own.indices])
         by_others = choices.given.astype(np.float32) @ self.related
-        return np.concatenate(logits) + RELATED_WEIGHT * values_at(by_others, choices.groups)
+        total = np.concatenate(logits) + RELATED_WEIGHT * values_at(by_others, choices.groups)
+        return np.minimum(total, HIGH_LOGIT + np.log1p(np.maximum(total - HIGH_LOGIT, 0)))
 
 
 def _related(names: NameScorer, taxonomy: Taxonomy) -> csr_array:

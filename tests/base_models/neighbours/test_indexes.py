@@ -36,3 +36,10 @@ def test_numbers_are_near_by_their_difference():
     assert found.items[0].tolist() == [0, 2, 4]
     assert not found.similarities[1:].any()
     assert NumberIndex.build(batch("A1", "B2", "3"), settings) is None
+
+
+def test_hidden_numbers_take_no_places_so_a_period_finds_as_many_neighbours_as_a_new_title():
+    texts = FieldTexts([make_document("", {"isbn": str(1000 + i)}) for i in range(50)])
+    batch = SimpleNamespace(texts=texts, present=np.ones((50, 1), bool))
+    index = NumberIndex.build(batch, ViewSettings(kind="prefixes", fields=("isbn",)))
+    assert index.search(batch, 0, 3, np.arange(50) < 10).items[-1].tolist() == [9, 8, 7]
