@@ -31,7 +31,7 @@ BatchLogits = tuple[OutOfFoldBatch, np.ndarray]
 
 HALF_TRUSTED_AT = 120
 """With so many held-out documents, the networks count as much as the pool's own estimate."""
-MANY_CANDIDATES, KEPT_DRAWS = 100_000, 3
+MANY_CANDIDATES, KEPT_DRAWS = 100_000, 2.5
 """Of more candidates, only a sample of the plain misses is kept, which saves memory and its cache misses."""
 
 

@@ -112,11 +112,12 @@ def fit_model(corpus: Corpus, recipe: Recipe, runner: Runner) -> Model:
 
 
 def _for_stacker(recipe: Recipe, plan: TreePlan) -> Recipe:
-    """Ranking the many rare labels under a wide parent takes a network that is twice as large."""
-    if not (plan.wide_parents and plan.is_embedded):
+    """With an embedding the network learns twice as long. Under a wide parent it is twice as large too."""
+    if not plan.is_embedded:
         return recipe
     settings = recipe.calibration
-    doubled = settings.model_copy(update={"hidden": 2 * settings.hidden, "epochs": 2 * settings.epochs})
+    hidden = settings.hidden * (2 if plan.wide_parents else 1)
+    doubled = settings.model_copy(update={"hidden": hidden, "epochs": 2 * settings.epochs})
     return recipe.model_copy(update={"calibration": doubled})
 
 

@@ -25,6 +25,8 @@ LONGEST_ENDING = 3
 LONGEST_WORD = 64
 MOST_IN_WORD = 128
 """Stems. The names search all stems of a word from each one, which an endless word would make slow."""
+SMALL_TABLE = 1 << 16
+"""Slots that stay in the cache. A table up to this size is mostly empty, so most searches end at once."""
 
 # Stored models depend on these, and on the folding.
 _START, _STEP, _SLOT_SHIFT = np.uint64(0xCBF29CE484222325), np.uint64(0x9E3779B97F4A7C15), np.uint64(36)
@@ -65,7 +67,9 @@ class StemTable:
     def of(cls, words: Sequence[str]) -> tuple[Self, np.ndarray, np.ndarray]:
         """The table, and each word's stem and hash."""
         units = units_of(words)
-        slots = np.zeros(1 << len(units).bit_length(), np.uint64)
+        slots = np.zeros(
+            max(1 << len(units).bit_length(), min(8 << len(units).bit_length(), SMALL_TABLE)), np.uint64
+        )
         stems, hashes = np.empty(len(words), np.int32), np.empty(len(words), np.uint64)
         n_stems = _insert(_letters()[units], script_widths()[units], slots, stems, hashes)
         return cls(slots, n_stems), stems, hashes
@@ -172,7 +176,7 @@ def _find(
             has_unspaced = False
             while folded[units[np.uint64(first - 1)]] != GAP:
                 first, has_unspaced = first - 1, has_unspaced | (widths[units[np.uint64(first - 1)]] > 0)
-            for start in range(first, end + 1 - LEAST_COMPOUNDED):
+            for start in range(first, end + 1 - LEAST_COMPOUNDED if len(slots) > SMALL_TABLE else 0):
                 term = _START
                 for at in range(start, start + LEAST_COMPOUNDED):
                     term = (term ^ folded[units[np.uint64(at)]]) * _STEP
