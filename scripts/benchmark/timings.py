@@ -156,7 +156,7 @@ def time_library(table, model, hierarchy):
 
     def report(sample):
         findings = Findings.of(model, gold_corpus(germeval.read_documents(sample.gold), taxonomy))
-        write_report(findings, sample.page, title="Timings", subtitle="")
+        write_report(findings, sample.page, title="Timings")
 
     for rule in RULES:
         row(f"predict, `{rule}`", work=partial(label, rule), repeats=3 if rule == "threshold" else 1)
