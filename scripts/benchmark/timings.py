@@ -25,10 +25,8 @@ from service import Request, requests_for, send, serving
 import germeval
 from germeval.decision import RULES
 from germeval.diagnostics.check import check_corpus
-from germeval.evaluation.matching import gold_corpus
 from germeval.formats.corpora.arff import read_data_sets
 from germeval.recipe import load_recipe
-from germeval.report.findings import Findings
 from germeval.report.page import write_report
 
 READ = {
@@ -155,8 +153,7 @@ def time_library(table, model, hierarchy):
         drain(model.label(sample.documents, germeval.Decision(rule)))
 
     def report(sample):
-        findings = Findings.of(model, gold_corpus(germeval.read_documents(sample.gold), taxonomy))
-        write_report(findings, sample.page, title="Timings")
+        write_report(model, germeval.read_documents(sample.gold), sample.page)
 
     for rule in RULES:
         row(f"predict, `{rule}`", work=partial(label, rule), repeats=3 if rule == "threshold" else 1)
