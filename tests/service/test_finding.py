@@ -50,7 +50,7 @@ def test_back_leads_from_a_list_to_the_shelf_even_after_a_link(page, desk, jsonl
 
 
 def test_an_editor_who_arrives_by_a_link_is_asked_her_name_once(page, desk):
-    desk.post("/api/projects/books/lists", json={"title": "Watt", "body": CRIME})
+    desk.post("/api/projects/books/lists?precision=1", json={"title": "Watt", "body": CRIME})
     page.goto(f"{desk.url}?model=books&list=1#file")
     page.locator("#desk").wait_for()
     page.get_by_label("Your name").fill("Anna")

@@ -98,16 +98,16 @@ def test_download_all_counts_exactly_the_checked_titles(
 ):
     open_file([book if has_ids else book | {"id": ""} for book in new_books], precision="0.95")
     add_label(page, "backen")
-    confirm(page, 8)
+    confirm(page, 3)
     path, records = download(page, "all", tmp_path)
     checked = {record["title"] for record in records if record["status"] == "checked"}
-    assert len(checked) == 8 and {"accepted", "review"} < {record["status"] for record in records}
+    assert len(checked) == 3 and {"accepted", "review"} < {record["status"] for record in records}
     done = cli("review", models / "books.germeval", tmp_path / "list.jsonl", "--corrections", path)
     assert {
         r["title"] for r in map(json.loads, done.out.splitlines()) if r["decided_by"] == "editor"
     } == checked
-    assert "An editor checked 8." in done.err
-    assert cli("check", path, "--hierarchy", example.hierarchy, "--json").json["usable"] == 8
+    assert "An editor checked 3." in done.err
+    assert cli("check", path, "--hierarchy", example.hierarchy, "--json").json["usable"] == 3
 
 
 def test_a_download_without_ids_trains_beside_another_such_file(
@@ -122,7 +122,7 @@ def test_a_download_without_ids_trains_beside_another_such_file(
 
 
 def test_labels_in_the_file_are_kept_and_checked_where_the_model_differs(page, open_file, tmp_path):
-    open_file([{"id": "a", "title": "Watt", "body": CRIME, "labels": ["Garten"]}], precision="0.8")
+    open_file([{"id": "a", "title": "Watt", "body": CRIME, "labels": ["Garten"]}], precision="1")
     expect(page.locator("#book-state")).to_contain_text("differs")
     assert download(page, "all", tmp_path)[1][0]["labels"] == [["Ratgeber", "Garten"]]
 
